@@ -1,0 +1,3 @@
+from teachback.cli.main import main
+
+raise SystemExit(main())

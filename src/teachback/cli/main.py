@@ -1,0 +1,89 @@
+"""The command line. A command's module is imported only when it runs, so that help is instant."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from teachback.errors import UserError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = vars(_parser().parse_args(argv))
+    command = arguments.pop("command")
+    try:
+        status = getattr(import_module(f"teachback.cli.{command}"), command)(**arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as in `teachback translate | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (UserError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return int(status or 0)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="teachback", description="Builds translation systems for languages with little data."
+    )
+    parser.add_argument(
+        "--version",
+        action=_ShowVersion,
+        nargs=0,
+        default=argparse.SUPPRESS,
+        help="show the version and exit",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, purpose: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+
+    init = add("init", "create a workspace")
+    init.add_argument("folder", type=Path, metavar="DIR")
+    init.add_argument(
+        "--profile",
+        choices=["demo", "small", "wmt21"],
+        help="the sizes and budgets to start from (default: small with --corpus, else demo)",
+    )
+    init.add_argument(
+        "--corpus",
+        type=Path,
+        metavar="FOLDER",
+        help="holds parallel/<pair>/{train,dev,test}.<lang> and mono/<lang>.txt",
+    )
+    init.add_argument("--pairs", metavar="en-ha,...", help="the pairs to use (default: all)")
+    init.add_argument(
+        "--helpers", metavar="en-de,...", help="pairs that only the multilingual models learn"
+    )
+
+    add("plan", "check params.yaml, refresh dvc.yaml, and list what would run and why")
+    add("run", "plan, run `dvc repro`, and print the scores")
+
+    translate = add("translate", "translate standard input, line for line")
+    translate.add_argument("--from", dest="source", required=True, metavar="LANG")
+    translate.add_argument("--to", dest="target", required=True, metavar="LANG")
+    translate.add_argument("--system", default="final", help="a row of the tables (default: final)")
+
+    score = add("score", "score translations with BLEU and chrF")
+    score.add_argument("hypotheses", nargs="+", metavar="HYP")
+    score.add_argument("--ref", dest="reference", required=True, metavar="REF")
+    score.add_argument(
+        "--lang", dest="language", required=True, metavar="LANG", help="the language of the files"
+    )
+    score.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
+
+    commands.add_parser("stage").add_argument("name")  # for dvc.yaml, so not listed
+    return parser
+
+
+class _ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:  # type: ignore[override]
+        from importlib.metadata import version
+
+        print(f"teachback {version('teachback')}")
+        parser.exit()

@@ -1,0 +1,1 @@
+"""What params.yaml may say, and the profiles that fill it in."""

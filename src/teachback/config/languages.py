@@ -1,0 +1,65 @@
+"""Languages, the pairs that have bitext, and the directions of translation."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator
+from pydantic_core import core_schema
+
+_CODE = re.compile(r"[a-z]{2,3}(_[A-Za-z0-9]+)*")
+
+
+def language_code(text: str) -> str:
+    if not _CODE.fullmatch(text):
+        raise ValueError(f"{text!r} is not a language code; write it like en, hau or sr_Latn")
+    return text
+
+
+Language = Annotated[str, AfterValidator(language_code)]
+
+
+@dataclass(frozen=True)
+class _TwoLanguages:
+    """Written `en-ha` in every file."""
+
+    languages: tuple[str, str]
+
+    def __str__(self) -> str:
+        return "-".join(self.languages)
+
+    @classmethod
+    def parse(cls, text: object) -> Self:
+        if isinstance(text, cls):
+            return text
+        codes = str(text).split("-")
+        if len(codes) != 2 or codes[0] == codes[1]:
+            raise ValueError(f"{text!r} is not two different languages; write it like en-ha")
+        return cls((language_code(codes[0]), language_code(codes[1])))
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: Any) -> core_schema.CoreSchema:
+        return core_schema.no_info_plain_validator_function(
+            cls.parse, serialization=core_schema.to_string_ser_schema()
+        )
+
+
+class Direction(_TwoLanguages):
+    @property
+    def source(self) -> str:
+        return self.languages[0]
+
+    @property
+    def target(self) -> str:
+        return self.languages[1]
+
+    @property
+    def reverse(self) -> "Direction":
+        return Direction((self.target, self.source))
+
+
+class Pair(_TwoLanguages):
+    @property
+    def directions(self) -> tuple[Direction, Direction]:
+        forward = Direction(self.languages)
+        return forward, forward.reverse

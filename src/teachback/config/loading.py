@@ -1,0 +1,95 @@
+"""Reads params.yaml, and lists everything that is wrong with it at once."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML, YAMLError
+
+from teachback.config.consistency import inconsistencies
+from teachback.config.schema import Config
+from teachback.errors import UserError
+
+PARAMS = Path("params.yaml")
+
+
+def load_config(path: Path = PARAMS) -> Config:
+    if not path.is_file():
+        raise UserError(
+            f"{path} is not in this folder; go to a workspace, or run `teachback init DIR`"
+        )
+    try:
+        # The parser that DVC uses, so both read 5e-4 as a number and `no` as Norwegian.
+        values = YAML(typ="safe", pure=True).load(path.read_bytes())
+    except YAMLError as error:
+        raise UserError(f"{path} is not valid YAML: {_yaml_problem(error)}") from None
+    return parse_config(values, name=str(path))
+
+
+def parse_config(values: Any, name: str = str(PARAMS)) -> Config:
+    try:
+        config = Config.model_validate({} if values is None else values)
+    except ValidationError as error:
+        problems = [_describe(details) for details in error.errors()]
+    else:
+        problems = list(inconsistencies(config))
+        if not problems:
+            return config
+    raise UserError(f"{name} needs mending:" + "".join(f"\n  {problem}" for problem in problems))
+
+
+def _yaml_problem(error: YAMLError) -> str:
+    if mark := getattr(error, "problem_mark", None):
+        return f"line {mark.line + 1}: {getattr(error, 'problem', '')}"
+    return f"{str(error).splitlines()[0]}; save it as UTF-8"
+
+
+def _describe(error: ErrorDetails) -> str:
+    path = [str(part) for part in error["loc"] if part != "[key]"]
+    key = ".".join(path) or "the top level"
+    match error["type"]:
+        case "extra_forbidden":
+            return f"{key}: unknown key; {_suggest_key(path)}"
+        case "missing":
+            return f"{key}: this key is required"
+        case "value_error":
+            return f"{key}: {error['ctx']['error']}"
+        case "model_type" | "dict_type":
+            return f"{key}: expected keys and values, not {error['input']!r}"
+        case "too_short":
+            return f"{key}: is empty; give at least one"
+    return f"{key}: {error['msg'].removeprefix('Input ')}, not {error['input']!r}"
+
+
+def _suggest_key(path: list[str]) -> str:
+    *section, unknown = path
+    every_key = list(_keys(Config, []))
+    beside = [key[-1] for key in every_key if _is_same_section(key[:-1], section)]
+    if close := get_close_matches(unknown, beside, n=1):
+        return f"did you mean {close[0]}?"
+    if elsewhere := [key for key in every_key if key[-1] == unknown]:
+        nearest = min(elsewhere, key=lambda key: (key[0] != path[0], len(key)))
+        return f"did you mean {'.'.join(nearest)}?"
+    return f"the keys here are {', '.join(beside)}"
+
+
+def _keys(annotation: Any, section: list[str]) -> Iterator[list[str]]:
+    """Every key under a type, as a path. `*` is a name or position that the user chooses."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        for name, field in annotation.model_fields.items():
+            yield [*section, name]
+            yield from _keys(field.annotation, [*section, name])
+    else:
+        is_container = getattr(annotation, "__origin__", None) in (list, dict)
+        is_container = is_container and not hasattr(annotation, "__metadata__")
+        for argument in get_args(annotation):
+            yield from _keys(argument, [*section, "*"] if is_container else section)
+
+
+def _is_same_section(pattern: list[str], section: list[str]) -> bool:
+    return len(pattern) == len(section) and all(
+        wanted in ("*", part) for wanted, part in zip(pattern, section, strict=True)
+    )

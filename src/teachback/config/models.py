@@ -1,0 +1,80 @@
+"""Settings for the shape of a model, its training and its decoding."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from teachback.config.base import (
+    Count,
+    NonNegative,
+    Positive,
+    PositiveRamp,
+    Rate,
+    RateRamp,
+    Seed,
+    Settings,
+    WeightRamp,
+)
+
+Objective = Literal["mt", "mt-mlm", "mt-dae", "mt-mlm-dae"]
+
+
+class Architecture(Settings):
+    encoder_layers: Count = 2
+    decoder_layers: Count = 2
+    width: Annotated[int, Field(ge=4, multiple_of=2)] = 128
+    feed_forward: Count = 512
+    heads: Count = 4
+    norm: Literal["pre", "post"] = "pre"
+
+
+class Training(Settings):
+    updates: Count = 3000
+    batch_tokens: Count = 1024
+    learning_rate: Positive = 3e-3
+    warmup_updates: Annotated[int, Field(ge=0)] = 200
+    decay: Literal["linear", "inverse_sqrt"] = "linear"
+    dropout: Rate = 0.1
+    label_smoothing: Rate = 0.1
+    weight_decay: NonNegative = 0.0
+    clip_norm: Positive | None = 1.0
+    max_sentence_tokens: Count = 250
+    validate_every: Count = 250
+    patience: Count | None = 5
+    average_checkpoints: Count = 3
+    seed: Seed = 1
+
+
+class TaskWeights(Settings):
+    mt: PositiveRamp = Field(default_factory=lambda: [0.5, 0.8])
+    mlm: WeightRamp = Field(default_factory=lambda: [0.25, 0.05])
+    dae: WeightRamp = Field(default_factory=lambda: [0.4, 0.15])
+
+
+class Masking(Settings):
+    mask_rate: RateRamp = 0.15
+
+
+class Noise(Settings):
+    infill_rate: RateRamp = 0.2
+    mean_span: Positive = 3.5
+    drop_rate: RateRamp = 0.05
+    blank_rate: RateRamp = 0.05
+    swap_rate: RateRamp = 0.1
+    swap_distance: Count = 3
+
+
+class Decoding(Settings):
+    beam_size: Count = 5
+    length_penalty: NonNegative = 1.0
+    max_length_ratio: Positive = 2.0
+    precision: Literal["float32", "float16", "bfloat16", "int8"] = "float32"
+
+
+class Runtime(Settings):
+    """How this machine does the work. No stage reruns when these change."""
+
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    threads: Count | None = None
+    micro_batch_tokens: Count = 4096
+    decode_batch_tokens: Count = 1024

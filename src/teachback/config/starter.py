@@ -1,0 +1,131 @@
+"""Writes a new workspace's params.yaml: a profile, fitted to the user's pairs and files."""
+
+import io
+import re
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from teachback.config.data import LANGUAGE_PLACEHOLDER
+from teachback.config.languages import Pair
+from teachback.config.schema import Profile
+from teachback.errors import UserError
+
+_PARTS = ("train", "dev", "test")
+_EXPECTED_CORPUS = Path("corpus")
+_DATA_SECTION = re.compile(r"^data:\n(?: .*\n)+", re.MULTILINE)
+
+
+def starter_params(
+    profile: Profile,
+    workspace: Path,
+    corpus: Path | None = None,
+    pairs: Sequence[Pair] = (),
+    helpers: Sequence[Pair] = (),
+) -> str:
+    text = files("teachback.config").joinpath("profiles", f"{profile}.yaml").read_text("utf-8")
+    if not (corpus or pairs or helpers):
+        return text
+    own_data = YAML(typ="safe").load(text)["data"]
+    own_pairs = [Pair.parse(name) for name in own_data["pairs"]]
+    pairs = pairs or (_pairs_in(corpus) if corpus else own_pairs)
+    pairs = list(dict.fromkeys([*pairs, *helpers]))
+
+    data = _generated(pairs, own_data) if profile == "demo" and not corpus else None
+    data = data or _in_folder(pairs, corpus, workspace)
+    for pair in pairs:
+        own = own_data["pairs"].get(str(pair), {})
+        entry = data["pairs"][str(pair)]
+        if pair in helpers or (own.get("helper") and len(pairs) > 1):
+            entry["helper"] = True
+        if "vocabulary_size" in own:
+            entry["vocabulary_size"] = own["vocabulary_size"]
+    section = _dump({"data": {"seed": own_data["seed"], **data}})
+    return _without_absent_languages(_DATA_SECTION.sub(lambda _: section, text, count=1), pairs)
+
+
+def _languages(pairs: Sequence[Pair]) -> list[str]:
+    return sorted({language for pair in pairs for language in pair.languages})
+
+
+def _generated(pairs: Sequence[Pair], demo: dict[str, Any]) -> dict[str, Any]:
+    sources, text = next(iter(demo["pairs"].values())), next(iter(demo["monolingual"].values()))
+    return {
+        "pairs": {str(pair): {part: dict(sources[part]) for part in _PARTS} for pair in pairs},
+        "monolingual": {language: dict(text) for language in _languages(pairs)},
+    }
+
+
+def _pairs_in(corpus: Path) -> list[Pair]:
+    folders = sorted(path for path in corpus.glob("parallel/[!.]*") if path.is_dir())
+    if not folders:
+        raise UserError(
+            f"{corpus} has no parallel/<pair> folder; lay it out as "
+            "parallel/en-ha/{train,dev,test}.{en,ha} and mono/{en,ha}.txt"
+        )
+    try:
+        return [Pair.parse(folder.name) for folder in folders]
+    except ValueError as error:
+        raise UserError(f"{corpus / 'parallel'}: {error}, or choose with --pairs") from None
+
+
+def _in_folder(pairs: Sequence[Pair], corpus: Path | None, workspace: Path) -> dict[str, Any]:
+    """With no corpus, the paths where one is expected."""
+    root = _EXPECTED_CORPUS
+    if corpus:
+        root = corpus.resolve()
+        if root.is_relative_to(workspace.resolve()):
+            root = root.relative_to(workspace.resolve())
+        wanted = [
+            corpus / "parallel" / str(pair) / f"{part}.{language}"
+            for pair in pairs
+            for part in _PARTS
+            for language in pair.languages
+        ]
+        if missing := [path for path in wanted if not path.is_file()]:
+            raise UserError("the corpus lacks these files:" + "".join(f"\n  {p}" for p in missing))
+    return {
+        "pairs": {
+            str(pair): {
+                part: str(root / "parallel" / str(pair) / f"{part}.{LANGUAGE_PLACEHOLDER}")
+                for part in _PARTS
+            }
+            for pair in pairs
+        },
+        "monolingual": {
+            language: str(root / "mono" / f"{language}.txt")
+            for language in _languages(pairs)
+            if not corpus or (corpus / "mono" / f"{language}.txt").is_file()
+        },
+    }
+
+
+def _without_absent_languages(text: str, pairs: Sequence[Pair]) -> str:
+    """A profile may have settings for a language or direction that this workspace has not."""
+    params = YAML().load(text)
+    for by_language in (params["language_id"]["languages"], params["language_id"]["accept"]):
+        for language in set(by_language) - set(_languages(pairs)):
+            del by_language[language]
+    primary = {
+        str(direction)
+        for pair in pairs
+        for direction in pair.directions
+        if not params["data"]["pairs"][str(pair)].get("helper")
+    }
+    if isinstance(with_source := params["combination"]["with_source"], list):
+        for direction in set(with_source) - primary:
+            with_source.remove(direction)
+    return _dump(params)
+
+
+def _dump(values: Any) -> str:
+    yaml, text = YAML(), io.StringIO()
+    yaml.width = 10_000
+    yaml.representer.add_representer(
+        type(None), lambda self, _: self.represent_scalar("tag:yaml.org,2002:null", "null")
+    )
+    yaml.dump(values, text)
+    return text.getvalue()

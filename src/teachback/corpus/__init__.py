@@ -1,0 +1,1 @@
+"""Text: reading, normalising, filtering, identifying languages, subwords."""

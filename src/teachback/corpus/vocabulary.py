@@ -1,0 +1,102 @@
+"""SentencePiece vocabularies, with fairseq's special ids and the recipe's tags."""
+
+import io
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import sentencepiece
+
+from teachback.corpus.normalisation import normalise
+from teachback.errors import UserError
+
+Tokens = list[int]
+
+BOS, PAD, EOS, UNK, MASK, BT, HYP, SRC = range(8)
+_TAGS = ("<mask>", "<BT>", "<HYP>", "<SRC>")
+_WORD_START = "\u2581"
+# The pieces depend on the number of threads, so it is not the machine's to choose.
+_TRAINING_THREADS = 8
+
+
+class Vocabulary:
+    """Tags are control symbols: text never encodes to them, and they decode to nothing."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._processor = sentencepiece.SentencePieceProcessor(model_proto=path.read_bytes())
+
+    def __len__(self) -> int:
+        return len(self._processor)
+
+    @cached_property
+    def pieces(self) -> list[str]:
+        return list(self._processor.id_to_piece(list(range(len(self)))))
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return {piece: token for token, piece in enumerate(self.pieces)}
+
+    @cached_property
+    def unwritable(self) -> Tokens:
+        """The tokens that are never part of a translation."""
+        controls = [token for token in range(len(self)) if self._processor.is_control(token)]
+        return [token for token in controls if token != EOS] + [UNK]
+
+    def language_tag(self, language: str) -> int:
+        return self.ids[_language_piece(language)]
+
+    def encode(self, lines: Iterable[str]) -> list[Tokens]:
+        return list(self._processor.encode([normalise(line) for line in lines]))
+
+    def decode(self, tokens: Tokens) -> str:
+        # Byte pieces can spell a line break, which normalising removes.
+        return normalise(self._processor.decode(tokens))
+
+    def words(self, tokens: Tokens) -> list[Tokens]:
+        words: list[Tokens] = []
+        for token in tokens:
+            if not words or self.pieces[token].startswith(_WORD_START):
+                words.append([])
+            words[-1].append(token)
+        return words
+
+
+def _language_piece(language: str) -> str:
+    return f"<2{language}>"
+
+
+def train_vocabulary(
+    lines: Iterable[str], out: Path, size: int, algorithm: str, languages: Sequence[str]
+) -> Vocabulary:
+    """Smaller than `size` where the text cannot fill it."""
+    model = io.BytesIO()
+    try:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(lines),
+            model_writer=model,
+            model_type=algorithm,
+            vocab_size=size,
+            hard_vocab_limit=False,
+            normalization_rule_name="identity",  # the default would turn ZWNJ into a space
+            byte_fallback=True,
+            character_coverage=0.9999,
+            max_sentence_length=1 << 16,
+            bos_id=BOS,
+            pad_id=PAD,
+            eos_id=EOS,
+            unk_id=UNK,
+            control_symbols=[*_TAGS, *map(_language_piece, languages)],
+            num_threads=_TRAINING_THREADS,
+            minloglevel=2,
+        )
+    except RuntimeError as error:
+        if needed := re.search(r"smaller than required_chars\. \d+ vs (\d+)", str(error)):
+            raise UserError(
+                f"{size} pieces cannot hold the characters of {', '.join(languages)}, the 256 "
+                f"bytes and the tags; raise that vocabulary's size well above {needed[1]}"
+            ) from None
+        raise
+    out.write_bytes(model.getvalue())
+    return Vocabulary(out)

@@ -1,0 +1,1 @@
+"""The recipe as a graph, its rendering for DVC, and the runner of one stage."""

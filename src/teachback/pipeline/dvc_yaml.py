@@ -1,0 +1,54 @@
+"""Renders the graph as dvc.yaml."""
+
+import shlex
+from collections.abc import Iterable
+from pathlib import Path
+
+from teachback.config.loading import PARAMS
+from teachback.pipeline import layout
+from teachback.pipeline.graph import CHECK, Graph, Stage, stage_command
+
+GENERATED = "# Generated from params.yaml by `teachback plan`. Do not edit."
+
+_CHECK_PARAMS = f"""\
+    params:
+    - {PARAMS}:
+    always_changed: true"""
+
+_PLOTS = f"""\
+plots:
+- {layout.CURVES}:
+    x: update
+    y: [train_loss, dev_loss]
+    y_label: nats per token"""
+
+
+def render_dvc_yaml(graph: Graph) -> str:
+    """Names and paths here are ours, and made of letters, digits and `-_./`: none needs quoting.
+
+    No setting appears. Each stage depends on the job file that `check` writes for it, so this
+    changes only with the shape of the graph.
+    """
+    lines = [GENERATED, "stages:", *_header(CHECK), _CHECK_PARAMS]
+    lines += _paths("outs", (stage.job_file for stage in graph.stages.values()))
+    for stage in graph.stages.values():
+        lines += _stage(stage)
+    return "\n".join([*lines, _PLOTS]) + "\n"
+
+
+def _stage(stage: Stage) -> list[str]:
+    return [
+        *_header(stage.name),
+        *_paths("deps", stage.inputs),
+        *_paths("outs", (path for path in stage.outputs if path != layout.SCORES)),
+        *_paths("metrics", (path for path in stage.outputs if path == layout.SCORES)),
+    ]
+
+
+def _header(name: str) -> list[str]:
+    return [f"  {name}:", f"    cmd: {shlex.join(stage_command(name))}"]
+
+
+def _paths(key: str, paths: Iterable[Path]) -> list[str]:
+    items = [f"    - {path.as_posix()}" for path in paths]
+    return [f"    {key}:", *items] if items else []

@@ -1,0 +1,72 @@
+"""Stages, and the graph that their files make of them."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from teachback.config.data import File
+from teachback.config.languages import Direction
+from teachback.pipeline import layout
+from teachback.stages.job import Job
+
+J = TypeVar("J", bound=Job)
+
+# The stage that comes before all others, and writes each one's job file.
+CHECK = "check"
+
+# The folder that translates each direction.
+System = dict[Direction, Path]
+
+
+def stage_command(name: str) -> list[str]:
+    return ["sh", layout.LAUNCHER.as_posix(), name]
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    job: Job
+
+    @property
+    def job_file(self) -> Path:
+        return layout.job_file(self.name)
+
+    @property
+    def record(self) -> Path:
+        return layout.record_file(self.name)
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [self.job_file, *self.job.inputs]
+
+    @property
+    def outputs(self) -> list[Path]:
+        return [*self.job.outputs, self.record]
+
+
+@dataclass
+class Graph:
+    stages: dict[str, Stage] = field(default_factory=dict)  # each after its parents
+    systems: dict[str, System] = field(default_factory=dict)
+    sources: dict[Path, File] = field(default_factory=dict)  # by the path of their copy
+    notes: list[str] = field(default_factory=list)
+    _producers: dict[Path, Stage] = field(default_factory=dict)
+
+    def add(self, name: str, job: J) -> J:
+        stage = Stage(name, job)
+        if name in self.stages or any(path in self._producers for path in stage.outputs):
+            raise ValueError(f"{name} repeats another stage's name or output")
+        if unknown := [path for path in job.inputs if path not in self._producers]:
+            raise ValueError(f"{name} reads {unknown}: each input must be a whole, earlier output")
+        self.stages[name] = stage
+        self._producers.update(dict.fromkeys(stage.outputs, stage))
+        return job
+
+    def producer(self, path: Path) -> Stage:
+        return self._producers[path]
+
+    def parents(self, stage: Stage) -> list[str]:
+        return list(dict.fromkeys(self.producer(path).name for path in stage.job.inputs))
+
+    def records_of(self, kind: type[Job]) -> list[Path]:
+        return [stage.record for stage in self.stages.values() if isinstance(stage.job, kind)]

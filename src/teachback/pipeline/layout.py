@@ -1,0 +1,48 @@
+"""Where things are in a workspace. Every path is relative to it."""
+
+from pathlib import Path
+
+DVC_YAML = Path("dvc.yaml")
+DVC_LOCK = Path("dvc.lock")
+
+OUTPUTS = Path("outputs")
+JOBS = OUTPUTS / "jobs"
+RECORDS = OUTPUTS / "records"
+RAW = OUTPUTS / "raw"
+HELD_OUT = OUTPUTS / "held-out"
+CORPORA = OUTPUTS / "corpora"
+VOCABULARIES = OUTPUTS / "vocabularies"
+MODELS = OUTPUTS / "models"
+TRANSLATIONS = OUTPUTS / "translations"
+
+REPORTS = Path("reports")
+SCORES = REPORTS / "scores.json"
+SUMMARY = REPORTS / "summary.txt"
+CURVES = REPORTS / "curves"
+
+LAUNCHER = Path(".teachback/stage.sh")
+LOCAL = Path(".teachback/local")  # this machine's; never versioned
+PYTHON = LOCAL / "python"
+MACHINE = LOCAL / "machine.json"
+HASHES = LOCAL / "hashes.json"
+RUNNING = LOCAL / "running"
+SCRATCH = LOCAL / "scratch"
+
+
+def job_file(stage: str) -> Path:
+    return JOBS / f"{stage}.json"
+
+
+def record_file(stage: str) -> Path:
+    return RECORDS / f"{stage}.json"
+
+
+def write_if_changed(path: Path, text: str) -> None:
+    """Replaces the file, never writes into it: it may be a hard link into DVC's cache."""
+    content = text.encode()
+    if path.is_file() and path.read_bytes() == content:
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_bytes(content)
+    partial.replace(path)

@@ -1,0 +1,57 @@
+"""Runs one stage from its job file, and writes its record."""
+
+import json
+import shutil
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+
+from teachback.errors import UserError
+from teachback.events import Events, Transcript
+from teachback.pipeline import layout
+from teachback.pipeline.machine import Machine, workspace_lock
+from teachback.stages.job import Context, Job
+from teachback.stages.record import Order, Record
+
+
+def run_stage(name: str, events: Events) -> None:
+    if not (layout.job_file(name).is_file() and layout.MACHINE.is_file()):
+        raise UserError(f"the stage {name} has no job file yet; run `teachback plan` first")
+    order = Order.model_validate_json(layout.job_file(name).read_bytes())
+    machine = Machine.model_validate_json(layout.MACHINE.read_bytes())
+    job = _job_type(order.kind).model_validate_json(json.dumps(order.job))
+    transcript, scratch = Transcript(events), layout.SCRATCH / name
+
+    with workspace_lock():
+        _remove([*job.outputs, layout.record_file(name), scratch])
+        for folder in [scratch, *(output.parent for output in job.outputs)]:
+            folder.mkdir(parents=True, exist_ok=True)
+        try:
+            facts = job.run(Context(transcript, scratch, machine.runtime, machine.origins))
+        except BaseException:
+            _remove(job.outputs)
+            raise
+        finally:
+            _remove([scratch])
+        record = Record(**dict(order), notes=transcript.messages, facts=facts)
+        layout.write_if_changed(layout.record_file(name), record.to_json())
+
+
+def _job_type(kind: str) -> type[Job]:
+    module = import_module(f"teachback.stages.{kind}")
+    (job_type,) = (
+        value
+        for value in vars(module).values()
+        if isinstance(value, type)
+        and issubclass(value, Job)
+        and value.__module__ == module.__name__
+    )
+    return job_type
+
+
+def _remove(paths: Iterable[Path]) -> None:
+    for path in paths:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)

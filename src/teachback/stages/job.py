@@ -1,0 +1,60 @@
+"""What every stage is: settings and paths, and a function from the files to other files."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from teachback.config.base import Settings
+from teachback.config.data import Origin
+from teachback.config.models import Runtime
+from teachback.events import Events
+
+# What a stage learnt, as JSON. It goes in the stage's record.
+Facts = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Context:
+    """What belongs to this machine and this run. None of it decides whether a stage reruns."""
+
+    events: Events
+    scratch: Path
+    runtime: Runtime = field(default_factory=Runtime)
+    origins: Mapping[Path, Origin] = field(default_factory=dict)
+
+
+class Job(Settings):
+    """All that a stage is told. The paths under `out` are its outputs; any other is an input.
+
+    A stage never sees params.yaml, so it cannot depend on a setting that the graph does not
+    know of.
+    """
+
+    @abstractmethod
+    def run(self, context: Context) -> Facts: ...
+
+    @property
+    def kind(self) -> str:
+        return type(self).__module__.rpartition(".")[2]
+
+    @property
+    def inputs(self) -> list[Path]:
+        return list(dict.fromkeys(_paths([value for key, value in self if key != "out"])))
+
+    @property
+    def outputs(self) -> list[Path]:
+        return list(_paths(dict(self)["out"]))
+
+
+def _paths(value: object) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, BaseModel | dict):
+        yield from _paths(list(dict(value).values()))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _paths(item)

@@ -1,0 +1,80 @@
+"""Encodes a training stage's text into token files, and counts what it leaves out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+from teachback.config.languages import Direction
+from teachback.corpus import filters
+from teachback.corpus.folder import INPUT, OUTPUT, Row, read_rows
+from teachback.corpus.sampling import batched
+from teachback.corpus.token_file import TokenFile
+from teachback.corpus.vocabulary import BT, Vocabulary
+from teachback.errors import UserError
+from teachback.stages.job import Context
+from teachback.training.examples import Translation
+
+_ROWS_AT_ONCE = 10_000
+_WARN_FROM = 0.1
+# Wider than for bitext: this is to catch a decoder that stopped early or ran on.
+_SYNTHETIC_FILTERS = [filters.blank, filters.looping, filters.length_ratio(4.0)]
+
+
+class TrainingData:
+    def __init__(self, vocabulary: Path, max_sentence_tokens: int, context: Context) -> None:
+        self.vocabulary = Vocabulary(vocabulary)
+        self.funnels: dict[str, filters.Funnel] = {}
+        self._max_tokens = max_sentence_tokens
+        self._context = context
+
+    def genuine(
+        self, name: str, folder: Path, direction: Direction, tags: Sequence[int] = ()
+    ) -> Translation:
+        source, target = self.encode(name, read_rows(folder, direction.languages), columns=2)
+        self.require_some(name)
+        return Translation(name, source, target, tags)
+
+    def back_translated(
+        self, name: str, parts: Sequence[Path], tags: Sequence[int] = ()
+    ) -> Translation:
+        """The machine's output, tagged, is the source. The genuine text is the target."""
+        genuine, synthetic = self._decoded(name, parts)
+        return Translation(name, synthetic, genuine, (BT, *tags))
+
+    def distilled(self, name: str, parts: Sequence[Path]) -> Translation:
+        genuine, synthetic = self._decoded(name, parts)
+        return Translation(name, genuine, synthetic)
+
+    def encode(
+        self,
+        name: str,
+        rows: Iterable[Row],
+        columns: int,
+        row_filters: Sequence[filters.Filter] = (),
+    ) -> list[TokenFile]:
+        """One token file a column. A row with an overlong sentence is dropped, never cut."""
+        files = [
+            TokenFile(self._context.scratch / f"{len(self.funnels)}-{column}", len(self.vocabulary))
+            for column in range(columns)
+        ]
+        funnel = self.funnels[name] = filters.Funnel()
+        for batch in batched(funnel.apply(row_filters, rows), _ROWS_AT_ONCE):
+            encoded = zip(*map(self.vocabulary.encode, zip(*batch, strict=True)), strict=True)
+            fitting = [row for row in encoded if max(map(len, row)) <= self._max_tokens]
+            funnel.drop_later("over max_sentence_tokens", len(batch) - len(fitting))
+            for column, file in enumerate(files):
+                file.extend([row[column] for row in fitting])
+        if funnel.dropped.total() > _WARN_FROM * funnel.read:
+            self._context.events.warn(f"{name}: {funnel}")
+        return files
+
+    def require_some(self, name: str) -> None:
+        if not self.funnels[name].kept:
+            raise UserError(f"{name}: {self.funnels[name]}; raise training.max_sentence_tokens")
+
+    def _decoded(self, name: str, parts: Sequence[Path]) -> list[TokenFile]:
+        return self.encode(name, read_parts(parts, [INPUT, OUTPUT]), 2, _SYNTHETIC_FILTERS)
+
+
+def read_parts(parts: Sequence[Path], columns: Sequence[str]) -> Iterator[Row]:
+    return chain.from_iterable(read_rows(part, columns) for part in parts)

@@ -1,0 +1,52 @@
+"""Training examples, and the streams that they are drawn from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
+
+from numpy.random import Generator
+
+from teachback.corpus.token_file import TokenFile
+from teachback.corpus.vocabulary import EOS, Tokens
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    task: str
+    source: Tokens
+    target: Tokens
+    # Where set, the encoder alone predicts `target`, at these positions of `source`.
+    masked_positions: Sequence[int] | None = None
+
+    @property
+    def size(self) -> int:
+        """What it costs from a token budget."""
+        return max(len(self.source), len(self.target))
+
+
+class Stream(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def __len__(self) -> int: ...
+
+    def example(self, index: int, rng: Generator, progress: float) -> Example:
+        """`progress` runs from 0 at the first update to 1 at the last."""
+
+
+@dataclass(frozen=True)
+class Translation:
+    """The MT task: `tags source </s>` to `target </s>`."""
+
+    task: ClassVar[str] = "mt"
+    name: str
+    source: TokenFile
+    target: TokenFile
+    tags: Sequence[int] = ()
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def example(self, index: int, rng: Generator, progress: float) -> Example:
+        source = [*self.tags, *self.source[index], EOS]
+        return Example(self.task, source, [*self.target[index], EOS])

@@ -1,0 +1,1 @@
+"""The tasks that learn from text in one language."""

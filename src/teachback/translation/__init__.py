@@ -1,0 +1,1 @@
+"""Systems: folders that translate, through CTranslate2."""

@@ -1,0 +1,63 @@
+"""Converts weights in fairseq's layout to a CTranslate2 model."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ctranslate2.specs import TransformerSpec
+from numpy.typing import NDArray
+
+from teachback.config.models import Architecture
+from teachback.corpus.vocabulary import EOS, Vocabulary
+
+Array = NDArray[np.float32]
+
+
+def export_ctranslate2(
+    weights: Mapping[str, Array],
+    sinusoids: Array,
+    shape: Architecture,
+    vocabulary: Vocabulary,
+    out: Path,
+) -> None:
+    def fill_linear(spec: Any, *names: str) -> None:
+        spec.weight = np.concatenate([weights[f"{name}.weight"] for name in names])
+        spec.bias = np.concatenate([weights[f"{name}.bias"] for name in names])
+
+    def fill_norm(spec: Any, name: str) -> None:
+        spec.gamma, spec.beta = weights[f"{name}.weight"], weights[f"{name}.bias"]
+
+    def fill_attention(spec: Any, name: str, *fused: str) -> None:
+        for linear, group in zip(spec.linear, [*fused, "out"], strict=True):
+            fill_linear(linear, *(f"{name}.{part}_proj" for part in group.split()))
+        fill_norm(spec.layer_norm, f"{name}_layer_norm")
+
+    model = TransformerSpec.from_config(
+        (shape.encoder_layers, shape.decoder_layers), shape.heads, pre_norm=shape.norm == "pre"
+    )
+    for stack_name, stack in (("encoder", model.encoder), ("decoder", model.decoder)):
+        stack.scale_embeddings = np.float32(math.sqrt(shape.width))
+        stack.position_encodings.encodings = sinusoids
+        if shape.norm == "pre":
+            fill_norm(stack.layer_norm, f"{stack_name}.layer_norm")
+        for number, layer in enumerate(stack.layer):
+            name = f"{stack_name}.layers.{number}"
+            fill_attention(layer.self_attention, f"{name}.self_attn", "q k v")
+            if stack is model.decoder:
+                fill_attention(layer.attention, f"{name}.encoder_attn", "q", "k v")
+            fill_linear(layer.ffn.linear_0, f"{name}.fc1")
+            fill_linear(layer.ffn.linear_1, f"{name}.fc2")
+            fill_norm(layer.ffn.layer_norm, f"{name}.final_layer_norm")
+    for tied in (model.encoder.embeddings[0], model.decoder.embeddings, model.decoder.projection):
+        tied.weight = weights["encoder.embed_tokens.weight"]
+
+    model.config.decoder_start_token = vocabulary.pieces[EOS]
+    model.config.add_source_eos = True
+    model.register_source_vocabulary(vocabulary.pieces)
+    model.register_target_vocabulary(vocabulary.pieces)
+    model.validate()
+    model.optimize()
+    out.mkdir()
+    model.save(str(out))
