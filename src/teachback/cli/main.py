@@ -1,6 +1,7 @@
 """The command line. A command's module is imported only when it runs, so that help is instant."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -9,8 +10,12 @@ from pathlib import Path
 
 from teachback.errors import UserError
 
+# Python's default of 700 spends a fifth of torch's import in the collector.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     arguments = vars(_parser().parse_args(argv))
     command = arguments.pop("command")
     try:

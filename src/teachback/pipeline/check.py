@@ -1,6 +1,6 @@
-"""The first stage of every run: validates, then writes each other stage's job file."""
+"""The first stage of every run: validates, then writes down every other stage's job."""
 
-import hashlib
+import json
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -11,12 +11,11 @@ from teachback.errors import UserError
 from teachback.events import Events
 from teachback.pipeline import layout
 from teachback.pipeline.dvc_yaml import render_dvc_yaml
-from teachback.pipeline.fingerprint import Fingerprints
+from teachback.pipeline.fingerprint import Fingerprints, short_hash
 from teachback.pipeline.graph import Graph, Stage
 from teachback.pipeline.machine import Machine, workspace_lock
-from teachback.pipeline.origins import find_origins
+from teachback.pipeline.origins import find_origins, location_suffix
 from teachback.pipeline.recipe import build_graph
-from teachback.stages.ingest import Ingest
 from teachback.stages.record import Order
 
 
@@ -39,25 +38,27 @@ def write_jobs(config: Config, graph: Graph, events: Events) -> dict[str, Order]
         origins, code = find_origins(graph, events), Fingerprints()
         machine = Machine(runtime=config.runtime, origins=origins)
         layout.write_if_changed(layout.MACHINE, machine.model_dump_json())
-        orders = {}
-        for name, stage in graph.stages.items():
-            orders[name] = Order(
-                stage=name,
-                kind=stage.job.kind,
-                fingerprint=_fingerprint(stage, origins, code),
-                job=stage.job.model_dump(mode="json"),
-            )
-            layout.write_if_changed(stage.job_file, orders[name].to_json())
+        orders = {name: _order(stage, origins, code) for name, stage in graph.stages.items()}
+        jobs = {name: order.model_dump() for name, order in orders.items()}
+        fingerprints = {
+            name: short_hash(jobs[name]) + location_suffix(graph, stage)
+            for name, stage in graph.stages.items()
+        }
+        layout.write_if_changed(layout.JOBS, json.dumps(jobs, indent=1) + "\n")
+        layout.write_if_changed(layout.FINGERPRINTS, json.dumps(fingerprints, indent=1) + "\n")
     return orders
 
 
-def _fingerprint(stage: Stage, origins: dict[Path, Origin], code: Fingerprints) -> str:
-    if not isinstance(stage.job, Ingest):
-        return code.of_kind(stage.job.kind)
-    # A copy depends on no code, so an upgrade never needs the user's files back.
-    files = [origins[copy] for copy in stage.job.out]
-    contents = [(file.md5, file.sha256) if file.md5 or file.sha256 else file.path for file in files]
-    return hashlib.sha256(ascii(contents).encode()).hexdigest()[:16]
+def _order(stage: Stage, origins: dict[Path, Origin], code: Fingerprints) -> Order:
+    copied = [origins[path] for path in stage.job.outputs if path in origins]
+    return Order(
+        stage=stage.name,
+        kind=stage.job.kind,
+        # A copy depends on no code, so an upgrade never needs the user's files back.
+        code=None if copied else code.of_kind(stage.job.kind),
+        sources=[file.md5 or file.sha256 or short_hash(file.path) for file in copied],
+        job=stage.job.model_dump(mode="json"),
+    )
 
 
 def _require_extras(config: Config) -> None:

@@ -26,11 +26,11 @@ plots:
 def render_dvc_yaml(graph: Graph) -> str:
     """Names and paths here are ours, and made of letters, digits and `-_./`: none needs quoting.
 
-    No setting appears. Each stage depends on the job file that `check` writes for it, so this
-    changes only with the shape of the graph.
+    No setting appears. A stage's one DVC parameter is the fingerprint that `check` takes of its
+    job, so this file changes only with the shape of the graph.
     """
     lines = [GENERATED, "stages:", *_header(CHECK), _CHECK_PARAMS]
-    lines += _paths("outs", (stage.job_file for stage in graph.stages.values()))
+    lines += _paths("outs", [layout.JOBS, layout.FINGERPRINTS])
     for stage in graph.stages.values():
         lines += _stage(stage)
     return "\n".join([*lines, _PLOTS]) + "\n"
@@ -39,7 +39,9 @@ def render_dvc_yaml(graph: Graph) -> str:
 def _stage(stage: Stage) -> list[str]:
     return [
         *_header(stage.name),
-        *_paths("deps", stage.inputs),
+        "    params:",
+        f"    - {layout.FINGERPRINTS}: [{stage.name}]",
+        *_paths("deps", stage.job.inputs),
         *_paths("outs", (path for path in stage.outputs if path != layout.SCORES)),
         *_paths("metrics", (path for path in stage.outputs if path == layout.SCORES)),
     ]

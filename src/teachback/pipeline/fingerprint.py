@@ -6,6 +6,7 @@ the same in a checkout and in an installed package.
 
 import ast
 import hashlib
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,16 +16,17 @@ _PACKAGE_FOLDER = Path(__file__).parent.parent
 _NOT_COUNTED = (f"{PACKAGE}.config", f"{PACKAGE}.errors", f"{PACKAGE}.events")
 
 
+def short_hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:20]
+
+
 class Fingerprints:
     def __init__(self, package_folder: Path = _PACKAGE_FOLDER) -> None:
         self._folder = package_folder
         self._parsed: dict[str, tuple[str, list[str]]] = {}
 
     def of_kind(self, kind: str) -> str:
-        digest = hashlib.sha256()
-        for module in sorted(self.modules(kind)):
-            digest.update(f"{module} {self._parse(module)[0]}\n".encode())
-        return digest.hexdigest()[:16]
+        return short_hash({name: self._parse(name)[0] for name in sorted(self.modules(kind))})
 
     def modules(self, kind: str) -> set[str]:
         found, pending = set(), [f"{PACKAGE}.stages.{kind}"]
@@ -44,7 +46,7 @@ class Fingerprints:
                 and not name.startswith(_NOT_COUNTED)
                 and self._file(name).is_file()
             ]
-            self._parsed[module] = _canonical(tree), imported
+            self._parsed[module] = short_hash(_canonical(tree)), imported
         return self._parsed[module]
 
     def _file(self, module: str) -> Path:

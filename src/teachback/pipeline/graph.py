@@ -11,7 +11,7 @@ from teachback.stages.job import Job
 
 J = TypeVar("J", bound=Job)
 
-# The stage that comes before all others, and writes each one's job file.
+# The stage that comes before all others, and writes down their jobs.
 CHECK = "check"
 
 # The folder that translates each direction.
@@ -28,16 +28,8 @@ class Stage:
     job: Job
 
     @property
-    def job_file(self) -> Path:
-        return layout.job_file(self.name)
-
-    @property
     def record(self) -> Path:
         return layout.record_file(self.name)
-
-    @property
-    def inputs(self) -> list[Path]:
-        return [self.job_file, *self.job.inputs]
 
     @property
     def outputs(self) -> list[Path]:

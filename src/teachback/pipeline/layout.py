@@ -6,7 +6,8 @@ DVC_YAML = Path("dvc.yaml")
 DVC_LOCK = Path("dvc.lock")
 
 OUTPUTS = Path("outputs")
-JOBS = OUTPUTS / "jobs"
+JOBS = OUTPUTS / "jobs.json"
+FINGERPRINTS = OUTPUTS / "fingerprints.json"
 RECORDS = OUTPUTS / "records"
 RAW = OUTPUTS / "raw"
 HELD_OUT = OUTPUTS / "held-out"
@@ -27,10 +28,6 @@ MACHINE = LOCAL / "machine.json"
 HASHES = LOCAL / "hashes.json"
 RUNNING = LOCAL / "running"
 SCRATCH = LOCAL / "scratch"
-
-
-def job_file(stage: str) -> Path:
-    return JOBS / f"{stage}.json"
 
 
 def record_file(stage: str) -> Path:

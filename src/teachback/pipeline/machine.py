@@ -19,7 +19,7 @@ class Machine(Settings):
 
 @contextmanager
 def workspace_lock() -> Iterator[None]:
-    """A job file rewritten under a running stage would label its output with the wrong settings."""
+    """A job rewritten under a running stage would label its output with the wrong settings."""
     layout.LOCAL.mkdir(parents=True, exist_ok=True)
     with layout.RUNNING.open("w") as file:
         try:

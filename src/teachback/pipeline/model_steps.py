@@ -257,4 +257,4 @@ class ModelSteps:
 
 
 def _ratio_name(ratio: float) -> str:
-    return f"kd{ratio}".removesuffix(".0")
+    return f"kd{ratio}".removesuffix(".0").replace(".", "_")  # DVC splits keys at dots

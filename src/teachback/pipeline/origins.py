@@ -7,18 +7,20 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from teachback.config.data import File, Origin
-from teachback.config.loading import PARAMS, parse_config
+from teachback.config.data import Origin
+from teachback.config.loading import PARAMS
 from teachback.corpus.fetching import file_digest
 from teachback.errors import UserError
 from teachback.events import Events
 from teachback.pipeline import layout
-from teachback.pipeline.graph import CHECK, Graph
-from teachback.pipeline.recipe import build_graph
+from teachback.pipeline.fingerprint import short_hash
+from teachback.pipeline.graph import Graph, Stage
+
+_OVERWRITTEN = (layout.OUTPUTS, layout.REPORTS)
 
 
 def find_origins(graph: Graph, events: Events) -> dict[Path, Origin]:
-    hashes, last_run = _FileHashes(), _LastRun()
+    hashes, lock = _FileHashes(), _Lock(graph)
     origins, problems = {}, []
     for copy, file in graph.sources.items():
         path, md5 = Path(file.path).expanduser(), None
@@ -30,7 +32,7 @@ def find_origins(graph: Graph, events: Events) -> dict[Path, Origin]:
             md5 = hashes.md5(path)
         elif path.exists():
             problems.append(f"{file.path} is not a file; name the file itself")
-        elif md5 := last_run.md5(copy, file):
+        elif md5 := lock.md5(copy):
             events.note(f"{file.path} is absent; using the copy in dvc.lock (`dvc pull` gets it)")
         else:
             problems.append(f"{file.path} does not exist; put it there, or correct its path")
@@ -42,7 +44,10 @@ def find_origins(graph: Graph, events: Events) -> dict[Path, Origin]:
     return origins
 
 
-_OVERWRITTEN = (layout.OUTPUTS, layout.REPORTS)
+def location_suffix(graph: Graph, stage: Stage) -> str:
+    """Ends an ingest's fingerprint, so that dvc.lock knows its paths without naming them."""
+    files = [graph.sources[path].model_dump() for path in stage.outputs if path in graph.sources]
+    return f"-{short_hash(files)}" if files else ""
 
 
 class _FileHashes:
@@ -65,29 +70,23 @@ class _FileHashes:
         layout.write_if_changed(layout.HASHES, json.dumps(self._used))
 
 
-class _LastRun:
+class _Lock:
     """What dvc.lock says was ingested. It is slow to read, and only an absent file needs it."""
 
-    def md5(self, copy: Path, file: File) -> str | None:
-        if self._graph is None or self._graph.sources.get(copy) != file:
-            return None
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+
+    def md5(self, copy: Path) -> str | None:
+        """None unless the locked copy came from the path that params.yaml gives now."""
         stage = self._graph.producer(copy)
-        ordered = self._locked(CHECK, "outs", stage.job_file)
-        if ordered != self._locked(stage.name, "deps", stage.job_file):
-            return None  # the path is the last check's, but the copy is of an earlier file
-        return self._locked(stage.name, "outs", copy)
+        locked = self._stages.get(stage.name, {})
+        fingerprint = locked.get("params", {}).get(str(layout.FINGERPRINTS), {}).get(stage.name)
+        if not str(fingerprint).endswith(location_suffix(self._graph, stage)):
+            return None
+        return next((out["md5"] for out in locked["outs"] if Path(out["path"]) == copy), None)
 
     @cached_property
     def _stages(self) -> dict[str, Any]:
         if not layout.DVC_LOCK.is_file():
             return {}
         return dict(YAML(typ="safe").load(layout.DVC_LOCK).get("stages", {}))
-
-    @cached_property
-    def _graph(self) -> Graph | None:
-        params = self._stages.get(CHECK, {}).get("params", {}).get(str(PARAMS))
-        return build_graph(parse_config(params, name=str(layout.DVC_LOCK))) if params else None
-
-    def _locked(self, stage: str, section: str, path: Path) -> str | None:
-        entries = self._stages.get(stage, {}).get(section, [])
-        return next((each.get("md5") for each in entries if each["path"] == path.as_posix()), None)

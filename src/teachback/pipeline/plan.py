@@ -11,7 +11,6 @@ from teachback.pipeline.check import write_jobs
 from teachback.pipeline.graph import Stage
 from teachback.pipeline.recipe import build_graph
 from teachback.pipeline.workspace import write_generated_files
-from teachback.stages.ingest import Ingest
 from teachback.stages.record import Order, read_record
 
 
@@ -46,12 +45,12 @@ def _reasons(stage: Stage, order: Order, changes: list[Any]) -> list[str]:
     except (OSError, ValueError):
         return ["no result here yet"]
     reasons = list(_differences(last.job, order.job, []))
-    if last.fingerprint != order.fingerprint:
-        reasons.append(
-            "its source changed" if isinstance(stage.job, Ingest) else "its code changed"
-        )
+    if last.code != order.code:
+        reasons.append("its code changed")
+    if last.sources != order.sources:
+        reasons.append("its source changed")
     return reasons or [
-        f"{path} is {state}"
+        f"{path} is {state}" if isinstance(state, str) else "dvc.lock has another job for it"
         for change in changes
         if isinstance(change, dict)
         for paths in change.values()

@@ -1,4 +1,4 @@
-"""Runs one stage from its job file, and writes its record."""
+"""Runs one stage from the job that `check` wrote down, and writes its record."""
 
 import json
 import shutil
@@ -15,10 +15,11 @@ from teachback.stages.record import Order, Record
 
 
 def run_stage(name: str, events: Events) -> None:
-    if not (layout.job_file(name).is_file() and layout.MACHINE.is_file()):
-        raise UserError(f"the stage {name} has no job file yet; run `teachback plan` first")
-    order = Order.model_validate_json(layout.job_file(name).read_bytes())
-    machine = Machine.model_validate_json(layout.MACHINE.read_bytes())
+    try:
+        order = Order.model_validate(json.loads(layout.JOBS.read_bytes())[name])
+        machine = Machine.model_validate_json(layout.MACHINE.read_bytes())
+    except (FileNotFoundError, KeyError):
+        raise UserError(f"the stage {name} has no job here; run `teachback plan` first") from None
     job = _job_type(order.kind).model_validate_json(json.dumps(order.job))
     transcript, scratch = Transcript(events), layout.SCRATCH / name
 
@@ -34,7 +35,7 @@ def run_stage(name: str, events: Events) -> None:
         finally:
             _remove([scratch])
         record = Record(**dict(order), notes=transcript.messages, facts=facts)
-        layout.write_if_changed(layout.record_file(name), record.to_json())
+        layout.write_if_changed(layout.record_file(name), record.model_dump_json(indent=1) + "\n")
 
 
 def _job_type(kind: str) -> type[Job]:

@@ -9,7 +9,7 @@ from teachback.stages.job import Context, Facts, Job
 
 
 class Ingest(Job):
-    """Paths come from the context, so that moving a file reruns nothing."""
+    """Paths come from the context, so that they stay out of dvc.yaml and the records."""
 
     is_text: bool = True
     out: list[Path]

@@ -12,11 +12,9 @@ class Order(Settings):
     format: Literal[1] = 1
     stage: str
     kind: str
-    fingerprint: str  # of the stage's code; for `ingest`, of the files that it copies
+    code: str | None  # a hash of the modules that it runs
+    sources: list[str]  # for `ingest`: hashes of the files that it copies
     job: dict[str, Any]
-
-    def to_json(self) -> str:
-        return self.model_dump_json(indent=1) + "\n"
 
 
 class Record(Order):

@@ -7,20 +7,20 @@ data:
   seed: 1
   pairs:
     bn-hi:
-      train: {cldr: train, lines: 300}
-      dev: {cldr: dev, lines: 300}
+      train: {cldr: train, lines: 100}
+      dev: {cldr: dev, lines: 230}
       test: {cldr: test, lines: 200}
     en-ha:
-      train: {cldr: train, lines: 300}
-      dev: {cldr: dev, lines: 300}
+      train: {cldr: train, lines: 100}
+      dev: {cldr: dev, lines: 230}
       test: {cldr: test, lines: 200}
     xh-zu:
-      train: {cldr: train, lines: 300}
-      dev: {cldr: dev, lines: 300}
+      train: {cldr: train, lines: 100}
+      dev: {cldr: dev, lines: 230}
       test: {cldr: test, lines: 200}
     en-de:
-      train: {cldr: train, lines: 600}
-      dev: {cldr: dev, lines: 300}
+      train: {cldr: train, lines: 400}
+      dev: {cldr: dev, lines: 230}
       test: {cldr: test, lines: 200}
       helper: true
   monolingual:
@@ -47,7 +47,7 @@ vocabulary:
 # For every model. Each section below may override any of these under its own `training`.
 training:
   batch_tokens: 512
-  learning_rate: 0.005
+  learning_rate: 0.012
   warmup_updates: 50
   dropout: 0.1
   validate_every: 100
@@ -55,11 +55,11 @@ training:
   seed: 1
 
 baseline:
-  model: {encoder_layers: 2, decoder_layers: 2, width: 64, feed_forward: 128, heads: 4}
+  model: {encoder_layers: 1, decoder_layers: 1, width: 64, feed_forward: 128, heads: 4}
   training: {updates: 600}
 
 multilingual:
-  model: {encoder_layers: 2, decoder_layers: 2, width: 64, feed_forward: 128, heads: 4}
+  model: {encoder_layers: 1, decoder_layers: 1, width: 64, feed_forward: 128, heads: 4}
   objectives: [mt, mt-mlm, mt-dae, mt-mlm-dae]
   temperature: 5
   task_weights:           # relative; [start, end] moves linearly over training
