@@ -7,20 +7,20 @@ data:
   seed: 1
   pairs:
     bn-hi:
-      train: {cldr: train, lines: 100}
-      dev: {cldr: dev, lines: 230}
+      train: {cldr: train, lines: 300}
+      dev: {cldr: dev, lines: 300}
       test: {cldr: test, lines: 200}
     en-ha:
-      train: {cldr: train, lines: 100}
-      dev: {cldr: dev, lines: 230}
+      train: {cldr: train, lines: 300}
+      dev: {cldr: dev, lines: 300}
       test: {cldr: test, lines: 200}
     xh-zu:
-      train: {cldr: train, lines: 100}
-      dev: {cldr: dev, lines: 230}
+      train: {cldr: train, lines: 300}
+      dev: {cldr: dev, lines: 300}
       test: {cldr: test, lines: 200}
     en-de:
-      train: {cldr: train, lines: 400}
-      dev: {cldr: dev, lines: 230}
+      train: {cldr: train, lines: 600}
+      dev: {cldr: dev, lines: 300}
       test: {cldr: test, lines: 200}
       helper: true
   monolingual:
