@@ -60,5 +60,5 @@ class Graph:
     def parents(self, stage: Stage) -> list[str]:
         return list(dict.fromkeys(self.producer(path).name for path in stage.job.inputs))
 
-    def records_of(self, kind: type[Job]) -> list[Path]:
+    def records_of(self, kind: type) -> list[Path]:
         return [stage.record for stage in self.stages.values() if isinstance(stage.job, kind)]

@@ -18,7 +18,9 @@ def smoothed_loss(
     states: Tensor, embedding: Tensor, labels: Tensor, weights: Tensor, smoothing: float
 ) -> tuple[Tensor, Tensor]:
     """The weighted sum to minimise, and each label's plain negative log-likelihood."""
-    loss, nll = _SmoothedLoss.apply(states, embedding, labels, weights, smoothing)
+    loss, nll = _SmoothedLoss.apply(  # type: ignore[no-untyped-call]
+        states, embedding, labels, weights, smoothing
+    )
     return loss, nll
 
 

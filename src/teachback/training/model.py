@@ -76,17 +76,16 @@ class Transformer(nn.Module):
         """The state from which each of the batch's labels is predicted: [labels, width]."""
         source, previous = batch.source, batch.previous
         memory = self.encoder(self._embed(source), Sight.between(source, source))
-        states: Tensor
         if previous is None:
-            states = self.mlm_head(memory[batch.masked])
-        else:
-            states = self.decoder(
-                self._embed(previous),
-                Sight.between(previous, previous, causal=True),
-                memory,
-                Sight.between(previous, source),
-            )
-        return states
+            at_masks: Tensor = self.mlm_head(memory[batch.masked])
+            return at_masks
+        decoded: Tensor = self.decoder(
+            self._embed(previous),
+            Sight.between(previous, previous, causal=True),
+            memory,
+            Sight.between(previous, source),
+        )
+        return decoded
 
     def _embed(self, packed: Packed) -> Tensor:
         words = self.embedding.index_select(0, packed.tokens) * math.sqrt(self.shape.width)

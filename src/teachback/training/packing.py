@@ -29,7 +29,7 @@ class Packed:
 
     def to_grid(self, states: Tensor) -> Tensor:
         grid = states.new_zeros(self.owners.numel(), states.shape[-1])
-        return grid.index_copy_(0, self.cells, states).unflatten(0, self.owners.shape)
+        return grid.index_copy_(0, self.cells, states).view(*self.owners.shape, -1)
 
     def from_grid(self, grid: Tensor) -> Tensor:
         return grid.flatten(0, 1).index_select(0, self.cells)

@@ -57,7 +57,7 @@ class BeamSearch:
 
         pieces, ids = self._vocabulary.pieces, self._vocabulary.ids
         suppressed = [[pieces[token]] for token in self._vocabulary.unwritable]
-        pending = {}
+        pending: dict[int, ctranslate2.AsyncTranslationResult] = {}
         for limit, indices in by_limit.items():
             for batch in batched(indices, max(1, self._batch_tokens // len(sources[indices[0]]))):
                 results = self._translator.translate_batch(

@@ -1,0 +1,52 @@
+import os
+
+import pytest
+import torch
+
+from support import toy
+from support.events import Listener
+from support.workspaces import make_workspace, run_without_dvc
+from teachback.config.models import Runtime
+from teachback.corpus.vocabulary import train_vocabulary
+from teachback.stages.job import Context
+
+os.environ |= {"DVC_NO_ANALYTICS": "1", "AWS_EC2_METADATA_DISABLED": "true"}
+torch.set_num_threads(1)  # each worker has one core
+
+
+@pytest.fixture(scope="session")
+def vocabulary(tmp_path_factory):
+    """Every toy word is one piece."""
+    text = [line for language in toy.WORDS for line in toy.lines(language, 200, seed=0)]
+    out = tmp_path_factory.mktemp("vocabulary") / "toy.model"
+    return train_vocabulary(text, out, 500, "bpe", list(toy.WORDS))
+
+
+@pytest.fixture
+def context(tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    return Context(Listener(), scratch, Runtime(device="cpu", threads=1))
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """A workspace whose models can translate: en-ha, with en-zu as a helper. Do not change it."""
+    folder = make_workspace(
+        tmp_path_factory.mktemp("trained"),
+        pairs=["en-ha", "en-zu"],
+        changes={
+            "data.pairs.en-zu.helper": True,
+            "training.updates": 60,
+            "multilingual.objectives": ["mt", "mt-mlm-dae"],
+            "multilingual.training.updates": 400,
+            "selection.teacher": "mt-mlm-dae",
+            "teacher_bt1.training.updates": 200,
+            "teacher_bt1.bt_share": 0.25,
+            "student.kd_ratios": [1, 4],
+            "combination.with_source": ["ha-en"],
+            "combination.training.updates": 150,
+            "back_translation": {"max_lines": 60, "shards": 2},
+        },
+    )
+    run_without_dvc(folder)
+    return folder

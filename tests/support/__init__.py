@@ -1,0 +1,1 @@
+"""What the tests share: toy languages, tiny models and small workspaces."""

@@ -1,0 +1,111 @@
+"""Workspaces on toy text, with the smallest settings that still run every kind of stage."""
+
+import copy
+import json
+from contextlib import chdir
+
+from ruamel.yaml import YAML
+
+from support import toy
+from support.events import Listener
+from support.models import TINY
+from teachback.config.loading import load_config, parse_config
+from teachback.pipeline import layout
+from teachback.pipeline.check import write_jobs
+from teachback.pipeline.recipe import build_graph
+from teachback.pipeline.runner import run_stage
+from teachback.pipeline.workspace import create_workspace
+from teachback.stages.record import read_record
+
+
+def minimal_params(pairs=("en-ha",), monolingual=("en", "ha"), changes=None):
+    values = {
+        "data": {
+            "pairs": {
+                pair: {
+                    part: f"corpus/parallel/{pair}/{part}.{{lang}}"
+                    for part in ("train", "dev", "test")
+                }
+                for pair in pairs
+            },
+            "monolingual": {language: f"corpus/mono/{language}.txt" for language in monolingual},
+        },
+        "vocabulary": {"algorithm": "bpe", "pair_size": 400, "multilingual_size": 500},
+        "training": {
+            "updates": 10,
+            "batch_tokens": 256,
+            "learning_rate": 0.01,
+            "warmup_updates": 5,
+            "dropout": 0.0,
+        },
+        "baseline": {"model": TINY.model_dump()},
+        "multilingual": {"model": TINY.model_dump()},
+        "decoding": {"beam_size": 2},
+        "runtime": {"device": "cpu", "threads": 1},
+    }
+    return changed(values, changes or {})
+
+
+def changed(values, changes):
+    """`changes` has dotted keys."""
+    values = copy.deepcopy(values)
+    for key, value in changes.items():
+        *sections, name = key.split(".")
+        section = values
+        for part in sections:
+            section = section.setdefault(part, {})
+        section[name] = value
+    return values
+
+
+def graph_of(values):
+    return build_graph(parse_config(values))
+
+
+def make_workspace(folder, pairs=("en-ha",), monolingual=("en", "ha"), changes=None):
+    values = minimal_params(pairs, monolingual, changes)
+    toy.write_corpus(folder / "corpus", pairs, monolingual)
+    create_workspace(folder, json.dumps(values), graph_of(values))
+    return folder
+
+
+def edit_params(folder, changes):
+    path = folder / "params.yaml"
+    values = changed(YAML(typ="safe").load(path), changes)
+    path.write_text(json.dumps(values), encoding="utf-8")
+
+
+def checked(folder, events=None):
+    """Does what `check` does, and returns the graph."""
+    with chdir(folder):
+        config = load_config()
+        graph = build_graph(config)
+        write_jobs(config, graph, events or Listener())
+    return graph
+
+
+def run_without_dvc(folder, *targets):
+    """Runs the targets and their ancestors, or every stage, in this process."""
+    events = Listener()
+    graph = checked(folder, events)
+    wanted = set(targets or graph.stages)
+    for name, stage in reversed(graph.stages.items()):
+        if name in wanted:
+            wanted.update(graph.parents(stage))
+    with chdir(folder):
+        for name in graph.stages:
+            if name in wanted:
+                run_stage(name, events)
+    return events
+
+
+def facts(folder, stage):
+    return read_record(folder / layout.record_file(stage)).facts
+
+
+def descendants(graph, roots):
+    found = set(roots)
+    for name, stage in graph.stages.items():
+        if found.intersection(graph.parents(stage)):
+            found.add(name)
+    return found

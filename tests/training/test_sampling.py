@@ -1,0 +1,98 @@
+from collections import Counter
+from dataclasses import dataclass
+from itertools import chain
+
+import pytest
+
+from teachback.config.models import Training
+from teachback.training.examples import Example
+from teachback.training.mixture import Mixture, Part, Task
+from teachback.training.sampler import Sampler, permutation
+from teachback.training.schedules import learning_rate_at
+
+
+@dataclass
+class Numbered:
+    """Each example holds its own index, and has the stream's name as its task."""
+
+    name: str
+    size: int
+    tokens: int = 1
+
+    def __len__(self):
+        return self.size
+
+    def example(self, index, rng, progress):
+        return Example(self.name, [index] * self.tokens, [index])
+
+
+def shares(examples):
+    counts = Counter(example.task for example in examples)
+    return {name: count / counts.total() for name, count in counts.items()}
+
+
+def batches(mixture, updates, batch_tokens=20_000, seed=1):
+    return list(Sampler(mixture, batch_tokens, updates, seed))
+
+
+def by_size(temperature):
+    directions = [[Part(Numbered("large", 32_000))], [Part(Numbered("small", 1_000))]]
+    return Mixture([Task(directions)], temperature)
+
+
+@pytest.mark.parametrize(("temperature", "small"), [(1, 1 / 33), (5, 1 / 3), (1000, 1 / 2)])
+def test_directions_are_drawn_by_their_size_to_the_power_of_one_over_t(temperature, small):
+    (batch,) = batches(by_size(temperature), updates=1)
+    assert shares(batch)["small"] == pytest.approx(small, abs=0.01)
+
+
+def test_the_temperature_can_rise_over_training():
+    first, last = batches(by_size([1, 5]), updates=2)
+    assert shares(first)["small"] == pytest.approx(1 / 33, abs=0.01)
+    assert shares(last)["small"] == pytest.approx(1 / 3, abs=0.01)
+
+
+def test_task_proportions_follow_their_schedule_whatever_the_sizes():
+    weights = {"mt": [0.4, 0.8], "mlm": [0.2, 0.0], "dae": [0.4, 0.2]}
+    sizes = {"mt": 10, "mlm": 100_000, "dae": 500}
+    tasks = [Task([[Part(Numbered(name, sizes[name]))]], weights[name]) for name in weights]
+
+    first, middle, last = map(shares, batches(Mixture(tasks), updates=3))
+
+    assert first == pytest.approx({"mt": 0.4, "mlm": 0.2, "dae": 0.4}, abs=0.01)
+    assert middle == pytest.approx({"mt": 0.6, "mlm": 0.1, "dae": 0.3}, abs=0.01)
+    assert last == pytest.approx({"mt": 0.8, "dae": 0.2}, abs=0.01)
+
+
+def test_an_empty_stream_is_never_drawn():
+    mixture = Mixture.of([Part(Numbered("empty", 0), 5), Part(Numbered("full", 3))])
+    assert shares(*batches(mixture, updates=1, batch_tokens=100)) == {"full": 1}
+
+
+def test_a_batch_ends_with_the_example_that_fills_its_budget():
+    mixture = Mixture.of([Part(Numbered("text", 50, tokens=7))])
+    assert [len(batch) for batch in batches(mixture, updates=3, batch_tokens=100)] == [15] * 3
+
+
+def test_every_example_is_seen_once_an_epoch_in_a_new_order():
+    drawn = chain(*batches(Mixture.of([Part(Numbered("text", 50))]), updates=10, batch_tokens=10))
+    indices = [example.target[0] for example in drawn]
+    assert sorted(indices[:50]) == sorted(indices[50:]) == list(range(50))
+    assert indices[:50] != indices[50:]
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 4, 5, 1024, 1025, 70_001])
+def test_a_permutation_holds_each_index_once(size):
+    assert sorted(permutation(size, (1, 2))) == list(range(size))
+
+
+@pytest.mark.parametrize(
+    ("decay", "rates"),
+    [
+        ("linear", {1: 0.01, 100: 1, 301: 0.5, 500: 1 / 400}),
+        ("inverse_sqrt", {50: 0.5, 100: 1, 400: 0.5}),
+    ],
+)
+def test_the_learning_rate_warms_up_and_decays(decay, rates):
+    training = Training(updates=500, warmup_updates=100, learning_rate=1.0, decay=decay)
+    assert {update: learning_rate_at(update, training) for update in rates} == pytest.approx(rates)
