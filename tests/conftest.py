@@ -37,9 +37,8 @@ def trained(tmp_path_factory):
         changes={
             "data.pairs.en-zu.helper": True,
             "training.updates": 60,
-            "multilingual.objectives": ["mt", "mt-mlm-dae"],
-            "multilingual.training.updates": 400,
-            "selection.teacher": "mt-mlm-dae",
+            "multilingual.objectives": ["mt-mlm-dae"],
+            "multilingual.training.updates": 600,
             "teacher_bt1.training.updates": 200,
             "teacher_bt1.bt_share": 0.25,
             "student.kd_ratios": [1, 4],

@@ -12,12 +12,12 @@ from teachback.training import loop
 from teachback.training.examples import Translation
 from teachback.training.model import Transformer
 
-TINY = Architecture(encoder_layers=1, decoder_layers=1, width=32, feed_forward=64, heads=2)
+TINY = Architecture(encoder_layers=1, decoder_layers=1, width=64, feed_forward=64, heads=4)
 QUICK = Training(
-    updates=300,
+    updates=250,
     batch_tokens=256,
-    learning_rate=0.01,
-    warmup_updates=20,
+    learning_rate=0.005,
+    warmup_updates=60,
     dropout=0.0,
     validate_every=100,
 )

@@ -34,8 +34,8 @@ def minimal_params(pairs=("en-ha",), monolingual=("en", "ha"), changes=None):
         "training": {
             "updates": 10,
             "batch_tokens": 256,
-            "learning_rate": 0.01,
-            "warmup_updates": 5,
+            "learning_rate": 0.005,
+            "warmup_updates": 50,
             "dropout": 0.0,
         },
         "baseline": {"model": TINY.model_dump()},

@@ -1,0 +1,56 @@
+import pytest
+
+from support import toy
+from teachback.cli.main import main
+from teachback.config.loading import load_config
+
+
+def init(folder, *arguments):
+    assert main(["init", str(folder), *map(str, arguments)]) == 0
+    return load_config(folder / "params.yaml")
+
+
+@pytest.mark.parametrize("profile", ["demo", "small", "wmt21"])
+@pytest.mark.parametrize("pairs", ["ha-en", "en-de", "fr-sw,xh-zu"])
+def test_every_profile_takes_any_pairs(tmp_path, profile, pairs):
+    config = init(tmp_path, "--profile", profile, "--pairs", pairs)
+    assert ",".join(map(str, config.data.pairs)) == pairs
+    assert "# one student for each" in (tmp_path / "params.yaml").read_text()
+
+
+def test_a_corpus_folder_is_found_as_it_is(tmp_path):
+    corpus = toy.write_corpus(tmp_path / "text", ["en-ha", "en-zu"], monolingual=["ha"])
+    data = init(tmp_path / "work", "--corpus", corpus, "--helpers", "en-zu").data
+    assert list(map(str, data.directions)) == ["en-ha", "ha-en", "en-zu", "zu-en"]
+    assert list(map(str, data.primary_directions)) == ["en-ha", "ha-en"]
+    assert list(data.monolingual) == ["ha"]
+    assert data.monolingual["ha"][0].path == str(corpus / "mono/ha.txt")
+
+
+def test_an_incomplete_corpus_is_refused_and_nothing_is_made(tmp_path, capsys):
+    corpus = toy.write_corpus(tmp_path / "text")
+    (corpus / "parallel/en-ha/dev.ha").unlink()
+    assert main(["init", str(tmp_path / "work"), "--corpus", str(corpus)]) == 1
+    assert "parallel/en-ha/dev.ha" in capsys.readouterr().err
+    assert not (tmp_path / "work").exists()
+
+
+def test_a_workspace_is_never_overwritten(tmp_path, capsys):
+    (tmp_path / "params.yaml").write_text("mine")
+    assert main(["init", str(tmp_path)]) == 1
+    assert "params.yaml already exists" in capsys.readouterr().err
+    assert (tmp_path / "params.yaml").read_text() == "mine"
+
+
+def test_a_folders_own_gitignore_is_kept(tmp_path):
+    (tmp_path / ".gitignore").write_text("notes.txt")
+    init(tmp_path)
+    assert (tmp_path / ".gitignore").read_text().startswith("notes.txt\n/outputs/\n")
+
+
+@pytest.mark.parametrize("command", ["plan", "run", "translate --from en --to ha"])
+def test_outside_a_workspace_a_command_says_how_to_make_one(tmp_path, monkeypatch, capsys, command):
+    monkeypatch.chdir(tmp_path)
+    assert main(command.split()) == 1
+    assert "teachback init" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,73 @@
+import pytest
+
+from support.workspaces import minimal_params
+from teachback.config.loading import load_config, parse_config
+from teachback.errors import UserError
+
+DATA = "data: {pairs: {en-no: {train: 'a.{lang}', dev: 'b.{lang}', test: 'c.{lang}'}}}\n"
+
+
+def complaint(changes):
+    with pytest.raises(UserError) as raised:
+        parse_config(minimal_params(changes=changes))
+    return str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("key", "suggestion"),
+    [
+        ("student.training.learning_rat", "learning_rate"),
+        ("multilingal", "multilingual"),
+        ("data.pairs.en-ha.helpr", "helper"),
+        ("student.updates", "student.training.updates"),
+    ],
+)
+def test_an_unknown_key_gets_its_path_and_a_suggestion(key, suggestion):
+    assert f"{key}: unknown key; did you mean {suggestion}?" in complaint({key: 1})
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "cause"),
+    [
+        ("training.updates", "many", "valid integer"),
+        ("training.updates", True, "valid integer"),
+        ("training.dropout", 1.5, "less than 1"),
+        ("student.kd_ratios", [], "is empty"),
+        ("student.kd_ratios", [2, 2.0], "listed twice"),
+        ("multilingual.temperature", [1, 2, 3], "[start, end]"),
+        ("data.pairs.en-ha.train", "train.txt", "{lang}"),
+        ("data.pairs.en-ha.directions", ["en-zu"], "not a direction of en-ha"),
+        ("data.monolingual.zu", "zu.txt", "no pair has this language"),
+        ("combination.with_source", ["en-zu"], "not a primary direction"),
+        ("combination.model.encoder_layers", 6, "set combination.init to scratch"),
+    ],
+)
+def test_a_bad_value_gets_its_key_and_the_cause(key, value, cause):
+    (line,) = complaint({key: value}).splitlines()[1:]
+    assert line.strip().startswith(key)
+    assert cause in line
+
+
+def test_every_mistake_is_listed_at_once():
+    assert len(complaint({"training.sed": 1, "decoding.beam_size": 0}).splitlines()) == 3
+
+
+def test_a_step_overrides_only_the_training_keys_that_it_gives():
+    config = parse_config(minimal_params(changes={"student.training.dropout": 0.1}))
+    training = config.training_of(config.student)
+    assert (training.dropout, training.updates) == (0.1, 10)
+
+
+def test_yaml_is_read_as_dvc_reads_it(tmp_path):
+    path = tmp_path / "params.yaml"
+    path.write_text(DATA + "training: {learning_rate: 5e-4}\nlanguage_id: {languages: {no: cld2}}")
+    config = load_config(path)
+    assert config.training.learning_rate == 0.0005
+    assert config.language_id.identifier("no") == "cld2"
+
+
+@pytest.mark.parametrize("mistake", ["training: {updates: 1", DATA])
+def test_broken_yaml_is_refused_at_its_line(tmp_path, mistake):
+    (path := tmp_path / "params.yaml").write_text(DATA + mistake)
+    with pytest.raises(UserError, match="not valid YAML: line 2"):
+        load_config(path)

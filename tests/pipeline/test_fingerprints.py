@@ -1,0 +1,93 @@
+"""Which stages' own fingerprints change. DVC adds whatever reads their changed outputs."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import teachback
+from support import toy
+from support.workspaces import checked, edit_params, make_workspace
+from teachback.errors import UserError
+from teachback.pipeline import layout
+from teachback.pipeline.fingerprint import Fingerprints
+
+TRAINING = {"baseline", "multilingual", "teacher_bt1", "student", "combination"}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return make_workspace(tmp_path)
+
+
+def stale_after(folder, change):
+    def fingerprints():
+        checked(folder)
+        return json.loads((folder / layout.FINGERPRINTS).read_text())
+
+    before = fingerprints()
+    change()
+    return {name for name, value in fingerprints().items() if before.get(name) != value}
+
+
+@pytest.mark.parametrize(
+    ("changes", "stale"),
+    [
+        ({"runtime": {"threads": 7, "device": "auto", "micro_batch_tokens": 99}}, ""),
+        ({"training.label_smoothing": 0.1}, ""),  # the default, written out
+        ({"baseline.training.updates": 11}, "baseline-en-ha baseline-ha-en"),
+        (
+            {"multilingual.dae.swap_rate": 0.3},
+            "multilingual-mt-dae multilingual-mt-mlm-dae teacher-bt1",
+        ),
+        ({"back_translation.max_lines": 5}, "bt1-en-ha bt1-ha-en bt2-en-ha bt2-ha-en"),
+        ({"combination.with_source": ["ha-en"]}, "combination-ha-en"),
+    ],
+)
+def test_a_setting_touches_only_the_stages_that_read_it(folder, changes, stale):
+    assert stale_after(folder, lambda: edit_params(folder, changes)) == set(stale.split())
+
+
+def test_the_training_seed_leaves_data_and_vocabularies_alone(folder):
+    stale = stale_after(folder, lambda: edit_params(folder, {"training.seed": 2}))
+    assert {checked(folder).stages[name].job.kind for name in stale} == TRAINING
+
+
+def test_a_source_counts_by_its_content(folder):
+    path = folder / "corpus/mono/ha.txt"
+    assert stale_after(folder, path.touch) == set()
+    assert stale_after(folder, lambda: toy.write(path, ["ja kare"])) == {"ingest-ha-monolingual"}
+
+
+def test_every_missing_source_is_named_before_anything_runs(folder):
+    shutil.rmtree(folder / "corpus/mono")
+    with pytest.raises(UserError, match=r"(?s)mono/en\.txt does not exist.*mono/ha\.txt does not"):
+        checked(folder)
+
+
+def test_a_source_that_a_run_would_overwrite_is_refused(folder):
+    toy.write(folder / "outputs/ha.txt", ["ja"])
+    edit_params(folder, {"data.monolingual.ha": "outputs/ha.txt"})
+    with pytest.raises(UserError, match="a folder that runs overwrite"):
+        checked(folder)
+
+
+@pytest.mark.parametrize(
+    ("module", "addition", "stale"),
+    [
+        ("training/objectives/dae.py", "EDITED = 1", {"multilingual", "teacher_bt1"}),
+        ("training/loop.py", "EDITED = 1", TRAINING),
+        ("evaluation/tables.py", "EDITED = 1", {"report"}),
+        ("training/loop.py", "# A comment.", set()),
+        ("cli/console.py", "EDITED = 1", set()),
+        ("config/schema.py", "EDITED = 1", set()),
+    ],
+)
+def test_an_edit_touches_only_the_stages_that_run_that_code(folder, module, addition, stale):
+    kinds = {stage.job.kind for stage in checked(folder).stages.values()}
+    edited = shutil.copytree(Path(teachback.__file__).parent, folder / "elsewhere")
+    with (edited / module).open("a") as file:
+        file.write(f"\n{addition}\n")
+    before, after = Fingerprints(), Fingerprints(edited)
+    assert {kind for kind in kinds if before.of_kind(kind) != after.of_kind(kind)} == stale
