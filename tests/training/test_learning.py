@@ -92,16 +92,9 @@ def test_training_stops_when_dev_stops_improving_and_ends_on_its_best(vocabulary
 
 
 def test_checkpoints_are_averaged_where_that_helps(vocabulary, task):
-    # A high rate that hardly decays leaves the weights jumping about the optimum.
+    # A rate that hardly decays leaves the weights jumping about the optimum.
     outcome = train(
-        new_model(vocabulary),
-        *task,
-        updates=200,
-        batch_tokens=64,
-        learning_rate=0.03,
-        decay="inverse_sqrt",
-        validate_every=5,
-        patience=None,
+        new_model(vocabulary), *task, decay="inverse_sqrt", validate_every=10, patience=None
     )
     assert len(outcome.averaged_updates) > 1
     assert outcome.dev_loss < min(point["dev_loss"] for point in outcome.curve)
