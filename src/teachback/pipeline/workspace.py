@@ -19,9 +19,10 @@ _DVC_CONFIG = """\
 {no_git}[cache]
     type = "reflink,hardlink,copy"
 """
+_NOT_FOR_DVC = [f"/{layout.LOCAL}/", "/.venv/"]
 _IGNORED = {
-    ".gitignore": [f"/{layout.OUTPUTS}/", f"/{layout.REPORTS}/", f"/{layout.LOCAL}/", "/.venv/"],
-    ".dvcignore": [f"/{layout.LOCAL}/", "/.venv/"],
+    ".gitignore": [f"/{layout.OUTPUTS}/", f"/{layout.REPORTS}/", "/dvc_plots/", *_NOT_FOR_DVC],
+    ".dvcignore": _NOT_FOR_DVC,
     ".dvc/.gitignore": ["/config.local", "/tmp", "/cache"],
 }
 

@@ -48,15 +48,15 @@ vocabulary:
 training:
   batch_tokens: 512
   learning_rate: 0.012
-  warmup_updates: 50
-  dropout: 0.1
+  warmup_updates: 150
+  dropout: 0
   validate_every: 100
   patience: 3             # validations without a better dev loss; null never stops early
   seed: 1
 
 baseline:
   model: {encoder_layers: 1, decoder_layers: 1, width: 64, feed_forward: 128, heads: 4}
-  training: {updates: 600}
+  training: {updates: 1000, dropout: 0.2}
 
 multilingual:
   model: {encoder_layers: 1, decoder_layers: 1, width: 64, feed_forward: 128, heads: 4}
@@ -74,18 +74,23 @@ back_translation:
 teacher_bt1:
   init: teacher           # or scratch
   bt_share: null          # of a direction's examples; null goes by size
-  training: {updates: 1000, validate_every: 250}
+  training: {updates: 800, learning_rate: 0.006, validate_every: 200}
 
 student:
   init: baseline          # or scratch
   kd_ratios: [1, 3]       # one student for each; dev picks
-  training: {updates: 200}
+  training: {updates: 200, warmup_updates: 20}
 
 combination:
   init: teacher-bt1       # or scratch
-  with_source: [ha-en]    # true, false, or the directions whose combiner also reads <SRC> x
-  dev_upsampling: 3
-  training: {updates: 200, batch_tokens: 1024, learning_rate: 0.003}
+  # The directions whose combiner also reads <SRC> x, or true, or false. Here both forms run.
+  with_source: [hi-bn, ha-en, xh-zu, zu-xh]
+  training:
+    updates: 200
+    batch_tokens: 1024
+    learning_rate: 0.003
+    warmup_updates: 20
+    dropout: 0.05
 
 selection:
   teacher: null           # pin an objective; null picks on dev
