@@ -8,36 +8,68 @@ stages:
     outs:
     - outputs/jobs.json
     - outputs/fingerprints.json
+  ingest-bn-hi-train:
+    cmd: sh .teachback/stage.sh ingest-bn-hi-train
+    params:
+    - outputs/fingerprints.json: [ingest-bn-hi-train]
+    outs:
+    - outputs/raw/bn-hi-train/bn
+    - outputs/raw/bn-hi-train/hi
+    - outputs/records/ingest-bn-hi-train.json
+  ingest-en-de-train:
+    cmd: sh .teachback/stage.sh ingest-en-de-train
+    params:
+    - outputs/fingerprints.json: [ingest-en-de-train]
+    outs:
+    - outputs/raw/en-de-train/en
+    - outputs/raw/en-de-train/de
+    - outputs/records/ingest-en-de-train.json
+  ingest-en-ha-train:
+    cmd: sh .teachback/stage.sh ingest-en-ha-train
+    params:
+    - outputs/fingerprints.json: [ingest-en-ha-train]
+    outs:
+    - outputs/raw/en-ha-train/en
+    - outputs/raw/en-ha-train/ha
+    - outputs/records/ingest-en-ha-train.json
+  ingest-xh-zu-train:
+    cmd: sh .teachback/stage.sh ingest-xh-zu-train
+    params:
+    - outputs/fingerprints.json: [ingest-xh-zu-train]
+    outs:
+    - outputs/raw/xh-zu-train/xh
+    - outputs/raw/xh-zu-train/zu
+    - outputs/records/ingest-xh-zu-train.json
   ingest-bn-hi-dev:
     cmd: sh .teachback/stage.sh ingest-bn-hi-dev
     params:
     - outputs/fingerprints.json: [ingest-bn-hi-dev]
     outs:
-    - outputs/raw/bn-hi-dev.bn
-    - outputs/raw/bn-hi-dev.hi
+    - outputs/raw/bn-hi-dev/bn
+    - outputs/raw/bn-hi-dev/hi
     - outputs/records/ingest-bn-hi-dev.json
   ingest-bn-hi-test:
     cmd: sh .teachback/stage.sh ingest-bn-hi-test
     params:
     - outputs/fingerprints.json: [ingest-bn-hi-test]
     outs:
-    - outputs/raw/bn-hi-test.bn
-    - outputs/raw/bn-hi-test.hi
+    - outputs/raw/bn-hi-test/bn
+    - outputs/raw/bn-hi-test/hi
     - outputs/records/ingest-bn-hi-test.json
   held-out-bn-hi:
     cmd: sh .teachback/stage.sh held-out-bn-hi
     params:
     - outputs/fingerprints.json: [held-out-bn-hi]
     deps:
-    - outputs/raw/bn-hi-dev.bn
-    - outputs/raw/bn-hi-dev.hi
-    - outputs/raw/bn-hi-test.bn
-    - outputs/raw/bn-hi-test.hi
+    - outputs/raw/bn-hi-dev/bn
+    - outputs/raw/bn-hi-dev/hi
+    - outputs/raw/bn-hi-test/bn
+    - outputs/raw/bn-hi-test/hi
     outs:
     - outputs/held-out/bn-hi/dev
     - outputs/held-out/bn-hi/dev-for-combiner
     - outputs/held-out/bn-hi/dev-kept-out
-    - outputs/held-out/bn-hi/test
+    - outputs/held-out/bn-hi/tests
     - outputs/held-out/bn-hi/sentences.txt
     - outputs/records/held-out-bn-hi.json
   ingest-en-de-dev:
@@ -45,31 +77,31 @@ stages:
     params:
     - outputs/fingerprints.json: [ingest-en-de-dev]
     outs:
-    - outputs/raw/en-de-dev.en
-    - outputs/raw/en-de-dev.de
+    - outputs/raw/en-de-dev/en
+    - outputs/raw/en-de-dev/de
     - outputs/records/ingest-en-de-dev.json
   ingest-en-de-test:
     cmd: sh .teachback/stage.sh ingest-en-de-test
     params:
     - outputs/fingerprints.json: [ingest-en-de-test]
     outs:
-    - outputs/raw/en-de-test.en
-    - outputs/raw/en-de-test.de
+    - outputs/raw/en-de-test/en
+    - outputs/raw/en-de-test/de
     - outputs/records/ingest-en-de-test.json
   held-out-en-de:
     cmd: sh .teachback/stage.sh held-out-en-de
     params:
     - outputs/fingerprints.json: [held-out-en-de]
     deps:
-    - outputs/raw/en-de-dev.en
-    - outputs/raw/en-de-dev.de
-    - outputs/raw/en-de-test.en
-    - outputs/raw/en-de-test.de
+    - outputs/raw/en-de-dev/en
+    - outputs/raw/en-de-dev/de
+    - outputs/raw/en-de-test/en
+    - outputs/raw/en-de-test/de
     outs:
     - outputs/held-out/en-de/dev
     - outputs/held-out/en-de/dev-for-combiner
     - outputs/held-out/en-de/dev-kept-out
-    - outputs/held-out/en-de/test
+    - outputs/held-out/en-de/tests
     - outputs/held-out/en-de/sentences.txt
     - outputs/records/held-out-en-de.json
   ingest-en-ha-dev:
@@ -77,31 +109,31 @@ stages:
     params:
     - outputs/fingerprints.json: [ingest-en-ha-dev]
     outs:
-    - outputs/raw/en-ha-dev.en
-    - outputs/raw/en-ha-dev.ha
+    - outputs/raw/en-ha-dev/en
+    - outputs/raw/en-ha-dev/ha
     - outputs/records/ingest-en-ha-dev.json
   ingest-en-ha-test:
     cmd: sh .teachback/stage.sh ingest-en-ha-test
     params:
     - outputs/fingerprints.json: [ingest-en-ha-test]
     outs:
-    - outputs/raw/en-ha-test.en
-    - outputs/raw/en-ha-test.ha
+    - outputs/raw/en-ha-test/en
+    - outputs/raw/en-ha-test/ha
     - outputs/records/ingest-en-ha-test.json
   held-out-en-ha:
     cmd: sh .teachback/stage.sh held-out-en-ha
     params:
     - outputs/fingerprints.json: [held-out-en-ha]
     deps:
-    - outputs/raw/en-ha-dev.en
-    - outputs/raw/en-ha-dev.ha
-    - outputs/raw/en-ha-test.en
-    - outputs/raw/en-ha-test.ha
+    - outputs/raw/en-ha-dev/en
+    - outputs/raw/en-ha-dev/ha
+    - outputs/raw/en-ha-test/en
+    - outputs/raw/en-ha-test/ha
     outs:
     - outputs/held-out/en-ha/dev
     - outputs/held-out/en-ha/dev-for-combiner
     - outputs/held-out/en-ha/dev-kept-out
-    - outputs/held-out/en-ha/test
+    - outputs/held-out/en-ha/tests
     - outputs/held-out/en-ha/sentences.txt
     - outputs/records/held-out-en-ha.json
   ingest-xh-zu-dev:
@@ -109,48 +141,60 @@ stages:
     params:
     - outputs/fingerprints.json: [ingest-xh-zu-dev]
     outs:
-    - outputs/raw/xh-zu-dev.xh
-    - outputs/raw/xh-zu-dev.zu
+    - outputs/raw/xh-zu-dev/xh
+    - outputs/raw/xh-zu-dev/zu
     - outputs/records/ingest-xh-zu-dev.json
   ingest-xh-zu-test:
     cmd: sh .teachback/stage.sh ingest-xh-zu-test
     params:
     - outputs/fingerprints.json: [ingest-xh-zu-test]
     outs:
-    - outputs/raw/xh-zu-test.xh
-    - outputs/raw/xh-zu-test.zu
+    - outputs/raw/xh-zu-test/xh
+    - outputs/raw/xh-zu-test/zu
     - outputs/records/ingest-xh-zu-test.json
   held-out-xh-zu:
     cmd: sh .teachback/stage.sh held-out-xh-zu
     params:
     - outputs/fingerprints.json: [held-out-xh-zu]
     deps:
-    - outputs/raw/xh-zu-dev.xh
-    - outputs/raw/xh-zu-dev.zu
-    - outputs/raw/xh-zu-test.xh
-    - outputs/raw/xh-zu-test.zu
+    - outputs/raw/xh-zu-dev/xh
+    - outputs/raw/xh-zu-dev/zu
+    - outputs/raw/xh-zu-test/xh
+    - outputs/raw/xh-zu-test/zu
     outs:
     - outputs/held-out/xh-zu/dev
     - outputs/held-out/xh-zu/dev-for-combiner
     - outputs/held-out/xh-zu/dev-kept-out
-    - outputs/held-out/xh-zu/test
+    - outputs/held-out/xh-zu/tests
     - outputs/held-out/xh-zu/sentences.txt
     - outputs/records/held-out-xh-zu.json
-  ingest-bn-hi-train:
-    cmd: sh .teachback/stage.sh ingest-bn-hi-train
+  language-id:
+    cmd: sh .teachback/stage.sh language-id
     params:
-    - outputs/fingerprints.json: [ingest-bn-hi-train]
+    - outputs/fingerprints.json: [language-id]
+    deps:
+    - outputs/raw/bn-hi-train/bn
+    - outputs/raw/bn-hi-train/hi
+    - outputs/raw/en-de-train/en
+    - outputs/raw/en-de-train/de
+    - outputs/raw/en-ha-train/en
+    - outputs/raw/en-ha-train/ha
+    - outputs/raw/xh-zu-train/xh
+    - outputs/raw/xh-zu-train/zu
+    - outputs/held-out/bn-hi/sentences.txt
+    - outputs/held-out/en-de/sentences.txt
+    - outputs/held-out/en-ha/sentences.txt
+    - outputs/held-out/xh-zu/sentences.txt
     outs:
-    - outputs/raw/bn-hi-train.bn
-    - outputs/raw/bn-hi-train.hi
-    - outputs/records/ingest-bn-hi-train.json
+    - outputs/models/language-id
+    - outputs/records/language-id.json
   prepare-bn-hi:
     cmd: sh .teachback/stage.sh prepare-bn-hi
     params:
     - outputs/fingerprints.json: [prepare-bn-hi]
     deps:
-    - outputs/raw/bn-hi-train.bn
-    - outputs/raw/bn-hi-train.hi
+    - outputs/raw/bn-hi-train/bn
+    - outputs/raw/bn-hi-train/hi
     - outputs/held-out/bn-hi/sentences.txt
     - outputs/held-out/en-de/sentences.txt
     - outputs/held-out/en-ha/sentences.txt
@@ -158,21 +202,13 @@ stages:
     outs:
     - outputs/corpora/bitext/bn-hi
     - outputs/records/prepare-bn-hi.json
-  ingest-en-de-train:
-    cmd: sh .teachback/stage.sh ingest-en-de-train
-    params:
-    - outputs/fingerprints.json: [ingest-en-de-train]
-    outs:
-    - outputs/raw/en-de-train.en
-    - outputs/raw/en-de-train.de
-    - outputs/records/ingest-en-de-train.json
   prepare-en-de:
     cmd: sh .teachback/stage.sh prepare-en-de
     params:
     - outputs/fingerprints.json: [prepare-en-de]
     deps:
-    - outputs/raw/en-de-train.en
-    - outputs/raw/en-de-train.de
+    - outputs/raw/en-de-train/en
+    - outputs/raw/en-de-train/de
     - outputs/held-out/bn-hi/sentences.txt
     - outputs/held-out/en-de/sentences.txt
     - outputs/held-out/en-ha/sentences.txt
@@ -180,21 +216,13 @@ stages:
     outs:
     - outputs/corpora/bitext/en-de
     - outputs/records/prepare-en-de.json
-  ingest-en-ha-train:
-    cmd: sh .teachback/stage.sh ingest-en-ha-train
-    params:
-    - outputs/fingerprints.json: [ingest-en-ha-train]
-    outs:
-    - outputs/raw/en-ha-train.en
-    - outputs/raw/en-ha-train.ha
-    - outputs/records/ingest-en-ha-train.json
   prepare-en-ha:
     cmd: sh .teachback/stage.sh prepare-en-ha
     params:
     - outputs/fingerprints.json: [prepare-en-ha]
     deps:
-    - outputs/raw/en-ha-train.en
-    - outputs/raw/en-ha-train.ha
+    - outputs/raw/en-ha-train/en
+    - outputs/raw/en-ha-train/ha
     - outputs/held-out/bn-hi/sentences.txt
     - outputs/held-out/en-de/sentences.txt
     - outputs/held-out/en-ha/sentences.txt
@@ -202,21 +230,13 @@ stages:
     outs:
     - outputs/corpora/bitext/en-ha
     - outputs/records/prepare-en-ha.json
-  ingest-xh-zu-train:
-    cmd: sh .teachback/stage.sh ingest-xh-zu-train
-    params:
-    - outputs/fingerprints.json: [ingest-xh-zu-train]
-    outs:
-    - outputs/raw/xh-zu-train.xh
-    - outputs/raw/xh-zu-train.zu
-    - outputs/records/ingest-xh-zu-train.json
   prepare-xh-zu:
     cmd: sh .teachback/stage.sh prepare-xh-zu
     params:
     - outputs/fingerprints.json: [prepare-xh-zu]
     deps:
-    - outputs/raw/xh-zu-train.xh
-    - outputs/raw/xh-zu-train.zu
+    - outputs/raw/xh-zu-train/xh
+    - outputs/raw/xh-zu-train/zu
     - outputs/held-out/bn-hi/sentences.txt
     - outputs/held-out/en-de/sentences.txt
     - outputs/held-out/en-ha/sentences.txt
@@ -224,36 +244,24 @@ stages:
     outs:
     - outputs/corpora/bitext/xh-zu
     - outputs/records/prepare-xh-zu.json
-  train-fasttext:
-    cmd: sh .teachback/stage.sh train-fasttext
-    params:
-    - outputs/fingerprints.json: [train-fasttext]
-    deps:
-    - outputs/corpora/bitext/bn-hi
-    - outputs/corpora/bitext/en-de
-    - outputs/corpora/bitext/en-ha
-    - outputs/corpora/bitext/xh-zu
-    outs:
-    - outputs/models/fasttext.bin
-    - outputs/records/train-fasttext.json
   ingest-bn-monolingual:
     cmd: sh .teachback/stage.sh ingest-bn-monolingual
     params:
     - outputs/fingerprints.json: [ingest-bn-monolingual]
     outs:
-    - outputs/raw/bn-monolingual.bn
+    - outputs/raw/bn-monolingual/bn
     - outputs/records/ingest-bn-monolingual.json
   prepare-bn:
     cmd: sh .teachback/stage.sh prepare-bn
     params:
     - outputs/fingerprints.json: [prepare-bn]
     deps:
-    - outputs/raw/bn-monolingual.bn
+    - outputs/raw/bn-monolingual/bn
     - outputs/held-out/bn-hi/sentences.txt
     - outputs/held-out/en-de/sentences.txt
     - outputs/held-out/en-ha/sentences.txt
     - outputs/held-out/xh-zu/sentences.txt
-    - outputs/models/fasttext.bin
+    - outputs/models/language-id
     outs:
     - outputs/corpora/monolingual/bn
     - outputs/records/prepare-bn.json
@@ -262,19 +270,19 @@ stages:
     params:
     - outputs/fingerprints.json: [ingest-de-monolingual]
     outs:
-    - outputs/raw/de-monolingual.de
+    - outputs/raw/de-monolingual/de
     - outputs/records/ingest-de-monolingual.json
   prepare-de:
     cmd: sh .teachback/stage.sh prepare-de
     params:
     - outputs/fingerprints.json: [prepare-de]
     deps:
-    - outputs/raw/de-monolingual.de
+    - outputs/raw/de-monolingual/de
     - outputs/held-out/bn-hi/sentences.txt
     - outputs/held-out/en-de/sentences.txt
     - outputs/held-out/en-ha/sentences.txt
     - outputs/held-out/xh-zu/sentences.txt
-    - outputs/models/fasttext.bin
+    - outputs/models/language-id
     outs:
     - outputs/corpora/monolingual/de
     - outputs/records/prepare-de.json
@@ -283,19 +291,19 @@ stages:
     params:
     - outputs/fingerprints.json: [ingest-en-monolingual]
     outs:
-    - outputs/raw/en-monolingual.en
+    - outputs/raw/en-monolingual/en
     - outputs/records/ingest-en-monolingual.json
   prepare-en:
     cmd: sh .teachback/stage.sh prepare-en
     params:
     - outputs/fingerprints.json: [prepare-en]
     deps:
-    - outputs/raw/en-monolingual.en
+    - outputs/raw/en-monolingual/en
     - outputs/held-out/bn-hi/sentences.txt
     - outputs/held-out/en-de/sentences.txt
     - outputs/held-out/en-ha/sentences.txt
     - outputs/held-out/xh-zu/sentences.txt
-    - outputs/models/fasttext.bin
+    - outputs/models/language-id
     outs:
     - outputs/corpora/monolingual/en
     - outputs/records/prepare-en.json
@@ -304,19 +312,19 @@ stages:
     params:
     - outputs/fingerprints.json: [ingest-ha-monolingual]
     outs:
-    - outputs/raw/ha-monolingual.ha
+    - outputs/raw/ha-monolingual/ha
     - outputs/records/ingest-ha-monolingual.json
   prepare-ha:
     cmd: sh .teachback/stage.sh prepare-ha
     params:
     - outputs/fingerprints.json: [prepare-ha]
     deps:
-    - outputs/raw/ha-monolingual.ha
+    - outputs/raw/ha-monolingual/ha
     - outputs/held-out/bn-hi/sentences.txt
     - outputs/held-out/en-de/sentences.txt
     - outputs/held-out/en-ha/sentences.txt
     - outputs/held-out/xh-zu/sentences.txt
-    - outputs/models/fasttext.bin
+    - outputs/models/language-id
     outs:
     - outputs/corpora/monolingual/ha
     - outputs/records/prepare-ha.json
@@ -325,19 +333,19 @@ stages:
     params:
     - outputs/fingerprints.json: [ingest-hi-monolingual]
     outs:
-    - outputs/raw/hi-monolingual.hi
+    - outputs/raw/hi-monolingual/hi
     - outputs/records/ingest-hi-monolingual.json
   prepare-hi:
     cmd: sh .teachback/stage.sh prepare-hi
     params:
     - outputs/fingerprints.json: [prepare-hi]
     deps:
-    - outputs/raw/hi-monolingual.hi
+    - outputs/raw/hi-monolingual/hi
     - outputs/held-out/bn-hi/sentences.txt
     - outputs/held-out/en-de/sentences.txt
     - outputs/held-out/en-ha/sentences.txt
     - outputs/held-out/xh-zu/sentences.txt
-    - outputs/models/fasttext.bin
+    - outputs/models/language-id
     outs:
     - outputs/corpora/monolingual/hi
     - outputs/records/prepare-hi.json
@@ -346,19 +354,19 @@ stages:
     params:
     - outputs/fingerprints.json: [ingest-xh-monolingual]
     outs:
-    - outputs/raw/xh-monolingual.xh
+    - outputs/raw/xh-monolingual/xh
     - outputs/records/ingest-xh-monolingual.json
   prepare-xh:
     cmd: sh .teachback/stage.sh prepare-xh
     params:
     - outputs/fingerprints.json: [prepare-xh]
     deps:
-    - outputs/raw/xh-monolingual.xh
+    - outputs/raw/xh-monolingual/xh
     - outputs/held-out/bn-hi/sentences.txt
     - outputs/held-out/en-de/sentences.txt
     - outputs/held-out/en-ha/sentences.txt
     - outputs/held-out/xh-zu/sentences.txt
-    - outputs/models/fasttext.bin
+    - outputs/models/language-id
     outs:
     - outputs/corpora/monolingual/xh
     - outputs/records/prepare-xh.json
@@ -367,22 +375,61 @@ stages:
     params:
     - outputs/fingerprints.json: [ingest-zu-monolingual]
     outs:
-    - outputs/raw/zu-monolingual.zu
+    - outputs/raw/zu-monolingual/zu
     - outputs/records/ingest-zu-monolingual.json
   prepare-zu:
     cmd: sh .teachback/stage.sh prepare-zu
     params:
     - outputs/fingerprints.json: [prepare-zu]
     deps:
-    - outputs/raw/zu-monolingual.zu
+    - outputs/raw/zu-monolingual/zu
     - outputs/held-out/bn-hi/sentences.txt
     - outputs/held-out/en-de/sentences.txt
     - outputs/held-out/en-ha/sentences.txt
     - outputs/held-out/xh-zu/sentences.txt
-    - outputs/models/fasttext.bin
+    - outputs/models/language-id
     outs:
     - outputs/corpora/monolingual/zu
     - outputs/records/prepare-zu.json
+  report-data:
+    cmd: sh .teachback/stage.sh report-data
+    params:
+    - outputs/fingerprints.json: [report-data]
+    deps:
+    - outputs/records/prepare-bn-hi.json
+    - outputs/records/prepare-en-de.json
+    - outputs/records/prepare-en-ha.json
+    - outputs/records/prepare-xh-zu.json
+    - outputs/records/prepare-bn.json
+    - outputs/records/prepare-de.json
+    - outputs/records/prepare-en.json
+    - outputs/records/prepare-ha.json
+    - outputs/records/prepare-hi.json
+    - outputs/records/prepare-xh.json
+    - outputs/records/prepare-zu.json
+    - outputs/records/held-out-bn-hi.json
+    - outputs/records/held-out-en-de.json
+    - outputs/records/held-out-en-ha.json
+    - outputs/records/held-out-xh-zu.json
+    - outputs/records/language-id.json
+    - outputs/held-out/bn-hi/tests
+    - outputs/held-out/en-de/tests
+    - outputs/held-out/en-ha/tests
+    - outputs/held-out/xh-zu/tests
+    - outputs/corpora/bitext/bn-hi
+    - outputs/corpora/monolingual/bn
+    - outputs/corpora/bitext/en-de
+    - outputs/corpora/monolingual/de
+    - outputs/corpora/bitext/en-ha
+    - outputs/corpora/monolingual/en
+    - outputs/corpora/monolingual/ha
+    - outputs/corpora/monolingual/hi
+    - outputs/corpora/bitext/xh-zu
+    - outputs/corpora/monolingual/xh
+    - outputs/corpora/monolingual/zu
+    outs:
+    - reports/data.txt
+    - outputs/records/report-data.json
   vocab-bn-hi:
     cmd: sh .teachback/stage.sh vocab-bn-hi
     params:
@@ -1272,10 +1319,10 @@ stages:
     - outputs/held-out/en-de/dev-kept-out
     - outputs/held-out/en-ha/dev-kept-out
     - outputs/held-out/xh-zu/dev-kept-out
-    - outputs/held-out/bn-hi/test
-    - outputs/held-out/en-de/test
-    - outputs/held-out/en-ha/test
-    - outputs/held-out/xh-zu/test
+    - outputs/held-out/bn-hi/tests
+    - outputs/held-out/en-de/tests
+    - outputs/held-out/en-ha/tests
+    - outputs/held-out/xh-zu/tests
     outs:
     - outputs/translations/copy
     - outputs/records/evaluate-copy.json
@@ -1293,9 +1340,9 @@ stages:
     - outputs/held-out/bn-hi/dev-kept-out
     - outputs/held-out/en-ha/dev-kept-out
     - outputs/held-out/xh-zu/dev-kept-out
-    - outputs/held-out/bn-hi/test
-    - outputs/held-out/en-ha/test
-    - outputs/held-out/xh-zu/test
+    - outputs/held-out/bn-hi/tests
+    - outputs/held-out/en-ha/tests
+    - outputs/held-out/xh-zu/tests
     outs:
     - outputs/translations/baseline
     - outputs/records/evaluate-baseline.json
@@ -1309,10 +1356,10 @@ stages:
     - outputs/held-out/en-de/dev-kept-out
     - outputs/held-out/en-ha/dev-kept-out
     - outputs/held-out/xh-zu/dev-kept-out
-    - outputs/held-out/bn-hi/test
-    - outputs/held-out/en-de/test
-    - outputs/held-out/en-ha/test
-    - outputs/held-out/xh-zu/test
+    - outputs/held-out/bn-hi/tests
+    - outputs/held-out/en-de/tests
+    - outputs/held-out/en-ha/tests
+    - outputs/held-out/xh-zu/tests
     outs:
     - outputs/translations/mt
     - outputs/records/evaluate-mt.json
@@ -1326,10 +1373,10 @@ stages:
     - outputs/held-out/en-de/dev-kept-out
     - outputs/held-out/en-ha/dev-kept-out
     - outputs/held-out/xh-zu/dev-kept-out
-    - outputs/held-out/bn-hi/test
-    - outputs/held-out/en-de/test
-    - outputs/held-out/en-ha/test
-    - outputs/held-out/xh-zu/test
+    - outputs/held-out/bn-hi/tests
+    - outputs/held-out/en-de/tests
+    - outputs/held-out/en-ha/tests
+    - outputs/held-out/xh-zu/tests
     outs:
     - outputs/translations/mt-mlm
     - outputs/records/evaluate-mt-mlm.json
@@ -1343,10 +1390,10 @@ stages:
     - outputs/held-out/en-de/dev-kept-out
     - outputs/held-out/en-ha/dev-kept-out
     - outputs/held-out/xh-zu/dev-kept-out
-    - outputs/held-out/bn-hi/test
-    - outputs/held-out/en-de/test
-    - outputs/held-out/en-ha/test
-    - outputs/held-out/xh-zu/test
+    - outputs/held-out/bn-hi/tests
+    - outputs/held-out/en-de/tests
+    - outputs/held-out/en-ha/tests
+    - outputs/held-out/xh-zu/tests
     outs:
     - outputs/translations/mt-dae
     - outputs/records/evaluate-mt-dae.json
@@ -1360,10 +1407,10 @@ stages:
     - outputs/held-out/en-de/dev-kept-out
     - outputs/held-out/en-ha/dev-kept-out
     - outputs/held-out/xh-zu/dev-kept-out
-    - outputs/held-out/bn-hi/test
-    - outputs/held-out/en-de/test
-    - outputs/held-out/en-ha/test
-    - outputs/held-out/xh-zu/test
+    - outputs/held-out/bn-hi/tests
+    - outputs/held-out/en-de/tests
+    - outputs/held-out/en-ha/tests
+    - outputs/held-out/xh-zu/tests
     outs:
     - outputs/translations/mt-mlm-dae
     - outputs/records/evaluate-mt-mlm-dae.json
@@ -1377,10 +1424,10 @@ stages:
     - outputs/held-out/en-de/dev-kept-out
     - outputs/held-out/en-ha/dev-kept-out
     - outputs/held-out/xh-zu/dev-kept-out
-    - outputs/held-out/bn-hi/test
-    - outputs/held-out/en-de/test
-    - outputs/held-out/en-ha/test
-    - outputs/held-out/xh-zu/test
+    - outputs/held-out/bn-hi/tests
+    - outputs/held-out/en-de/tests
+    - outputs/held-out/en-ha/tests
+    - outputs/held-out/xh-zu/tests
     outs:
     - outputs/translations/teacher-bt1
     - outputs/records/evaluate-teacher-bt1.json
@@ -1398,9 +1445,9 @@ stages:
     - outputs/held-out/bn-hi/dev-kept-out
     - outputs/held-out/en-ha/dev-kept-out
     - outputs/held-out/xh-zu/dev-kept-out
-    - outputs/held-out/bn-hi/test
-    - outputs/held-out/en-ha/test
-    - outputs/held-out/xh-zu/test
+    - outputs/held-out/bn-hi/tests
+    - outputs/held-out/en-ha/tests
+    - outputs/held-out/xh-zu/tests
     outs:
     - outputs/translations/student
     - outputs/records/evaluate-student.json
@@ -1418,9 +1465,9 @@ stages:
     - outputs/held-out/bn-hi/dev-kept-out
     - outputs/held-out/en-ha/dev-kept-out
     - outputs/held-out/xh-zu/dev-kept-out
-    - outputs/held-out/bn-hi/test
-    - outputs/held-out/en-ha/test
-    - outputs/held-out/xh-zu/test
+    - outputs/held-out/bn-hi/tests
+    - outputs/held-out/en-ha/tests
+    - outputs/held-out/xh-zu/tests
     outs:
     - outputs/translations/combination
     - outputs/records/evaluate-combination.json
@@ -1438,9 +1485,9 @@ stages:
     - outputs/held-out/bn-hi/dev-kept-out
     - outputs/held-out/en-ha/dev-kept-out
     - outputs/held-out/xh-zu/dev-kept-out
-    - outputs/held-out/bn-hi/test
-    - outputs/held-out/en-ha/test
-    - outputs/held-out/xh-zu/test
+    - outputs/held-out/bn-hi/tests
+    - outputs/held-out/en-ha/tests
+    - outputs/held-out/xh-zu/tests
     outs:
     - outputs/translations/final
     - outputs/records/evaluate-final.json
@@ -1459,6 +1506,7 @@ stages:
     - outputs/records/evaluate-student.json
     - outputs/records/evaluate-combination.json
     - outputs/records/evaluate-final.json
+    - outputs/records/report-data.json
     - outputs/records/select-teacher.json
     - outputs/records/select-student-bn-hi.json
     - outputs/records/final-bn-hi.json

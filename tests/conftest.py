@@ -5,6 +5,7 @@ import torch
 
 from support import toy
 from support.events import Listener
+from support.server import serving
 from support.workspaces import make_workspace, run_without_dvc
 from teachback.config.models import Runtime
 from teachback.corpus.vocabulary import train_vocabulary
@@ -17,15 +18,24 @@ torch.set_num_threads(1)  # each worker has one core
 @pytest.fixture(scope="session")
 def vocabulary(tmp_path_factory):
     """Every toy word is one piece."""
-    text = [line for language in toy.WORDS for line in toy.lines(language, 200, seed=0)]
+    languages = ["en", "ha", "zu"]
+    text = [line for language in languages for line in toy.lines(language, 200, seed=0)]
     out = tmp_path_factory.mktemp("vocabulary") / "toy.model"
-    return train_vocabulary(text, out, 500, "bpe", list(toy.WORDS))
+    return train_vocabulary(text, out, 500, "bpe", languages)
 
 
 @pytest.fixture
 def context(tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
-    return Context(Listener(), scratch, Runtime(device="cpu", threads=1))
+    return Context(Listener(), scratch, tmp_path / "resume", Runtime(device="cpu", threads=1))
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr("teachback.corpus.download.PAUSES_SECONDS", (0, 0))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with serving() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

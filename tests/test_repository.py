@@ -8,7 +8,7 @@ import pytest
 from pydantic import BaseModel
 
 from teachback.cli.main import main
-from teachback.config import data, models, schema
+from teachback.config import data, models, schema, sources
 
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "src/teachback"
@@ -38,10 +38,11 @@ def test_imports_point_down():
 def test_every_key_is_documented():
     keys = {
         key
-        for module in (data, models, schema)
+        for module in (data, models, schema, sources)
         for kind in vars(module).values()
-        if isinstance(kind, type) and issubclass(kind, BaseModel) and kind is not data.Origin
+        if isinstance(kind, type) and issubclass(kind, BaseModel)
         for key in kind.model_fields
     }
-    code = re.findall(r"`([^`\n]+)`", (ROOT / "docs/configuration.md").read_text())
+    pages = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("configuration", "data"))
+    code = re.findall(r"`([^`\n]+)`", pages)
     assert not keys - set(re.findall(r"\w+", " ".join(code)))

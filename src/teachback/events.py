@@ -16,7 +16,7 @@ class Events(Protocol):
         """One point of a training curve."""
 
     def progress(self, total: int, unit: str) -> AbstractContextManager[Advance]:
-        """Follows a long task. Call the yielded function with each amount done."""
+        """Follows a long task; `total` is 0 if unknown. Call what it yields with each amount."""
 
 
 class Transcript:

@@ -35,6 +35,30 @@ def test_an_incomplete_corpus_is_refused_and_nothing_is_made(tmp_path, capsys):
     assert not (tmp_path / "work").exists()
 
 
+def test_a_corpus_may_lack_dev_and_test(tmp_path):
+    corpus = toy.write_corpus(tmp_path)
+    for path in corpus.glob("parallel/en-ha/dev.*"):
+        path.unlink()
+    (pair,) = init(tmp_path, "--corpus", corpus).data.pairs.values()
+    assert pair.dev is None
+    assert pair.test[0].path == "corpus/parallel/en-ha/test.{lang}"
+
+
+def test_wmt21_can_be_planned_but_its_run_stops_at_once_for_two_addresses(
+    tmp_path, monkeypatch, capsys
+):
+    init(tmp_path, "--profile", "wmt21")
+    monkeypatch.chdir(tmp_path)
+    assert "UNCONFIRMED" in (tmp_path / "params.yaml").read_text()
+    assert main(["plan"]) == 0
+    capsys.readouterr()
+
+    assert main(["stage", "check"]) == 1
+
+    asked = [line.split()[0] for line in capsys.readouterr().err.splitlines()[1:]]
+    assert asked == ["data.monolingual.xh", "data.monolingual.zu"]
+
+
 def test_a_workspace_is_never_overwritten(tmp_path, capsys):
     (tmp_path / "params.yaml").write_text("mine")
     assert main(["init", str(tmp_path)]) == 1

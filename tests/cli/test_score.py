@@ -45,6 +45,12 @@ def test_references_that_are_not_nfc_are_scored_as_they_are_and_as_nfc(score):
     assert found["bleu_nfc"] == pytest.approx(100)
 
 
+def test_a_second_reference_counts(score, tmp_path):
+    toy.write(tmp_path / "other", GUESSES)
+    _, output = score(REFERENCES, "--json", "--ref", "other", guess=GUESSES)
+    assert json.loads(output.out)[0]["bleu"] == pytest.approx(100)
+
+
 def test_files_of_unequal_length_are_refused(score):
     status, output = score(REFERENCES, guess=GUESSES * 2)
     assert status == 1

@@ -35,7 +35,13 @@ def test_an_unknown_key_gets_its_path_and_a_suggestion(key, suggestion):
         ("student.kd_ratios", [], "is empty"),
         ("student.kd_ratios", [2, 2.0], "listed twice"),
         ("multilingual.temperature", [1, 2, 3], "[start, end]"),
-        ("data.pairs.en-ha.train", "train.txt", "{lang}"),
+        ("data.pairs.en-ha.train", {"files": {"en": "a"}}, "one file for each language"),
+        ("data.pairs.en-ha.train", {"path": "a", "columns": {"en": 1}}, "a column for each"),
+        ("data.pairs.en-ha.train", {"path": "a.{lang}", "md5": "0" * 32}, "share a checksum"),
+        ("data.pairs.en-ha.train", {"path": "a", "direction": "en-ha"}, "unknown key"),
+        ("data.pairs.en-ha.test", {"path": "a", "references": "b"}, "needs `direction`"),
+        ("data.pairs.en-ha.more_tests", {"../x": "a"}, "name a test set"),
+        ("filters.scripts", {"ha": "Ajami"}, "not a Unicode script"),
         ("data.pairs.en-ha.directions", ["en-zu"], "not a direction of en-ha"),
         ("data.monolingual.zu", "zu.txt", "no pair has this language"),
         ("combination.with_source", ["en-zu"], "not a primary direction"),
@@ -63,7 +69,7 @@ def test_yaml_is_read_as_dvc_reads_it(tmp_path):
     path.write_text(DATA + "training: {learning_rate: 5e-4}\nlanguage_id: {languages: {no: cld2}}")
     config = load_config(path)
     assert config.training.learning_rate == 0.0005
-    assert config.language_id.identifier("no") == "cld2"
+    assert config.language_id.languages == {"no": "cld2"}
 
 
 @pytest.mark.parametrize("mistake", ["training: {updates: 1", DATA])

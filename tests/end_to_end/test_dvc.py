@@ -6,9 +6,11 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+import teachback
 from support import toy
 from support.workspaces import checked, descendants, edit_params, make_workspace
 
@@ -43,6 +45,8 @@ def first_run(tmp_path_factory):
         changes={
             "data.pairs.en-ha.directions": ["en-ha"],
             "data.pairs.en-zu.directions": ["en-zu"],
+            "data.pairs.en-zu.dev": None,
+            "data.pairs.en-zu.more_tests": {"again": "corpus/parallel/en-zu/test.{lang}"},
             "data.monolingual.ha": AWKWARD_NAME,
             "multilingual.objectives": ["mt", "mt-mlm-dae"],
             "student.kd_ratios": [1],
@@ -101,14 +105,13 @@ def test_new_kd_ratios_rerun_only_students_and_what_follows_them(folder):
 
 
 def test_new_bitext_for_one_pair_leaves_the_other_pairs_baseline_alone(folder):
-    columns = zip(*toy.rows(["en", "zu"], 150, seed="new"), strict=True)
-    for language, column in zip(("en", "zu"), columns, strict=True):
-        toy.write(folder / f"corpus/parallel/en-zu/train.{language}", column)
+    toy.write_part(folder, "en-zu", "train", toy.rows(["en", "zu"], 400, seed="new"))
 
     output = call(folder, "dvc", "repro", "baseline-en-ha", "baseline-en-zu")
 
-    expected = {"ingest-en-zu-train", "prepare-en-zu", "vocab-en-zu", "baseline-en-zu"}
-    assert stages_run(output) == expected
+    # Not held-out-en-zu: its dev set was drawn from the old bitext, and is frozen.
+    own = {f"{kind}-en-zu" for kind in ("split", "prepare", "vocab", "baseline")}
+    assert stages_run(output) == {"ingest-en-zu-train", *own}
 
 
 def test_plan_says_what_would_run_and_why(folder):
@@ -116,6 +119,24 @@ def test_plan_says_what_would_run_and_why(folder):
     output = call(folder, "teachback", "plan")
     assert "(training.updates: 10 -> 11):\n  combination-en-ha  combination-en-zu\n" in output
     assert "2 to run, 5 may follow" in output
+
+
+def test_going_back_to_earlier_settings_restores_their_results(folder):
+    for size, expected in ((390, {"vocab-en-ha"}), (400, set())):
+        edit_params(folder, {"vocabulary.pair_size": size})
+        assert stages_run(call(folder, "dvc", "repro", "vocab-en-ha")) == expected
+
+
+def test_results_can_be_kept_across_an_upgrade(folder, tmp_path, monkeypatch):
+    upgraded = shutil.copytree(Path(teachback.__file__).parent, tmp_path / "new/teachback")
+    with (upgraded / "training/loop.py").open("a") as file:
+        file.write("UPGRADED = True\n")
+    monkeypatch.setenv("PYTHONPATH", str(upgraded.parent))
+
+    assert "To run (its code changed):\n  baseline-en-ha" in call(folder, "teachback", "plan")
+    call(folder, "dvc", "commit", "--force")
+
+    assert stages_run(call(folder, "dvc", "repro")) == set()
 
 
 def test_a_machine_without_the_sources_pulls_the_results_and_runs_nothing(folder, tmp_path):

@@ -26,8 +26,10 @@ def test_only_the_report_is_downstream_of_a_test_set(profile):
     graph = profile_graph(profile)
     jobs = {name: stage.job for name, stage in graph.stages.items()}
     holders = [job for job in jobs.values() if job.kind == "held_out"]
-    raw = {path for job in holders for source in job.test for path in source}
-    fixed, keys = ({getattr(job.out, part) for job in holders} for part in ("test", "sentences"))
+    raw = {
+        files.folder for job in holders for each in job.tests["test"] for files in each.source.files
+    }
+    fixed, keys = ({getattr(job.out, part) for job in holders} for part in ("tests", "sentences"))
 
     def readers(paths):
         return {name for name, job in jobs.items() if paths.intersection(job.inputs)}
@@ -36,8 +38,8 @@ def test_only_the_report_is_downstream_of_a_test_set(profile):
         return {jobs[name].kind for name in names}
 
     assert kinds(readers(raw)) == {"held_out"}
-    assert kinds(readers(keys)) == {"prepare_bitext", "prepare_monolingual"}  # to remove them
-    assert kinds(descendants(graph, readers(fixed))) == {"evaluate", "report"}
+    assert kinds(readers(keys)) == {"prepare", "choose_identifiers"}  # to remove them
+    assert kinds(descendants(graph, readers(fixed))) == {"evaluate", "report_data", "report"}
 
 
 def test_the_wmt21_profile_is_the_papers_system():
@@ -61,10 +63,8 @@ def test_the_wmt21_profile_is_the_papers_system():
     assert jobs["teacher-bt1"].temperature == jobs["bt1-en-ha-1"].decoding.beam_size == 5
     assert list(jobs["select-teacher"].candidates) == ["mt-dae"]
     assert list(jobs["final-en-ha"].candidates) == ["combination"]
-    assert (jobs["prepare-bn"].identifier, jobs["prepare-zu"].identifier) == (
-        "fasttext",
-        "polyglot",
-    )
+    identifiers = jobs["language-id"].wanted
+    assert [each for each in identifiers if identifiers[each] == "polyglot"] == ["ha", "xh", "zu"]
     assert not any(getattr(job, "start_from", None) for job in jobs.values())
 
 

@@ -1,88 +1,156 @@
 """The real identifiers, on real languages."""
 
+import hashlib
+from itertools import permutations
+
 import pytest
 
 from support import toy
+from support.workspaces import edit_params, facts, make_workspace, prepared, run_without_dvc
 from teachback.corpus import language_id
 from teachback.corpus.cldr import generate_phrases
-from teachback.corpus.folder import read_column, write_rows
 from teachback.errors import UserError
-from teachback.stages.identifier import TrainIdentifier
-from teachback.stages.prepare_monolingual import PrepareMonolingual
 
-HAUSA = [
-    "Yara suna zuwa makaranta da safe domin su koyi karatu da rubutu.",
-    "Manoma sun yi farin ciki saboda an samu ruwan sama mai yawa a wannan shekara.",
-    "Gwamnati ta ce za ta gina sabbin hanyoyi a cikin garin Kano.",
-    "Ina son in je kasuwa gobe domin in sayi shinkafa da wake.",
+BITEXT = [
+    (
+        "Children go to school in the morning to learn to read and write.",
+        "Yara suna zuwa makaranta da safe domin su koyi karatu da rubutu.",
+    ),
+    (
+        "The farmers were glad because there was much rain this year.",
+        "Manoma sun yi farin ciki saboda an samu ruwan sama mai yawa a wannan shekara.",
+    ),
+    (
+        "The government said it would build new roads in the city of Kano.",
+        "Gwamnati ta ce za ta gina sabbin hanyoyi a cikin garin Kano.",
+    ),
+    (
+        "I want to go to the market tomorrow to buy rice and beans.",
+        "Ina son in je kasuwa gobe domin in sayi shinkafa da wake.",
+    ),
 ]
-PLANTED = {
-    "en": "The children walk to school every morning and come home before dark.",
-    "de": "Die Kinder gehen jeden Morgen zur Schule und kommen am Abend nach Hause.",
-}
+ENGLISH, HAUSA = map(list, zip(*BITEXT, strict=True))
+GERMAN = "Die Kinder gehen jeden Morgen zur Schule und kommen am Abend nach Hause."
+# Enough different lines to measure recall on.
+LONGER = [tuple(map(" ".join, zip(*rows, strict=True))) for rows in permutations(BITEXT, 3)]
 
 
-def phrases(language, part, count):
-    found = (line for (line,) in generate_phrases([language], part, count))
-    return [line for line in dict.fromkeys(found) if len(line.split()) >= 4]
+@pytest.fixture
+def folder(tmp_path):
+    folder = make_workspace(tmp_path, monolingual=["ha"])
+    toy.write_part(folder, "en-ha", "train", LONGER)
+    return folder
 
 
-def prepare(lines, context, identifier, model=None, language="ha"):
-    job = PrepareMonolingual(
-        language=language,
-        sources=[[toy.write(context.scratch / "raw.txt", lines)]],
-        held_out=[],
-        max_characters=500,
-        identifier=identifier,
-        fasttext_model=model,
-        accept=[],
-        min_words=4,
-        max_dropped=0.5,
-        out=context.scratch / "prepared",
-    )
-    dropped = job.run(context)["dropped"]
-    return list(read_column(job.out, language)), dropped
-
-
-def train_on_phrases(context, name="fasttext.bin"):
-    text = {language: [context.scratch / language] for language in ("de", "en", "ha")}
-    for language, (folder,) in text.items():
-        write_rows(folder, [language], zip(phrases(language, "train", 300)))
-    job = TrainIdentifier(text=text, seed=1, out=context.scratch / name)
-    job.run(context)
-    return job.out
+def prepare(folder, lines, **settings):
+    toy.write(folder / "corpus/mono/ha.txt", lines)
+    edit_params(folder, {f"language_id.{key}": value for key, value in settings.items()})
+    run_without_dvc(folder, "prepare-ha")
+    return [line for (line,) in prepared(folder, "ha")], facts(folder, "prepare-ha")["dropped"]
 
 
 @pytest.mark.parametrize("identifier", ["polyglot", "cld2"])
-def test_polyglot_and_cld2_drop_planted_lines(context, identifier):
-    kept, dropped = prepare([*HAUSA[:2], *PLANTED.values(), *HAUSA[2:]], context, identifier)
+def test_polyglot_and_cld2_drop_planted_lines(folder, identifier):
+    kept, dropped = prepare(
+        folder, [*HAUSA[:2], ENGLISH[0], GERMAN, *HAUSA[2:]], default=identifier
+    )
     assert kept == HAUSA
     assert dropped == {"identified as en": 1, "identified as de": 1}
 
 
-def test_fasttext_drops_planted_lines(context):
-    hausa = phrases("ha", "monolingual", 50)
-    planted = phrases("en", "monolingual", 20)[:3] + phrases("de", "monolingual", 20)[:2]
-    kept, dropped = prepare(planted + hausa, context, "fasttext", train_on_phrases(context))
-    assert kept == hausa
-    assert dropped == {"identified as en": 3, "identified as de": 2}
+def test_fasttext_drops_planted_lines(folder):
+    def phrases(language):
+        found = (line for (line,) in generate_phrases([language], "monolingual", 50))
+        return [line for line in dict.fromkeys(found) if len(line.split()) >= 4]
+
+    toy.write_part(folder, "en-ha", "train", list(generate_phrases(["en", "ha"], "train", 300)))
+    kept, dropped = prepare(folder, phrases("en")[:3] + phrases("ha"), default="fasttext")
+    assert kept == phrases("ha")
+    assert dropped == {"identified as en": 3}
 
 
-def test_fasttext_trains_to_the_same_bytes_every_time(context):
-    first, second = (train_on_phrases(context, name).read_bytes() for name in ("1.bin", "2.bin"))
-    assert hash(first) == hash(second)
+def trained_model(folder):
+    run_without_dvc(folder, "language-id")
+    return (folder / "outputs/models/language-id/fasttext.bin").read_bytes()
 
 
-def test_very_short_lines_are_exempt(context):
-    assert prepare(["Good morning everyone"], context, "cld2")[0] == ["Good morning everyone"]
+def test_fasttext_trains_to_the_same_bytes_every_time(folder):
+    assert len({trained_model(folder) for _ in range(3)}) == 1
 
 
-def test_a_language_that_the_identifier_lacks_is_refused(context):
-    with pytest.raises(UserError, match="fasttext does not know zu"):
-        prepare(HAUSA, context, "fasttext", train_on_phrases(context), language="zu")
+def test_a_fasttext_model_can_come_from_a_path_or_a_checked_url(folder, server):
+    model = server.files["/lid.bin"] = trained_model(folder)
+    (folder / "lid.bin").write_bytes(model)
+    checked = {"path": f"{server.url}/lid.bin", "sha256": hashlib.sha256(model).hexdigest()}
+
+    for source in ("lid.bin", checked):
+        assert (
+            prepare(folder, HAUSA + ENGLISH, default="fasttext", fasttext_model=source)[0] == HAUSA
+        )
+    with pytest.raises(UserError, match="not a fastText model"):
+        prepare(folder, HAUSA, fasttext_model="corpus/mono/ha.txt")
 
 
-@pytest.mark.parametrize("kind", [language_id.Cld2, language_id.Polyglot])
-@pytest.mark.parametrize("awkward", ["\x96", "\x00", "\ud800", "\ufffe", "a <"])
-def test_awkward_characters_neither_crash_nor_hide_text(kind, awkward):
-    assert kind().identify(f"{awkward} {HAUSA[1]}") == "ha"
+def test_by_default_an_identifier_that_knows_every_language_wins_a_tie(folder):
+    events = run_without_dvc(folder, "language-id")
+    assert "ha: cld2 (recall on its bitext: cld2 100.0%, fasttext 100.0%)" in events.notes
+
+
+def test_by_default_an_identifier_that_barely_knows_the_text_is_passed_over(tmp_path):
+    folder = make_workspace(tmp_path, pairs=["en-qqq"], monolingual=["qqq"])
+    edit_params(folder, {"language_id.accept": {"qqq": ["yo"]}})  # CLD2 lists this; it is not it
+    run_without_dvc(folder, "language-id")
+    found = facts(folder, "language-id")
+    assert found["recall"]["qqq"]["cld2"] < 0.5
+    assert found["chosen"] == {"qqq": "fasttext"}
+
+
+def test_where_no_identifier_knows_a_language_its_text_is_kept_with_a_warning(folder, tmp_path):
+    other = make_workspace(tmp_path / "other", pairs=["en-qqq"], monolingual=["qqq"])
+    (other / "lid.bin").write_bytes(trained_model(folder))
+    edit_params(other, {"language_id.fasttext_model": "lid.bin"})
+
+    assert "qqq is not filtered by language" in run_without_dvc(other, "prepare-qqq").warnings[-1]
+    assert len(prepared(other, "qqq")) > 90
+
+    edit_params(other, {"language_id.default": "cld2"})
+    with pytest.raises(UserError, match="cld2 does not know qqq"):
+        run_without_dvc(other, "language-id")
+
+
+def test_very_short_lines_are_exempt(folder):
+    assert prepare(folder, ["Good morning everyone"], default="cld2")[0] == [
+        "Good morning everyone"
+    ]
+
+
+def test_losing_half_a_source_stops_the_run_until_the_neighbour_is_accepted(folder):
+    lines = HAUSA + [english for english, _ in LONGER]
+    with pytest.raises(UserError, match=r"86% as 'identified as en'.*language_id\.accept"):
+        prepare(folder, lines, default="cld2")
+    assert prepare(folder, lines, accept={"ha": ["en"]})[0] == lines
+
+
+def test_bitext_is_filtered_by_language_only_when_asked(folder):
+    rows = [*BITEXT, (GERMAN, HAUSA[0])]
+    toy.write_part(folder, "en-ha", "train", rows)
+    for is_asked, kept in ((False, rows), (True, BITEXT)):
+        edit_params(folder, {"language_id": {"default": "cld2", "bitext": is_asked}})
+        run_without_dvc(folder, "prepare-en-ha")
+        assert prepared(folder, "en-ha") == kept
+
+
+@pytest.mark.parametrize("part", ["train", "test"])
+def test_sides_given_the_wrong_way_round_are_refused_with_the_fix(folder, part):
+    toy.write_part(folder, "en-ha", part, [row[::-1] for row in BITEXT])
+    with pytest.raises(UserError, match=rf"{part}: .*the en side reads as ha.*Swap the two files"):
+        run_without_dvc(folder, "prepare-en-ha")
+    edit_params(folder, {"language_id.check_sides": False})
+    run_without_dvc(folder, "prepare-en-ha")
+
+
+@pytest.mark.parametrize("awkward", ["\x96", "\x00", "\ud800", "\ufffe", "a <", "\n"])
+def test_awkward_characters_neither_crash_nor_hide_text(folder, awkward):
+    (folder / "lid.bin").write_bytes(trained_model(folder))
+    kinds = [language_id.Cld2(), language_id.Polyglot(), language_id.FastText(folder / "lid.bin")]
+    assert [each.identify(f"{awkward} {HAUSA[1]}") for each in kinds] == ["ha"] * 3

@@ -6,6 +6,7 @@ WORDS = {
     "en": "red dog sees the old bird and small fish eats".split(),
     "ha": "ja kare gani wannan tsoho tsuntsu kuma ƙarami kifi ci".split(),
     "zu": "bomvu inja ubona lena endala inyoni futhi encane inhlanzi udla".split(),
+    "qqq": "zzek wrox qiv plo grunk vizz oq tlek fwip xun".split(),  # a code for private use
 }
 
 
@@ -28,14 +29,16 @@ def write(path, lines):
     return path
 
 
+def write_part(folder, pair, part, rows):
+    for language, column in zip(pair.split("-"), zip(*rows, strict=True), strict=True):
+        write(folder / "corpus/parallel" / pair / f"{part}.{language}", column)
+
+
 def write_corpus(folder, pairs=("en-ha",), monolingual=("en", "ha")):
-    """In the layout that `teachback init --corpus` reads."""
+    """Under `folder`, in the layout that `teachback init --corpus` reads."""
     for pair in pairs:
-        languages = pair.split("-")
         for part, count in (("train", 200), ("dev", 24), ("test", 20)):
-            columns = zip(*rows(languages, count, seed=part), strict=True)
-            for language, column in zip(languages, columns, strict=True):
-                write(folder / "parallel" / pair / f"{part}.{language}", column)
+            write_part(folder, pair, part, rows(pair.split("-"), count, seed=part))
     for language in monolingual:
-        write(folder / "mono" / f"{language}.txt", lines(language, 100, seed="monolingual"))
-    return folder
+        write(folder / f"corpus/mono/{language}.txt", lines(language, 100, seed="monolingual"))
+    return folder / "corpus"

@@ -10,6 +10,7 @@ from support import toy
 from support.events import Listener
 from support.models import TINY
 from teachback.config.loading import load_config, parse_config
+from teachback.corpus.folder import read_rows
 from teachback.pipeline import layout
 from teachback.pipeline.check import write_jobs
 from teachback.pipeline.recipe import build_graph
@@ -64,7 +65,7 @@ def graph_of(values):
 
 def make_workspace(folder, pairs=("en-ha",), monolingual=("en", "ha"), changes=None):
     values = minimal_params(pairs, monolingual, changes)
-    toy.write_corpus(folder / "corpus", pairs, monolingual)
+    toy.write_corpus(folder, pairs, monolingual)
     create_workspace(folder, json.dumps(values), graph_of(values))
     return folder
 
@@ -101,6 +102,12 @@ def run_without_dvc(folder, *targets):
 
 def facts(folder, stage):
     return read_record(folder / layout.record_file(stage)).facts
+
+
+def prepared(folder, name):
+    """The rows of a pair's bitext, or of a language's own text."""
+    kind = "bitext" if "-" in name else "monolingual"
+    return list(read_rows(folder / layout.CORPORA / kind / name, name.split("-")))
 
 
 def descendants(graph, roots):

@@ -42,7 +42,7 @@ class Console:
         from tqdm import tqdm
 
         self._bar = tqdm(
-            desc=self._label, total=total, unit=f" {unit}", leave=False, dynamic_ncols=True
+            desc=self._label, total=total or None, unit=f" {unit}", leave=False, dynamic_ncols=True
         )
         try:
             yield self._bar.update
@@ -60,7 +60,9 @@ class Console:
             if done and (now := self._clock()) - last_line >= SECONDS_BETWEEN_LINES:
                 last_line = now
                 left = timedelta(seconds=round((now - started) * (total - done) / done))
-                parts = [f"{done:,} of {total:,} {unit}", f"{left} left", self._status]
-                self.note(", ".join(filter(None, parts)))
+                amounts = (
+                    f"{done:,} of {total:,} {unit}, {left} left" if total else f"{done:,} {unit}"
+                )
+                self.note(", ".join(filter(None, [amounts, self._status])))
 
         return advance

@@ -30,10 +30,10 @@ def init(
     graph = build_graph(config)
     create_workspace(folder, params, graph)
 
-    for note in graph.notes:
+    for note in graph.notes + graph.blockers:
         Console().note(note)
     print(f"Created {folder}: the {profile} profile, for {', '.join(map(str, config.data.pairs))}.")
-    if graph.sources and not corpus:
+    if not corpus and any(not source.is_url for source in graph.sources.values()):
         print(f"Put your text where `data` in {folder / 'params.yaml'} expects it, or edit that.")
     print(f"Next: cd {shlex.quote(str(folder))} && teachback run")
 

@@ -69,6 +69,21 @@ def _parser() -> argparse.ArgumentParser:
     add("plan", "check params.yaml, refresh dvc.yaml, and list what would run and why")
     add("run", "plan, run `dvc repro`, and print the scores")
 
+    preview = add("preview", "print a source's segments as they are read, before filtering")
+    preview.add_argument("files", nargs="+", metavar="FILE", help="one file, or one a language")
+    preview.add_argument("--langs", dest="languages", nargs="+", required=True, metavar="LANG")
+    reading = preview.add_argument_group("how to read it, as a source's keys of the same names")
+    reading.add_argument("--member", help="of an archive: a name or a glob, which may hold {lang}")
+    reading.add_argument(
+        "--format", help="text, tsv, csv, xlsx, jsonl, parquet, tmx, xliff, wmt or sgm"
+    )
+    reading.add_argument("--encoding", help="such as cp1252")
+    reading.add_argument("--columns", metavar="en=2,ha=3", help="by name, or by number from 1")
+    reading.add_argument("--sheet", help="of a workbook")
+    reading.add_argument(
+        "--quoting", action=argparse.BooleanOptionalAction, help="whether quotes enclose cells"
+    )
+
     translate = add("translate", "translate standard input, line for line")
     translate.add_argument("--from", dest="source", required=True, metavar="LANG")
     translate.add_argument("--to", dest="target", required=True, metavar="LANG")
@@ -76,7 +91,14 @@ def _parser() -> argparse.ArgumentParser:
 
     score = add("score", "score translations with BLEU and chrF")
     score.add_argument("hypotheses", nargs="+", metavar="HYP")
-    score.add_argument("--ref", dest="reference", required=True, metavar="REF")
+    score.add_argument(
+        "--ref",
+        dest="references",
+        action="append",
+        required=True,
+        metavar="REF",
+        help="repeat it for several references",
+    )
     score.add_argument(
         "--lang", dest="language", required=True, metavar="LANG", help="the language of the files"
     )

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from teachback.config.languages import Direction
 from teachback.config.loading import load_config
-from teachback.corpus.reading import as_segment
 from teachback.corpus.sampling import batched
 from teachback.errors import UserError
 from teachback.pipeline.graph import System
@@ -42,4 +41,7 @@ def _find(systems: dict[str, System], name: str, direction: Direction) -> Path:
 
 def _standard_input() -> Iterator[str]:
     for number, line in enumerate(sys.stdin.buffer, 1):
-        yield as_segment(line.decode(errors="surrogateescape"), f"standard input, line {number}")
+        try:
+            yield line.decode()
+        except UnicodeDecodeError:
+            raise UserError(f"standard input, line {number} is not UTF-8; convert it") from None

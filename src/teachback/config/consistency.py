@@ -1,10 +1,10 @@
 """Mistakes that show only when two settings are read together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from teachback.config.data import LANGUAGE_PLACEHOLDER, Source
 from teachback.config.languages import Pair
 from teachback.config.schema import Config
+from teachback.config.sources import LANGUAGE_PLACEHOLDER, ScoredSource, Source
 
 
 def inconsistencies(config: Config) -> Iterator[str]:
@@ -26,31 +26,39 @@ def _pairs(config: Config) -> Iterator[str]:
         for direction in data.directions or []:
             if direction not in pair.directions:
                 yield f"{key}.directions: {direction} is not a direction of {pair}"
-        for part in ("train", "dev", "test"):
-            yield from _sources(f"{key}.{part}", getattr(data, part), pair.languages)
+        parts = {"train": data.train, "dev": data.dev, "test": data.test}
+        parts |= {f"more_tests.{name}": sources for name, sources in data.more_tests.items()}
+        for part, sources in parts.items():
+            for source in sources or []:
+                yield from (f"{key}.{part}: {each}" for each in _source(source, pair.languages))
     if all(data.helper for data in pairs.values()):
         yield "data.pairs: every pair is a helper; remove `helper` from at least one"
 
 
-def _sources(key: str, sources: Sequence[Source], languages: Sequence[str]) -> Iterator[str]:
-    by_language = "files: {" + ", ".join(f"{language}: ..." for language in languages) + "}"
-    for source in sources:
-        if source.files is not None and set(source.files) != set(languages):
-            yield f"{key}: needs one file for each language, as in {by_language}"
-        if source.path and len(languages) > 1:
-            if LANGUAGE_PLACEHOLDER not in source.path:
-                yield (
-                    f"{key}: {source.path} names one file, and bitext takes two; put "
-                    f"{LANGUAGE_PLACEHOLDER} where the names differ, or write {by_language}"
-                )
-            elif source.sha256:
-                yield f"{key}: two files cannot share a sha256; give each its own in {by_language}"
+def _source(source: Source, languages: tuple[str, ...]) -> Iterator[str]:
+    each = "{" + ", ".join(f"{language}: ..." for language in languages) + "}"
+    if source.files and set(source.files) != set(languages):
+        yield f"needs one file for each language, as in files: {each}"
+    elif source.path or source.files:
+        for its_languages, file in source.files_for(languages).items():
+            if file.columns is not None and not set(its_languages) <= set(file.columns):
+                yield f"needs a column for each language, as in columns: {each}"
+                break
+    has_two_paths = len(languages) > 1 and LANGUAGE_PLACEHOLDER in (source.path or "")
+    if has_two_paths and (source.sha256 or source.md5):
+        yield f"two files cannot share a checksum; give each its own in files: {each}"
+    if isinstance(source, ScoredSource):
+        if source.direction and set(source.direction.languages) != set(languages):
+            yield f"{source.direction} is not a direction of this pair"
+        if source.references and not source.direction:
+            yield "`references` needs `direction`, which says what language they are in"
 
 
 def _languages(config: Config) -> Iterator[str]:
     known = config.data.languages
     for key, languages in (
         ("data.monolingual", list(config.data.monolingual)),
+        ("filters.scripts", list(config.filters.scripts)),
         ("language_id.languages", list(config.language_id.languages)),
         ("language_id.accept", list(config.language_id.accept)),
     ):
@@ -58,7 +66,8 @@ def _languages(config: Config) -> Iterator[str]:
             if language not in known:
                 yield f"{key}.{language}: no pair has this language; they have {', '.join(known)}"
     for language, sources in config.data.monolingual.items():
-        yield from _sources(f"data.monolingual.{language}", sources, [language])
+        for source in sources:
+            yield from (f"data.monolingual.{language}: {p}" for p in _source(source, (language,)))
 
 
 def _models(config: Config) -> Iterator[str]:

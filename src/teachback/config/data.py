@@ -1,74 +1,30 @@
-"""Settings for where text comes from and how it is prepared."""
+"""Settings for which text there is and how it is prepared."""
 
-from typing import Annotated, Any, Literal, Self
+import re
+from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field
 
 from teachback.config.base import Count, OneOrMore, Seed, Settings, expecting
-from teachback.config.languages import Direction, Language, Pair
+from teachback.config.languages import Direction, Language, Pair, Script
+from teachback.config.sources import Limits, Location, ScoredSource, Source
 
-LANGUAGE_PLACEHOLDER = "{lang}"
-
-Identifier = Literal["fasttext", "polyglot", "cld2", "none"]
-CldrPart = Literal["train", "dev", "test", "monolingual"]
-_Location = Annotated[str, Field(min_length=1)]
-_Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+Identifier = Literal["auto", "fasttext", "polyglot", "cld2", "none"]
 
 
-class File(Settings):
-    """A path or a URL. A bare string stands for `{path: ...}`."""
-
-    path: _Location
-    sha256: _Sha256 | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_string(cls, value: Any) -> Any:
-        return {"path": value} if isinstance(value, str) else value
-
-    @property
-    def is_url(self) -> bool:
-        return self.path.startswith(("http://", "https://"))
-
-
-class Origin(File):
-    """Where a raw file is, and for a local one what it held when the run began."""
-
-    md5: str | None = None
-
-
-class Source(Settings):
-    """Some text, in one language or two. A bare string stands for `{path: ...}`."""
-
-    path: _Location | None = None
-    sha256: _Sha256 | None = None
-    files: dict[Language, File] | None = None
-    cldr: CldrPart | None = None
-    lines: Annotated[int, Field(ge=1, le=50_000)] | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_string(cls, value: Any) -> Any:
-        return {"path": value} if isinstance(value, str) else value
-
-    @model_validator(mode="after")
-    def _is_one_kind(self) -> Self:
-        given = {key for key, value in self if value is not None}
-        if given not in ({"path"}, {"path", "sha256"}, {"files"}, {"cldr", "lines"}):
-            raise ValueError("give `path` (and its `sha256`), or `files`, or `cldr` with `lines`")
-        return self
-
-    def file(self, language: str) -> File:
-        if self.files:
-            return self.files[language]
-        assert self.path, "generated text has no file"
-        return File(path=self.path.replace(LANGUAGE_PLACEHOLDER, language), sha256=self.sha256)
+def _test_set_name(name: str) -> str:
+    if name in ("dev", "test") or not re.fullmatch(r"[A-Za-z0-9_-]+", name):
+        raise ValueError("name a test set with A-Z, a-z, 0-9, - and _, and not dev or test")
+    return name
 
 
 class PairData(Settings):
     train: OneOrMore[Source]
-    dev: OneOrMore[Source]
-    test: OneOrMore[Source]
+    dev: OneOrMore[Source] | None = None
+    test: OneOrMore[ScoredSource] | None = None
+    more_tests: dict[Annotated[str, AfterValidator(_test_set_name)], OneOrMore[ScoredSource]] = (
+        Field(default_factory=dict)
+    )
     helper: bool = False
     directions: OneOrMore[Direction] | None = None
     vocabulary_size: Count | None = None
@@ -78,6 +34,8 @@ class Data(Settings):
     pairs: Annotated[dict[Pair, PairData], Field(min_length=1)]
     monolingual: dict[Language, OneOrMore[Source]] = Field(default_factory=dict)
     seed: Seed = 1
+    split_lines: Count = 1000
+    limits: Limits = Field(default_factory=Limits)
 
     @property
     def languages(self) -> list[str]:
@@ -104,22 +62,25 @@ class Data(Settings):
 class Filters(Settings):
     max_characters: Count = 1500
     max_length_ratio: Annotated[float, Field(gt=1)] = 3.0
+    copies: bool = True
+    markup: bool = True
+    script: bool = True
+    scripts: dict[Language, OneOrMore[Script]] = Field(default_factory=dict)
+    max_dropped: Annotated[float, Field(gt=0, le=1)] = 0.5
 
 
 class LanguageId(Settings):
-    default: Identifier = "fasttext"
+    default: Identifier = "auto"
     languages: dict[Language, Identifier] = Field(default_factory=dict)
     fasttext_model: Annotated[
-        Literal["bitext", "lid.176"] | File,
+        Literal["bitext", "lid.176"] | Location,
         Field(union_mode="left_to_right"),
         expecting("bitext, lid.176, a path, a URL or {path: ..., sha256: ...}"),
     ] = "bitext"
     accept: dict[Language, OneOrMore[Language]] = Field(default_factory=dict)
     min_words: Count = 4
-    max_dropped: Annotated[float, Field(gt=0, le=1)] = 0.5
-
-    def identifier(self, language: str) -> Identifier:
-        return self.languages.get(language, self.default)
+    bitext: bool = False
+    check_sides: bool = True
 
 
 class Vocabularies(Settings):

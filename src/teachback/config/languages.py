@@ -16,7 +16,18 @@ def language_code(text: str) -> str:
     return text
 
 
+def _script_code(text: str) -> str:
+    import regex
+
+    try:
+        regex.compile(rf"\p{{Script={regex.escape(text)}}}")
+    except regex.error:
+        raise ValueError(f"{text!r} is not a Unicode script; write it like Latn or Arab") from None
+    return text
+
+
 Language = Annotated[str, AfterValidator(language_code)]
+Script = Annotated[str, AfterValidator(_script_code)]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from teachback.config.base import (
     Settings,
     expecting,
 )
-from teachback.config.data import Data, Filters, LanguageId, Vocabularies
+from teachback.config.data import Data, Filters, Identifier, LanguageId, Vocabularies
 from teachback.config.languages import Direction
 from teachback.config.models import (
     Architecture,
@@ -106,6 +106,14 @@ class Config(Settings):
 
     def training_of(self, step: TrainedStep) -> Training:
         return step.training.over(self.training)
+
+    @property
+    def identifiers(self) -> dict[str, Identifier]:
+        """For each language that is filtered by one."""
+        settings, data = self.language_id, self.data
+        languages = data.languages if settings.bitext else sorted(data.monolingual)
+        chosen = {each: settings.languages.get(each, settings.default) for each in languages}
+        return {language: name for language, name in chosen.items() if name != "none"}
 
     @property
     def combiner_model(self) -> Architecture:

@@ -2,16 +2,16 @@
 
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
-from teachback.config.data import LANGUAGE_PLACEHOLDER
 from teachback.config.languages import Pair
 from teachback.config.schema import Profile
+from teachback.config.sources import LANGUAGE_PLACEHOLDER
 from teachback.errors import UserError
 
 _PARTS = ("train", "dev", "test")
@@ -34,12 +34,18 @@ def starter_params(
     pairs = pairs or (_pairs_in(corpus) if corpus else own_pairs)
     pairs = list(dict.fromkeys([*pairs, *helpers]))
 
-    data = _generated(pairs, own_data) if profile == "demo" and not corpus else None
-    data = data or _in_folder(pairs, corpus, workspace)
+    data = _in_folder(pairs, corpus, workspace)
+    if profile == "demo" and not corpus:
+        data = _generated(pairs, own_data)
+    elif profile == "wmt21" and not corpus:  # its own addresses, as far as it has them
+        for part, names in data.items():
+            names |= {name: own_data[part][name] for name in names if name in own_data[part]}
     for pair in pairs:
         own = own_data["pairs"].get(str(pair), {})
         entry = data["pairs"][str(pair)]
-        if pair in helpers or (own.get("helper") and len(pairs) > 1):
+        is_helper = pair in helpers or (own.get("helper") and len(pairs) > 1)
+        entry.pop("helper", None)
+        if is_helper:
             entry["helper"] = True
         if "vocabulary_size" in own:
             entry["vocabulary_size"] = own["vocabulary_size"]
@@ -79,19 +85,11 @@ def _in_folder(pairs: Sequence[Pair], corpus: Path | None, workspace: Path) -> d
         root = corpus.resolve()
         if root.is_relative_to(workspace.resolve()):
             root = root.relative_to(workspace.resolve())
-        wanted = [
-            corpus / "parallel" / str(pair) / f"{part}.{language}"
-            for pair in pairs
-            for part in _PARTS
-            for language in pair.languages
-        ]
-        if missing := [path for path in wanted if not path.is_file()]:
-            raise UserError("the corpus lacks these files:" + "".join(f"\n  {p}" for p in missing))
     return {
         "pairs": {
             str(pair): {
                 part: str(root / "parallel" / str(pair) / f"{part}.{LANGUAGE_PLACEHOLDER}")
-                for part in _PARTS
+                for part in (_parts_in(corpus, pair) if corpus else _PARTS)
             }
             for pair in pairs
         },
@@ -101,6 +99,17 @@ def _in_folder(pairs: Sequence[Pair], corpus: Path | None, workspace: Path) -> d
             if not corpus or (corpus / "mono" / f"{language}.txt").is_file()
         },
     }
+
+
+def _parts_in(corpus: Path, pair: Pair) -> Iterator[str]:
+    """Dev and test may be absent, but not one side of them."""
+    for part in _PARTS:
+        sides = [corpus / "parallel" / str(pair) / f"{part}.{each}" for each in pair.languages]
+        missing = [str(path) for path in sides if not path.is_file()]
+        if not missing:
+            yield part
+        elif part == "train" or len(missing) < len(sides):
+            raise UserError(f"the corpus lacks {' and '.join(missing)}; put it there")
 
 
 def _without_absent_languages(text: str, pairs: Sequence[Pair]) -> str:

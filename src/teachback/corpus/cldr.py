@@ -13,7 +13,7 @@ from babel import Locale, UnknownLocaleError
 from babel.dates import format_date
 from babel.lists import format_list
 
-from teachback.config.data import CldrPart
+from teachback.config.sources import CldrPart
 from teachback.corpus.folder import Row
 from teachback.errors import UserError
 

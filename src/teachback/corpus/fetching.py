@@ -1,13 +1,15 @@
-"""Brings a raw file in, from a path or a URL, and checks that it is the one expected."""
+"""Brings raw files in, from paths or a URL, and checks that they are the ones expected."""
 
 import hashlib
+import re
 import shutil
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
-from teachback.config.data import Origin
+from teachback.config.origin import Origin
+from teachback.config.sources import Location
 from teachback.errors import UserError
-
-_TIMEOUT_SECONDS = 60
+from teachback.events import Events
 
 
 def file_digest(path: Path, algorithm: str) -> str:
@@ -16,31 +18,40 @@ def file_digest(path: Path, algorithm: str) -> str:
     return digest.hexdigest()
 
 
-def fetch(origin: Origin, out: Path) -> None:
-    if origin.is_url:
-        _download(origin.path, out)
-    elif (path := Path(origin.path).expanduser()).is_file():
-        shutil.copyfile(path, out)
-    else:
-        raise UserError(f"{origin.path} is missing; put it back, or get its copy with `dvc pull`")
-    if origin.md5 and file_digest(out, "md5") != origin.md5:
-        raise UserError(f"{origin.path} changed after this run began; start the run again")
-    if origin.sha256 and (found := file_digest(out, "sha256")) != origin.sha256:
-        raise UserError(
-            f"{origin.path} has sha256 {found}, not {origin.sha256}; "
-            "check the file, or correct the checksum in params.yaml"
-        )
+def fetch(origin: Origin, out: Path, downloads: Path, events: Events) -> dict[Path, str]:
+    """Fills the folder `out`. Returns each copy, and what its owner calls it."""
+    location = origin.location
+    if location.is_url:
+        from teachback.corpus.download import download
+
+        out.mkdir()
+        copy = out / _file_name(location.path)
+        shutil.move(download(location.path, downloads, events), copy)
+        _verify(copy, location)
+        return {copy: location.path}
+
+    if not origin.files:
+        raise UserError(f"{location.path} is missing; put it back, or get its copy with `dvc pull`")
+    copies = {}
+    for name, file in origin.files.items():
+        (copy := out / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file.path, copy)  # never a link: DVC would make the original read-only
+        if file_digest(copy, "md5") != file.md5:
+            raise UserError(f"{file.path} changed after this run began; start the run again")
+        _verify(copy, location)
+        copies[copy] = str(file.path)
+    return copies
 
 
-def _download(url: str, out: Path) -> None:
-    import requests
+def _file_name(url: str) -> str:
+    name = re.sub(r"[^\w.-]", "_", unquote(urlsplit(url).path.rpartition("/")[2]))
+    return name[-200:].lstrip(".") or "download"
 
-    try:
-        with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response:
-            response.raise_for_status()
-            with out.open("wb") as file:
-                file.writelines(response.iter_content(1 << 20))
-    except requests.RequestException as error:
-        raise UserError(
-            f"{url} could not be downloaded ({error}); try again, or give a local path instead"
-        ) from None
+
+def _verify(copy: Path, location: Location) -> None:
+    for algorithm, expected in location.checksums.items():
+        if (found := file_digest(copy, algorithm)) != expected:
+            raise UserError(
+                f"{location.path} has {algorithm} {found}, not {expected}; "
+                "check the file, or correct the checksum in params.yaml"
+            )

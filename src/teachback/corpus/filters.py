@@ -1,94 +1,102 @@
-"""Decides which rows of text are fit to train on, and counts those that are not."""
+"""Decides which rows of a user's text are fit to train on. Rows come normalised."""
 
-import hashlib
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable, Sequence
 
+import regex
+
+from teachback.config.data import Filters
 from teachback.corpus.folder import Row
+from teachback.corpus.funnel import Filter
+from teachback.corpus.language_names import usual_scripts
 from teachback.corpus.normalisation import matching_key
 
-# Returns the reason to drop a row, or None to keep it.
-Filter = Callable[[Row], str | None]
+NO_WORDS, HELD_OUT = "no words", "held out"
+TOO_LONG, LENGTH_RATIO, COPY = "too long", "length ratio", "untranslated"
+MARKUP, WRONG_SCRIPT = "markup", "wrong script"
 
 # Added to both lengths, so that "No." may translate as "Lalle ba haka ba."
 _RATIO_SLACK_CHARACTERS = 10
-_LOOP = re.compile(r"(\D{2,60}?)\1{3,}")
+_WORD_CHARACTER = re.compile(r"[^\W_]")
+_LETTERS = regex.compile(r"[\p{L}\p{M}]+")
+# Known tags only: "a < b", "<name>" and "</s>" are text.
+_MARKUP = re.compile(
+    r"</?(?:a|b|i|u|p|br|hr|em|h[1-6]|li|ol|ul|t[dhr]|div|img|ref|sub|sup|body|code|font|head|html"
+    r"|link|meta|span|small|style|table|title|iframe|script|strong)(?:\s[^<>]*=[^<>]*|\s?/)?>"
+    r"|&(?:#\d+|#x[0-9a-f]+|amp|lt|gt|quot|apos|nbsp);|<!--",
+    re.IGNORECASE,
+)
 
 
-@dataclass
-class Funnel:
-    """Read = kept + dropped. A row counts under the first filter that drops it."""
-
-    kept: int = 0
-    dropped: Counter[str] = field(default_factory=Counter)
-
-    @property
-    def read(self) -> int:
-        return self.kept + self.dropped.total()
-
-    def apply(self, filters: Sequence[Filter], rows: Iterable[Row]) -> Iterator[Row]:
-        for row in rows:
-            for find_fault in filters:
-                if reason := find_fault(row):
-                    self.dropped[reason] += 1
-                    break
-            else:
-                self.kept += 1
-                yield row
-
-    def drop_later(self, reason: str, count: int) -> None:
-        """For rows that passed the filters and failed a later step."""
-        self.kept -= count
-        self.dropped += Counter({reason: count})
-
-    def counts(self) -> dict[str, Any]:
-        return {"read": self.read, "kept": self.kept, "dropped": dict(self.dropped.most_common())}
-
-    def __str__(self) -> str:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.dropped.most_common())
-        return f"kept {self.kept:,} of {self.read:,}" + (f" (dropped {reasons})" if reasons else "")
+def quality_filters(settings: Filters, languages: Sequence[str]) -> list[Filter]:
+    """In the order in which they apply."""
+    is_bitext = len(languages) > 1
+    scripts = [settings.scripts.get(each) or usual_scripts(each) for each in languages]
+    return [
+        no_words,
+        too_long(settings.max_characters),
+        *[length_ratio(settings.max_length_ratio)] * is_bitext,
+        *[untranslated] * (is_bitext and settings.copies),
+        *[markup] * settings.markup,
+        *[wrong_script(scripts)] * settings.script,
+    ]
 
 
-def blank(row: Row) -> str | None:
-    return None if all(row) else "blank"
+def no_words(row: Row) -> str | None:
+    return None if all(map(_WORD_CHARACTER.search, row)) else NO_WORDS
 
 
 def too_long(max_characters: int) -> Filter:
-    return lambda row: "too long" if max(map(len, row)) > max_characters else None
+    return lambda row: TOO_LONG if max(map(len, row)) > max_characters else None
 
 
 def length_ratio(limit: float) -> Filter:
     def find_fault(row: Row) -> str | None:
-        lengths = [len(text) + _RATIO_SLACK_CHARACTERS for text in row]
-        return "length ratio" if max(lengths) > limit * min(lengths) else None
+        first, second = len(row[0]) + _RATIO_SLACK_CHARACTERS, len(row[1]) + _RATIO_SLACK_CHARACTERS
+        return LENGTH_RATIO if first > limit * second or second > limit * first else None
 
     return find_fault
 
 
-def held_out(keys: Iterable[str]) -> Filter:
-    """`keys` are the matching keys of the sentences that nothing may train on."""
-    forbidden = set(keys) - {""}
-    return lambda row: "held out" if not forbidden.isdisjoint(map(matching_key, row)) else None
+def untranslated(row: Row) -> str | None:
+    """One word may well be the same in both languages: a name, or COVID-19."""
+    first, second = row
+    could_be = " " in first and abs(len(first) - len(second)) <= _RATIO_SLACK_CHARACTERS
+    return COPY if could_be and matching_key(first) == matching_key(second) else None
 
 
-def duplicate() -> Filter:
-    """Compares whole rows: one source with two translations is two rows."""
-    seen: set[bytes] = set()
+def markup(row: Row) -> str | None:
+    for text in row:
+        if ("<" in text or "&" in text) and _MARKUP.search(text):
+            return MARKUP
+    return None
+
+
+def wrong_script(scripts: Sequence[Sequence[str]]) -> Filter:
+    """Drops a row if most of a side's letters are in none of its scripts, where it has any."""
+    sides = [
+        (side, "Latn" in own, _foreign_letters(own)) for side, own in enumerate(scripts) if own
+    ]
 
     def find_fault(row: Row) -> str | None:
-        digest = hashlib.blake2b("\n".join(row).encode(), digest_size=12).digest()
-        if digest in seen:
-            return "duplicate"
-        seen.add(digest)
+        for side, is_latin, foreign in sides:
+            text = row[side]
+            if is_latin and text.isascii():
+                continue
+            count = sum(map(len, foreign.findall(text)))
+            if count and 2 * count > sum(map(len, _LETTERS.findall(text))):
+                return WRONG_SCRIPT
         return None
 
     return find_fault
 
 
-def looping(row: Row) -> str | None:
-    """For (input, machine output): the output repeats itself where the input does not."""
-    given, produced = row
-    return "looping" if _LOOP.search(produced + " ") and not _LOOP.search(given + " ") else None
+def _foreign_letters(scripts: Sequence[str]) -> regex.Pattern[str]:
+    own = "".join(rf"\p{{Script={script}}}" for script in [*scripts, "Common", "Inherited"])
+    return regex.compile(rf"[[^{own}]&&[\p{{L}}\p{{M}}]]+", regex.VERSION1)
+
+
+def held_out(keys: Iterable[str]) -> Filter:
+    """`keys` are the matching keys of the sentences that nothing may train on."""
+    forbidden = set(keys) - {""}
+    return lambda row: None if forbidden.isdisjoint(map(matching_key, row)) else HELD_OUT

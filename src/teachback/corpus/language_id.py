@@ -7,8 +7,8 @@ from typing import Protocol
 
 import regex
 
-from teachback.corpus.filters import Filter
 from teachback.corpus.folder import Row, write_lines
+from teachback.corpus.funnel import Filter
 from teachback.errors import UserError
 
 WRONG_LANGUAGE = "identified as "
@@ -71,12 +71,12 @@ class Polyglot:
 
 
 def wrong_language(
-    identifier: LanguageIdentifier, accepted: Collection[str], min_words: int
+    identifier: LanguageIdentifier, side: int, accepted: Collection[str], min_words: int
 ) -> Filter:
     """Shorter lines are exempt: identifiers guess on them."""
 
     def find_fault(row: Row) -> str | None:
-        (text,) = row
+        text = row[side]
         if len(text.split()) < min_words:
             return None
         language = identifier.identify(text)

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from teachback.errors import UserError
 
@@ -15,7 +15,12 @@ class Scores(TypedDict):
     chrf_signature: str
 
 
-def score(hypotheses: Sequence[str], references: Sequence[str], language: str) -> Scores:
+def score(
+    hypotheses: Sequence[str],
+    references: Sequence[str],
+    language: str,
+    further_references: Sequence[Sequence[str]] = (),
+) -> Scores:
     """References are used untouched, so that scores compare with published ones.
 
     Systems write NFC. Where the references do not, `bleu_nfc` shows what that costs.
@@ -30,16 +35,21 @@ def score(hypotheses: Sequence[str], references: Sequence[str], language: str) -
         bleu, chrf = BLEU(trg_lang=language.partition("_")[0], force=True), CHRF()
     except RuntimeError as error:
         raise UserError(f"sacrebleu cannot tokenise {language}: {str(error).strip()}") from None
+    # To sacrebleu None is a gap, and "" a very short reference.
+    every: list[Any] = [
+        list(references),
+        *([line or None for line in each] for each in further_references),
+    ]
     scores = Scores(
-        bleu=bleu.corpus_score(hypotheses, [references]).score,
-        chrf=chrf.corpus_score(hypotheses, [references]).score,
+        bleu=bleu.corpus_score(hypotheses, every).score,
+        chrf=chrf.corpus_score(hypotheses, every).score,
         bleu_signature=str(bleu.get_signature()),
         chrf_signature=str(chrf.get_signature()),
     )
-    if (composed := _nfc(references)) != list(references):
-        scores["bleu_nfc"] = bleu.corpus_score(_nfc(hypotheses), [composed]).score
+    if (composed := list(map(_nfc, every))) != every:
+        scores["bleu_nfc"] = bleu.corpus_score(_nfc(hypotheses), composed).score
     return scores
 
 
 def _nfc(lines: Sequence[str]) -> list[str]:
-    return [unicodedata.normalize("NFC", line) for line in lines]
+    return [line and unicodedata.normalize("NFC", line) for line in lines]

@@ -13,10 +13,12 @@ def score_table(
     others: Sequence[str],
 ) -> str:
     """Systems down, directions across. The mean is over `primary`, which every system covers."""
+    scored = {direction for by_direction in scores.values() for direction in by_direction}
+    primary, others = ([each for each in group if each in scored] for group in (primary, others))
     rows = [[title, *primary, "mean", *others]]
     for system, by_direction in scores.items():
         main = [by_direction[direction] for direction in primary]
-        values = [*main, fmean(main), *(by_direction.get(direction) for direction in others)]
+        values = [*main, fmean(main) if main else None, *map(by_direction.get, others)]
         rows.append([system, *(_ABSENT if value is None else f"{value:.1f}" for value in values)])
     return aligned(rows)
 

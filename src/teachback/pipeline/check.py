@@ -4,7 +4,6 @@ import json
 from importlib.util import find_spec
 from pathlib import Path
 
-from teachback.config.data import Origin
 from teachback.config.loading import load_config
 from teachback.config.schema import Config
 from teachback.errors import UserError
@@ -13,10 +12,16 @@ from teachback.pipeline import layout
 from teachback.pipeline.dvc_yaml import render_dvc_yaml
 from teachback.pipeline.fingerprint import Fingerprints, short_hash
 from teachback.pipeline.graph import Graph, Stage
+from teachback.pipeline.lock import Lock
 from teachback.pipeline.machine import Machine, workspace_lock
-from teachback.pipeline.origins import find_origins, location_suffix
+from teachback.pipeline.origins import Inventory, take_inventory
 from teachback.pipeline.recipe import build_graph
 from teachback.stages.record import Order
+
+_NO_POLYGLOT = (
+    "language_id names polyglot, which is not installed; install teachback with its [polyglot] "
+    "extra, or name cld2, the engine inside it"
+)
 
 
 def check(events: Events) -> None:
@@ -27,44 +32,53 @@ def check(events: Events) -> None:
             f"{layout.DVC_YAML} is out of date: params.yaml now gives other stages. "
             "Refresh it with `teachback plan`, or use `teachback run`, which does"
         )
+    if found := blockers(config, graph):
+        raise UserError("the run cannot start:" + "".join(f"\n  {each}" for each in found))
     write_jobs(config, graph, events)
 
 
+def blockers(config: Config, graph: Graph) -> list[str]:
+    lacks_polyglot = "polyglot" in config.identifiers.values() and not find_spec("polyglot")
+    return graph.blockers + [_NO_POLYGLOT] * lacks_polyglot
+
+
 def write_jobs(config: Config, graph: Graph, events: Events) -> dict[str, Order]:
-    _require_extras(config)
     for note in graph.notes:
         events.note(note)
     with workspace_lock():
-        origins, code = find_origins(graph, events), Fingerprints()
-        machine = Machine(runtime=config.runtime, origins=origins)
+        lock, code = Lock(), Fingerprints()
+        inventory = take_inventory(graph, lock, events)
+        machine = Machine(
+            runtime=config.runtime, origins=inventory.origins, locked=_absent_frozen(graph, lock)
+        )
         layout.write_if_changed(layout.MACHINE, machine.model_dump_json())
-        orders = {name: _order(stage, origins, code) for name, stage in graph.stages.items()}
+        orders = {name: _order(stage, inventory, code) for name, stage in graph.stages.items()}
         jobs = {name: order.model_dump() for name, order in orders.items()}
         fingerprints = {
-            name: short_hash(jobs[name]) + location_suffix(graph, stage)
-            for name, stage in graph.stages.items()
+            name: "-".join(filter(None, [short_hash(jobs[name]), orders[name].sources]))
+            for name in graph.stages
         }
         layout.write_if_changed(layout.JOBS, json.dumps(jobs, indent=1) + "\n")
         layout.write_if_changed(layout.FINGERPRINTS, json.dumps(fingerprints, indent=1) + "\n")
     return orders
 
 
-def _order(stage: Stage, origins: dict[Path, Origin], code: Fingerprints) -> Order:
-    copied = [origins[path] for path in stage.job.outputs if path in origins]
+def _order(stage: Stage, inventory: Inventory, code: Fingerprints) -> Order:
+    sources = inventory.hashes.get(stage.name)
     return Order(
         stage=stage.name,
         kind=stage.job.kind,
         # A copy depends on no code, so an upgrade never needs the user's files back.
-        code=None if copied else code.of_kind(stage.job.kind),
-        sources=[file.md5 or file.sha256 or short_hash(file.path) for file in copied],
+        code=None if sources else code.of_kind(stage.job.kind),
+        sources=sources,
         job=stage.job.model_dump(mode="json"),
     )
 
 
-def _require_extras(config: Config) -> None:
-    identifiers = map(config.language_id.identifier, config.data.monolingual)
-    if "polyglot" in identifiers and not find_spec("polyglot"):
-        raise UserError(
-            "language_id names polyglot, which is not installed; install teachback with its "
-            "[polyglot] extra, or name cld2, the engine inside it"
-        )
+def _absent_frozen(graph: Graph, lock: Lock) -> dict[Path, str]:
+    return {
+        output: md5
+        for name, stage in graph.stages.items()
+        for output in stage.job.frozen_outputs
+        if not output.exists() and (md5 := lock.md5(name, output))
+    }

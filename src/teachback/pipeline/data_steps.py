@@ -2,23 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 
-from teachback.config.data import File, Source
 from teachback.config.languages import Pair
 from teachback.config.schema import Config
+from teachback.config.sources import Location
+from teachback.corpus.scored_sets import MAIN_TEST_SET
 from teachback.pipeline import layout
 from teachback.pipeline.graph import Graph
-from teachback.stages.generate import Generate
+from teachback.pipeline.source_steps import SourceSteps
+from teachback.stages.choose_identifiers import ChooseIdentifiers
 from teachback.stages.held_out import HeldOutSets, HoldOut
-from teachback.stages.identifier import TrainIdentifier
-from teachback.stages.ingest import Ingest
-from teachback.stages.prepare_bitext import PrepareBitext
-from teachback.stages.prepare_monolingual import PrepareMonolingual
+from teachback.stages.identifiers import LanguageFilter
+from teachback.stages.prepare import Prepare
+from teachback.stages.raw_text import RawSource
+from teachback.stages.report_data import ReportData
+from teachback.stages.split import Split
 from teachback.stages.vocab import TrainVocabulary
 
-LID_176 = File(
+LID_176 = Location(
     path="https://dl.fbaipublicfiles.com/fasttext/supervised-models/lid.176.ftz",
     sha256="8f3472cfe8738a7b6099e8e999c3cbfae0dcd15696aac7d7738a8039db603e83",
 )
@@ -35,26 +37,31 @@ class PreparedData:
     text: Text  # a language's monolingual text, or where it has none, its sides of the bitext
     pair_vocabularies: dict[Pair, Path]
     multilingual_vocabulary: Path
+    report: Path  # a record
 
 
 def prepare_data(graph: Graph, config: Config) -> PreparedData:
     steps, data = _DataSteps(graph, config), config.data
     pairs = sorted(data.pairs, key=str)
 
-    held_out = {pair: steps.hold_out(pair) for pair in pairs}
+    raw = {pair: steps.ingest_bitext(pair) for pair in pairs}
+    held_out = {pair: steps.hold_out(pair, raw[pair]) for pair in pairs}
     keys = [sets.sentences for sets in held_out.values()]
-    bitext = {pair: steps.prepare_bitext(pair, keys) for pair in pairs}
+
+    by_language = steps.choose_identifiers([each for pair in pairs for each in raw[pair]], keys)
+    bitext = {pair: steps.prepare_bitext(pair, raw[pair], keys, by_language) for pair in pairs}
+    monolingual = {
+        language: steps.prepare_monolingual(language, keys, by_language)
+        for language in sorted(data.monolingual)
+    }
+
     sides = {
         language: [bitext[pair] for pair in pairs if language in pair.languages]
         for language in data.languages
     }
-
-    fasttext_model = steps.fasttext_model(sides)
-    monolingual = {
-        language: steps.prepare_monolingual(language, keys, fasttext_model)
-        for language in sorted(data.monolingual)
-    }
     text = sides | {language: [folder] for language, folder in monolingual.items()}
+    all_text = {each: list(dict.fromkeys(sides[each] + text[each])) for each in data.languages}
+    report = steps.report(held_out, all_text)
 
     pair_vocabularies = {
         pair: steps.vocabulary(
@@ -66,96 +73,104 @@ def prepare_data(graph: Graph, config: Config) -> PreparedData:
         if not data.pairs[pair].helper
     }
     shared = steps.vocabulary("multilingual", text, config.vocabulary.multilingual_size)
-    return PreparedData(held_out, bitext, monolingual, text, pair_vocabularies, shared)
+    return PreparedData(held_out, bitext, monolingual, text, pair_vocabularies, shared, report)
 
 
-@dataclass(frozen=True)
-class _DataSteps:
-    graph: Graph
-    config: Config
+class _DataSteps(SourceSteps):
+    def ingest_bitext(self, pair: Pair) -> list[RawSource]:
+        sources = self.config.data.pairs[pair].train
+        return self.ingest(f"data.pairs.{pair}.train", f"{pair}-train", sources, pair.languages)
 
-    def ingest(
-        self, name: str, sources: Sequence[Source], languages: Sequence[str]
-    ) -> list[list[Path]]:
-        """The copies of each source's files, in the order of `languages`."""
-        copies = []
-        for number, source in enumerate(sources, 1):
-            stem = name if number == 1 else f"{name}-{number}"
-            files = {language: layout.RAW / f"{stem}.{language}" for language in languages}
-            if source.cldr and source.lines:
-                job = Generate(
-                    part=source.cldr, lines=source.lines, babel_version=version("babel"), out=files
-                )
-                self.graph.add(f"ingest-{stem}", job)
-            else:
-                self.graph.sources |= {files[each]: source.file(each) for each in languages}
-                self.graph.add(f"ingest-{stem}", Ingest(out=list(files.values())))
-            copies.append(list(files.values()))
-        return copies
+    def hold_out(self, pair: Pair, train: list[RawSource]) -> HeldOutSets:
+        data, key = self.config.data.pairs[pair], f"data.pairs.{pair}"
+        dev = self.ingest(f"{key}.dev", f"{pair}-dev", data.dev or [], pair.languages)
+        tests = {
+            name: self.ingest_test_set(
+                f"{key}.more_tests.{name}", f"{pair}-test_{name}", sources, pair.languages
+            )
+            for name, sources in sorted(data.more_tests.items())
+        }
+        if data.test:
+            main = self.ingest_test_set(f"{key}.test", f"{pair}-test", data.test, pair.languages)
+            tests = {MAIN_TEST_SET: main, **tests}
+        given = [*dev, *(text.source for texts in tests.values() for text in texts)]
 
-    def hold_out(self, pair: Pair) -> HeldOutSets:
-        data, folder = self.config.data.pairs[pair], layout.HELD_OUT / str(pair)
+        folder = layout.HELD_OUT / str(pair)
         job = HoldOut(
             pair=pair,
-            dev=self.ingest(f"{pair}-dev", data.dev, pair.languages),
-            test=self.ingest(f"{pair}-test", data.test, pair.languages),
+            dev=dev,
+            tests=tests,
+            split=None if data.dev and data.test else self._split(pair, train, given),
             kept_out_share=self.config.combination.kept_out_share,
             seed=self.config.data.seed,
             out=HeldOutSets(
                 dev=folder / "dev",
                 combiner_dev=folder / "dev-for-combiner",
                 kept_out_dev=folder / "dev-kept-out",
-                test=folder / "test",
+                tests=folder / "tests",
                 sentences=folder / "sentences.txt",
             ),
         )
         return self.graph.add(f"held-out-{pair}", job).out
 
-    def prepare_bitext(self, pair: Pair, held_out: list[Path]) -> Path:
-        job = PrepareBitext(
-            pair=pair,
-            sources=self.ingest(
-                f"{pair}-train", self.config.data.pairs[pair].train, pair.languages
-            ),
-            held_out=held_out,
-            max_characters=self.config.filters.max_characters,
-            max_length_ratio=self.config.filters.max_length_ratio,
-            out=layout.CORPORA / "bitext" / str(pair),
-        )
-        return self.graph.add(f"prepare-{pair}", job).out
-
-    def fasttext_model(self, bitext: Text) -> Path | None:
-        settings = self.config.language_id
-        if "fasttext" not in map(settings.identifier, self.config.data.monolingual):
+    def choose_identifiers(
+        self, bitext: list[RawSource], held_out: list[Path]
+    ) -> LanguageFilter | None:
+        settings, data = self.config.language_id, self.config.data
+        if not (wanted := self.config.identifiers):
             return None
-        model = layout.MODELS / "fasttext.bin"
-        if settings.fasttext_model == "bitext":
-            job = TrainIdentifier(text=bitext, seed=self.config.data.seed, out=model)
-            self.graph.add("train-fasttext", job)
-        else:
-            given = settings.fasttext_model
-            self.graph.sources[model] = given if isinstance(given, File) else LID_176
-            self.graph.add("ingest-fasttext", Ingest(is_text=False, out=[model]))
-        return model
+        given_model = None
+        if settings.fasttext_model != "bitext" and {"auto", "fasttext"} & set(wanted.values()):
+            model = settings.fasttext_model
+            location = model if isinstance(model, Location) else LID_176
+            given_model = self.copy("fasttext", {"model": location})[location]
+        job = ChooseIdentifiers(
+            wanted=wanted,
+            bitext=bitext,
+            held_out=held_out,
+            filters=self.config.filters,
+            given_model=given_model,
+            accept=settings.accept,
+            min_words=settings.min_words,
+            seed=data.seed,
+            out=layout.MODELS / "language-id",
+        )
+        return LanguageFilter(
+            chosen=self.graph.add("language-id", job).out,
+            given_model=given_model,
+            accept=settings.accept,
+            min_words=settings.min_words,
+        )
+
+    def prepare_bitext(
+        self,
+        pair: Pair,
+        sources: list[RawSource],
+        held_out: list[Path],
+        by_language: LanguageFilter | None,
+    ) -> Path:
+        by_language = by_language if self.config.language_id.bitext else None
+        return self._prepare("bitext", pair.languages, sources, held_out, by_language)
 
     def prepare_monolingual(
-        self, language: str, held_out: list[Path], fasttext_model: Path | None
+        self, language: str, held_out: list[Path], by_language: LanguageFilter | None
     ) -> Path:
-        settings, sources = self.config.language_id, self.config.data.monolingual[language]
-        identifier = settings.identifier(language)
-        job = PrepareMonolingual(
-            language=language,
-            sources=self.ingest(f"{language}-monolingual", sources, [language]),
-            held_out=held_out,
-            max_characters=self.config.filters.max_characters,
-            identifier=identifier,
-            fasttext_model=fasttext_model if identifier == "fasttext" else None,
-            accept=settings.accept.get(language, []),
-            min_words=settings.min_words,
-            max_dropped=settings.max_dropped,
-            out=layout.CORPORA / "monolingual" / language,
+        key, sources = f"data.monolingual.{language}", self.config.data.monolingual[language]
+        raw = self.ingest(key, f"{language}-monolingual", sources, (language,))
+        by_language = by_language if language in self.config.identifiers else None
+        return self._prepare("monolingual", [language], raw, held_out, by_language)
+
+    def report(self, held_out: dict[Pair, HeldOutSets], training_text: Text) -> Path:
+        job = ReportData(
+            preparations=self.graph.records_of(Prepare) + self.graph.records_of(HoldOut),
+            identifiers=self.graph.records_of(ChooseIdentifiers),
+            tests={
+                each: held_out[pair].tests for each, pair in self.config.data.directions.items()
+            },
+            training_text=training_text,
+            out=layout.DATA_REPORT,
         )
-        return self.graph.add(f"prepare-{language}", job).out
+        return self.graph.producer(self.graph.add("report-data", job).out).record
 
     def vocabulary(self, name: str, text: Text, size: int) -> Path:
         job = TrainVocabulary(
@@ -167,3 +182,34 @@ class _DataSteps:
             out=layout.VOCABULARIES / f"{name}.model",
         )
         return self.graph.add(f"vocab-{name}", job).out
+
+    def _split(self, pair: Pair, train: list[RawSource], given: list[RawSource]) -> Path:
+        seed, lines = self.config.data.seed, self.config.data.split_lines
+        job = Split(
+            train=train,
+            given=given,
+            filters=self.config.filters,
+            lines=lines,
+            seed=seed,
+            out=layout.SPLITS / f"{pair}-seed{seed}-lines{lines}.json",
+        )
+        return self.graph.add(f"split-{pair}", job).out
+
+    def _prepare(
+        self,
+        kind: str,
+        languages: Sequence[str],
+        sources: list[RawSource],
+        held_out: list[Path],
+        by_language: LanguageFilter | None,
+    ) -> Path:
+        name = "-".join(languages)
+        job = Prepare(
+            languages=list(languages),
+            sources=sources,
+            held_out=held_out,
+            filters=self.config.filters,
+            language_filter=by_language,
+            out=layout.CORPORA / kind / name,
+        )
+        return self.graph.add(f"prepare-{name}", job).out

@@ -24,7 +24,7 @@ plots:
 
 
 def render_dvc_yaml(graph: Graph) -> str:
-    """Names and paths here are ours, and made of letters, digits and `-_./`: none needs quoting.
+    """Names and paths here are ours, and made of letters, digits and `-_./+`: none needs quoting.
 
     No setting appears. A stage's one DVC parameter is the fingerprint that `check` takes of its
     job, so this file changes only with the shape of the graph.
@@ -37,12 +37,14 @@ def render_dvc_yaml(graph: Graph) -> str:
 
 
 def _stage(stage: Stage) -> list[str]:
+    frozen = stage.job.frozen_outputs
     return [
         *_header(stage.name),
         "    params:",
         f"    - {layout.FINGERPRINTS}: [{stage.name}]",
         *_paths("deps", stage.job.inputs),
-        *_paths("outs", (path for path in stage.outputs if path != layout.SCORES)),
+        *_paths("outs", (path for path in stage.outputs if path not in [layout.SCORES, *frozen])),
+        *(f"    - {path.as_posix()}: {{persist: true}}" for path in frozen),
         *_paths("metrics", (path for path in stage.outputs if path == layout.SCORES)),
     ]
 

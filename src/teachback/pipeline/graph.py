@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from teachback.config.data import File
 from teachback.config.languages import Direction
+from teachback.config.sources import Location
 from teachback.pipeline import layout
 from teachback.stages.job import Job
 
@@ -40,8 +40,9 @@ class Stage:
 class Graph:
     stages: dict[str, Stage] = field(default_factory=dict)  # each after its parents
     systems: dict[str, System] = field(default_factory=dict)
-    sources: dict[Path, File] = field(default_factory=dict)  # by the path of their copy
+    sources: dict[Path, Location] = field(default_factory=dict)  # by the folder of their copies
     notes: list[str] = field(default_factory=list)
+    blockers: list[str] = field(default_factory=list)  # these stop a run, but not a plan
     _producers: dict[Path, Stage] = field(default_factory=dict)
 
     def add(self, name: str, job: J) -> J:

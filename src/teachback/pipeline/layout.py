@@ -10,6 +10,7 @@ JOBS = OUTPUTS / "jobs.json"
 FINGERPRINTS = OUTPUTS / "fingerprints.json"
 RECORDS = OUTPUTS / "records"
 RAW = OUTPUTS / "raw"
+SPLITS = OUTPUTS / "splits"
 HELD_OUT = OUTPUTS / "held-out"
 CORPORA = OUTPUTS / "corpora"
 VOCABULARIES = OUTPUTS / "vocabularies"
@@ -19,6 +20,7 @@ TRANSLATIONS = OUTPUTS / "translations"
 REPORTS = Path("reports")
 SCORES = REPORTS / "scores.json"
 SUMMARY = REPORTS / "summary.txt"
+DATA_REPORT = REPORTS / "data.txt"
 CURVES = REPORTS / "curves"
 
 LAUNCHER = Path(".teachback/stage.sh")
@@ -28,6 +30,7 @@ MACHINE = LOCAL / "machine.json"
 HASHES = LOCAL / "hashes.json"
 RUNNING = LOCAL / "running"
 SCRATCH = LOCAL / "scratch"
+RESUME = LOCAL / "resume"
 
 
 def record_file(stage: str) -> Path:

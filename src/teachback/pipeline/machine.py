@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from teachback.config.base import Settings
-from teachback.config.data import Origin
 from teachback.config.models import Runtime
+from teachback.config.origin import Origin
 from teachback.errors import UserError
 from teachback.pipeline import layout
 
@@ -15,6 +15,7 @@ from teachback.pipeline import layout
 class Machine(Settings):
     runtime: Runtime
     origins: dict[Path, Origin]
+    locked: dict[Path, str]
 
 
 @contextmanager

@@ -145,6 +145,7 @@ class ModelSteps:
         evaluations |= {name: self._evaluate(name, system) for name, system in systems.items()}
         job = Report(
             evaluations=evaluations,
+            data_report=self.data.report,
             selections=self.graph.records_of(Select),
             trainings=self.graph.records_of(TrainingJob),
             primary=list(primary),
@@ -157,10 +158,8 @@ class ModelSteps:
     def _evaluate(self, name: str, system: Mapping[Direction, Path | None]) -> Path:
         job = Evaluate(
             systems=dict(system),
-            sets={
-                "dev": {direction: self._held_out(direction).kept_out_dev for direction in system},
-                "test": {direction: self._held_out(direction).test for direction in system},
-            },
+            dev={direction: self._held_out(direction).kept_out_dev for direction in system},
+            tests={direction: self._held_out(direction).tests for direction in system},
             decoding=self.config.decoding if any(system.values()) else None,
             out=layout.TRANSLATIONS / name,
         )

@@ -1,53 +1,91 @@
-"""Finds out what each of the user's source files holds today."""
+"""Finds out what each of the user's sources holds today."""
 
+import glob
 import json
-from functools import cached_property
+from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
-from typing import Any
 
-from ruamel.yaml import YAML
-
-from teachback.config.data import Origin
 from teachback.config.loading import PARAMS
+from teachback.config.origin import LocalFile, Origin
+from teachback.config.sources import Location
 from teachback.corpus.fetching import file_digest
 from teachback.errors import UserError
 from teachback.events import Events
 from teachback.pipeline import layout
 from teachback.pipeline.fingerprint import short_hash
-from teachback.pipeline.graph import Graph, Stage
+from teachback.pipeline.graph import Graph
+from teachback.pipeline.lock import Lock
 
 _OVERWRITTEN = (layout.OUTPUTS, layout.REPORTS)
 
 
-def find_origins(graph: Graph, events: Events) -> dict[Path, Origin]:
-    hashes, lock = _FileHashes(), _Lock(graph)
-    origins, problems = {}, []
-    for copy, file in graph.sources.items():
-        path, md5 = Path(file.path).expanduser(), None
-        if file.is_url:
-            pass
-        elif any(path.resolve().is_relative_to(ours.resolve()) for ours in _OVERWRITTEN):
-            problems.append(f"{file.path} is in a folder that runs overwrite; move it elsewhere")
-        elif path.is_file():
-            md5 = hashes.md5(path)
-        elif path.exists():
-            problems.append(f"{file.path} is not a file; name the file itself")
-        elif md5 := lock.md5(copy):
-            events.note(f"{file.path} is absent; using the copy in dvc.lock (`dvc pull` gets it)")
+@dataclass(frozen=True)
+class Inventory:
+    origins: dict[Path, Origin]  # by the folder of their copies
+    # For each ingest stage: "<hash of its contents>-<hash of its paths>". This ends the stage's
+    # fingerprint, so dvc.lock knows both without naming a path.
+    hashes: dict[str, str]
+
+
+def take_inventory(graph: Graph, lock: Lock, events: Events) -> Inventory:
+    known, problems = _FileHashes(), list[str]()
+    inventory = Inventory({}, {})
+    for name, stage in graph.stages.items():
+        folders = [folder for folder in stage.job.outputs if folder in graph.sources]
+        origins = {folder: _find(graph.sources[folder], known, problems) for folder in folders}
+        if not origins:
+            continue
+        paths = short_hash([each.location.model_dump() for each in origins.values()])
+        hashes = f"{short_hash([_contents(each) for each in origins.values()])}-{paths}"
+        absent = [each.location.path for each in origins.values() if each.is_absent]
+        # With one side of two here, the lock's copy might be older than it.
+        if len(absent) == len(origins) and lock.fingerprint(name).endswith(f"-{paths}"):
+            hashes = lock.fingerprint(name).partition("-")[2]
+            events.note(f"{absent[0]} is absent; using the copy in dvc.lock (`dvc pull` gets it)")
         else:
-            problems.append(f"{file.path} does not exist; put it there, or correct its path")
-        origins[copy] = Origin(path=file.path, sha256=file.sha256, md5=md5)
-    hashes.save()
+            problems += [f"{path} does not exist; put it there, or correct it" for path in absent]
+        inventory.origins.update(origins)
+        inventory.hashes[name] = hashes
+    known.save()
     if problems:
         listed = "".join(f"\n  {problem}" for problem in dict.fromkeys(problems))
         raise UserError(f"{PARAMS} names sources that cannot be used:{listed}")
-    return origins
+    return inventory
 
 
-def location_suffix(graph: Graph, stage: Stage) -> str:
-    """Ends an ingest's fingerprint, so that dvc.lock knows its paths without naming them."""
-    files = [graph.sources[path].model_dump() for path in stage.outputs if path in graph.sources]
-    return f"-{short_hash(files)}" if files else ""
+def _find(location: Location, known: "_FileHashes", problems: list[str]) -> Origin:
+    if location.is_url:
+        return Origin(location=location, files={})
+    files = _matching_files(Path(location.path).expanduser())
+    for path in files.values():
+        if any(path.resolve().is_relative_to(ours.resolve()) for ours in _OVERWRITTEN):
+            problems.append(f"{path} is in a folder that runs overwrite; move it elsewhere")
+        elif not path.is_file():
+            problems.append(f"{path} is not a file; name one, or use a glob such as {path}/*.txt")
+    if len(files) > 1 and location.checksums:
+        problems.append(f"{location.path} matches several files, which cannot share a checksum")
+    found = {name: LocalFile(path=path, md5=known.md5(path)) for name, path in files.items()}
+    return Origin(location=location, files=found)
+
+
+def _matching_files(pattern: Path) -> dict[str, Path]:
+    """By the name for each one's copy. A file that is really called a[1].txt is no pattern."""
+    if pattern.exists():
+        return {pattern.name.lstrip("."): pattern}
+    root = Path(*takewhile(lambda part: not glob.has_magic(part), pattern.parts))
+    paths = map(Path, sorted(glob.glob(str(pattern), recursive=True)))  # noqa: PTH207
+    return {
+        path.relative_to(root).as_posix().replace("../", "_/"): path
+        for path in paths
+        if path.is_file()
+    }
+
+
+def _contents(origin: Origin) -> object:
+    if origin.location.is_url:
+        return origin.location.model_dump()
+    return {name: file.md5 for name, file in origin.files.items()}
 
 
 class _FileHashes:
@@ -61,6 +99,8 @@ class _FileHashes:
             self._known = {}
 
     def md5(self, path: Path) -> str:
+        if not path.is_file():
+            return ""
         status = path.stat()
         key = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {path}"
         self._used[key] = self._known.get(key) or file_digest(path, "md5")
@@ -68,25 +108,3 @@ class _FileHashes:
 
     def save(self) -> None:
         layout.write_if_changed(layout.HASHES, json.dumps(self._used))
-
-
-class _Lock:
-    """What dvc.lock says was ingested. It is slow to read, and only an absent file needs it."""
-
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
-
-    def md5(self, copy: Path) -> str | None:
-        """None unless the locked copy came from the path that params.yaml gives now."""
-        stage = self._graph.producer(copy)
-        locked = self._stages.get(stage.name, {})
-        fingerprint = locked.get("params", {}).get(str(layout.FINGERPRINTS), {}).get(stage.name)
-        if not str(fingerprint).endswith(location_suffix(self._graph, stage)):
-            return None
-        return next((out["md5"] for out in locked["outs"] if Path(out["path"]) == copy), None)
-
-    @cached_property
-    def _stages(self) -> dict[str, Any]:
-        if not layout.DVC_LOCK.is_file():
-            return {}
-        return dict(YAML(typ="safe").load(layout.DVC_LOCK).get("stages", {}))

@@ -7,7 +7,7 @@ from typing import Any
 from teachback.config.loading import load_config
 from teachback.events import Events
 from teachback.pipeline import dvc_commands
-from teachback.pipeline.check import write_jobs
+from teachback.pipeline.check import blockers, write_jobs
 from teachback.pipeline.graph import Stage
 from teachback.pipeline.recipe import build_graph
 from teachback.pipeline.workspace import write_generated_files
@@ -26,6 +26,8 @@ def make_plan(events: Events) -> Plan:
     graph = build_graph(config)
     orders = write_jobs(config, graph, events)
     write_generated_files(graph)
+    for blocker in blockers(config, graph):
+        events.warn(blocker)
     status = dvc_commands.status()
 
     plan = Plan({}, [], [])

@@ -21,19 +21,22 @@ def run_stage(name: str, events: Events) -> None:
     except (FileNotFoundError, KeyError):
         raise UserError(f"the stage {name} has no job here; run `teachback plan` first") from None
     job = _job_type(order.kind).model_validate_json(json.dumps(order.job))
-    transcript, scratch = Transcript(events), layout.SCRATCH / name
+    transcript, scratch, resume = Transcript(events), layout.SCRATCH / name, layout.RESUME / name
+    context = Context(transcript, scratch, resume, machine.runtime, machine.origins, machine.locked)
+    outputs = [output for output in job.outputs if output not in job.frozen_outputs]
 
     with workspace_lock():
-        _remove([*job.outputs, layout.record_file(name), scratch])
+        _remove([*outputs, layout.record_file(name), scratch])
         for folder in [scratch, *(output.parent for output in job.outputs)]:
             folder.mkdir(parents=True, exist_ok=True)
         try:
-            facts = job.run(Context(transcript, scratch, machine.runtime, machine.origins))
+            facts = job.run(context)
         except BaseException:
-            _remove(job.outputs)
+            _remove(outputs)
             raise
         finally:
             _remove([scratch])
+        _remove([resume])
         record = Record(**dict(order), notes=transcript.messages, facts=facts)
         layout.write_if_changed(layout.record_file(name), record.model_dump_json(indent=1) + "\n")
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from teachback.config.data import CldrPart
+from teachback.config.sources import CldrPart
 from teachback.corpus.folder import write_lines
 from teachback.stages.job import Context, Facts, Job
 
@@ -17,6 +17,8 @@ class Generate(Job):
         from teachback.corpus.cldr import generate_phrases
 
         rows = generate_phrases(list(self.out), self.part, self.lines)
-        for path, column in zip(self.out.values(), zip(*rows, strict=True), strict=True):
-            write_lines(path, column)
+        for (language, folder), column in zip(
+            self.out.items(), zip(*rows, strict=True), strict=True
+        ):
+            write_lines(folder / f"phrases.{language}", column)
         return {"lines": self.lines}

@@ -9,8 +9,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from teachback.config.base import Settings
-from teachback.config.data import Origin
 from teachback.config.models import Runtime
+from teachback.config.origin import Origin
 from teachback.events import Events
 
 # What a stage learnt, as JSON. It goes in the stage's record.
@@ -22,9 +22,12 @@ class Context:
     """What belongs to this machine and this run. None of it decides whether a stage reruns."""
 
     events: Events
-    scratch: Path
+    scratch: Path  # emptied when the stage ends
+    resume: Path  # kept until the stage succeeds; it may not exist yet
     runtime: Runtime = field(default_factory=Runtime)
     origins: Mapping[Path, Origin] = field(default_factory=dict)
+    # The md5 in dvc.lock of each frozen output that is not on this machine.
+    locked: Mapping[Path, str] = field(default_factory=dict)
 
 
 class Job(Settings):
@@ -48,6 +51,11 @@ class Job(Settings):
     @property
     def outputs(self) -> list[Path]:
         return list(_paths(dict(self)["out"]))
+
+    @property
+    def frozen_outputs(self) -> list[Path]:
+        """Outputs that are left in place when the stage runs again."""
+        return []
 
 
 def _paths(value: object) -> Iterator[Path]:

@@ -13,7 +13,7 @@ class Order(Settings):
     stage: str
     kind: str
     code: str | None  # a hash of the modules that it runs
-    sources: list[str]  # for `ingest`: hashes of the files that it copies
+    sources: str | None  # for `ingest`: hashes of the files that it copies, and of their paths
     job: dict[str, Any]
 
 

@@ -13,6 +13,7 @@ from teachback.stages.job import Context, Facts, Job
 from teachback.stages.record import read_record
 
 _METRICS = {"bleu": "BLEU", "chrf": "chrF"}
+_IF_NOT_NFC = {"bleu_nfc": "BLEU (NFC)"}
 _DEMONSTRATION = (
     "A demonstration on generated phrases: these scores are no evidence of translation quality."
 )
@@ -31,6 +32,7 @@ class Report(Job):
     """Every input is another stage's record."""
 
     evaluations: dict[str, Path]
+    data_report: Path
     selections: list[Path]
     trainings: list[Path]
     primary: list[Direction]
@@ -54,15 +56,20 @@ class Report(Job):
         yield "\n".join(f"{record.stage}: {record.notes[-1]}" for record in selections)
         primary, others = list(map(str, self.primary)), list(map(str, self.others))
         for test_set, systems in scores.items():
-            for metric, label in _METRICS.items():
+            for metric, label in (_METRICS | _IF_NOT_NFC).items():
                 values = {
-                    system: {direction: found[metric] for direction, found in by_direction.items()}
-                    for system, by_direction in systems.items()
+                    system: {each: found[metric] for each, found in row.items() if metric in found}
+                    for system, row in systems.items()
                 }
-                yield score_table(f"{test_set} {label}", values, primary, others)
+                if values := {system: row for system, row in values.items() if row}:
+                    yield score_table(f"{test_set} {label}", values, primary, others)
+        for test_set, shares in read_record(self.data_report).facts["near_copies"].items():
+            listed = ", ".join(f"{direction} {share:.0%}" for direction, share in shares.items())
+            yield f"{test_set} lines with a near copy in training: {listed}"
         signatures = {
             f"{label} {found[f'{metric}_signature']}"
-            for by_direction in scores["test"].values()
+            for systems in scores.values()
+            for by_direction in systems.values()
             for found in by_direction.values()
             for metric, label in _METRICS.items()
         }

@@ -1,12 +1,14 @@
 """Encodes a training stage's text into token files, and counts what it leaves out."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
 from teachback.config.languages import Direction
-from teachback.corpus import filters
 from teachback.corpus.folder import INPUT, OUTPUT, Row, read_rows
+from teachback.corpus.funnel import Filter, Funnel
+from teachback.corpus.machine_output import unfit_output
 from teachback.corpus.sampling import batched
 from teachback.corpus.token_file import TokenFile
 from teachback.corpus.vocabulary import BT, Vocabulary
@@ -16,14 +18,12 @@ from teachback.training.examples import Translation
 
 _ROWS_AT_ONCE = 10_000
 _WARN_FROM = 0.1
-# Wider than for bitext: this is to catch a decoder that stopped early or ran on.
-_SYNTHETIC_FILTERS = [filters.blank, filters.looping, filters.length_ratio(4.0)]
 
 
 class TrainingData:
     def __init__(self, vocabulary: Path, max_sentence_tokens: int, context: Context) -> None:
         self.vocabulary = Vocabulary(vocabulary)
-        self.funnels: dict[str, filters.Funnel] = {}
+        self.funnels: dict[str, Funnel] = {}
         self._max_tokens = max_sentence_tokens
         self._context = context
 
@@ -50,18 +50,19 @@ class TrainingData:
         name: str,
         rows: Iterable[Row],
         columns: int,
-        row_filters: Sequence[filters.Filter] = (),
+        find_fault: Filter | None = None,
     ) -> list[TokenFile]:
         """One token file a column. A row with an overlong sentence is dropped, never cut."""
         files = [
             TokenFile(self._context.scratch / f"{len(self.funnels)}-{column}", len(self.vocabulary))
             for column in range(columns)
         ]
-        funnel = self.funnels[name] = filters.Funnel()
-        for batch in batched(funnel.apply(row_filters, rows), _ROWS_AT_ONCE):
+        funnel = self.funnels[name] = Funnel()
+        for batch in batched(funnel.sift(find_fault, rows) if find_fault else rows, _ROWS_AT_ONCE):
             encoded = zip(*map(self.vocabulary.encode, zip(*batch, strict=True)), strict=True)
             fitting = [row for row in encoded if max(map(len, row)) <= self._max_tokens]
-            funnel.drop_later("over max_sentence_tokens", len(batch) - len(fitting))
+            funnel.kept += len(fitting)
+            funnel.dropped += Counter({"over max_sentence_tokens": len(batch) - len(fitting)})
             for column, file in enumerate(files):
                 file.extend([row[column] for row in fitting])
         if funnel.dropped.total() > _WARN_FROM * funnel.read:
@@ -73,7 +74,7 @@ class TrainingData:
             raise UserError(f"{name}: {self.funnels[name]}; raise training.max_sentence_tokens")
 
     def _decoded(self, name: str, parts: Sequence[Path]) -> list[TokenFile]:
-        return self.encode(name, read_parts(parts, [INPUT, OUTPUT]), 2, _SYNTHETIC_FILTERS)
+        return self.encode(name, read_parts(parts, [INPUT, OUTPUT]), 2, unfit_output)
 
 
 def read_parts(parts: Sequence[Path], columns: Sequence[str]) -> Iterator[Row]:

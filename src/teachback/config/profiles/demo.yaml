@@ -34,7 +34,7 @@ data:
 
 # Drops monolingual lines that are in another language.
 language_id:
-  default: fasttext       # fasttext, cld2, polyglot or none
+  default: fasttext       # auto, fasttext, cld2, polyglot or none
   languages: {}           # exceptions, such as {ha: cld2}
   fasttext_model: bitext  # bitext (trained here), lid.176, a path or a URL
   accept: {}              # near neighbours to let through, such as {zu: [xh]}

@@ -2,8 +2,9 @@
 # After an edit, `teachback plan` lists what would rerun.
 version: 1
 
-# A source is a path or URL of plain text, one segment a line; {lang} stands for the language.
-# Give a list for several. A pair may also say `helper: true`, or `directions: [en-ha]`.
+# A source is a path, glob or URL; {lang} stands for the language. Give a list for several, and
+# check each with `teachback preview`. Without dev or test, a pair gets them from its train.
+# A pair may also say `helper: true`, or `directions: [en-ha]`.
 data:
   seed: 1
   pairs:
@@ -18,10 +19,11 @@ data:
 filters:
   max_characters: 1500
   max_length_ratio: 3
+  max_dropped: 0.5        # the run stops if one filter drops this share of a source
 
 # Drops monolingual lines that are in another language.
 language_id:
-  default: fasttext       # fasttext, cld2, polyglot or none
+  default: auto           # by its recall on your bitext; or fasttext, cld2, polyglot or none
   languages: {}           # exceptions, such as {ha: cld2}
   fasttext_model: bitext  # bitext (trained here), lid.176, a path or a URL
   accept: {}              # near neighbours to let through, such as {zu: [xh]}

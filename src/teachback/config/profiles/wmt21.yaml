@@ -3,39 +3,125 @@
 # After an edit, `teachback plan` lists what would rerun.
 version: 1
 
-# The WMT21 constrained data as plain text, one segment a line; {lang} stands for the language.
+# The WMT21 constrained data. THESE ADDRESSES ARE UNCONFIRMED: they and their columns come from the
+# index of mtdata 0.5.1, the checksums from sacrebleu, and none has been opened. Compare the list
+# with https://statmt.org/wmt21/translation-task.html. The choice of News Crawl years is ours.
 # The pairs, the helper and the vocabulary sizes are the paper's.
 data:
   seed: 1
   pairs:
     bn-hi:
-      train: corpus/parallel/bn-hi/train.{lang}
-      dev: corpus/parallel/bn-hi/dev.{lang}
-      test: corpus/parallel/bn-hi/test.{lang}
       vocabulary_size: 24000
+      train:
+      - https://data.statmt.org/wmt21/translation-task/cc-aligned/bn-hi.tsv.xz
+      - https://data.statmt.org/wikititles/v3/wikititles-v3.bn-hi.tsv
+      dev:
+        files:
+          bn: {path: "https://tinyurl.com/flores200dataset", member: flores200_dataset/dev/ben_Beng.dev}
+          hi: {path: "https://tinyurl.com/flores200dataset", member: flores200_dataset/dev/hin_Deva.dev}
+      test:
+      - path: https://data.statmt.org/wmt21/translation-task/test.tgz
+        md5: 32e7ab995bc318414375d60f0269af92
+        member: test/florestest2021.bn-hi.xml
+        direction: bn-hi
+      - path: https://data.statmt.org/wmt21/translation-task/test.tgz
+        md5: 32e7ab995bc318414375d60f0269af92
+        member: test/florestest2021.hi-bn.xml
+        direction: hi-bn
     en-ha:
-      train: corpus/parallel/en-ha/train.{lang}
-      dev: corpus/parallel/en-ha/dev.{lang}
-      test: corpus/parallel/en-ha/test.{lang}
       vocabulary_size: 8000
+      train:
+      - path: https://data.statmt.org/wmt21/translation-task/paracrawl8/paracrawl-release8.en-ha.bifixed.dedup.laser.filter-0.9.xz
+        columns: {en: 2, ha: 3}
+      - path: https://data.statmt.org/wmt21/translation-task/ha-en/khamenei.v1.ha-en.tsv
+        columns: {ha: 3, en: 4}
+      - path: https://data.statmt.org/wmt21/translation-task/ha-en/opus.ha-en.tsv
+        columns: {ha: 2, en: 1}
+      - https://data.statmt.org/wikititles/v3/wikititles-v3.ha-en.tsv
+      dev:
+      - path: https://data.statmt.org/wmt21/translation-task/dev.tgz
+        md5: 165da59ac8dfb5b7cafd7e90b1cac672
+        member: dev/xml/newsdev2021.en-ha.xml
+      - path: https://data.statmt.org/wmt21/translation-task/dev.tgz
+        md5: 165da59ac8dfb5b7cafd7e90b1cac672
+        member: dev/xml/newsdev2021.ha-en.xml
+      test:
+      - path: https://data.statmt.org/wmt21/translation-task/test.tgz
+        md5: 32e7ab995bc318414375d60f0269af92
+        member: test/newstest2021.en-ha.xml
+        direction: en-ha
+      - path: https://data.statmt.org/wmt21/translation-task/test.tgz
+        md5: 32e7ab995bc318414375d60f0269af92
+        member: test/newstest2021.ha-en.xml
+        direction: ha-en
     xh-zu:
-      train: corpus/parallel/xh-zu/train.{lang}
-      dev: corpus/parallel/xh-zu/dev.{lang}
-      test: corpus/parallel/xh-zu/test.{lang}
       vocabulary_size: 4000
+      train:
+      - https://data.statmt.org/wmt21/translation-task/cc-aligned/xh-zu.tsv.xz
+      - https://data.statmt.org/wikititles/v3/wikititles-v3.xh-zu.tsv
+      dev:
+        files:
+          xh: {path: "https://tinyurl.com/flores200dataset", member: flores200_dataset/dev/xho_Latn.dev}
+          zu: {path: "https://tinyurl.com/flores200dataset", member: flores200_dataset/dev/zul_Latn.dev}
+      test:
+      - path: https://data.statmt.org/wmt21/translation-task/test.tgz
+        md5: 32e7ab995bc318414375d60f0269af92
+        member: test/florestest2021.xh-zu.xml
+        direction: xh-zu
+      - path: https://data.statmt.org/wmt21/translation-task/test.tgz
+        md5: 32e7ab995bc318414375d60f0269af92
+        member: test/florestest2021.zu-xh.xml
+        direction: zu-xh
     en-de:
-      train: corpus/parallel/en-de/train.{lang}
-      dev: corpus/parallel/en-de/dev.{lang}
-      test: corpus/parallel/en-de/test.{lang}
       helper: true
+      train:
+      - path: https://www.statmt.org/europarl/v10/training/europarl-v10.de-en.tsv.gz
+        columns: {de: 1, en: 2}
+      - https://s3.amazonaws.com/web-language-models/paracrawl/release7.1/en-de.txt.gz
+      - path: https://www.statmt.org/wmt13/training-parallel-commoncrawl.tgz
+        member: commoncrawl.de-en.{lang}
+      - https://data.statmt.org/news-commentary/v16/training/news-commentary-v16.de-en.tsv.gz
+      - https://data.statmt.org/wikititles/v3/wikititles-v3.de-en.tsv
+      - path: https://tilde-model.s3-eu-west-1.amazonaws.com/rapid2019.de-en.tmx.zip
+        member: "*.tmx"
+      - path: https://dl.fbaipublicfiles.com/laser/WikiMatrix/v1/WikiMatrix.de-en.tsv.gz
+        columns: {de: 2, en: 3}
+      dev:
+        files:
+          en: {path: "https://tinyurl.com/flores200dataset", member: flores200_dataset/dev/eng_Latn.dev}
+          de: {path: "https://tinyurl.com/flores200dataset", member: flores200_dataset/dev/deu_Latn.dev}
+      test:
+      - path: https://data.statmt.org/wmt21/translation-task/test.tgz
+        md5: 32e7ab995bc318414375d60f0269af92
+        member: test/newstest2021.en-de.xml
+        direction: en-de
+      - path: https://data.statmt.org/wmt21/translation-task/test.tgz
+        md5: 32e7ab995bc318414375d60f0269af92
+        member: test/newstest2021.de-en.xml
+        direction: de-en
   monolingual:
-    bn: corpus/mono/bn.txt
-    de: corpus/mono/de.txt
-    en: corpus/mono/en.txt
-    ha: corpus/mono/ha.txt
-    hi: corpus/mono/hi.txt
-    xh: corpus/mono/xh.txt
-    zu: corpus/mono/zu.txt
+    bn:
+    - https://data.statmt.org/news-crawl/bn/news.2018.bn.shuffled.deduped.gz
+    - https://data.statmt.org/news-crawl/bn/news.2019.bn.shuffled.deduped.gz
+    - https://data.statmt.org/news-crawl/bn/news.2020.bn.shuffled.deduped.gz
+    de:
+    - https://data.statmt.org/news-crawl/de/news.2020.de.shuffled.deduped.gz
+    en:
+    - https://data.statmt.org/news-crawl/en/news.2020.en.shuffled.deduped.gz
+    ha:
+    - https://data.statmt.org/news-crawl/ha/news.2020.ha.shuffled.deduped.gz
+    hi:
+    - https://data.statmt.org/news-crawl/hi/news.2018.hi.shuffled.deduped.gz
+    - https://data.statmt.org/news-crawl/hi/news.2019.hi.shuffled.deduped.gz
+    - https://data.statmt.org/news-crawl/hi/news.2020.hi.shuffled.deduped.gz
+    xh:
+      missing: Xhosa text, probably among the files at https://data.statmt.org/wmt21/translation-task/cc-mono/
+    zu:
+      missing: Zulu text, probably among the files at https://data.statmt.org/wmt21/translation-task/cc-mono/
+
+# Crawls and lists of titles are dirty, so heavy losses only warn.
+filters:
+  max_dropped: 0.9
 
 # The identifiers are the paper's. Polyglot is an extra; cld2 is the same engine without it.
 language_id:

@@ -1,0 +1,119 @@
+"""Settings for where text is, and how to read it."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from teachback.config.base import Count, OneOrMore, Positive, Settings, expecting
+from teachback.config.languages import Direction, Language
+
+LANGUAGE_PLACEHOLDER = "{lang}"
+
+Format = Literal["text", "tsv", "csv", "xlsx", "jsonl", "parquet", "tmx", "xliff", "wmt", "sgm"]
+CldrPart = Literal["train", "dev", "test", "monolingual"]
+_Text = Annotated[str, Field(min_length=1)]
+_Column = Annotated[_Text | Count, expecting("a column's name, or its number counting from 1")]
+_Sha256 = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$")]
+_Md5 = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{32}$")]
+
+
+class Limits(Settings):
+    line_characters: Count = 1_000_000
+    expansion: Positive = 200.0
+
+
+class Reading(Settings):
+    """How to read a file. What is left out is worked out from the file."""
+
+    member: _Text | None = None
+    format: Format | None = None
+    encoding: _Text | None = None
+    columns: dict[Language, _Column] | None = None
+    sheet: _Text | None = None
+    quoting: bool | None = None
+
+
+class Location(Settings):
+    """A path, a glob or a URL. A bare string stands for `{path: ...}`."""
+
+    path: _Text
+    sha256: _Sha256 | None = None
+    md5: _Md5 | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_string(cls, value: Any) -> Any:
+        return {"path": value} if isinstance(value, str) else value
+
+    @property
+    def is_url(self) -> bool:
+        return self.path.lower().startswith(("http://", "https://"))
+
+    @property
+    def checksums(self) -> dict[str, str]:
+        given = {"sha256": self.sha256, "md5": self.md5}
+        return {algorithm: value.lower() for algorithm, value in given.items() if value}
+
+
+class File(Reading, Location):
+    @property
+    def location(self) -> Location:
+        return Location(path=self.path, sha256=self.sha256, md5=self.md5)
+
+
+class Source(Reading):
+    """Some text, in one language or two. A bare string stands for `{path: ...}`."""
+
+    path: _Text | None = None
+    sha256: _Sha256 | None = None
+    md5: _Md5 | None = None
+    files: dict[Language, File] | None = None
+    cldr: CldrPart | None = None
+    lines: Annotated[int, Field(ge=1, le=50_000)] | None = None
+    missing: _Text | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_string(cls, value: Any) -> Any:
+        return {"path": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        kinds = [self.path, self.files, self.cldr, self.missing]
+        if sum(map(bool, kinds)) != 1 or bool(self.cldr) != bool(self.lines):
+            raise ValueError("give one of `path`, `files`, `cldr` with `lines`, or `missing`")
+        if (self.sha256 or self.md5) and not self.path:
+            raise ValueError("a checksum belongs beside the `path` of its file")
+        return self
+
+    def files_for(self, languages: tuple[str, ...]) -> dict[tuple[str, ...], File]:
+        """One file with all the languages, or one file for each."""
+        shared = {key: getattr(self, key) for key in Reading.model_fields}
+        if self.files:
+            files = {
+                language: self.files[language].over(File(path="-", **shared))
+                for language in languages
+            }
+        else:
+            assert self.path, "this source has no file"
+            whole = File(path=self.path, sha256=self.sha256, md5=self.md5, **shared)
+            if LANGUAGE_PLACEHOLDER not in f"{self.path} {self.member}":
+                return {languages: whole}
+            files = dict.fromkeys(languages, whole)
+        return {(language,): _in_language(file, language) for language, file in files.items()}
+
+
+class ScoredSource(Source):
+    """Part of a test set."""
+
+    direction: Direction | None = None
+    references: OneOrMore[File] | None = None
+
+
+def _in_language(file: File, language: str) -> File:
+    names = {"path": file.path, "member": file.member}
+    return file.model_copy(
+        update={
+            key: name.replace(LANGUAGE_PLACEHOLDER, language) for key, name in names.items() if name
+        }
+    )

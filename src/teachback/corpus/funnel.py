@@ -1,0 +1,48 @@
+"""Counts what a series of filters keeps and drops."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from teachback.corpus.folder import Row
+
+# Returns the reason to drop a row, or None to keep it.
+Filter = Callable[[Row], str | None]
+
+
+def first_fault(filters: Sequence[Filter], row: Row) -> str | None:
+    for find_fault in filters:
+        if reason := find_fault(row):
+            return reason
+    return None
+
+
+@dataclass
+class Funnel:
+    """A row counts under the first filter that drops it, so read = kept + dropped."""
+
+    kept: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def read(self) -> int:
+        return self.kept + self.dropped.total()
+
+    def __add__(self, other: "Funnel") -> "Funnel":
+        return Funnel(self.kept + other.kept, self.dropped + other.dropped)
+
+    def sift(self, find_fault: Filter, rows: Iterable[Row]) -> Iterator[Row]:
+        """Counts what it drops. The caller counts what is kept in the end."""
+        for row in rows:
+            if reason := find_fault(row):
+                self.dropped[reason] += 1
+            else:
+                yield row
+
+    def counts(self) -> dict[str, Any]:
+        return {"read": self.read, "kept": self.kept, "dropped": dict(self.dropped.most_common())}
+
+    def __str__(self) -> str:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.dropped.most_common())
+        return f"kept {self.kept:,} of {self.read:,}" + (f" (dropped {reasons})" if reasons else "")

@@ -1,0 +1,20 @@
+"""Spots machine translations that are unfit to train on."""
+
+import re
+
+from teachback.corpus.folder import Row
+
+_LOOP = re.compile(r"(\D{2,60}?)\1{3,}")
+# Wider than for bitext: this is to catch a decoder that stopped early or ran on.
+_MAX_LENGTH_RATIO = 4
+_SLACK_CHARACTERS = 10
+
+
+def unfit_output(row: Row) -> str | None:
+    given, produced = row
+    if not produced:
+        return "blank"
+    if _LOOP.search(produced + " ") and not _LOOP.search(given + " "):
+        return "looping"
+    shorter, longer = sorted(len(text) + _SLACK_CHARACTERS for text in row)
+    return "length ratio" if longer > _MAX_LENGTH_RATIO * shorter else None

@@ -1,0 +1,125 @@
+"""TSV and CSV."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+
+from teachback.corpus.readers.columns import UnclearColumnsError, find_columns, usual_width
+from teachback.corpus.readers.documents import Document
+from teachback.corpus.readers.lines import read_lines
+from teachback.corpus.readers.segments import Request, Segments
+from teachback.corpus.readers.tables import FIRST_ROWS, Rows, read_table
+from teachback.errors import UserError
+
+_DELIMITERS = ",;\t|"
+_EXCELS_HINT = re.compile(r"sep=(.)\s*")
+_LINES_THAT_SHOW_QUOTING = 100_000
+_MOST_LINES_IN_A_ROW = 100
+_FIELD = r'"(?:[^"]|"")*+"|[^"\t\n]*'
+_QUOTED_ROW = re.compile(rf"(?:{_FIELD})(?:\t(?:{_FIELD}))*")
+_FILLED_FIELD = re.compile(r'"(?:[^"]|"")*+"|[^"\t\n]+')
+
+
+def read_tsv(document: Document, request: Request) -> Segments:
+    return _read(document, request, "\t")
+
+
+def read_csv(document: Document, request: Request) -> Segments:
+    return _read(document, request, _find_delimiter(document, request))
+
+
+def _read(document: Document, request: Request, delimiter: str) -> Segments:
+    is_quoted = request.settings.quoting
+    if is_quoted is None:
+        is_quoted = delimiter != "\t" or _quotes_are_markup(document, request)
+    lines = read_lines(document, request.settings.encoding)
+    rows = _rows(lines, delimiter, is_quoted, document)
+    return read_table(rows, f"{document.name}, line", document, request, is_delimited=True)
+
+
+def _rows(lines: Iterable[str], delimiter: str, is_quoted: bool, document: Document) -> Rows:
+    if not is_quoted:
+        yield from enumerate((line.split(delimiter) for line in lines), 1)
+        return
+    csv.field_size_limit(document.limits.line_characters)
+    reader = csv.reader(
+        (line.replace("\r", " ") + "\n" for line in lines),
+        delimiter=delimiter,
+        skipinitialspace=True,
+        strict=True,
+    )
+    number = 1
+    try:
+        for cells in reader:
+            if number > 1 or not _EXCELS_HINT.fullmatch(delimiter.join(cells)):
+                yield number, cells
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise UserError(
+            f"{document.name}, line {number}: a quote is not closed properly ({error}); "
+            "mend it, or set `quoting` to false if quotes in this file are just text"
+        ) from None
+
+
+def _find_delimiter(document: Document, request: Request) -> str:
+    """The one that gives a header, or else the most rows of one width."""
+    lines = list(islice(read_lines(document, request.settings.encoding), FIRST_ROWS))
+    if lines and (hint := _EXCELS_HINT.fullmatch(lines[0])):
+        return hint[1]
+    is_quoted = request.settings.quoting is not False
+
+    def fit(delimiter: str) -> tuple[bool, int, bool]:
+        rows, has_header = [], False
+        with suppress(UserError):  # the wrong delimiter, or these lines end inside a quote
+            for _, cells in _rows(lines, delimiter, is_quoted, document):
+                rows += [cells] if "".join(cells).strip() else []
+        width = usual_width(rows)
+        with suppress(UnclearColumnsError):
+            has_header = bool(rows) and find_columns(rows, document, request).header is not None
+        can_hold_them = width >= len(request.languages)
+        return has_header, can_hold_them * sum(len(row) == width for row in rows), width > 1
+
+    return max(_DELIMITERS, key=fit)
+
+
+def _quotes_are_markup(document: Document, request: Request) -> bool:
+    """Crawls never quote, and spreadsheets do. Only a file that a spreadsheet could have written
+    is unquoted, so a quotation that opens in one row and closes in another merges nothing.
+    """
+    lines = list(islice(read_lines(document, request.settings.encoding), _LINES_THAT_SHOW_QUOTING))
+    if not any('"' in line for line in lines):
+        return False
+    tabs = usual_width(line.split("\t") for line in lines[:FIRST_ROWS] if line) - 1
+    # A spreadsheet quotes all text or none, and likewise all text with commas or none.
+    quoted: set[str] = set()
+    bare: set[str] = set()
+    for position, row in enumerate(_joined_at_quotes(lines)):
+        if not _QUOTED_ROW.fullmatch(text := "\n".join(row)):
+            return False
+        is_whole_unquoted = all(line.count("\t") == tabs for line in row if line)
+        for field in _FILLED_FIELD.findall(text):
+            if "\t" in field and is_whole_unquoted:
+                return False
+            if not field.startswith('"'):
+                bare |= {_kind(field)} if position and any(map(str.isalpha, field)) else set()
+            elif not re.search('["\t\n\r]', field[1:-1]):
+                quoted.add(_kind(field))
+    return quoted.isdisjoint(bare)
+
+
+def _kind(field: str) -> str:
+    return "," if "," in field else ";" if ";" in field else "plain"
+
+
+def _joined_at_quotes(lines: list[str]) -> Iterator[list[str]]:
+    row, quotes = [], 0
+    for line in lines:
+        row.append(line)
+        quotes += line.count('"')
+        if quotes % 2 == 0 or len(row) == _MOST_LINES_IN_A_ROW:
+            yield row
+            row, quotes = [], 0
+    if row and len(lines) < _LINES_THAT_SHOW_QUOTING:
+        yield row

@@ -1,0 +1,40 @@
+"""What every reader is asked, and what it yields."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from teachback.config.sources import Limits, Reading
+from teachback.corpus.folder import Row
+
+# Why a segment could not be read.
+BLANK = "blank"
+INCOMPLETE = "missing a side"
+MALFORMED = "malformed"
+UNDECODABLE = "undecodable"
+
+
+class Segment(NamedTuple):
+    texts: Row  # one for each language asked for
+    where: str  # such as "news.tsv, line"
+    number: int | str
+    fault: str | None = None
+    # Further translations, by language.
+    alternatives: dict[str, Row] | None = None
+
+    @property
+    def place(self) -> str:
+        return f"{self.where} {self.number}"
+
+
+@dataclass(frozen=True)
+class Request:
+    languages: tuple[str, ...]
+    settings: Reading
+    limits: Limits
+    scratch: Path
+    note: Callable[[str], None]
+
+
+Segments = Iterator[Segment]

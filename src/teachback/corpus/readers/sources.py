@@ -1,0 +1,131 @@
+"""Reads a whole source: one file with every language, or line-aligned files with one each."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+
+from teachback.corpus.language_names import means
+from teachback.corpus.readers import archives
+from teachback.corpus.readers.documents import Document
+from teachback.corpus.readers.formats import is_archive, reader_for
+from teachback.corpus.readers.lines import require_same_length
+from teachback.corpus.readers.segments import (
+    BLANK,
+    INCOMPLETE,
+    UNDECODABLE,
+    Request,
+    Segment,
+    Segments,
+)
+from teachback.errors import UserError
+
+
+@dataclass(frozen=True)
+class Side:
+    """The files, more than one from a glob, that hold the request's languages."""
+
+    documents: Sequence[Document]
+    request: Request
+
+
+def read_source(sides: Sequence[Side]) -> Segments:
+    """Texts come in the order of the sides' languages, as the files have them."""
+    sides = [each for side in sides for each in _out_of_archives(side)]
+    has_text = False
+    for documents in _counterparts(sides):
+        streams = [_read(each, side.request) for each, side in zip(documents, sides, strict=True)]
+        for segment in streams[0] if len(streams) == 1 else _aligned(streams, documents):
+            has_text = has_text or not segment.fault
+            yield segment
+    if not has_text:
+        names = archives.listing([each.name for side in sides for each in side.documents])
+        languages = " and ".join(each for side in sides for each in side.request.languages)
+        raise UserError(f"{names}: no segment has text in {languages}")
+
+
+def _read(document: Document, request: Request) -> Segments:
+    drops_undecodable = bool(request.settings.encoding)
+    for segment in reader_for(document, request).read(document, request):
+        texts = segment.texts
+        if segment.fault:
+            yield segment
+        elif not all(map(str.strip, texts)):
+            yield segment._replace(fault=INCOMPLETE if "".join(texts).strip() else BLANK)
+        elif drops_undecodable and "\ufffd" in "".join(texts):
+            yield segment._replace(fault=UNDECODABLE)
+        else:
+            yield segment
+
+
+def _aligned(streams: Sequence[Segments], documents: Sequence[Document]) -> Segments:
+    for count, parts in enumerate(zip_longest(*streams)):
+        if not all(parts):
+            rest = zip(documents, parts, streams, strict=True)
+            require_same_length(
+                [
+                    (each.name, count + bool(part) + sum(1 for _ in more))
+                    for each, part, more in rest
+                ]
+            )
+        first = parts[0]
+        texts, fault = first.texts, first.fault
+        for other in parts[1:]:
+            if other.number != first.number and type(other.number) is type(first.number) is str:
+                raise UserError(f"{first.place} stands beside {other.place}; they must agree")
+            texts, fault = texts + other.texts, fault or other.fault
+        if fault == BLANK and "".join(texts).strip():
+            fault = INCOMPLETE
+        yield Segment(texts, first.where, first.number, fault, first.alternatives)
+
+
+def _counterparts(sides: Sequence[Side]) -> Iterator[Sequence[Document]]:
+    """Where globs give several files a side, pairs those whose names differ only in language."""
+    if len(sides) == 1 or all(len(side.documents) == 1 for side in sides):
+        return zip(*(side.documents for side in sides), strict=True)
+    languages = [each for side in sides for each in side.request.languages]
+
+    def neutral(document: Document) -> str:
+        def hide(word: re.Match[str]) -> str:
+            return "*" if any(means(word[0], each) for each in languages) else word[0]
+
+        return re.sub(r"[A-Za-z]+", hide, document.name)
+
+    ordered = [sorted(side.documents, key=neutral) for side in sides]
+    if any(list(map(neutral, each)) != list(map(neutral, ordered[0])) for each in ordered):
+        found = " against ".join(archives.listing([d.name for d in each]) for each in ordered)
+        raise UserError(f"these files do not pair up by name: {found}; list each pair as a source")
+    return zip(*ordered, strict=True)
+
+
+def _out_of_archives(side: Side) -> list[Side]:
+    """An archive of line-aligned files turns one side into one for each language."""
+    by_languages: dict[tuple[str, ...], list[Document]] = {}
+    request = side.request
+    for document in side.documents:
+        if is_archive(document, request):
+            for languages, member in _members_to_read(document, request).items():
+                members = archives.unpack(document, member, request.scratch)
+                by_languages.setdefault(languages, []).extend(members)
+        elif request.settings.member:
+            raise UserError(f"{document.name} is not a zip or tar archive; remove `member`")
+        else:
+            by_languages.setdefault(request.languages, []).append(document)
+    if request.languages in by_languages and len(by_languages) > 1:
+        raise UserError(f"{side.documents[0].name} and its neighbours differ in layout; list each")
+    return [Side(found, replace(request, languages=each)) for each, found in by_languages.items()]
+
+
+def _members_to_read(archive: Document, request: Request) -> dict[tuple[str, ...], str]:
+    if request.settings.member:
+        return {request.languages: request.settings.member}
+    names = archives.corpus_members(archives.member_names(archive, request.scratch))
+    if len(names) == 1:
+        return {request.languages: names[0]}
+    by_suffix = {
+        language: [name for name in names if means(name.rpartition(".")[2], language)]
+        for language in request.languages
+    }
+    if all(len(found) == 1 for found in by_suffix.values()):  # as OPUS packs them
+        return {(language,): found[0] for language, found in by_suffix.items()}
+    raise UserError(f"{archive.name} has {archives.listing(names)}; choose with `member`")

@@ -1,0 +1,61 @@
+"""What CSV, TSV and spreadsheets share: rows of cells, perhaps under a title and a header."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+from teachback.corpus.readers.columns import Cells, find_columns, usual_width
+from teachback.corpus.readers.documents import Document
+from teachback.corpus.readers.segments import BLANK, MALFORMED, Request, Segment, Segments
+
+FIRST_ROWS = 200
+
+# The line or row at which each begins, and its cells.
+Rows = Iterable[tuple[int, Cells]]
+
+
+class FilledRow(NamedTuple):
+    number: int
+    cells: Cells
+    empty_rows_before: int
+
+
+def filled_rows(rows: Rows) -> Iterator[FilledRow]:
+    empty = 0
+    for number, cells in rows:
+        if "".join(cells).strip():
+            yield FilledRow(number, cells, empty)
+            empty = 0
+        else:
+            empty += 1
+
+
+def read_table(
+    rows: Rows, where: str, document: Document, request: Request, is_delimited: bool
+) -> Segments:
+    """In delimited text, a row with extra cells has a stray separator and may be shifted."""
+    filled = filled_rows(rows)
+    if not (first := list(islice(filled, FIRST_ROWS))):
+        return
+    columns = find_columns([row.cells for row in first], document, request)
+    body = first if columns.header is None else first[columns.header + 1 :]
+    width, header = usual_width(row.cells for row in body), None
+    if columns.header is not None:
+        header = first[columns.header].cells
+        # Beyond the header, only a separator that ends every row is harmless.
+        is_padded = not any("".join(row.cells[len(header) :]).strip() for row in body)
+        width = max(width, len(header)) if is_padded else len(header)
+        if columns.header:
+            request.note(f"{where} {first[columns.header].number} is the header, under a title")
+    elif len(columns.text) > 1 and not request.settings.columns:
+        sides = zip(request.languages, columns.text, strict=True)
+        reading = ", ".join(f"{language} from column {column + 1}" for language, column in sides)
+        request.note(f"{document.name} has no header; reading {reading}")
+
+    for number, cells, empty_rows in chain(body, filled):
+        for empty in range(number - empty_rows, number):  # another file may be aligned with this
+            yield Segment(columns.pick([]), where, empty, BLANK)
+        if is_delimited and (len(cells) > width or (header is None and len(cells) < width)):
+            yield Segment(tuple(cells), where, number, MALFORMED)
+        elif cells != header:  # files that were joined end to end repeat it
+            yield Segment(columns.pick(cells), where, number)

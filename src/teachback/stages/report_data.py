@@ -1,0 +1,77 @@
+"""Says what became of every source, and how much of each test set training all but contains."""
+
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from teachback.config.languages import Direction
+from teachback.corpus.folder import read_column
+from teachback.corpus.near_copies import with_near_copies
+from teachback.corpus.normalisation import normalise
+from teachback.corpus.scored_sets import read_test_sets
+from teachback.stages.job import Context, Facts, Job
+from teachback.stages.record import read_record
+
+
+class ReportData(Job):
+    preparations: list[Path]  # records
+    identifiers: list[Path]  # records
+    tests: dict[Direction, Path]
+    training_text: dict[str, list[Path]]
+    out: Path
+
+    def run(self, context: Context) -> Facts:
+        shares = self._near_copy_shares()
+        sections = [
+            "\n".join(_source_lines(name, account))
+            for record in map(read_record, self.preparations)
+            for name, account in record.facts["sources"].items()
+        ]
+        for record in map(read_record, self.identifiers):
+            sections.append(_section("Language identifiers", record.notes))
+        overlap = [
+            f"{name} {direction}: {share:.1%}"
+            for name, by_direction in shares.items()
+            for direction, share in by_direction.items()
+        ]
+        sections.append(_section("Test lines with a near copy in the training text", overlap))
+        self.out.write_text("\n\n".join(sections) + "\n", encoding="utf-8")
+        context.events.note(f"counts and dropped examples are in {self.out}")
+        return {"near_copies": shares}
+
+    def _near_copy_shares(self) -> dict[str, dict[str, float]]:
+        """A line counts if its source or its first reference has one."""
+        sides = {
+            (name, direction): {
+                direction.source: list(map(normalise, text.sources)),
+                direction.target: list(map(normalise, text.references[0])),
+            }
+            for direction, folder in self.tests.items()
+            for name, text in read_test_sets(folder, direction)
+        }
+        copied = {
+            language: with_near_copies(
+                (line for each in sides.values() for line in each.get(language, [])),
+                chain.from_iterable(read_column(folder, language) for folder in folders),
+            )
+            for language, folders in self.training_text.items()
+        }
+        shares: dict[str, dict[str, float]] = {}
+        for (name, direction), lines in sides.items():
+            found = [[line in copied[language] for line in lines[language]] for language in lines]
+            shares.setdefault(name, {})[str(direction)] = fmean(map(any, zip(*found, strict=True)))
+        return shares
+
+
+def _section(title: str, lines: list[str]) -> str:
+    return "\n  ".join([title, *lines])
+
+
+def _source_lines(name: str, account: dict[str, Any]) -> Iterator[str]:
+    yield f"{name}: kept {account['kept']:,} of {account['read']:,}"
+    for reason, count in account["dropped"].items():
+        yield f"  {count:,} {reason}"
+        for example in account["examples"][reason]:
+            yield f"    {example['place']}: {' | '.join(example['text'])}".rstrip()

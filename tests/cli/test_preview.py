@@ -1,0 +1,47 @@
+import pytest
+
+from support.reading import put
+from teachback.cli.main import main
+
+
+@pytest.fixture
+def preview(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    put(tmp_path, "a.en", "one\t two\n\nsame same\nsame same\n")
+    put(tmp_path, "a.ha", "ɗaya\u2028biyu\nuku\nsame same\nsame same\n")
+    put(tmp_path, "t.csv", "x;y;z\n1;zwölf;twelve\n".encode("cp1252"))
+    return lambda arguments: (main(["preview", *arguments.split()]), capsys.readouterr())
+
+
+@pytest.mark.parametrize("files", ["a.en a.ha", "a.{lang}"])
+def test_segments_are_normalised_but_not_filtered_and_notes_stay_apart(preview, files):
+    _, output = preview(f"{files} --langs en ha")
+    assert output.out == "one two\tɗaya biyu\n" + "same same\tsame same\n" * 2
+    assert "skipped 1 missing a side, first at a.en, line 2" in output.err
+
+
+def test_a_sources_settings_are_flags(preview):
+    _, output = preview("t.csv --langs en de --encoding cp1252 --columns en=z,de=2")
+    assert output.out == "twelve\tzwölf\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("a.en short.ha --langs en ha", "a.en has 4 lines but short.ha has 1"),
+        ("absent --langs en", "absent cannot be read"),
+        (". --langs en", "cannot be read"),
+        ("a.en a.ha --langs en", "one file or one file for each"),
+        ("a.en --langs en en", "different --langs"),
+        ("a.en --langs english", "not a language code"),
+        ("a.en --langs en --format docx", "--format"),
+        ("a.en --langs en --member x", "not a zip or tar"),
+        ("t.csv --langs en de --columns en=1", "--columns"),
+        ("t.csv --langs en de --columns en=0,de=1", "--columns"),
+    ],
+)
+def test_a_mistake_gives_its_cause_and_no_output(preview, tmp_path, arguments, cause):
+    put(tmp_path, "short.ha", "ɗaya\n")
+    status, output = preview(arguments)
+    assert (status, output.out) == (1, "")
+    assert cause in output.err

@@ -1,0 +1,101 @@
+import pytest
+
+from support.reading import put, read
+from teachback.config.sources import Limits
+from teachback.corpus.readers import lines
+from teachback.errors import UserError
+
+TEXT = "ɗaya\n\nbiyu\n"
+
+
+def read_text(tmp_path, content, **settings):
+    return read(put(tmp_path, "text.ha", content), languages=["ha"], **settings)
+
+
+@pytest.mark.parametrize("block_bytes", [5, 1 << 20])
+@pytest.mark.parametrize(
+    "content",
+    [
+        TEXT,
+        TEXT.rstrip(),
+        TEXT.replace("\n", "\r\n"),
+        TEXT.replace("\n", "\r"),
+        *(TEXT.replace("\n", "\r\n").encode(each) for each in ("utf-8-sig", "utf-16", "utf-32")),
+    ],
+)
+def test_however_it_was_saved_a_file_gives_the_same_segments(
+    tmp_path, monkeypatch, content, block_bytes
+):
+    monkeypatch.setattr(lines, "BLOCK_BYTES", block_bytes)
+    result = read_text(tmp_path, content)
+    assert [segment.texts for segment in result.segments] == [("ɗaya",), ("",), ("biyu",)]
+
+
+@pytest.mark.parametrize("stray", ["\r", "\u2028", "\x85", "\f", "\x00"])
+def test_only_a_line_feed_ends_a_line(tmp_path, stray):
+    assert read_text(tmp_path, f"one{stray}two\nthree\n").rows == [("one two",), ("three",)]
+
+
+def test_windows_1252_is_refused_at_its_line_and_read_once_it_is_named(tmp_path):
+    content = "one\nzwölf – “elf”\n".encode("cp1252")
+    with pytest.raises(UserError, match=r"text\.ha, line 2 is not UTF-8; set `encoding`"):
+        read_text(tmp_path, content)
+    assert read_text(tmp_path, content, encoding="cp1252").rows[1] == ("zwölf – “elf”",)
+
+
+def test_naming_utf_8_drops_the_lines_that_are_not(tmp_path):
+    result = read_text(tmp_path, b"one\nzw\xf6lf\nthree\n", encoding="utf-8")
+    assert (result.rows, result.faults) == ([("one",), ("three",)], [("undecodable", 2)])
+
+
+@pytest.mark.parametrize("text", ["one\ntwo\n", "नमस्तेनमस्तेनमस्तेनमस्तेनमस्ते\n" * 2])
+def test_utf_16_without_a_mark_is_never_garbled(tmp_path, text):
+    with pytest.raises(UserError, match="utf-16-le"):
+        read_text(tmp_path, text.encode("utf-16-le"))
+    assert len(read_text(tmp_path, text.encode("utf-16-le"), encoding="utf-16-le").rows) == 2
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "zip", "utf-16"])
+def test_an_encoding_that_cannot_be_right_is_refused(tmp_path, encoding):
+    with pytest.raises(UserError, match=encoding):
+        read_text(tmp_path, "one\ntwo\n", encoding=encoding)
+
+
+def test_sides_of_unequal_length_are_refused_with_both_names_and_counts(tmp_path):
+    with pytest.raises(UserError, match=r"a\.en has 100 lines but a\.ha has 99 lines"):
+        read(put(tmp_path, "a.en", "one\n" * 100), put(tmp_path, "a.ha", "ɗaya\n" * 99))
+
+
+def test_a_blank_side_costs_its_own_pair_alone(tmp_path):
+    result = read(put(tmp_path, "a.en", "one\n\nthree\n"), put(tmp_path, "a.ha", "ɗaya\nbiyu\nuku"))
+    assert result.rows == [("one", "ɗaya"), ("three", "uku")]
+    assert result.faults == [("missing a side", 2)]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "is empty"),
+        (" \n\n", "no segment has text"),
+        ("\n<!DOCTYPE html>\n<html><body>404</body></html>", "is a web page"),
+        ("<HTML><title>Forbidden</title>", "is a web page"),
+        ('<?xml version="1.0"?><Error>NoSuchKey</Error>', "begins with <error>"),
+        ("%PDF-1.7\n", "is a PDF"),
+        ("version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+    ],
+)
+def test_what_is_no_corpus_is_refused_by_name(tmp_path, content, cause):
+    with pytest.raises(UserError, match=rf"text\.ha.*{cause}"):
+        read_text(tmp_path, content)
+
+
+def test_one_language_is_not_taken_for_bitext(tmp_path):
+    with pytest.raises(UserError, match=r"holds one language.*\{lang\}"):
+        read(put(tmp_path, "train.txt", TEXT))
+
+
+def test_a_line_over_the_limit_is_refused_at_its_line(tmp_path):
+    content = "one\n" + "a" * 1_000_001
+    with pytest.raises(UserError, match=r"line 2 is over 1,000,000 .*limits\.line_characters"):
+        read_text(tmp_path, content)
+    assert len(read_text(tmp_path, content, limits=Limits(line_characters=2_000_000)).rows) == 2

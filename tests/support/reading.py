@@ -1,0 +1,47 @@
+"""Reads files as a stage does."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from teachback.config.sources import Limits, Reading
+from teachback.corpus.normalisation import normalise
+from teachback.corpus.readers.documents import Document
+from teachback.corpus.readers.segments import Request
+from teachback.corpus.readers.sources import Side, read_source
+
+ROWS = [("Good morning", "Ina kwana"), ("NA", "null"), ('He said, "no"; twice', "Ya ce a'a ɗaya")]
+
+
+@dataclass
+class Result:
+    segments: list
+    notes: list
+
+    @property
+    def rows(self):
+        return [tuple(map(normalise, each.texts)) for each in self.segments if not each.fault]
+
+    @property
+    def faults(self):
+        return [(each.fault, each.number) for each in self.segments if each.fault]
+
+
+def put(folder, name, content):
+    path = folder / name
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def read(*paths, languages=("en", "ha"), limits=Limits(), **settings):  # noqa: B008
+    """One path with every language, or one for each."""
+    notes, shares = [], [languages] if len(paths) == 1 else [(each,) for each in languages]
+    with TemporaryDirectory() as scratch:
+        sides = [
+            Side(
+                [Document(path, path.name, limits)],
+                Request(tuple(own), Reading(**settings), limits, Path(scratch), notes.append),
+            )
+            for path, own in zip(paths, shares, strict=True)
+        ]
+        return Result(list(read_source(sides)), notes)
