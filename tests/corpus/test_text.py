@@ -12,6 +12,10 @@ def test_both_spellings_of_a_bengali_letter_become_one():
     assert normalise("\u09df") == normalise("\u09af\u09bc")
 
 
+def test_what_cannot_be_seen_is_removed():
+    assert normalise("\ufeff\x1b[32mina\x1b[0m\xa0 kwana\x00") == "ina kwana"
+
+
 def test_matching_ignores_case_spacing_and_punctuation_but_not_marks():
     assert matching_key("Ina  kwana?") == matching_key("ina kwana")
     assert len(set(map(matching_key, ["काम", "कम", "कमी", "igbá", "ìgbà"]))) == 5

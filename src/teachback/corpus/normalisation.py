@@ -7,7 +7,7 @@ import regex
 
 # Control characters, and U+2581, which SentencePiece would take for a space anyway.
 _AS_SPACE = re.compile("[\x00-\x1f\x7f-\x9f\u2581]")
-_INVISIBLE = re.compile("[\ufeff\ud800-\udfff]")
+_INVISIBLE = re.compile("[\ufeff\ud800-\udfff]|\x1b\\[[0-9;]*m")  # the last, a terminal's colours
 # str.splitlines() ends a line at each of these. In a segment they are stray spaces.
 _LINE_BREAKS = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 # Marks stay: vowel signs and tone marks tell words apart.

@@ -56,6 +56,11 @@ def test_a_file_that_is_cut_short_is_refused(write, tmp_path):
         read(put(tmp_path, path.name, path.read_bytes()[:-9]))
 
 
+def test_an_array_with_an_object_on_each_line_is_read(tmp_path):
+    text = '[\n{"en": "one", "ha": "ɗaya"},\n{"en": "two", "ha": "biyu"}\n]\n'
+    assert read(put(tmp_path, "t.json", text)).rows == [("one", "ɗaya"), ("two", "biyu")]
+
+
 def test_a_broken_line_is_counted_and_the_rest_survive(tmp_path):
     lines = [
         '{"en": "one", "ha": 1.50}',

@@ -91,7 +91,9 @@ def _quotes_are_markup(document: Document, request: Request) -> bool:
     lines = list(islice(read_lines(document, request.settings.encoding), _LINES_THAT_SHOW_QUOTING))
     if not any('"' in line for line in lines):
         return False
-    tabs = usual_width(line.split("\t") for line in lines[:FIRST_ROWS] if line) - 1
+    first = [line for line in lines[:FIRST_ROWS] if line]
+    plain = [line for line in first if "\t" in line and '"' not in line]
+    tabs = usual_width(line.split("\t") for line in plain or first) - 1
     # A spreadsheet quotes all text or none, and likewise all text with commas or none.
     quoted: set[str] = set()
     bare: set[str] = set()

@@ -62,11 +62,12 @@ def _read_records(
 
 
 def _parse(line: str) -> dict[str, str] | str:
-    if not line.strip():
+    text = line.strip("\ufeff \t\r,")
+    if text in ("", "[", "]"):  # so an array with an object on each line is read too
         return {}
     try:
         # Numbers stay as they were written.
-        record = json.loads(line.lstrip("\ufeff"), strict=False, parse_int=str, parse_float=str)
+        record = json.loads(text, strict=False, parse_int=str, parse_float=str)
         return dict(_flattened(record)) if isinstance(record, dict) else line
     except (ValueError, RecursionError):
         return line

@@ -1,0 +1,49 @@
+"""Runs the product's own stages in a temporary workspace, without DVC's bookkeeping."""
+
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from teachback.cli.console import Console
+from teachback.config.loading import parse_config
+from teachback.pipeline import layout
+from teachback.pipeline.check import write_jobs
+from teachback.pipeline.recipe import build_graph
+from teachback.pipeline.runner import run_stage
+from teachback.stages.record import read_record
+
+
+class Quiet(Console):
+    def note(self, message: str) -> None:
+        pass
+
+
+@contextmanager
+def temporary_workspace() -> Iterator[None]:
+    with TemporaryDirectory() as folder, chdir(folder):
+        yield
+
+
+def pair_sources(corpus: Path, pair: str) -> dict[str, str]:
+    folder = corpus / "parallel" / pair
+    return {part: str(folder / f"{part}.{{lang}}") for part in ("train", "dev", "test")}
+
+
+def run(params: dict[str, Any], *targets: str) -> None:
+    """Runs whichever of the targets and their ancestors have not run yet."""
+    config = parse_config(params)
+    graph = build_graph(config)
+    write_jobs(config, graph, Quiet())
+    wanted = set(targets)
+    for name, stage in reversed(graph.stages.items()):
+        if name in wanted:
+            wanted.update(graph.parents(stage))
+    for name, stage in graph.stages.items():
+        if name in wanted and not stage.record.exists():
+            run_stage(name, Quiet())
+
+
+def facts(stage: str) -> dict[str, Any]:
+    return read_record(layout.record_file(stage)).facts
