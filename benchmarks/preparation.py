@@ -5,15 +5,17 @@ so lines keep their length and words, and nearly all are distinct.
 """
 
 import argparse
+import gc
 import random
-import resource
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from resource import RUSAGE_CHILDREN, RUSAGE_SELF, getrusage
 
 from stage_runs import Quiet, facts, pair_sources, run, temporary_workspace
+from teachback.cli.main import ALLOCATIONS_BETWEEN_COLLECTIONS
 from teachback.config.languages import Pair
 from teachback.config.models import Training
 from teachback.corpus.folder import Row, read_lines, write_rows
@@ -39,6 +41,7 @@ def _halves(text: str) -> tuple[str, str]:
 def measure(corpus: Path, pair: Pair, size: int, vocabulary: Path) -> list[str]:
     sources = pair_sources(corpus, str(pair))
     sides = [read_lines(Path(sources["train"].format(lang=each))) for each in pair.languages]
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)  # as the command line does
     with temporary_workspace():
         write_rows(Path("text"), pair.languages, spliced(list(zip(*sides, strict=True)), size))
         megabytes = sum(path.stat().st_size for path in Path("text").iterdir()) / 1e6
@@ -53,7 +56,9 @@ def measure(corpus: Path, pair: Pair, size: int, vocabulary: Path) -> list[str]:
         finished = time.monotonic()
         kept = facts(f"prepare-{pair}")["kept"]
 
-    peak_megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # Linux gives KB
+    # An upper bound, as if every helper process peaked with this one. Linux counts in KB.
+    own, helper = (getrusage(who).ru_maxrss for who in (RUSAGE_SELF, RUSAGE_CHILDREN))
+    peak_megabytes = (own + helper * context.runtime.cores) / 1024
     times = [prepared - started, finished - prepared]
     values = [size, megabytes, kept, *times, size / sum(times), peak_megabytes]
     return [f"{value:,.0f}" for value in values]

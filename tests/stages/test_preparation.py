@@ -65,6 +65,19 @@ def test_a_filter_warns_from_a_tenth_of_a_source_and_stops_the_run_from_half(fol
     assert "loses 99%" in warnings(copies=99)[0]
 
 
+def test_several_processes_prepare_what_one_does(folder, monkeypatch):
+    monkeypatch.setattr("teachback.corpus.cleaning._SEGMENTS_AT_ONCE", 4)
+    rows = [(f"line  {n % 300}", f"layi {n % 300}" if n % 17 else "<b>x</b>") for n in range(500)]
+    toy.write_part(folder, "en-ha", "train", rows)
+
+    def results(threads):
+        edit_params(folder, {"runtime.threads": threads})
+        run_without_dvc(folder, "prepare-en-ha")
+        return prepared(folder, "en-ha"), facts(folder, "prepare-en-ha")
+
+    assert results(threads=2) == results(threads=1)
+
+
 def test_a_vocabulary_that_the_text_cannot_fill_says_its_real_size(folder):
     edit_params(folder, {"vocabulary.pair_size": 8000})
     notes = run_without_dvc(folder, "vocab-en-ha").notes

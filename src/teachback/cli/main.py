@@ -11,11 +11,11 @@ from pathlib import Path
 from teachback.errors import UserError
 
 # Python's default of 700 spends a fifth of torch's import in the collector.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     arguments = vars(_parser().parse_args(argv))
     command = arguments.pop("command")
     try:

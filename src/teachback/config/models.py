@@ -1,5 +1,6 @@
 """Settings for the shape of a model, its training and its decoding."""
 
+import os
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -78,3 +79,10 @@ class Runtime(Settings):
     threads: Count | None = None
     micro_batch_tokens: Count = 4096
     decode_batch_tokens: Count = 1024
+
+    @property
+    def cores(self) -> int:
+        if self.threads:
+            return self.threads
+        has_affinity = hasattr(os, "sched_getaffinity")  # macOS has not
+        return len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1

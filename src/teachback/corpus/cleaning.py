@@ -1,12 +1,16 @@
 """From a source's segments to rows fit to train on, with an account of all the others."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain, islice
 
 from teachback.corpus.duplicates import SeenRows
 from teachback.corpus.folder import Row
 from teachback.corpus.funnel import Filter, Funnel, first_fault
 from teachback.corpus.normalisation import normalise
+from teachback.corpus.parallel import map_in_processes
 from teachback.corpus.readers.segments import Segment
 from teachback.corpus.sampling import batched
 from teachback.events import Advance
@@ -15,6 +19,10 @@ DUPLICATE = "duplicate"
 _EXAMPLES_FOR_A_REASON = 3
 _EXAMPLE_CHARACTERS = 200
 _SEGMENTS_AT_ONCE = 2000
+_BATCHES_BEFORE_HELP = 25  # starting processes takes about as long
+
+# Why a segment is dropped, or its normalised row, or None if it is that already.
+Verdict = str | Row | None
 
 
 @dataclass
@@ -34,29 +42,58 @@ class Account(Funnel):
 
 
 class Cleaner:
-    """Duplicates are found across all the sources that one cleaner sees."""
+    """Duplicates are found across all the sources that one cleaner sees.
 
-    def __init__(self, filters: Sequence[Filter], slow_filters: Sequence[Filter] = ()) -> None:
-        self._filters = filters
-        self._slow_filters = slow_filters  # these are spared the duplicates
+    Filters come from a function, so that other processes can make their own.
+    """
+
+    def __init__(self, make_filters: Callable[[], Sequence[Filter]], processes: int = 1) -> None:
+        self._make_judge = partial(_Judge, make_filters)
+        self._judge = self._make_judge()
+        self._processes = processes
         self._seen = SeenRows()
 
     def clean(
         self, segments: Iterable[Segment], account: Account, advance: Advance = lambda _: None
     ) -> Iterator[Row]:
-        for batch in batched(segments, _SEGMENTS_AT_ONCE):
-            advance(len(batch))
+        for batch, verdicts in self._judged(segments):
             passed, rows = [], []
-            for segment in batch:
-                row = tuple(map(normalise, segment.texts))
-                if reason := segment.fault or first_fault(self._filters, row):
-                    account.drop(segment, reason)
+            for segment, verdict in zip(batch, verdicts, strict=True):
+                if isinstance(verdict, str):
+                    account.drop(segment, verdict)
                 else:
                     passed.append(segment)
-                    rows.append(row)
+                    rows.append(verdict or segment.texts)
             for segment, row, is_new in zip(passed, rows, self._seen.add(rows), strict=True):
-                if reason := first_fault(self._slow_filters, row) if is_new else DUPLICATE:
-                    account.drop(segment, reason)
-                else:
+                if is_new:
                     account.kept += 1
                     yield row
+                else:
+                    account.drop(segment, DUPLICATE)
+            advance(len(batch))
+
+    def _judged(self, segments: Iterable[Segment]) -> Iterator[tuple[list[Segment], list[Verdict]]]:
+        waiting: deque[list[Segment]] = deque()
+
+        def cases() -> Iterator[list[Row | str]]:
+            for batch in batched(segments, _SEGMENTS_AT_ONCE):
+                waiting.append(batch)
+                yield [segment.fault or segment.texts for segment in batch]
+
+        remaining = cases()
+        here = remaining if self._processes == 1 else islice(remaining, _BATCHES_BEFORE_HELP)
+        elsewhere = map_in_processes(self._make_judge, remaining, self._processes)
+        for verdicts in chain(map(self._judge, here), elsewhere):
+            yield waiting.popleft(), verdicts
+
+
+class _Judge:
+    def __init__(self, make_filters: Callable[[], Sequence[Filter]]) -> None:
+        self._filters = make_filters()
+
+    def __call__(self, cases: list[Row | str]) -> list[Verdict]:
+        return [case if isinstance(case, str) else self._verdict(case) for case in cases]
+
+    def _verdict(self, texts: Row) -> Verdict:
+        row = tuple(map(normalise, texts))
+        return first_fault(self._filters, row) or (None if row == texts else row)

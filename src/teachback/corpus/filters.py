@@ -61,8 +61,14 @@ def length_ratio(limit: float) -> Filter:
 def untranslated(row: Row) -> str | None:
     """One word may well be the same in both languages: a name, or COVID-19."""
     first, second = row
-    could_be = " " in first and abs(len(first) - len(second)) <= _RATIO_SLACK_CHARACTERS
-    return COPY if could_be and matching_key(first) == matching_key(second) else None
+    if " " not in first or _initial(first) != _initial(second):  # which spares most rows the keys
+        return None
+    return COPY if matching_key(first) == matching_key(second) else None
+
+
+def _initial(text: str) -> str:
+    found = _WORD_CHARACTER.search(text)
+    return found[0].casefold() if found else ""
 
 
 def markup(row: Row) -> str | None:

@@ -3,6 +3,7 @@
 import json
 import random
 from collections import defaultdict
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from statistics import fmean
@@ -11,6 +12,7 @@ from teachback.config.data import Filters, Identifier
 from teachback.corpus import filters
 from teachback.corpus.cleaning import Account, Cleaner
 from teachback.corpus.folder import read_lines
+from teachback.corpus.funnel import Filter
 from teachback.corpus.language_id import LanguageIdentifier, train_fasttext
 from teachback.errors import UserError
 from teachback.stages.identifiers import CHOICES, TRAINED_MODEL, labels_for, load_identifier
@@ -62,9 +64,8 @@ class ChooseIdentifiers(Job):
         """Shuffled, and with no line twice, so that recall is measured on unseen lines."""
         rng, pool = random.Random(self.seed), defaultdict(list)
         emptied: dict[str, str] = {}
-        held_out = filters.held_out(chain.from_iterable(map(read_lines, self.held_out)))
         for source in self.bitext:
-            cleaner = Cleaner([*filters.quality_filters(self.filters, source.languages), held_out])
+            cleaner = Cleaner(partial(self._filters, source.languages))
             segments = islice(source.read(context.scratch), _SEGMENTS_READ_OF_A_SOURCE)
             account = Account()
             rows = list(cleaner.clean(segments, account))
@@ -81,6 +82,10 @@ class ChooseIdentifiers(Job):
             language: rng.sample(lines, min(len(lines), _LINES_PER_LANGUAGE))
             for language, lines in distinct.items()
         }
+
+    def _filters(self, languages: list[str]) -> list[Filter]:
+        held_out = filters.held_out(chain.from_iterable(map(read_lines, self.held_out)))
+        return [*filters.quality_filters(self.filters, languages), held_out]
 
     def _accepted(self, language: str) -> list[str]:
         return [language, *self.accept.get(language, [])]

@@ -9,7 +9,7 @@ from teachback.config.data import Filters
 from teachback.corpus import filters
 from teachback.corpus.cleaning import DUPLICATE, Account, Cleaner
 from teachback.corpus.folder import Row, read_lines, write_rows
-from teachback.corpus.funnel import Funnel
+from teachback.corpus.funnel import Filter, Funnel
 from teachback.corpus.language_id import WRONG_LANGUAGE
 from teachback.corpus.readers import segments
 from teachback.errors import UserError
@@ -51,12 +51,15 @@ class Prepare(Job):
             )
         return total.counts() | {"sources": {name: each.facts() for name, each in accounts.items()}}
 
+    def _filters(self) -> list[Filter]:
+        return [
+            *filters.quality_filters(self.filters, self.languages),
+            filters.held_out(chain.from_iterable(map(read_lines, self.held_out))),
+            *(self.language_filter.filters(self.languages) if self.language_filter else []),
+        ]
+
     def _rows(self, accounts: dict[str, Account], context: Context) -> Iterator[Row]:
-        keys = chain.from_iterable(map(read_lines, self.held_out))
-        cleaner = Cleaner(
-            [*filters.quality_filters(self.filters, self.languages), filters.held_out(keys)],
-            self.language_filter.filters(self.languages) if self.language_filter else [],
-        )
+        cleaner = Cleaner(self._filters, context.runtime.cores)
         for source in self.sources:
             account = accounts[source.name]
             with context.events.progress(0, "segments") as advance:

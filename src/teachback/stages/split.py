@@ -42,9 +42,8 @@ class Split(Job):
 
         languages = self.train[0].languages
         keys = (matching_key(text) for segment in read(self.given) for text in segment.texts)
-        cleaner = Cleaner(
-            [*filters.quality_filters(self.filters, languages), filters.held_out(keys)]
-        )
+        in_order = [*filters.quality_filters(self.filters, languages), filters.held_out(keys)]
+        cleaner = Cleaner(lambda: in_order)
         account = Account()
         dev, test = draw_dev_and_test(
             cleaner.clean(read(self.train), account), self.lines, self.seed

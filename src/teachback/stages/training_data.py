@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, compress
 from pathlib import Path
 
 from teachback.config.languages import Direction
 from teachback.corpus.folder import INPUT, OUTPUT, Row, read_rows
 from teachback.corpus.funnel import Filter, Funnel
 from teachback.corpus.machine_output import unfit_output
+from teachback.corpus.parallel import map_in_order
 from teachback.corpus.sampling import batched
 from teachback.corpus.token_file import TokenFile
-from teachback.corpus.vocabulary import BT, Vocabulary
+from teachback.corpus.vocabulary import BT, Tokens, Vocabulary
 from teachback.errors import UserError
 from teachback.stages.job import Context
 from teachback.training.examples import Translation
@@ -58,13 +60,16 @@ class TrainingData:
             for column in range(columns)
         ]
         funnel = self.funnels[name] = Funnel()
-        for batch in batched(funnel.sift(find_fault, rows) if find_fault else rows, _ROWS_AT_ONCE):
-            encoded = zip(*map(self.vocabulary.encode, zip(*batch, strict=True)), strict=True)
-            fitting = [row for row in encoded if max(map(len, row)) <= self._max_tokens]
-            funnel.kept += len(fitting)
-            funnel.dropped += Counter({"over max_sentence_tokens": len(batch) - len(fitting)})
-            for column, file in enumerate(files):
-                file.extend([row[column] for row in fitting])
+        batches = batched(funnel.sift(find_fault, rows) if find_fault else rows, _ROWS_AT_ONCE)
+        with ThreadPoolExecutor(2) as pool:  # SentencePiece works while Python reads and writes
+            for encoded in map_in_order(pool, self._encode_batch, batches, ahead=2):
+                fits = [
+                    max(map(len, row)) <= self._max_tokens for row in zip(*encoded, strict=True)
+                ]
+                funnel.kept += sum(fits)
+                funnel.dropped += Counter({"over max_sentence_tokens": fits.count(False)})
+                for file, column in zip(files, encoded, strict=True):
+                    file.extend(list(compress(column, fits)))
         if funnel.dropped.total() > _WARN_FROM * funnel.read:
             self._context.events.warn(f"{name}: {funnel}")
         return files
@@ -72,6 +77,9 @@ class TrainingData:
     def require_some(self, name: str) -> None:
         if not self.funnels[name].kept:
             raise UserError(f"{name}: {self.funnels[name]}; raise training.max_sentence_tokens")
+
+    def _encode_batch(self, rows: list[Row]) -> list[list[Tokens]]:
+        return [self.vocabulary.encode(column) for column in zip(*rows, strict=True)]
 
     def _decoded(self, name: str, parts: Sequence[Path]) -> list[TokenFile]:
         return self.encode(name, read_parts(parts, [INPUT, OUTPUT]), 2, unfit_output)

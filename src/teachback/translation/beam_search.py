@@ -1,7 +1,6 @@
 """Runs CTranslate2 over token ids, in batches of similar length."""
 
 import math
-import os
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -36,7 +35,7 @@ class BeamSearch:
                 device=device,
                 compute_type=decoding.precision,
                 # A batch on each core is faster than all cores on one batch.
-                inter_threads=1 if device == "cuda" else runtime.threads or _usable_cores(),
+                inter_threads=1 if device == "cuda" else runtime.cores,
                 intra_threads=1,
                 max_queued_batches=-1,
             )
@@ -88,7 +87,3 @@ def _device(runtime: Runtime) -> str:
             "runtime.device is cuda, but CTranslate2 finds no GPU; set it to auto or cpu"
         )
     return "cpu"
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from xml.sax.saxutils import escape
@@ -86,7 +87,7 @@ def test_rows_come_back_aligned_and_whole(format, rows):
 def test_cleaning_accounts_for_every_row_and_shifts_none(rows):
     rows, account = rows + rows[:3], Account()
     segments = [Segment(row, "line", number) for number, row in enumerate(rows)]
-    kept = list(Cleaner(quality_filters(Filters(), ["en", "ha"])).clean(segments, account))
+    kept = list(Cleaner(partial(quality_filters, Filters(), ["en", "ha"])).clean(segments, account))
     in_order = dict.fromkeys(tuple(map(normalise, row)) for row in rows)
     assert kept == [row for row in in_order if row in kept]
     assert (account.read, account.kept) == (len(rows), len(kept))
