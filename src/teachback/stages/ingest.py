@@ -21,6 +21,6 @@ class Ingest(Job):
             own = fetch(origin, folder, context.resume, context.events)
             if origin.location.is_url:  # or DVC would keep an error page for good
                 for copy, url in own.items():
-                    refuse_non_corpus(Document(copy, url, Limits(expansion=1e9)))
+                    refuse_non_corpus(Document(copy, url, Limits()))
             copies |= own
         return {"files": len(copies), "bytes": sum(copy.stat().st_size for copy in copies)}

@@ -21,6 +21,10 @@ class RawFiles(Settings):
     def paths(self) -> list[Path]:
         return sorted(path for path in self.folder.rglob("*") if path.is_file())
 
+    def documents(self, show_folder: bool, limits: Limits) -> list[Document]:
+        root = self.folder.parent if show_folder else self.folder
+        return [Document(path, path.relative_to(root).as_posix(), limits) for path in self.paths()]
+
 
 class RawSource(Settings):
     name: str  # its key in params.yaml
@@ -52,15 +56,11 @@ class RawSource(Settings):
         self, sides: list[RawFiles], scratch: Path, note: Callable[[str], None]
     ) -> list[Side]:
         # The folder, named for the language, tells en/train.txt from ha/train.txt.
-        names = [(files.folder, files.paths()[0].name) for files in sides]
-        is_ambiguous = len(set(names)) > len({name for _, name in names})
+        first_names = {files.folder: files.paths()[0].name for files in sides}
+        show_folder = len(set(first_names.values())) < len(first_names)
         return [
             Side(
-                [
-                    Document(path, path.relative_to(root).as_posix(), self.limits)
-                    for root in [files.folder.parent if is_ambiguous else files.folder]
-                    for path in files.paths()
-                ],
+                files.documents(show_folder, self.limits),
                 Request(tuple(files.languages), files.reading, self.limits, scratch, note),
             )
             for files in sides

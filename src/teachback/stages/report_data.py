@@ -11,6 +11,7 @@ from teachback.corpus.folder import read_column
 from teachback.corpus.near_copies import with_near_copies
 from teachback.corpus.normalisation import normalise
 from teachback.corpus.scored_sets import read_test_sets
+from teachback.events import Advance
 from teachback.stages.job import Context, Facts, Job
 from teachback.stages.record import read_record
 
@@ -23,7 +24,8 @@ class ReportData(Job):
     out: Path
 
     def run(self, context: Context) -> Facts:
-        shares = self._near_copy_shares()
+        with context.events.progress(len(self.training_text), "languages") as advance:
+            shares = self._near_copy_shares(advance)
         sections = [
             "\n".join(_source_lines(name, account))
             for record in map(read_record, self.preparations)
@@ -41,7 +43,7 @@ class ReportData(Job):
         context.events.note(f"counts and dropped examples are in {self.out}")
         return {"near_copies": shares}
 
-    def _near_copy_shares(self) -> dict[str, dict[str, float]]:
+    def _near_copy_shares(self, advance: Advance) -> dict[str, dict[str, float]]:
         """A line counts if its source or its first reference has one."""
         sides = {
             (name, direction): {
@@ -51,13 +53,13 @@ class ReportData(Job):
             for direction, folder in self.tests.items()
             for name, text in read_test_sets(folder, direction)
         }
-        copied = {
-            language: with_near_copies(
+        copied = {}
+        for language, folders in self.training_text.items():
+            copied[language] = with_near_copies(
                 (line for each in sides.values() for line in each.get(language, [])),
                 chain.from_iterable(read_column(folder, language) for folder in folders),
             )
-            for language, folders in self.training_text.items()
-        }
+            advance(1)
         shares: dict[str, dict[str, float]] = {}
         for (name, direction), lines in sides.items():
             found = [[line in copied[language] for line in lines[language]] for language in lines]

@@ -2,24 +2,20 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
 
 from teachback.corpus.readers.columns import UnclearColumnsError, find_columns, usual_width
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.lines import read_lines
+from teachback.corpus.readers.quoting import is_quoted_tsv
 from teachback.corpus.readers.segments import Request, Segments
 from teachback.corpus.readers.tables import FIRST_ROWS, Rows, read_table
 from teachback.errors import UserError
 
 _DELIMITERS = ",;\t|"
 _EXCELS_HINT = re.compile(r"sep=(.)\s*")
-_LINES_THAT_SHOW_QUOTING = 100_000
-_MOST_LINES_IN_A_ROW = 100
-_FIELD = r'"(?:[^"]|"")*+"|[^"\t\n]*'
-_QUOTED_ROW = re.compile(rf"(?:{_FIELD})(?:\t(?:{_FIELD}))*")
-_FILLED_FIELD = re.compile(r'"(?:[^"]|"")*+"|[^"\t\n]+')
 
 
 def read_tsv(document: Document, request: Request) -> Segments:
@@ -31,11 +27,10 @@ def read_csv(document: Document, request: Request) -> Segments:
 
 
 def _read(document: Document, request: Request, delimiter: str) -> Segments:
-    is_quoted = request.settings.quoting
+    is_quoted, encoding = request.settings.quoting, request.settings.encoding
     if is_quoted is None:
-        is_quoted = delimiter != "\t" or _quotes_are_markup(document, request)
-    lines = read_lines(document, request.settings.encoding)
-    rows = _rows(lines, delimiter, is_quoted, document)
+        is_quoted = delimiter != "\t" or is_quoted_tsv(read_lines(document, encoding))
+    rows = _rows(read_lines(document, encoding), delimiter, is_quoted, document)
     return read_table(rows, f"{document.name}, line", document, request, is_delimited=True)
 
 
@@ -82,46 +77,3 @@ def _find_delimiter(document: Document, request: Request) -> str:
         return has_header, can_hold_them * sum(len(row) == width for row in rows), width > 1
 
     return max(_DELIMITERS, key=fit)
-
-
-def _quotes_are_markup(document: Document, request: Request) -> bool:
-    """Crawls never quote, and spreadsheets do. Only a file that a spreadsheet could have written
-    is unquoted, so a quotation that opens in one row and closes in another merges nothing.
-    """
-    lines = list(islice(read_lines(document, request.settings.encoding), _LINES_THAT_SHOW_QUOTING))
-    if not any('"' in line for line in lines):
-        return False
-    first = [line for line in lines[:FIRST_ROWS] if line]
-    plain = [line for line in first if "\t" in line and '"' not in line]
-    tabs = usual_width(line.split("\t") for line in plain or first) - 1
-    # A spreadsheet quotes all text or none, and likewise all text with commas or none.
-    quoted: set[str] = set()
-    bare: set[str] = set()
-    for position, row in enumerate(_joined_at_quotes(lines)):
-        if not _QUOTED_ROW.fullmatch(text := "\n".join(row)):
-            return False
-        is_whole_unquoted = all(line.count("\t") == tabs for line in row if line)
-        for field in _FILLED_FIELD.findall(text):
-            if "\t" in field and is_whole_unquoted:
-                return False
-            if not field.startswith('"'):
-                bare |= {_kind(field)} if position and any(map(str.isalpha, field)) else set()
-            elif not re.search('["\t\n\r]', field[1:-1]):
-                quoted.add(_kind(field))
-    return quoted.isdisjoint(bare)
-
-
-def _kind(field: str) -> str:
-    return "," if "," in field else ";" if ";" in field else "plain"
-
-
-def _joined_at_quotes(lines: list[str]) -> Iterator[list[str]]:
-    row, quotes = [], 0
-    for line in lines:
-        row.append(line)
-        quotes += line.count('"')
-        if quotes % 2 == 0 or len(row) == _MOST_LINES_IN_A_ROW:
-            yield row
-            row, quotes = [], 0
-    if row and len(lines) < _LINES_THAT_SHOW_QUOTING:
-        yield row

@@ -71,6 +71,7 @@ def _aligned(streams: Sequence[Segments], documents: Sequence[Document]) -> Segm
         first = parts[0]
         texts, fault = first.texts, first.fault
         for other in parts[1:]:
+            # Line numbers may differ between formats. SGM's ids may not.
             if other.number != first.number and type(other.number) is type(first.number) is str:
                 raise UserError(f"{first.place} stands beside {other.place}; they must agree")
             texts, fault = texts + other.texts, fault or other.fault
