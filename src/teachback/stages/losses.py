@@ -22,7 +22,7 @@ _REMEDIES = {
     segments.UNDECODABLE: "check its `encoding`",
     WRONG_LANGUAGE: "list that language in language_id.accept, or choose another identifier",
 }
-_UNREMARKABLE = (segments.BLANK, DUPLICATE)
+_UNREMARKABLE = (segments.BLANK, DUPLICATE, filters.HELD_OUT)  # a drawn split is a fifth
 
 
 def judge_losses(source: str, account: Account, max_dropped: float, events: Events) -> None:
