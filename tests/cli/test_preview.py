@@ -1,6 +1,6 @@
 import pytest
 
-from support.reading import put
+from support.reading import piped, put
 from teachback.cli.main import main
 
 
@@ -18,6 +18,11 @@ def test_segments_are_normalised_but_not_filtered_and_notes_stay_apart(preview, 
     _, output = preview(f"{files} --langs en ha")
     assert output.out == "one two\tɗaya biyu\n" + "same same\tsame same\n" * 2
     assert "skipped 1 missing a side, first at a.en, line 2" in output.err
+
+
+def test_a_pipe_is_read_whole(preview):
+    with piped("one\tɗaya\n") as path:
+        assert preview(f"{path} --langs en ha")[1].out == "one\tɗaya\n"
 
 
 def test_a_sources_settings_are_flags(preview):

@@ -4,6 +4,7 @@ import pytest
 import sacrebleu
 
 from support import toy
+from support.reading import piped
 from teachback.cli.main import main
 
 REFERENCES = ["the red dog sees the old bird.", "the small fish eats, and the dog sees."]
@@ -48,6 +49,12 @@ def test_references_that_are_not_nfc_are_scored_as_they_are_and_as_nfc(score):
 def test_a_second_reference_counts(score, tmp_path):
     toy.write(tmp_path / "other", GUESSES)
     _, output = score(REFERENCES, "--json", "--ref", "other", guess=GUESSES)
+    assert json.loads(output.out)[0]["bleu"] == pytest.approx(100)
+
+
+def test_a_pipe_is_read_whole(score):
+    with piped("\n".join(REFERENCES)) as path:
+        _, output = score(REFERENCES, path, "--json")
     assert json.loads(output.out)[0]["bleu"] == pytest.approx(100)
 
 

@@ -1,5 +1,7 @@
 """Reads files as a stage does."""
 
+import os
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,6 +33,16 @@ def put(folder, name, content):
     path = folder / name
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+@contextmanager
+def piped(text):
+    """A path such as the shell's <(command) gives."""
+    reader, writer = os.pipe()
+    with os.fdopen(writer, "w", encoding="utf-8") as file:
+        file.write(text)
+    with os.fdopen(reader):
+        yield f"/dev/fd/{reader}"
 
 
 def read(*paths, languages=("en", "ha"), limits=Limits(), **settings):  # noqa: B008

@@ -31,7 +31,7 @@ def preview(files: list[str], languages: list[str], columns: str | None, **readi
         segments = read_source(
             [
                 Side(
-                    [Document(Path(file.path), file.path, Limits())],
+                    [Document.from_argument(file.path, Path(scratch))],
                     Request(its_languages, file, Limits(), Path(scratch), console.note),
                 )
                 for its_languages, file in source.files_for(tuple(languages)).items()

@@ -2,8 +2,8 @@
 
 import json
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from teachback.config.sources import Limits
 from teachback.corpus.normalisation import on_one_line
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.lines import read_lines, require_same_length
@@ -40,4 +40,5 @@ def score(hypotheses: list[str], references: list[str], language: str, as_json: 
 
 
 def _lines(name: str) -> list[str]:
-    return list(map(on_one_line, read_lines(Document(Path(name), name, Limits()))))
+    with TemporaryDirectory() as scratch:
+        return list(map(on_one_line, read_lines(Document.from_argument(name, Path(scratch)))))

@@ -26,6 +26,7 @@ else:
 BLOCK_BYTES = 1 << 20
 _FREE_EXPANSION_BYTES = 1 << 20  # small files may be very repetitive
 _HEAD_BYTES = 4096
+_PROBED_BYTES = 16 << 20
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9](1AY&SY|\x17rE8P\x90)": bz2.open,
@@ -41,6 +42,15 @@ class Document:
     path: Path
     name: str
     limits: Limits
+
+    @classmethod
+    def from_argument(cls, name: str, scratch: Path) -> "Document":
+        """Readers open a file more than once, so a pipe is saved first."""
+        path = Path(name)
+        if path.is_fifo() or path.is_char_device():
+            with path.open("rb") as pipe:
+                path = spool(pipe, scratch)
+        return cls(path, name, Limits())
 
     @property
     def bare_name(self) -> PurePosixPath:
@@ -66,6 +76,11 @@ class Document:
     def head(self) -> bytes:
         with self.open() as file:
             return file.read(_HEAD_BYTES)
+
+    def probe(self) -> None:
+        """Unpacks the start at full speed, so that most refusals come before any slow reading."""
+        with self.open() as file:
+            file.read(_PROBED_BYTES)
 
     def seekable(self, scratch: Path) -> Path:
         """For formats that are read from the end."""

@@ -45,6 +45,7 @@ def read_source(sides: Sequence[Side]) -> Segments:
 
 
 def _read(document: Document, request: Request) -> Segments:
+    document.probe()
     drops_undecodable = bool(request.settings.encoding)
     for segment in reader_for(document, request).read(document, request):
         texts = segment.texts
