@@ -77,6 +77,12 @@ def test_a_truncated_archive_is_refused(pack, tmp_path):
         read(put(tmp_path, path.name, path.read_bytes()[: path.stat().st_size // 2]))
 
 
+def test_an_archive_that_lost_bytes_in_the_middle_is_refused(pack, tmp_path):
+    content = (path := pack({"a.tsv": TSV})).read_bytes()
+    with pytest.raises(UserError, match=path.name):
+        read(put(tmp_path, path.name, content[:100] + content[140:]))
+
+
 def test_a_members_name_never_decides_where_anything_is_written(pack, tmp_path):
     target = tmp_path / "escaped.tsv"
     path = pack({str(target): TSV, f"../../../../../../..{target}": TSV})

@@ -1,5 +1,6 @@
 """The members of zip and tar archives. Only regular files count, and none keeps its path."""
 
+import errno
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ from typing import IO
 from teachback.corpus.readers.documents import BLOCK_BYTES, DAMAGE, Document, spool
 from teachback.errors import UserError
 
+ZIP_DAMAGE = (zipfile.BadZipFile, NotImplementedError, ValueError, *DAMAGE)
 _NOT_TEXT = ("readme*", "licen[sc]e*", "copying*", "citation*")
 _NAMES_SHOWN = 12
 
@@ -65,8 +67,11 @@ def _unpack_one(
         return Document(spool(stream, scratch), f"{archive.name}/{name}", archive.limits)
     except RuntimeError as error:  # a password, or an unknown kind of compression
         raise UserError(f"{archive.name} cannot be unpacked ({error}); unpack it first") from None
-    except (zipfile.BadZipFile, tarfile.TarError, *DAMAGE) as error:
-        if getattr(error, "errno", None):  # our disk, not their file
+    except (tarfile.TarError, *ZIP_DAMAGE) as error:
+        if getattr(error, "errno", None) in (
+            errno.ENOSPC,
+            errno.EDQUOT,
+        ):  # our disk, not their file
             raise
         raise archive.damaged(error) from None
 
@@ -77,7 +82,7 @@ def _members(archive: Document, scratch: Path) -> Iterator[_Member]:
         for name, size, open_member in members:
             if not name.rpartition("/")[2].startswith("."):  # such as macOS's ._name
                 yield name.removeprefix("./"), size, open_member
-    except (zipfile.BadZipFile, tarfile.TarError) as error:
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeError, tarfile.TarError) as error:
         raise archive.damaged(error) from None
 
 

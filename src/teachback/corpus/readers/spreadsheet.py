@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from teachback.corpus.readers.archives import ZIP_DAMAGE
 from teachback.corpus.readers.columns import UnclearColumnsError, find_columns
-from teachback.corpus.readers.documents import DAMAGE, Document
+from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.segments import Request, Segments
 from teachback.corpus.readers.tables import FIRST_ROWS, filled_rows, read_table
 from teachback.errors import UserError
@@ -26,7 +27,7 @@ def read_xlsx(document: Document, request: Request) -> Segments:
             for sheet in _chosen_sheets(workbook.worksheets, document, request):
                 where = f"{document.name}, sheet {sheet.title}, row"
                 yield from read_table(_rows(sheet), where, document, request, is_delimited=False)
-    except (zipfile.BadZipFile, KeyError, SyntaxError, ValueError, *DAMAGE) as error:
+    except (KeyError, SyntaxError, RuntimeError, *ZIP_DAMAGE) as error:
         raise document.damaged(str(error.__cause__ or error)) from None
 
 
