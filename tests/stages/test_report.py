@@ -1,0 +1,24 @@
+from contextlib import chdir
+
+from support import toy
+from support.workspaces import checked, make_workspace, run_without_dvc
+
+
+def test_references_that_are_not_nfc_get_a_labelled_table_beside_the_plain_one(tmp_path, context):
+    folder = make_workspace(tmp_path / "workspace", changes={"language_id.default": "none"})
+    nfc, not_nfc = "a b c d \u09af\u09bc", "a b c d \u09df"
+    toy.write_part(folder, "en-ha", "test", [(nfc, not_nfc)])
+    run_without_dvc(folder, "evaluate-copy", "report-data")
+    job = checked(folder).stages["report"].job
+    only_copy = {
+        "evaluations": {"copy": job.evaluations["copy"]},
+        "selections": [],
+        "trainings": [],
+    }
+
+    with chdir(folder):
+        job.model_copy(update=only_copy).run(context)
+
+    tables = [each.split() for each in (folder / "reports/summary.txt").read_text().split("\n\n")]
+    assert "test BLEU en-ha ha-en mean copy 66.9 66.9 66.9".split() in tables
+    assert "test BLEU (NFC) en-ha mean copy 100.0 100.0".split() in tables
