@@ -36,12 +36,8 @@ def run(params: dict[str, Any], *targets: str) -> None:
     config = parse_config(params)
     graph = build_graph(config)
     write_jobs(config, graph, Quiet())
-    wanted = set(targets)
-    for name, stage in reversed(graph.stages.items()):
-        if name in wanted:
-            wanted.update(graph.parents(stage))
-    for name, stage in graph.stages.items():
-        if name in wanted and not stage.record.exists():
+    for name in graph.needed_for(targets):
+        if not graph.stages[name].record.exists():
             run_stage(name, Quiet())
 
 

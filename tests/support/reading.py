@@ -52,7 +52,7 @@ def read(*paths, languages=("en", "ha"), limits=Limits(), **settings):  # noqa: 
         sides = [
             Side(
                 [Document(path, path.name, limits)],
-                Request(tuple(own), Reading(**settings), limits, Path(scratch), notes.append),
+                Request(tuple(own), Reading(**settings), Path(scratch), notes.append),
             )
             for path, own in zip(paths, shares, strict=True)
         ]

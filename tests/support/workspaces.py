@@ -89,14 +89,9 @@ def run_without_dvc(folder, *targets):
     """Runs the targets and their ancestors, or every stage, in this process."""
     events = Listener()
     graph = checked(folder, events)
-    wanted = set(targets or graph.stages)
-    for name, stage in reversed(graph.stages.items()):
-        if name in wanted:
-            wanted.update(graph.parents(stage))
     with chdir(folder):
-        for name in graph.stages:
-            if name in wanted:
-                run_stage(name, events)
+        for name in graph.needed_for(targets or graph.stages):
+            run_stage(name, events)
     return events
 
 

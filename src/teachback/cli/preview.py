@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from teachback.cli.console import Console
 from teachback.config.languages import language_code
-from teachback.config.sources import Limits, Source
+from teachback.config.sources import Source
 from teachback.corpus.cleaning import Account
 from teachback.corpus.normalisation import normalise
 from teachback.corpus.readers.documents import Document
@@ -32,7 +32,7 @@ def preview(files: list[str], languages: list[str], columns: str | None, **readi
             [
                 Side(
                     [Document.from_argument(file.path, Path(scratch))],
-                    Request(its_languages, file, Limits(), Path(scratch), console.note),
+                    Request(its_languages, file, Path(scratch), console.note),
                 )
                 for its_languages, file in source.files_for(tuple(languages)).items()
             ]

@@ -33,17 +33,21 @@ class Reading(Settings):
     quoting: bool | None = None
 
 
-class Location(Settings):
-    """A path, a glob or a URL. A bare string stands for `{path: ...}`."""
-
-    path: _Text
-    sha256: _Sha256 | None = None
-    md5: _Md5 | None = None
+class _PathShorthand(Settings):
+    """A bare string stands for `{path: ...}`."""
 
     @model_validator(mode="before")
     @classmethod
     def _from_string(cls, value: Any) -> Any:
         return {"path": value} if isinstance(value, str) else value
+
+
+class Location(_PathShorthand):
+    """A path, a glob or a URL."""
+
+    path: _Text
+    sha256: _Sha256 | None = None
+    md5: _Md5 | None = None
 
     @property
     def is_url(self) -> bool:
@@ -61,8 +65,8 @@ class File(Reading, Location):
         return Location(path=self.path, sha256=self.sha256, md5=self.md5)
 
 
-class Source(Reading):
-    """Some text, in one language or two. A bare string stands for `{path: ...}`."""
+class Source(Reading, _PathShorthand):
+    """Some text, in one language or two."""
 
     path: _Text | None = None
     sha256: _Sha256 | None = None
@@ -71,11 +75,6 @@ class Source(Reading):
     cldr: CldrPart | None = None
     lines: Annotated[int, Field(ge=1, le=50_000)] | None = None
     missing: _Text | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_string(cls, value: Any) -> Any:
-        return {"path": value} if isinstance(value, str) else value
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:

@@ -18,8 +18,8 @@ def file_digest(path: Path, algorithm: str) -> str:
     return digest.hexdigest()
 
 
-def fetch(origin: Origin, out: Path, downloads: Path, events: Events) -> dict[Path, str]:
-    """Fills the folder `out`. Returns each copy, and what its owner calls it."""
+def fetch(origin: Origin, out: Path, downloads: Path, events: Events) -> list[Path]:
+    """Fills the folder `out`. Returns the copies."""
     location = origin.location
     if location.is_url:
         from teachback.corpus.download import download
@@ -28,18 +28,18 @@ def fetch(origin: Origin, out: Path, downloads: Path, events: Events) -> dict[Pa
         copy = out / _file_name(location.path)
         shutil.move(download(location.path, downloads, events), copy)
         _verify(copy, location)
-        return {copy: location.path}
+        return [copy]
 
     if not origin.files:
         raise UserError(f"{location.path} is missing; put it back, or get its copy with `dvc pull`")
-    copies = {}
+    copies = []
     for name, file in origin.files.items():
         (copy := out / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file.path, copy)  # never a link: DVC would make the original read-only
         if file_digest(copy, "md5") != file.md5:
             raise UserError(f"{file.path} changed after this run began; start the run again")
         _verify(copy, location)
-        copies[copy] = str(file.path)
+        copies.append(copy)
     return copies
 
 

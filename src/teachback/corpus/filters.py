@@ -28,6 +28,12 @@ _MARKUP = re.compile(
 )
 
 
+def training_filters(
+    settings: Filters, languages: Sequence[str], held_out_keys: Iterable[str]
+) -> list[Filter]:
+    return [*quality_filters(settings, languages), held_out(held_out_keys)]
+
+
 def quality_filters(settings: Filters, languages: Sequence[str]) -> list[Filter]:
     """In the order in which they apply."""
     is_bitext = len(languages) > 1

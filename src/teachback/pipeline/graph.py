@@ -1,5 +1,6 @@
 """Stages, and the graph that their files make of them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -60,6 +61,14 @@ class Graph:
 
     def parents(self, stage: Stage) -> list[str]:
         return list(dict.fromkeys(self.producer(path).name for path in stage.job.inputs))
+
+    def needed_for(self, targets: Iterable[str]) -> list[str]:
+        """The targets and their ancestors, each after its parents."""
+        needed = set(targets)
+        for name, stage in reversed(self.stages.items()):
+            if name in needed:
+                needed.update(self.parents(stage))
+        return [name for name in self.stages if name in needed]
 
     def records_of(self, kind: type) -> list[Path]:
         return [stage.record for stage in self.stages.values() if isinstance(stage.job, kind)]

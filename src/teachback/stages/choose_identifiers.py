@@ -84,8 +84,8 @@ class ChooseIdentifiers(Job):
         }
 
     def _filters(self, languages: list[str]) -> list[Filter]:
-        held_out = filters.held_out(chain.from_iterable(map(read_lines, self.held_out)))
-        return [*filters.quality_filters(self.filters, languages), held_out]
+        keys = chain.from_iterable(map(read_lines, self.held_out))
+        return filters.training_filters(self.filters, languages, keys)
 
     def _accepted(self, language: str) -> list[str]:
         return [language, *self.accept.get(language, [])]

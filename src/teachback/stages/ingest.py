@@ -15,12 +15,10 @@ class Ingest(Job):
     out: list[Path]  # a folder for each path, glob or URL
 
     def run(self, context: Context) -> Facts:
-        copies: dict[Path, str] = {}
+        copies = []
         for folder in self.out:
             origin = context.origins[folder]
-            own = fetch(origin, folder, context.resume, context.events)
+            copies += fetch(origin, folder, context.resume, context.events)
             if origin.location.is_url:  # or DVC would keep an error page for good
-                for copy, url in own.items():
-                    refuse_non_corpus(Document(copy, url, Limits()))
-            copies |= own
+                refuse_non_corpus(Document(copies[-1], origin.location.path, Limits()))
         return {"files": len(copies), "bytes": sum(copy.stat().st_size for copy in copies)}

@@ -35,9 +35,9 @@ class Prepare(Job):
         return total.counts() | {"sources": {name: each.facts() for name, each in accounts.items()}}
 
     def _filters(self) -> list[Filter]:
+        keys = chain.from_iterable(map(read_lines, self.held_out))
         return [
-            *filters.quality_filters(self.filters, self.languages),
-            filters.held_out(chain.from_iterable(map(read_lines, self.held_out))),
+            *filters.training_filters(self.filters, self.languages, keys),
             *(self.language_filter.filters(self.languages) if self.language_filter else []),
         ]
 

@@ -61,7 +61,7 @@ class RawSource(Settings):
         return [
             Side(
                 files.documents(show_folder, self.limits),
-                Request(tuple(files.languages), files.reading, self.limits, scratch, note),
+                Request(tuple(files.languages), files.reading, scratch, note),
             )
             for files in sides
         ]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -42,8 +43,7 @@ class Split(Job):
 
         languages = self.train[0].languages
         keys = (matching_key(text) for segment in read(self.given) for text in segment.texts)
-        in_order = [*filters.quality_filters(self.filters, languages), filters.held_out(keys)]
-        cleaner = Cleaner(lambda: in_order)
+        cleaner = Cleaner(partial(filters.training_filters, self.filters, languages, set(keys)))
         account = Account()
         dev, test = draw_dev_and_test(
             cleaner.clean(read(self.train), account), self.lines, self.seed

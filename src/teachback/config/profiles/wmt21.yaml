@@ -119,7 +119,7 @@ data:
     zu:
       missing: Zulu text, probably among the files at https://data.statmt.org/wmt21/translation-task/cc-mono/
 
-# Crawls and lists of titles are dirty, so heavy losses only warn.
+# Crawls and lists of titles are dirty, so a filter may drop most of one before the run stops.
 filters:
   max_dropped: 0.9
 

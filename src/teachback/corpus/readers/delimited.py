@@ -11,7 +11,7 @@ from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.lines import read_lines
 from teachback.corpus.readers.quoting import is_quoted_tsv
 from teachback.corpus.readers.segments import Request, Segments
-from teachback.corpus.readers.tables import FIRST_ROWS, Rows, read_table
+from teachback.corpus.readers.tables import FIRST_ROWS, Rows, filled_rows, read_table
 from teachback.errors import UserError
 
 _DELIMITERS = ",;\t|"
@@ -68,8 +68,8 @@ def _find_delimiter(document: Document, request: Request) -> str:
     def fit(delimiter: str) -> tuple[bool, int, bool]:
         rows, has_header = [], False
         with suppress(UserError):  # the wrong delimiter, or these lines end inside a quote
-            for _, cells in _rows(lines, delimiter, is_quoted, document):
-                rows += [cells] if "".join(cells).strip() else []
+            for row in filled_rows(_rows(lines, delimiter, is_quoted, document)):
+                rows.append(row.cells)
         width = usual_width(rows)
         with suppress(UnclearColumnsError):
             has_header = bool(rows) and find_columns(rows, document, request).header is not None

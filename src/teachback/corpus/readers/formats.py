@@ -80,8 +80,9 @@ def _detect(document: Document, request: Request) -> Format:
     head = document.head()
     if is_archive(document, request):
         raise UserError(f"{document.name} is an archive inside another; unpack the outer one")
+    first_tag = _first_tag(head)
     for name, reader in READERS.items():
-        if _first_tag(head) in reader.roots:
+        if first_tag in reader.roots:
             return name
     if found := _by_suffix(document):
         return found
@@ -90,7 +91,7 @@ def _detect(document: Document, request: Request) -> Format:
     if opening_text(head).startswith("<?xml") or document.bare_name.suffix.lower() == ".xml":
         raise UserError(
             f"{document.name} is XML, but not TMX, XLIFF or a WMT test set: "
-            f"it begins with <{_first_tag(head)}>"
+            f"it begins with <{first_tag}>"
         )
     if re.match(r'\{\s*"[^"]*"\s*:', opening_text(head)):
         return "jsonl"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from teachback.config.sources import Limits, Reading
+from teachback.config.sources import Reading
 from teachback.corpus.folder import Row
 
 # Why a segment could not be read.
@@ -32,7 +32,6 @@ class Segment(NamedTuple):
 class Request:
     languages: tuple[str, ...]
     settings: Reading
-    limits: Limits
     scratch: Path
     note: Callable[[str], None]
 

@@ -46,7 +46,7 @@ def read_sgm(document: Document, request: Request) -> Segments:
     for line in read_lines(document, request.settings.encoding):
         pending += line + "\n"
         if pending.lower().rfind("<seg") > pending.lower().rfind("</seg>"):
-            if len(pending) > request.limits.line_characters:
+            if len(pending) > document.limits.line_characters:
                 break
             continue
         for tag in _SGM_TAG.finditer(pending):
