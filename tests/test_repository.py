@@ -13,7 +13,9 @@ from teachback.config import data, models, schema, sources
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "src/teachback"
 # A layer imports only from those after it.
-LAYERS = "cli pipeline stages training translation evaluation corpus config events errors".split()
+LAYERS = (
+    "cli pipeline stages fairseq training translation evaluation corpus config events errors"
+).split()
 
 
 @pytest.mark.parametrize(

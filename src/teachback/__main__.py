@@ -1,3 +1,3 @@
-from teachback.cli.main import main
+from teachback.cli.main import main_and_exit
 
-raise SystemExit(main())
+main_and_exit()

@@ -2,16 +2,26 @@
 
 from uuid import uuid4
 
+import ctranslate2
 import torch
+from safetensors.torch import load_file
 
 from support import toy
 from support.events import Listener
-from teachback.config.models import Architecture, Training
+from teachback.config.languages import Direction
+from teachback.config.models import Architecture, Runtime, Training
 from teachback.corpus.token_file import TokenFile
-from teachback.training import loop
-from teachback.training.examples import Translation
+from teachback.corpus.vocabulary import EOS
+from teachback.training.course import Course, Site
+from teachback.training.engine import train_system
+from teachback.training.examples import Example, Translation
+from teachback.training.mixture import Mixture, Part
 from teachback.training.model import Transformer
+from teachback.training.packing import collate
+from teachback.training.system import save_system
+from teachback.translation.manifest import WEIGHTS, ModelManifest
 
+EN_HA = Direction.parse("en-ha")
 TINY = Architecture(encoder_layers=1, decoder_layers=1, width=64, feed_forward=64, heads=4)
 QUICK = Training(
     updates=250,
@@ -40,6 +50,57 @@ def toy_stream(direction, count, seed, vocabulary, folder, tags=()):
     return Translation(direction, source, target, tags)
 
 
-def train(model, mixture, dev, folder, **changes):
-    settings = QUICK.model_copy(update=changes)
-    return loop.train(model, mixture, dev, settings, 4096, folder, Listener())
+def course_of(vocabulary, mixture, dev, shape=TINY, **changes):
+    manifest = ModelManifest(directions=[EN_HA], architecture=shape, max_sentence_tokens=100)
+    return Course(manifest, vocabulary, QUICK.model_copy(update=changes), mixture, dev)
+
+
+def toy_course(vocabulary, folder, **changes):
+    mixture = Mixture.of([Part(toy_stream("en-ha", 500, "train", vocabulary, folder))])
+    dev = [toy_stream("en-ha", 30, "dev", vocabulary, folder)]
+    return course_of(vocabulary, mixture, dev, **changes)
+
+
+def site_in(folder, events=None, **runtime):
+    (scratch := folder / uuid4().hex).mkdir(parents=True)
+    runtime = Runtime(**{"device": "cpu", "threads": 1, **runtime})
+    return Site(runtime, scratch, folder / "resume", events or Listener())
+
+
+def train(course, folder, events=None, **runtime):
+    """The system is `folder`/system."""
+    return train_system(course, site_in(folder, events, **runtime), folder / "system")
+
+
+def weights_of(system):
+    return load_file(system / WEIGHTS)
+
+
+def saved(model, vocabulary, folder, **fields):
+    manifest = ModelManifest(
+        **{"directions": [EN_HA], **fields}, architecture=model.shape, max_sentence_tokens=100
+    )
+    save_system(model, vocabulary, manifest, folder)
+    return folder
+
+
+def roughened(model):
+    """Fresh biases and norms are all alike, and would hide a mix-up."""
+    with torch.no_grad():
+        for parameter in model.parameters():
+            parameter += 0.1 * torch.randn_like(parameter)
+    return model.eval()
+
+
+def log_probabilities(model, sources, targets):
+    """Of each target token and each </s>, in one list."""
+    examples = [Example("mt", [*x, EOS], [*y, EOS]) for x, y in zip(sources, targets, strict=True)]
+    batch = collate(examples, torch.device("cpu"))
+    every = (model(batch) @ model.embedding.T).log_softmax(-1)
+    return every.gather(1, batch.labels[:, None])[:, 0].tolist()
+
+
+def ctranslate2_log_probabilities(folder, sources, targets):
+    """Likewise, from pieces."""
+    results = ctranslate2.Translator(str(folder)).score_batch(list(sources), list(targets))
+    return [value for result in results for value in result.log_probs]

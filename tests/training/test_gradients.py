@@ -7,13 +7,14 @@ from support import toy
 from support.models import new_model, token_file, toy_stream
 from teachback.config.models import Masking, Noise
 from teachback.training import loss as loss_module
+from teachback.training.attention import Blocks, Sight, attend, block_starts
 from teachback.training.layers import Dropout
-from teachback.training.loop import TaskLosses, accumulate_gradients
-from teachback.training.loss import smoothed_loss
+from teachback.training.loss import output_gradient
 from teachback.training.objectives.dae import Denoising
 from teachback.training.objectives.mlm import MaskedWords
 from teachback.training.optimiser import BETAS, EPSILON, Adam
-from teachback.training.packing import collate
+from teachback.training.team import ALONE
+from teachback.training.update import accumulate_gradients
 
 CPU = torch.device("cpu")
 
@@ -32,8 +33,9 @@ def examples(vocabulary, tmp_path):
 
 def gradients(vocabulary, examples, tokens_per_pass=4096):
     model = new_model(vocabulary)
-    accumulate_gradients(model, examples, 0.1, tokens_per_pass, TaskLosses())
-    return {name: each.grad for name, each in model.named_parameters() if each.grad is not None}
+    Adam(model.parameters(), weight_decay=0, clip_norm=None)
+    accumulate_gradients(model, examples, 0.1, tokens_per_pass, ALONE)
+    return {name: each.grad for name, each in model.named_parameters() if each.grad.any()}
 
 
 @pytest.mark.parametrize(
@@ -55,42 +57,74 @@ def test_accumulating_small_passes_gives_the_gradient_of_one_large_pass(vocabula
     torch.testing.assert_close(gradients(vocabulary, mixed, 20), gradients(vocabulary, mixed))
 
 
-def test_sentences_that_share_a_row_do_not_see_each_other(vocabulary, examples):
-    short = examples["mt"]
-    long = type(short[0])("mt", short[0].source * 5, short[0].target * 5)
-    model = new_model(vocabulary)
+def test_the_gradient_in_bfloat16_points_the_same_way(vocabulary, examples, monkeypatch):
+    mixed = [example for of_task in examples.values() for example in of_task]
+    exact = gradients(vocabulary, mixed)
+    monkeypatch.setattr(
+        "teachback.training.update.mixed_precision", lambda _: torch.autocast("cpu", torch.bfloat16)
+    )
+    for name, rough in gradients(vocabulary, mixed).items():
+        assert not rough.equal(exact[name])
+        assert F.cosine_similarity(rough.flatten(), exact[name].flatten(), dim=0) > 0.98, name
 
-    together = collate([long, *short], CPU)
-    alone = torch.cat([model(collate([example], CPU)) for example in [long, *short]])
 
-    assert len(together.source.owners) < len(short)
-    torch.testing.assert_close(model(together), alone)
-
-
-def test_the_chunked_loss_is_pytorchs_label_smoothed_cross_entropy(monkeypatch):
-    monkeypatch.setitem(loss_module._LOGITS_AT_ONCE, "cpu", 1)
+@pytest.mark.parametrize("causal", [False, True])
+@pytest.mark.parametrize("starts", [[0], [0, 1, 3]])
+def test_attention_in_blocks_is_pytorchs_on_each_sentence_alone(starts, causal):
     torch.manual_seed(0)
-    states, embedding = (torch.randn(rows, 8, requires_grad=True) for rows in (300, 50))
-    labels, weights = torch.randint(50, (300,)), torch.rand(300) / 300
+    query_lengths = np.array([9, 4, 6, 1, 3])
+    lengths = [query_lengths, *[query_lengths if causal else np.array([7, 6, 2, 3, 1])] * 2]
+    inputs = [torch.randn(each.sum(), 12, requires_grad=True) for each in lengths]
+    queries, keys = (Blocks(each, starts, 3, CPU) for each in lengths[:2])
 
-    ours, nll = smoothed_loss(states, embedding, labels, weights, 0.1)
-    logits = states @ embedding.T
-    theirs = F.cross_entropy(logits, labels, label_smoothing=0.1, reduction="none") @ weights
+    ours = attend(*inputs, Sight.causal(queries) if causal else Sight.whole(queries, keys))
 
+    by_head = (
+        tensor.unflatten(1, (3, 4)).transpose(0, 1).split(each.tolist(), dim=1)
+        for tensor, each in zip(inputs, lengths, strict=True)
+    )
+    alone = [
+        F.scaled_dot_product_attention(*sentence, is_causal=causal)
+        for sentence in zip(*by_head, strict=True)
+    ]
+    theirs = torch.cat(alone, dim=1).transpose(0, 1).flatten(1)
     torch.testing.assert_close(ours, theirs)
-    torch.testing.assert_close(nll, F.cross_entropy(logits, labels, reduction="none"))
+    direction = torch.randn_like(ours)
     torch.testing.assert_close(
-        torch.autograd.grad(ours, [states, embedding]),
-        torch.autograd.grad(theirs, [states, embedding]),
+        *(torch.autograd.grad((each * direction).sum(), inputs) for each in (ours, theirs))
     )
 
 
-def test_adam_steps_as_pytorchs_adamw_does():
+def test_a_block_starts_only_where_it_saves_much_padding():
+    sizes = np.array([200, 190, *[30] * 40, 29, 3])
+    assert block_starts(sizes, width=256, device=CPU) == [0, 2]
+
+
+def test_the_chunked_loss_has_the_gradient_of_pytorchs_smoothed_cross_entropy(monkeypatch):
+    monkeypatch.setitem(loss_module._LOGITS_AT_ONCE, "cpu", 1)
+    torch.manual_seed(0)
+    states, embedding = (torch.randn(rows, 8, requires_grad=True) for rows in (300, 50))
+    labels, weights = torch.randint(50, (300,)), torch.rand(300)
+    embedding.grad = torch.ones_like(embedding)
+
+    at_states, nll = output_gradient(states, embedding, labels, weights, 0.1)
+
+    logits = states @ embedding.T
+    theirs = F.cross_entropy(logits, labels, label_smoothing=0.1, reduction="none") @ weights
+    torch.testing.assert_close(nll, F.cross_entropy(logits, labels, reduction="none"))
+    torch.testing.assert_close(
+        (at_states, embedding.grad - 1), torch.autograd.grad(theirs, [states, embedding])
+    )
+
+
+@pytest.mark.parametrize("clip_norm", [None, 3.5])
+def test_adam_clips_and_steps_as_pytorchs_adamw_does(clip_norm):
     ours, theirs = (torch.nn.Parameter(torch.linspace(-1, 1, 7)) for _ in range(2))
-    adam = Adam([ours], weight_decay=0.1)
+    adam = Adam([ours], weight_decay=0.1, clip_norm=clip_norm)
     adamw = torch.optim.AdamW([theirs], 0.01, BETAS, EPSILON, weight_decay=0.1)
-    for _ in range(5):
-        (ours**3 + theirs**3).sum().backward()
+    for scale in (0.1, 10, 0.5, 2):
+        (scale * (ours**3 + theirs**3)).sum().backward()
+        torch.nn.utils.clip_grad_norm_([theirs], clip_norm or float("inf"))
         adam.step(0.01)
         adamw.step()
         adamw.zero_grad()

@@ -1,49 +1,47 @@
 """Tiny models, really trained, saved as systems and decoded."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 
 from support import toy
-from support.models import TINY, new_model, toy_stream, train
+from support.models import (
+    EN_HA,
+    course_of,
+    new_model,
+    saved,
+    toy_course,
+    toy_stream,
+    train,
+    weights_of,
+)
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding, Runtime
-from teachback.errors import UserError
 from teachback.evaluation.metrics import score
 from teachback.training.mixture import Mixture, Part
-from teachback.training.system import save_system
+from teachback.training.model import EMBEDDING
 from teachback.training.validation import Validator
-from teachback.translation.manifest import ModelManifest
 from teachback.translation.translator import load_system
 
-EN_HA, EN_ZU = Direction.parse("en-ha"), Direction.parse("en-zu")
+EN_ZU = Direction.parse("en-zu")
 
 
-def as_system(model, vocabulary, folder, **fields):
-    manifest = ModelManifest(architecture=TINY, max_sentence_tokens=100, **fields)
-    save_system(model, vocabulary, manifest, folder)
-    return load_system(folder, Decoding(), Runtime(threads=1))
+def translate(system, lines, direction=EN_HA):
+    return load_system(system, Decoding(), Runtime(threads=1)).translate(lines, direction)
 
 
-@pytest.fixture
-def task(vocabulary, tmp_path):
-    """The mixture, the dev streams and a scratch folder."""
-    mixture = Mixture.of([Part(toy_stream("en-ha", 500, "train", vocabulary, tmp_path))])
-    return mixture, [toy_stream("en-ha", 30, "dev", vocabulary, tmp_path)], tmp_path
-
-
-def test_a_tiny_model_learns_to_translate_unseen_sentences(vocabulary, task, tmp_path):
+def test_a_tiny_model_learns_to_translate_unseen_sentences(vocabulary, tmp_path):
     seen = set(toy.rows(["en", "ha"], 500, "train"))
     unseen = [row for row in toy.rows(["en", "ha"], 50, "test") if row not in seen]
     sources, references = map(list, zip(*unseen, strict=True))
-    model = new_model(vocabulary)
 
-    def bleu(name):
-        system = as_system(model, vocabulary, tmp_path / name, directions=[EN_HA])
-        return score(system.translate(sources, EN_HA), references, "ha")["bleu"]
+    def bleu(system):
+        return score(translate(system, sources), references, "ha")["bleu"]
 
-    assert bleu("untrained") < 5
-    train(model, *task)
-    assert bleu("trained") > 90
+    assert bleu(saved(new_model(vocabulary), vocabulary, tmp_path / "untrained")) < 5
+    train(toy_course(vocabulary, tmp_path), tmp_path)
+    assert bleu(tmp_path / "system") > 90
 
 
 def test_the_tag_decides_the_output_language(vocabulary, tmp_path):
@@ -53,58 +51,58 @@ def test_the_tag_decides_the_output_language(vocabulary, tmp_path):
             for to in ("ha", "zu")
         ]
 
-    model = new_model(vocabulary)
-    train(model, Mixture.of(list(map(Part, streams(300, "train")))), streams(20, "dev"), tmp_path)
-    system = as_system(
-        model, vocabulary, tmp_path / "system", directions=[EN_HA, EN_ZU], language_tags=True
+    mixture = Mixture.of(list(map(Part, streams(300, "train"))))
+    course = course_of(vocabulary, mixture, streams(20, "dev"))
+    tagged = course.manifest.model_copy(
+        update={"directions": [EN_HA, EN_ZU], "language_tags": True}
     )
+    train(replace(course, manifest=tagged), tmp_path)
 
-    sources = toy.lines("en", 20, "test")
     for direction in (EN_HA, EN_ZU):
-        written = set(" ".join(system.translate(sources, direction)).split())
-        assert written == set(toy.WORDS[direction.target])
+        lines = translate(tmp_path / "system", toy.lines("en", 20, "test"), direction)
+        assert set(" ".join(lines).split()) == set(toy.WORDS[direction.target])
 
 
-def test_the_seed_decides_the_weights(vocabulary, task):
-    def embedding(seed):
-        model = new_model(vocabulary, dropout=0.2)
-        train(model, *task, updates=5, seed=seed)
-        return model.embedding
+def test_the_seed_decides_the_weights(vocabulary, tmp_path):
+    def embedding(name, seed):
+        train(toy_course(vocabulary, tmp_path, updates=5, dropout=0.2, seed=seed), tmp_path / name)
+        return weights_of(tmp_path / name / "system")[EMBEDDING]
 
-    assert torch.equal(embedding(seed=1), embedding(seed=1))
-    assert not torch.equal(embedding(seed=1), embedding(seed=2))
+    first = embedding("first", seed=1)
+    assert torch.equal(first, embedding("again", seed=1))
+    assert not torch.equal(first, embedding("other", seed=2))
 
 
-def test_training_stops_when_dev_stops_improving_and_ends_on_its_best(vocabulary, task):
-    mixture, _, folder = task
-    other_language = [toy_stream("en-zu", 30, "dev", vocabulary, folder)]
-    model = new_model(vocabulary)
+def test_training_stops_when_dev_stops_improving_and_ends_on_its_best(vocabulary, tmp_path):
+    other_language = [toy_stream("en-zu", 30, "dev", vocabulary, tmp_path)]
+    course = toy_course(vocabulary, tmp_path, validate_every=10, patience=2, average_checkpoints=1)
 
-    outcome = train(
-        model, mixture, other_language, folder, validate_every=10, patience=2, average_checkpoints=1
-    )
+    outcome = train(replace(course, dev=other_language), tmp_path)
 
     best = min(outcome.curve, key=lambda point: point["dev_loss"])
     assert outcome.stopped_early
     assert outcome.updates == best["update"] + 20
+    model = new_model(vocabulary)
+    model.load_state_dict(weights_of(tmp_path / "system"))
     final = Validator(other_language, 4096, torch.device("cpu"))(model)["dev_loss"]
     assert final == pytest.approx(best["dev_loss"])
 
 
-def test_checkpoints_are_averaged_where_that_helps(vocabulary, task):
+def test_the_best_checkpoints_are_kept_and_averaged_where_that_helps(vocabulary, tmp_path):
     # A rate that hardly decays leaves the weights jumping about the optimum.
-    outcome = train(
-        new_model(vocabulary), *task, decay="inverse_sqrt", validate_every=10, patience=None
+    course = toy_course(
+        vocabulary, tmp_path, decay="inverse_sqrt", validate_every=10, patience=None
     )
+
+    outcome = train(course, tmp_path)
+
+    best = sorted(outcome.curve, key=lambda point: point["dev_loss"])[:3]
+    kept = {path.stem for path in tmp_path.glob("resume/update-*")}
+    assert kept == {f"update-{point['update']}" for point in best}
     assert len(outcome.averaged_updates) > 1
-    assert outcome.dev_loss < min(point["dev_loss"] for point in outcome.curve)
-
-
-def test_a_diverged_run_says_what_to_change(vocabulary, task):
-    with pytest.raises(UserError, match=r"diverged.*learning_rate"):
-        train(new_model(vocabulary), *task, updates=5, learning_rate=1e30)
+    assert outcome.dev_loss < best[0]["dev_loss"]
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_a_model_learns_on_a_gpu(vocabulary, task):
-    assert train(new_model(vocabulary).cuda(), *task).dev_loss < 0.3
+def test_a_model_learns_on_a_gpu(vocabulary, tmp_path):
+    assert train(toy_course(vocabulary, tmp_path), tmp_path, device="cuda").dev_loss < 0.3

@@ -32,7 +32,7 @@ def shares(examples):
 
 
 def batches(mixture, updates, batch_tokens=20_000, seed=1):
-    return list(Sampler(mixture, batch_tokens, updates, seed))
+    return list(map(Sampler(mixture, batch_tokens, updates, seed).batch, range(1, updates + 1)))
 
 
 def by_size(temperature):
@@ -79,6 +79,16 @@ def test_every_example_is_seen_once_an_epoch_in_a_new_order():
     indices = [example.target[0] for example in drawn]
     assert sorted(indices[:50]) == sorted(indices[50:]) == list(range(50))
     assert indices[:50] != indices[50:]
+
+
+@pytest.mark.parametrize("done", [1, 5, 7])
+def test_a_new_sampler_continues_where_another_stopped(done):
+    mixture = Mixture.of([Part(Numbered("a", 25)), Part(Numbered("b", 7)), Part(Numbered("c", 0))])
+    first = Sampler(mixture, 10, 12, seed=1)
+    before = [first.batch(update) for update in range(1, done + 1)]
+    second = Sampler(mixture, 10, 12, seed=1, drawn=first.drawn)
+    after = [second.batch(update) for update in range(done + 1, 13)]
+    assert before + after == batches(mixture, 12, batch_tokens=10)
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 4, 5, 1024, 1025, 70_001])

@@ -1,9 +1,11 @@
 """Mistakes that show only when two settings are read together."""
 
 from collections.abc import Iterator
+from typing import get_args
 
 from teachback.config.languages import Pair
-from teachback.config.schema import Config
+from teachback.config.models import Objective
+from teachback.config.schema import SCRATCH, Config, FinalCandidate
 from teachback.config.sources import LANGUAGE_PLACEHOLDER, ScoredSource, Source
 
 
@@ -12,6 +14,7 @@ def inconsistencies(config: Config) -> Iterator[str]:
     yield from _languages(config)
     yield from _models(config)
     yield from _choices(config)
+    yield from _imported(config)
 
 
 def _pairs(config: Config) -> Iterator[str]:
@@ -101,3 +104,16 @@ def _choices(config: Config) -> Iterator[str]:
                     f"combination.with_source: {direction} is not a primary direction; "
                     f"those are {', '.join(map(str, primary))}"
                 )
+
+
+def _imported(config: Config) -> Iterator[str]:
+    taken = {SCRATCH, "copy", "final", *get_args(Objective), *get_args(FinalCandidate)}
+    for name in sorted(config.imported.keys() & taken):
+        yield f"imported.{name}: the recipe uses this name; choose another"
+    inits = {"baseline": config.baseline.init, "multilingual": config.multilingual.init}
+    for key, name in inits.items():
+        if name != SCRATCH and name not in config.imported:
+            yield f"{key}.init: expected {SCRATCH} or a name under `imported`, not {name!r}"
+    for name, folders in config.imported.items():
+        if name not in inits.values() and folders.keys().isdisjoint(config.data.directions):
+            yield f"imported.{name}: no pair has its directions, and no `init` starts from it"

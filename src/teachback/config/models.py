@@ -17,6 +17,7 @@ from teachback.config.base import (
     WeightRamp,
 )
 
+EngineName = Literal["teachback", "fairseq"]
 Objective = Literal["mt", "mt-mlm", "mt-dae", "mt-mlm-dae"]
 
 
@@ -77,6 +78,8 @@ class Runtime(Settings):
 
     device: Literal["auto", "cpu", "cuda"] = "auto"
     threads: Count | None = None
+    processes: Count | None = None
+    save_every_seconds: NonNegative = 600.0
     micro_batch_tokens: Count = 4096
     decode_batch_tokens: Count = 1024
 

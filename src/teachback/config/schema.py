@@ -18,6 +18,7 @@ from teachback.config.languages import Direction
 from teachback.config.models import (
     Architecture,
     Decoding,
+    EngineName,
     Masking,
     Noise,
     Objective,
@@ -29,6 +30,11 @@ from teachback.config.models import (
 Profile = Literal["demo", "small", "wmt21"]
 Metric = Literal["bleu", "chrf"]
 FinalCandidate = Literal["baseline", "student", "teacher-bt1", "combination"]
+SCRATCH = "scratch"
+_SystemName = Annotated[
+    str, Field(pattern=r"^[a-z][a-z0-9_-]*$"), expecting("a name in lower case, such as last-year")
+]
+_Folders = Annotated[dict[Direction, Annotated[str, Field(min_length=1)]], Field(min_length=1)]
 _Share = Annotated[float, Field(gt=0, lt=1)]
 
 
@@ -37,10 +43,12 @@ class TrainedStep(Settings):
 
 
 class Baseline(TrainedStep):
+    init: str = SCRATCH  # or an imported system
     model: Architecture = Field(default_factory=Architecture)
 
 
 class Multilingual(TrainedStep):
+    init: str = SCRATCH  # or an imported system
     model: Architecture = Field(default_factory=Architecture)
     objectives: OneOrMore[Objective] = Field(default_factory=lambda: list(get_args(Objective)))
     temperature: PositiveRamp = 5.0
@@ -92,6 +100,8 @@ class Config(Settings):
     filters: Filters = Field(default_factory=Filters)
     language_id: LanguageId = Field(default_factory=LanguageId)
     vocabulary: Vocabularies = Field(default_factory=Vocabularies)
+    engine: EngineName = "teachback"
+    imported: dict[_SystemName, _Folders] = Field(default_factory=dict)
     training: Training = Field(default_factory=Training)
     baseline: Baseline = Field(default_factory=Baseline)
     multilingual: Multilingual = Field(default_factory=Multilingual)

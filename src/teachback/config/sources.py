@@ -59,6 +59,10 @@ class Location(_PathShorthand):
         return {algorithm: value.lower() for algorithm, value in given.items() if value}
 
 
+class SystemFolder(Location):
+    """A system from outside the workspace."""
+
+
 class File(Reading, Location):
     @property
     def location(self) -> Location:

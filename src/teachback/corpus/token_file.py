@@ -35,6 +35,14 @@ class TokenFile:
         tokens: Tokens = self._tokens[self._offsets[index] : self._offsets[index + 1]].tolist()
         return tokens
 
+    def __getstate__(self) -> tuple[Path, Path, np.dtype]:
+        """Another process maps the same files, and gets no copy of them."""
+        return self._tokens_path, self._offsets_path, self._dtype
+
+    def __setstate__(self, state: tuple[Path, Path, np.dtype]) -> None:
+        self._tokens_path, self._offsets_path, self._dtype = state
+        self._map()
+
     def _map(self) -> None:
         # asarray: the memmap subclass is several times slower to slice.
         self._offsets = np.asarray(np.memmap(self._offsets_path, np.int64, mode="r"))

@@ -41,14 +41,29 @@ class Vocabulary:
     @cached_property
     def unwritable(self) -> Tokens:
         """The tokens that are never part of a translation."""
-        controls = [token for token in range(len(self)) if self._processor.is_control(token)]
-        return [token for token in controls if token != EOS] + [UNK]
+        is_control, eos = self._processor.is_control, self._processor.eos_id()
+        controls = [token for token in range(len(self)) if is_control(token) and token != eos]
+        return [*controls, self._processor.unk_id()]
+
+    def is_text(self, token: int) -> bool:
+        """As against a tag, or a byte."""
+        return not (self._processor.is_control(token) or self._processor.is_byte(token))
+
+    def spell(self, foreign_piece: str) -> list[str]:
+        """Another vocabulary's piece, in pieces of this one."""
+        pieces: list[str] = self._processor.encode(foreign_piece.lstrip(_WORD_START), out_type=str)
+        if pieces and not foreign_piece.startswith(_WORD_START):
+            pieces[0] = pieces[0].removeprefix(_WORD_START)
+        return pieces
 
     def language_tag(self, language: str) -> int:
-        return self.ids[_language_piece(language)]
+        return self.ids[language_piece(language)]
 
     def encode(self, lines: Iterable[str]) -> list[Tokens]:
         return list(self._processor.encode([normalise(line) for line in lines]))
+
+    def as_pieces(self, tokens: Tokens) -> list[str]:
+        return [self.pieces[token] for token in tokens]
 
     def decode(self, tokens: Tokens) -> str:
         # Byte pieces can spell a line break, which normalising removes.
@@ -63,7 +78,7 @@ class Vocabulary:
         return words
 
 
-def _language_piece(language: str) -> str:
+def language_piece(language: str) -> str:
     return f"<2{language}>"
 
 
@@ -87,7 +102,7 @@ def train_vocabulary(
             pad_id=PAD,
             eos_id=EOS,
             unk_id=UNK,
-            control_symbols=[*_TAGS, *map(_language_piece, languages)],
+            control_symbols=[*_TAGS, *map(language_piece, languages)],
             num_threads=_TRAINING_THREADS,
             minloglevel=2,
         )

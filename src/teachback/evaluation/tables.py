@@ -12,13 +12,14 @@ def score_table(
     primary: Sequence[str],
     others: Sequence[str],
 ) -> str:
-    """Systems down, directions across. The mean is over `primary`, which every system covers."""
+    """Systems down, directions across. The mean is over `primary`, for systems that cover it."""
     scored = {direction for by_direction in scores.values() for direction in by_direction}
     primary, others = ([each for each in group if each in scored] for group in (primary, others))
     rows = [[title, *primary, "mean", *others]]
     for system, by_direction in scores.items():
-        main = [by_direction[direction] for direction in primary]
-        values = [*main, fmean(main) if main else None, *map(by_direction.get, others)]
+        main = [by_direction[direction] for direction in primary if direction in by_direction]
+        mean = fmean(main) if main and len(main) == len(primary) else None
+        values = [*map(by_direction.get, primary), mean, *map(by_direction.get, others)]
         rows.append([system, *(_ABSENT if value is None else f"{value:.1f}" for value in values)])
     return aligned(rows)
 

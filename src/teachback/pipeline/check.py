@@ -8,6 +8,7 @@ from teachback.config.loading import load_config
 from teachback.config.schema import Config
 from teachback.errors import UserError
 from teachback.events import Events
+from teachback.fairseq import installation
 from teachback.pipeline import layout
 from teachback.pipeline.dvc_yaml import render_dvc_yaml
 from teachback.pipeline.fingerprint import Fingerprints, short_hash
@@ -39,7 +40,9 @@ def check(events: Events) -> None:
 
 def blockers(config: Config, graph: Graph) -> list[str]:
     lacks_polyglot = "polyglot" in config.identifiers.values() and not find_spec("polyglot")
-    return graph.blockers + [_NO_POLYGLOT] * lacks_polyglot
+    lacks_fairseq = config.engine == "fairseq" and not installation.is_installed()
+    missing = [_NO_POLYGLOT] * lacks_polyglot + [installation.NOT_INSTALLED] * lacks_fairseq
+    return graph.blockers + missing
 
 
 def write_jobs(config: Config, graph: Graph, events: Events) -> dict[str, Order]:

@@ -2,9 +2,13 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
+from contextlib import suppress
 from typing import Any
+
+import psutil
 
 from teachback.errors import UserError
 
@@ -13,12 +17,26 @@ _DVC = [sys.executable, "-P", "-m", "dvc"]
 
 def repro() -> int:
     """The exit status. DVC, and any stage that fails, print for themselves."""
-    with subprocess.Popen([*_DVC, "repro"], env=_environment()) as process:
-        while True:
-            try:
-                return process.wait()
-            except KeyboardInterrupt:
-                continue  # DVC has had it too, and needs a moment to release its locks
+    stages: list[psutil.Process] = []
+
+    def pass_on(*_: object) -> None:
+        """DVC would die of SIGTERM and leave its stage running. It obeys SIGINT between stages."""
+        with suppress(psutil.NoSuchProcess):
+            stages.extend(psutil.Process(dvc.pid).children(recursive=True))
+        dvc.send_signal(signal.SIGINT)
+        for stage in stages:
+            with suppress(psutil.NoSuchProcess, ProcessLookupError):
+                if os.getpgid(stage.pid) == os.getpgrp():  # a stage stops its own trainers
+                    stage.terminate()
+
+    with subprocess.Popen([*_DVC, "repro"], env=_environment()) as dvc:
+        before = signal.signal(signal.SIGTERM, pass_on)
+        while dvc.poll() is None:
+            with suppress(KeyboardInterrupt):  # DVC has had it too, and must release its locks
+                dvc.wait()
+        psutil.wait_procs(stages)
+        signal.signal(signal.SIGTERM, before)
+    return dvc.returncode
 
 
 def status() -> dict[str, list[Any]]:

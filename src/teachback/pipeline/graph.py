@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from teachback.config.languages import Direction
 from teachback.config.sources import Location
+from teachback.errors import UserError
 from teachback.pipeline import layout
 from teachback.stages.job import Job
 
@@ -69,6 +70,22 @@ class Graph:
             if name in needed:
                 needed.update(self.parents(stage))
         return [name for name in self.stages if name in needed]
+
+    def find_system(self, name: str, direction: Direction) -> Path:
+        """The folder of a system that is on this machine."""
+        systems = self.systems
+        if name not in systems:
+            raise UserError(f"--system: there is no {name!r}; choose from {', '.join(systems)}")
+        if direction not in systems[name]:
+            covered = ", ".join(map(str, systems[name]))
+            others = [other for other, system in systems.items() if direction in system]
+            raise UserError(
+                f"{name} does not translate {direction}; it has {covered}"
+                + (f". Try --system {others[-1]}" if others else "")
+            )
+        if not (folder := systems[name][direction]).is_dir():
+            raise UserError(f"{folder} is not here yet; run `teachback run`, or `dvc pull`")
+        return folder
 
     def records_of(self, kind: type) -> list[Path]:
         return [stage.record for stage in self.stages.values() if isinstance(stage.job, kind)]

@@ -28,6 +28,7 @@ LOCAL = Path(".teachback/local")  # this machine's; never versioned
 PYTHON = LOCAL / "python"
 MACHINE = LOCAL / "machine.json"
 HASHES = LOCAL / "hashes.json"
+PREFLIGHT = LOCAL / "preflight"
 RUNNING = LOCAL / "running"
 SCRATCH = LOCAL / "scratch"
 RESUME = LOCAL / "resume"

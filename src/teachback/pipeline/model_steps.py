@@ -34,11 +34,13 @@ class ModelSteps:
     graph: Graph
     config: Config
     data: PreparedData
+    imported: dict[str, System]
 
     def baseline(self, direction: Direction) -> Path:
         job = TrainBaseline(
             **self._bilingual(direction),
             bitext=self._bitext(direction),
+            start_from=self._imported_start(self.config.baseline.init, direction),
             training=self.config.training_of(self.config.baseline),
             out=layout.MODELS / "baseline" / str(direction),
         )
@@ -48,6 +50,7 @@ class ModelSteps:
         job = TrainMultilingual(
             **self._multitask([objective]),
             objective=objective,
+            start_from=self._imported_start(self.config.multilingual.init),
             training=self.config.training_of(self.config.multilingual),
             out=layout.MODELS / objective,
         )
@@ -123,6 +126,7 @@ class ModelSteps:
             decoding=self.config.decoding,
             vocabulary=self.data.multilingual_vocabulary,
             architecture=self.config.combiner_model,
+            engine=self.config.engine,
             start_from=teacher if settings.init == "teacher-bt1" else None,
             training=self.config.training_of(settings),
             out=layout.MODELS / "combination" / str(direction),
@@ -210,12 +214,18 @@ class ModelSteps:
         )
         return self.graph.add(name, job).out
 
+    def _imported_start(self, name: str, direction: Direction | None = None) -> Path | None:
+        """That system's model for `direction`, or else its first."""
+        models = self.imported.get(name, {})
+        return models[direction] if direction in models else next(iter(models.values()), None)
+
     def _bilingual(self, direction: Direction) -> dict[str, Any]:
         return {
             "direction": direction,
             "dev": self._held_out(direction).dev,
             "vocabulary": self.data.pair_vocabularies[self.config.data.directions[direction]],
             "architecture": self.config.baseline.model,
+            "engine": self.config.engine,
         }
 
     def _multitask(self, objectives: Iterable[Objective]) -> dict[str, Any]:

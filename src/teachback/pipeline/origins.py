@@ -8,7 +8,7 @@ from pathlib import Path
 
 from teachback.config.loading import PARAMS
 from teachback.config.origin import LocalFile, Origin
-from teachback.config.sources import Location
+from teachback.config.sources import Location, SystemFolder
 from teachback.corpus.fetching import file_digest
 from teachback.errors import UserError
 from teachback.events import Events
@@ -16,6 +16,7 @@ from teachback.pipeline import layout
 from teachback.pipeline.fingerprint import short_hash
 from teachback.pipeline.graph import Graph
 from teachback.pipeline.lock import Lock
+from teachback.translation.manifest import MANIFEST
 
 _OVERWRITTEN = (layout.OUTPUTS, layout.REPORTS)
 
@@ -55,9 +56,12 @@ def take_inventory(graph: Graph, lock: Lock, events: Events) -> Inventory:
 
 
 def _find(location: Location, known: "_FileHashes", problems: list[str]) -> Origin:
-    if location.is_url:
+    if isinstance(location, SystemFolder):
+        files = _system_files(location)
+    elif location.is_url:
         return Origin(location=location, files={})
-    files = _matching_files(Path(location.path).expanduser())
+    else:
+        files = _matching_files(Path(location.path).expanduser())
     for path in files.values():
         if any(path.resolve().is_relative_to(ours.resolve()) for ours in _OVERWRITTEN):
             problems.append(f"{path} is in a folder that runs overwrite; move it elsewhere")
@@ -67,6 +71,17 @@ def _find(location: Location, known: "_FileHashes", problems: list[str]) -> Orig
         problems.append(f"{location.path} matches several files, which cannot share a checksum")
     found = {name: LocalFile(path=path, md5=known.md5(path)) for name, path in files.items()}
     return Origin(location=location, files=found)
+
+
+def _system_files(location: SystemFolder) -> dict[str, Path]:
+    folder = Path(location.path).expanduser()
+    if location.is_url or (folder.exists() and not (folder / MANIFEST).is_file()):
+        raise UserError(
+            f"{PARAMS}: imported: {location.path} is not a system's folder; "
+            "`teachback import` makes one from a checkpoint"
+        )
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path for path in files}
 
 
 def _matching_files(pattern: Path) -> dict[str, Path]:

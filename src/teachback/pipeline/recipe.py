@@ -4,11 +4,13 @@ from teachback.config.schema import Config
 from teachback.pipeline.data_steps import prepare_data
 from teachback.pipeline.graph import Graph
 from teachback.pipeline.model_steps import ModelSteps
+from teachback.pipeline.source_steps import SourceSteps
 
 
 def build_graph(config: Config) -> Graph:
     graph = Graph()
-    steps = ModelSteps(graph, config, prepare_data(graph, config))
+    imported = SourceSteps(graph, config).ingest_systems()
+    steps = ModelSteps(graph, config, prepare_data(graph, config), imported)
     primary, every_direction = config.data.primary_directions, config.data.directions
 
     baseline = {direction: steps.baseline(direction) for direction in primary}
@@ -52,5 +54,8 @@ def build_graph(config: Config) -> Graph:
         "combination": combination,
         "final": final,
     }
+    for name, system in imported.items():
+        if scored := {each: system[each] for each in every_direction if each in system}:
+            graph.systems[name] = scored
     steps.evaluate_and_report(graph.systems)
     return graph

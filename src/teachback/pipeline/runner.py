@@ -2,13 +2,17 @@
 
 import json
 import shutil
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
-from teachback.errors import UserError
+from teachback.corpus.fetching import file_digest
+from teachback.errors import LESS_MEMORY, UserError, exhaustion_explained
 from teachback.events import Events, Transcript
 from teachback.pipeline import layout
+from teachback.pipeline.fingerprint import short_hash
 from teachback.pipeline.machine import Machine, workspace_lock
 from teachback.stages.job import Context, Job
 from teachback.stages.record import Order, Record
@@ -21,12 +25,15 @@ def run_stage(name: str, events: Events) -> None:
     except (FileNotFoundError, KeyError):
         raise UserError(f"the stage {name} has no job here; run `teachback plan` first") from None
     job = _job_type(order.kind).model_validate_json(json.dumps(order.job))
-    transcript, scratch, resume = Transcript(events), layout.SCRATCH / name, layout.RESUME / name
-    context = Context(transcript, scratch, resume, machine.runtime, machine.origins, machine.locked)
+    transcript, scratch = Transcript(events), layout.SCRATCH / name
     outputs = [output for output in job.outputs if output not in job.frozen_outputs]
 
-    with workspace_lock():
-        _remove([*outputs, layout.record_file(name), scratch])
+    with workspace_lock(), exhaustion_explained():
+        resume = layout.RESUME / name / _resume_key(order, job)
+        context = Context(
+            transcript, scratch, resume, machine.runtime, machine.origins, machine.locked
+        )
+        _remove([*outputs, layout.record_file(name), layout.SCRATCH])
         for folder in [scratch, *(output.parent for output in job.outputs)]:
             folder.mkdir(parents=True, exist_ok=True)
         try:
@@ -36,9 +43,30 @@ def run_stage(name: str, events: Events) -> None:
             raise
         finally:
             _remove([scratch])
-        _remove([resume])
         record = Record(**dict(order), notes=transcript.messages, facts=facts)
         layout.write_if_changed(layout.record_file(name), record.model_dump_json(indent=1) + "\n")
+        _remove([resume.parent])
+
+
+@contextmanager
+def explain_killed_stages() -> Iterator[None]:
+    """A stage that is killed says nothing, but it alone leaves its scratch folder behind."""
+    began = time.time()
+    yield
+    for scratch in layout.SCRATCH.glob("*"):
+        if scratch.stat().st_mtime >= began:
+            raise UserError(
+                f"{scratch.name} was killed. If that was for want of memory, {LESS_MEMORY}. "
+                "The next run continues from what was last saved"
+            )
+
+
+def _resume_key(order: Order, job: Job) -> str:
+    """Changes with the job's settings, its code, and every byte of its inputs."""
+    inputs = job.inputs if job.resumes else []
+    files = [path for each in inputs for path in [each, *sorted(each.rglob("*"))] if path.is_file()]
+    digests = [(path.as_posix(), file_digest(path, "md5")) for path in files]
+    return short_hash([order.model_dump(), digests])
 
 
 def _job_type(kind: str) -> type[Job]:

@@ -6,9 +6,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 from teachback.config.schema import Config
-from teachback.config.sources import File, Location, Reading, ScoredSource, Source
+from teachback.config.sources import File, Location, Reading, ScoredSource, Source, SystemFolder
 from teachback.pipeline import layout
-from teachback.pipeline.graph import Graph
+from teachback.pipeline.graph import Graph, System
 from teachback.stages.generate import Generate
 from teachback.stages.held_out import ScoredText
 from teachback.stages.ingest import Ingest
@@ -50,6 +50,14 @@ class SourceSteps:
             ]
             texts.append(ScoredText(source=raw, direction=source.direction, references=references))
         return texts
+
+    def ingest_systems(self) -> dict[str, System]:
+        systems = {}
+        for name, paths in self.config.imported.items():
+            locations = {direction: SystemFolder(path=path) for direction, path in paths.items()}
+            folders = self.copy(f"imported-{name}", {str(k): v for k, v in locations.items()})
+            systems[name] = {direction: folders[each] for direction, each in locations.items()}
+        return systems
 
     def copy(self, name: str, locations: dict[str, Location]) -> dict[Location, Path]:
         """The folder of each location. The keys name those that are new."""

@@ -1,30 +1,39 @@
 """Translates one shard of a corpus: back-translation, distillation and hypotheses alike."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
+from typing import ClassVar
 
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding
+from teachback.corpus.atomic import replacing
 from teachback.corpus.folder import (
     INPUT,
     OUTPUT,
     REFERENCE,
     Row,
     count_rows,
+    read_lines,
     read_rows,
+    write_lines,
     write_rows,
 )
+from teachback.corpus.parallel import map_in_order
 from teachback.corpus.sampling import batched, sample, sample_size, shard_range
 from teachback.events import Advance
 from teachback.stages.job import Context, Facts, Job
 from teachback.translation.translator import Translator, load_system
 
 _LINES_SORTED_TOGETHER = 2000
+_AT_ONCE = 3
 
 
 class Decode(Job):
     """Writes untagged, unfiltered, line-aligned text: `output`, `input` and any `reference`."""
+
+    resumes: ClassVar[bool] = True
 
     system: Path
     direction: Direction
@@ -46,14 +55,28 @@ class Decode(Job):
 
         translator = load_system(self.system, self.decoding, context.runtime)
         with context.events.progress(len(lines), "lines") as advance:
-            columns = [OUTPUT, *(INPUT, REFERENCE)[:width]]
-            written = write_rows(self.out, columns, self._translated(rows, translator, advance))
+            translated = self._translated(rows, translator, context.resume, advance)
+            written = write_rows(self.out, [OUTPUT, *(INPUT, REFERENCE)[:width]], translated)
         return {"lines": written, "available": total}
 
     def _translated(
-        self, rows: Iterable[Row], translator: Translator, advance: Advance
+        self, rows: Iterable[Row], translator: Translator, resume: Path, advance: Advance
     ) -> Iterator[Row]:
-        for batch in batched(rows, _LINES_SORTED_TOGETHER):
-            outputs = translator.translate([row[0] for row in batch], self.direction)
-            yield from ((output, *row) for output, row in zip(outputs, batch, strict=True))
-            advance(len(batch))
+        """Each batch is saved as it ends, and a later attempt reads it back."""
+
+        def translate(numbered: tuple[int, list[Row]]) -> list[Row]:
+            number, batch = numbered
+            if not (saved := resume / f"{number}.txt").exists():
+                outputs = translator.translate([row[0] for row in batch], self.direction)
+                with replacing(saved) as partial:
+                    write_lines(partial, outputs)
+            return [(output, *row) for output, row in zip(read_lines(saved), batch, strict=True)]
+
+        # Several at once, so that no device waits while a batch ends or the next is encoded.
+        pool, batches = ThreadPoolExecutor(_AT_ONCE), batched(rows, _LINES_SORTED_TOGETHER)
+        try:
+            for batch in map_in_order(pool, translate, enumerate(batches), ahead=_AT_ONCE - 1):
+                yield from batch
+                advance(len(batch))
+        finally:
+            pool.shutdown(wait=False)  # Ctrl-C should not wait for them

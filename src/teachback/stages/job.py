@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import BaseModel
 
@@ -23,7 +23,7 @@ class Context:
 
     events: Events
     scratch: Path  # emptied when the stage ends
-    resume: Path  # kept until the stage succeeds; it may not exist yet
+    resume: Path  # this job's own, kept until the stage succeeds; it may not exist yet
     runtime: Runtime = field(default_factory=Runtime)
     origins: Mapping[Path, Origin] = field(default_factory=dict)
     # The md5 in dvc.lock of each frozen output that is not on this machine.
@@ -36,6 +36,9 @@ class Job(Settings):
     A stage never sees params.yaml, so it cannot depend on a setting that the graph does not
     know of.
     """
+
+    # Whether it leaves work in `Context.resume` that holds only for the same inputs.
+    resumes: ClassVar[bool] = False
 
     @abstractmethod
     def run(self, context: Context) -> Facts: ...

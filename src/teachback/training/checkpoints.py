@@ -1,70 +1,64 @@
-"""Weights on disk: the best few of a run, their average, and starting from another model's."""
+"""Training on disk: the state to resume from, and the weights of the best validations."""
 
-import re
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import torch
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from teachback.training.model import Transformer
+from teachback.corpus.atomic import replacing
+from teachback.errors import UserError
+from teachback.training.course import Checkpoint, Progress
 
 Weights = dict[str, Tensor]
 
-_LAYER = re.compile(r"(encoder|decoder)\.layers\.(\d+)\.(.+)")
+STATE = "state.safetensors"
+_STATE_FORMAT = "1"
 
 
-def save_weights(model: Transformer, path: Path) -> None:
-    save_file({name: tensor.cpu() for name, tensor in model.state_dict().items()}, path)
+def save_tensors(
+    tensors: Mapping[str, Tensor], path: Path, metadata: dict[str, str] | None = None
+) -> None:
+    # Copies, because safetensors refuses views of one tensor.
+    own = {
+        name: tensor.to("cpu", copy=tensor.nbytes != tensor.untyped_storage().nbytes())
+        for name, tensor in tensors.items()
+    }
+    with replacing(path) as partial:
+        save_file(own, partial, metadata)
 
 
-def start_from(model: Transformer, path: Path) -> None:
-    """Copies a model of the same width. A shallower model takes evenly spaced layers."""
-    theirs = load_file(path)
-
-    def their_name(name: str) -> str:
-        if not (match := _LAYER.fullmatch(name)):
-            return name
-        stack, layer, rest = match.groups()
-        ours = getattr(model.shape, f"{stack}_layers")
-        depth = sum(1 for key in theirs if re.fullmatch(rf"{stack}\.layers\.\d+\.fc1\.bias", key))
-        return f"{stack}.layers.{evenly_spaced(ours, depth)[int(layer)]}.{rest}"
-
-    model.load_state_dict({name: theirs[their_name(name)] for name in model.state_dict()})
+def save_state(tensors: Mapping[str, Tensor], progress: Progress, folder: Path) -> None:
+    """Beaten checkpoints go only now, because the state before this one still lists them."""
+    metadata = {"format": _STATE_FORMAT, "progress": progress.model_dump_json()}
+    save_tensors(tensors, folder / STATE, metadata)
+    for beaten in set(folder.glob("update-*")) - {each.file(folder) for each in progress.best}:
+        beaten.unlink()
 
 
-def evenly_spaced(wanted: int, available: int) -> list[int]:
-    """From the first layer to the last."""
-    return [round(layer * (available - 1) / max(1, wanted - 1)) for layer in range(wanted)]
+def load_state(tensors: Mapping[str, Tensor], folder: Path) -> Progress:
+    """Fills `tensors` from the saved state, if there is one."""
+    if not (folder / STATE).exists():
+        return Progress()
+    try:
+        with safe_open(folder / STATE, "pt") as state:
+            for name, tensor in tensors.items():
+                tensor.copy_(state.get_tensor(name))
+            return Progress.model_validate_json(state.metadata()["progress"])
+    except SafetensorError:
+        raise UserError(f"{folder / STATE} is damaged; delete it to start again") from None
 
 
-@dataclass(frozen=True)
-class Checkpoint:
-    update: int
-    dev_loss: float
-    path: Path
+def ranked(checkpoints: Sequence[Checkpoint], how_many: int) -> list[Checkpoint]:
+    """Best first. The earlier wins a tie."""
+    return sorted(checkpoints, key=lambda each: (each.dev_loss, each.update))[:how_many]
 
 
-class BestCheckpoints:
-    def __init__(self, folder: Path, how_many: int) -> None:
-        self._folder = folder
-        self._how_many = how_many
-        self.kept: list[Checkpoint] = []  # best first
-
-    def offer(self, model: Transformer, update: int, dev_loss: float) -> None:
-        checkpoint = Checkpoint(update, dev_loss, self._folder / f"update-{update}.safetensors")
-        ranked = sorted([*self.kept, checkpoint], key=lambda each: each.dev_loss)
-        self.kept = ranked[: self._how_many]
-        if checkpoint in self.kept:
-            save_weights(model, checkpoint.path)
-        for beaten in ranked[self._how_many :]:
-            beaten.path.unlink(missing_ok=True)
-
-
-def average(checkpoints: list[Checkpoint]) -> Weights:
+def average(checkpoints: Sequence[Checkpoint], folder: Path) -> Weights:
     total: Weights = {}
     for checkpoint in checkpoints:
-        for name, tensor in load_file(checkpoint.path).items():
+        for name, tensor in load_file(checkpoint.file(folder)).items():
             total[name] = total.get(name, torch.zeros(())) + tensor
     return {name: tensor / len(checkpoints) for name, tensor in total.items()}

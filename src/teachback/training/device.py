@@ -12,16 +12,34 @@ from teachback.errors import UserError
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
+def count_gpus(runtime: Runtime) -> int:
+    gpus = 0 if runtime.device == "cpu" else torch.cuda.device_count()
+    if runtime.device == "cuda" and not gpus:
+        raise UserError("runtime.device is cuda, but PyTorch finds no GPU; set it to auto or cpu")
+    return gpus
+
+
+def count_processes(runtime: Runtime) -> int:
+    gpus = count_gpus(runtime)
+    if gpus and (runtime.processes or 0) > gpus:
+        raise UserError(f"runtime.processes is {runtime.processes}, for {gpus} GPUs; remove it")
+    return runtime.processes or gpus or 1
+
+
 def prepare_device(runtime: Runtime) -> torch.device:
     if runtime.threads:
         torch.set_num_threads(runtime.threads)
-    if runtime.device != "cpu" and torch.cuda.is_available():
+    if count_gpus(runtime):
         return torch.device("cuda")
-    if runtime.device == "cuda":
-        raise UserError("runtime.device is cuda, but PyTorch finds no GPU; set it to auto or cpu")
     torch.set_flush_denormal(True)  # tiny probabilities would take the CPU's slow path
     _keep_freed_memory()
     return torch.device("cpu")
+
+
+def describe_devices(runtime: Runtime) -> str:
+    gpus = [torch.cuda.get_device_name(index) for index in range(count_gpus(runtime))]
+    devices = ", ".join(gpus) or f"{runtime.cores} CPU cores"
+    return f"PyTorch {torch.__version__} on {devices}; processes: {count_processes(runtime)}"
 
 
 def mixed_precision(device: torch.device) -> AbstractContextManager[object]:

@@ -9,6 +9,8 @@ from numpy.random import Generator
 from teachback.corpus.token_file import TokenFile
 from teachback.corpus.vocabulary import EOS, Tokens
 
+TASKS = ("mt", "mlm", "dae")
+
 
 @dataclass(frozen=True, slots=True)
 class Example:

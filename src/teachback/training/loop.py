@@ -1,170 +1,155 @@
-"""The training loop: update, validate, stop early, and end on the best weights."""
+"""The training loop: update, validate, save, and stop early or when asked."""
 
 import math
+import threading
+import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
 
-from teachback.config.models import Training
 from teachback.errors import UserError
-from teachback.events import Events
-from teachback.training.checkpoints import BestCheckpoints, Checkpoint, average
-from teachback.training.device import mixed_precision
-from teachback.training.examples import Example, Stream
-from teachback.training.loss import smoothed_loss
-from teachback.training.mixture import Mixture
+from teachback.training.checkpoints import load_state, ranked, save_state, save_tensors
+from teachback.training.course import Checkpoint, Course, Progress, Site
+from teachback.training.examples import TASKS, Example
 from teachback.training.model import Transformer
 from teachback.training.optimiser import Adam
-from teachback.training.packing import collate, micro_batches
 from teachback.training.sampler import Sampler
 from teachback.training.schedules import learning_rate_at
+from teachback.training.stopping import on_stop_request
+from teachback.training.team import ALONE, Team
+from teachback.training.update import accumulate_gradients, count_labels
 from teachback.training.validation import Validator
 
-
-@dataclass(frozen=True)
-class Outcome:
-    updates: int
-    stopped_early: bool
-    averaged_updates: list[int]
-    dev_loss: float
-    target_tokens: int
-    examples_drawn: dict[str, int]
-    curve: list[dict[str, float]]
+DIVERGED = "lower learning_rate or raise warmup_updates"
 
 
-class TaskLosses:
-    """Each task's negative log-likelihood, summed on the device until it is asked for."""
+class Trainer:
+    """Starts from the state in the site's `resume`, if there is one."""
 
-    def __init__(self) -> None:
-        self._sums: dict[str, Tensor | float] = {}
-        self._labels: Counter[str] = Counter()
+    def __init__(self, model: Transformer, course: Course, site: Site, team: Team = ALONE) -> None:
+        self._model, self._site, self._team = model, site, team
+        self._settings = settings = course.settings
+        self._optimiser = Adam(model.parameters(), settings.weight_decay, settings.clip_norm)
+        device = model.embedding.device
+        # These two stay on the device until they are needed, so that it never waits for us.
+        self._losses = torch.zeros(len(TASKS), device=device)  # since the last validation
+        self._gradient_norm = torch.zeros(())
+        self._progress = progress = load_state(self._tensors(), site.resume)
+        self._sampler = Sampler(
+            course.mixture,
+            settings.batch_tokens,
+            settings.updates,
+            settings.seed,
+            progress.examples_drawn,
+        )
+        self._validate = Validator(course.dev, site.runtime.micro_batch_tokens, device, team)
+        self._saved_update, self._saved_at = progress.update, time.monotonic()
 
-    def add(self, task: str, total: Tensor, labels: int) -> None:
-        self._sums[task] = self._sums.get(task, 0.0) + total
-        self._labels[task] += labels
+    def train(self) -> Progress:
+        progress, settings, events = self._progress, self._settings, self._site.events
+        if progress.update:
+            events.note(f"resuming after update {progress.update:,}")
+        stop, left = threading.Event(), settings.updates - progress.update
+        with on_stop_request(stop.set), events.progress(left, "updates") as advance:
+            while progress.update < settings.updates and not self._is_out_of_patience():
+                self._update(self._sampler.batch(progress.update + 1))
+                advance(1)
+                is_last = progress.update == settings.updates
+                if validates := is_last or progress.update % settings.validate_every == 0:
+                    self._measure()
+                unsaved_seconds = time.monotonic() - self._saved_at
+                must_stop, is_due = self._team.any(
+                    stop.is_set(), unsaved_seconds >= self._site.runtime.save_every_seconds
+                )
+                if validates or is_due or must_stop:
+                    self._save()
+                if must_stop:
+                    raise UserError(
+                        f"stopped, and saved update {progress.update:,}; "
+                        "the next run continues from there"
+                    )
+        return progress
 
-    def means(self) -> dict[str, float]:
-        """Nats per label over all tasks, and for each where there are several."""
-        overall = {"train_loss": float(sum(self._sums.values())) / self._labels.total()}
-        by_task = {
-            f"train_loss/{task}": float(total) / self._labels[task]
-            for task, total in sorted(self._sums.items())
+    def _update(self, examples: Sequence[Example]) -> None:
+        progress, settings = self._progress, self._settings
+        self._require_finite(self._gradient_norm.item())  # the last update's
+        progress.update += 1
+        seeds = np.random.SeedSequence((settings.seed, progress.update, self._team.rank))
+        _seed_dropout(int(seeds.generate_state(1)[0]), self._losses.device)
+        self._losses += self._team.sum(
+            accumulate_gradients(
+                self._model,
+                examples,
+                settings.label_smoothing,
+                self._site.runtime.micro_batch_tokens,
+                self._team,
+            )
+        )
+        self._team.sum(self._optimiser.gradient)
+        self._gradient_norm = self._optimiser.step(learning_rate_at(progress.update, settings))
+        labels = count_labels(examples)
+        progress.target_tokens += labels.total()
+        progress.label_counts = dict(labels + Counter(progress.label_counts))
+
+    def _measure(self) -> None:
+        progress = self._progress
+        point = {
+            "learning_rate": learning_rate_at(progress.update, self._settings),
+            **self._take_training_losses(),
+            **self._validate(self._model),
         }
+        self._require_finite(*point.values())
+        progress.curve.append({"update": progress.update, **point})
+        self._site.events.measure(progress.update, point)
+        checkpoint = Checkpoint(update=progress.update, dev_loss=point["dev_loss"])
+        progress.best = ranked([*progress.best, checkpoint], self._settings.average_checkpoints)
+        if checkpoint in progress.best and self._team.leads:
+            save_tensors(self._model.state_dict(), checkpoint.file(self._site.resume))
+
+    def _take_training_losses(self) -> dict[str, float]:
+        """Nats per label over all tasks, and for each where there are several."""
+        sums = dict(zip(TASKS, self._losses.tolist(), strict=True))
+        labels = self._progress.label_counts
+        self._losses.zero_()
+        self._progress.label_counts = {}
+        overall = {"train_loss": sum(sums.values()) / sum(labels.values())}
+        by_task = {f"train_loss/{task}": sums[task] / labels[task] for task in sorted(labels)}
         return overall | (by_task if len(by_task) > 1 else {})
 
+    def _is_out_of_patience(self) -> bool:
+        progress, settings = self._progress, self._settings
+        if not progress.best or not settings.patience:
+            return False
+        waited = progress.update - progress.best[0].update
+        return waited >= settings.patience * settings.validate_every
 
-def train(
-    model: Transformer,
-    mixture: Mixture,
-    dev: Sequence[Stream],
-    settings: Training,
-    micro_batch_tokens: int,
-    scratch: Path,
-    events: Events,
-) -> Outcome:
-    """Leaves `model` with the weights that did best on `dev`."""
-    sampler = Sampler(mixture, settings.batch_tokens, settings.updates, settings.seed)
-    optimiser = Adam(model.parameters(), settings.weight_decay)
-    validate = Validator(dev, micro_batch_tokens, model.embedding.device)
-    best = BestCheckpoints(scratch, settings.average_checkpoints)
-    curve: list[dict[str, float]] = []
-    losses, target_tokens = TaskLosses(), 0
+    def _save(self) -> None:
+        progress, weights = self._progress, self._optimiser.weights
+        self._require_finite(self._gradient_norm.item(), weights.dot(weights).item())
+        progress.examples_drawn = dict(self._sampler.drawn)
+        progress.seconds += time.monotonic() - self._saved_at
+        if self._team.leads:
+            save_state(self._tensors(), progress, self._site.resume)
+        self._team.any(False)  # nobody leaves before the leader has written
+        self._saved_update, self._saved_at = progress.update, time.monotonic()
 
-    model.train()
-    with events.progress(settings.updates, "updates") as advance:
-        for update, examples in enumerate(sampler, 1):
-            torch.manual_seed(_dropout_seed(settings.seed, update))
-            accumulate_gradients(
-                model, examples, settings.label_smoothing, micro_batch_tokens, losses
+    def _tensors(self) -> dict[str, torch.Tensor]:
+        return self._optimiser.state | {"losses": self._losses}
+
+    def _require_finite(self, *values: float) -> None:
+        if not all(map(math.isfinite, values)):
+            kept = f". Update {self._saved_update:,} is kept in {self._site.resume}"
+            raise UserError(
+                f"training diverged by update {self._progress.update:,}; {DIVERGED}"
+                + (kept if self._saved_update else "")
             )
-            if settings.clip_norm:
-                torch.nn.utils.clip_grad_norm_(model.parameters(), settings.clip_norm, foreach=True)
-            learning_rate = learning_rate_at(update, settings)
-            optimiser.step(learning_rate)
-            target_tokens += sum(len(example.target) for example in examples)
-            advance(1)
-            if update % settings.validate_every and update < settings.updates:
-                continue
-
-            point = {"learning_rate": learning_rate, **losses.means(), **validate(model)}
-            _require_finite(point, update)
-            losses = TaskLosses()
-            curve.append({"update": update, **point})
-            events.measure(update, point)
-            best.offer(model, update, point["dev_loss"])
-            validations_since_best = (update - best.kept[0].update) // settings.validate_every
-            if settings.patience and validations_since_best >= settings.patience:
-                break
-
-    averaged, dev_loss = _load_best_average(model, best.kept, validate)
-    return Outcome(
-        updates=update,
-        stopped_early=update < settings.updates,
-        averaged_updates=sorted(checkpoint.update for checkpoint in averaged),
-        dev_loss=dev_loss,
-        target_tokens=target_tokens,
-        examples_drawn=dict(sampler.drawn),
-        curve=curve,
-    )
 
 
-def accumulate_gradients(
-    model: Transformer,
-    examples: Sequence[Example],
-    smoothing: float,
-    micro_batch_tokens: int,
-    losses: TaskLosses,
-) -> None:
-    """The same gradient, however the examples are split into passes.
-
-    Each task's mean loss per label counts by that task's share of the examples. A mean over all
-    labels would all but silence MLM, which predicts few tokens.
-    """
-    sentences = Counter(example.task for example in examples)
-    labels: Counter[str] = Counter()
-    for example in examples:
-        labels[example.task] += len(example.target)
-    weight = {task: sentences[task] / len(examples) / labels[task] for task in sentences}
-
-    device = model.embedding.device
-    for part in micro_batches(examples, micro_batch_tokens):
-        batch = collate(part, device)
-        weights = batch.per_label([weight[example.task] for example in part])
-        with mixed_precision(device):
-            loss, nll = smoothed_loss(
-                model(batch), model.embedding, batch.labels, weights, smoothing
-            )
-        loss.backward()
-        for task in {example.task for example in part}:
-            of_task = batch.per_label([example.task == task for example in part])
-            count = sum(len(example.target) for example in part if example.task == task)
-            losses.add(task, (nll * of_task).sum(), count)
-
-
-def _dropout_seed(seed: int, update: int) -> int:
-    return int(np.random.SeedSequence((seed, update)).generate_state(1)[0])
-
-
-def _require_finite(point: dict[str, float], update: int) -> None:
-    if not all(map(math.isfinite, point.values())):
-        raise UserError(
-            f"training diverged by update {update}; lower learning_rate or raise warmup_updates"
-        )
-
-
-def _load_best_average(
-    model: Transformer, ranked: list[Checkpoint], validate: Validator
-) -> tuple[list[Checkpoint], float]:
-    """Averages the best 1, 2, ... checkpoints and keeps the average that does best on dev."""
-    dev_losses = [ranked[0].dev_loss]
-    for count in range(2, len(ranked) + 1):
-        model.load_state_dict(average(ranked[:count]))
-        dev_losses.append(validate(model)["dev_loss"])
-    chosen = ranked[: dev_losses.index(min(dev_losses)) + 1]
-    model.load_state_dict(average(chosen))
-    return chosen, min(dev_losses)
+def _seed_dropout(seed: int, device: torch.device) -> None:
+    """torch.manual_seed would also visit every other kind of device."""
+    if device.type == "cuda":
+        torch.cuda.manual_seed(seed)
+    else:
+        torch.default_generator.manual_seed(seed)

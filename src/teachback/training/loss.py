@@ -5,61 +5,47 @@ taken as soon as its logits exist, so they never all exist at once.
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 import torch
 from torch import Tensor
 
-_LOGITS_AT_ONCE = {"cpu": 1 << 20, "cuda": 1 << 27}
+_LOGITS_AT_ONCE = {"cpu": 1 << 22, "cuda": 1 << 27}
 _MIN_LABELS_AT_ONCE = 128
 
 
-def smoothed_loss(
+def logits(states: Tensor, embedding: Tensor) -> Iterator[tuple[slice, Tensor]]:
+    """Chunks of [labels, vocabulary], with the labels that each covers."""
+    most = max(_MIN_LABELS_AT_ONCE, _LOGITS_AT_ONCE[states.device.type] // len(embedding))
+    chunks = -(-len(states) // most)
+    for number in range(chunks):
+        chunk = slice(len(states) * number // chunks, len(states) * (number + 1) // chunks)
+        yield chunk, (states[chunk] @ embedding.T).float()
+
+
+@torch.no_grad()
+def output_gradient(
     states: Tensor, embedding: Tensor, labels: Tensor, weights: Tensor, smoothing: float
 ) -> tuple[Tensor, Tensor]:
-    """The weighted sum to minimise, and each label's plain negative log-likelihood."""
-    loss, nll = _SmoothedLoss.apply(  # type: ignore[no-untyped-call]
-        states, embedding, labels, weights, smoothing
-    )
-    return loss, nll
+    """The weighted loss's gradient at `states`, and each label's plain negative log-likelihood.
 
-
-def log_probabilities(states: Tensor, embedding: Tensor) -> Iterator[tuple[slice, Tensor]]:
-    """Chunks of [labels, vocabulary], with the labels that each covers."""
-    step = max(_MIN_LABELS_AT_ONCE, _LOGITS_AT_ONCE[states.device.type] // len(embedding))
-    for start in range(0, len(states), step):
-        chunk = slice(start, start + step)
-        yield chunk, (states[chunk] @ embedding.T).log_softmax(-1, dtype=torch.float32)
-
-
-class _SmoothedLoss(torch.autograd.Function):
-    @staticmethod
-    def forward(
-        ctx: Any,
-        states: Tensor,
-        embedding: Tensor,
-        labels: Tensor,
-        weights: Tensor,
-        smoothing: float,
-    ) -> tuple[Tensor, Tensor]:
-        labels, weights = labels[:, None], weights[:, None].float()
-        nll, uniform_nll = torch.empty_like(weights), torch.empty_like(weights)
-        states_gradient, embedding_gradient = torch.empty_like(states), torch.zeros_like(embedding)
-        for chunk, log_p in log_probabilities(states, embedding):
-            nll[chunk] = -log_p.gather(1, labels[chunk])
-            uniform_nll[chunk] = -log_p.mean(1, keepdim=True)
-            # The gradient at the logits is the prediction less the smoothed label.
-            error = log_p.exp_().sub_(smoothing / len(embedding))
-            error.scatter_add_(1, labels[chunk], torch.full_like(nll[chunk], smoothing - 1))
-            states_gradient[chunk] = (error @ embedding) * weights[chunk]
-            embedding_gradient += error.T @ (states[chunk] * weights[chunk])
-        ctx.save_for_backward(states_gradient, embedding_gradient)
-        loss = (weights * torch.lerp(nll, uniform_nll, smoothing)).sum()
-        nll = nll[:, 0]
-        ctx.mark_non_differentiable(nll)
-        return loss, nll
-
-    @staticmethod
-    def backward(ctx: Any, scale: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
-        states_gradient, embedding_gradient = ctx.saved_tensors
-        return states_gradient * scale, embedding_gradient * scale, None, None, None
+    Its gradient at the embedding is added to `embedding.grad`.
+    """
+    assert embedding.grad is not None
+    labels, weights = labels[:, None], weights[:, None].float()
+    weighted = states * weights
+    likelihoods, gradient = torch.empty_like(weights), torch.empty_like(states)
+    for chunk, scores in logits(states, embedding):
+        # The gradient at the logits is the prediction less the smoothed label.
+        error = torch.softmax(scores, -1, out=scores)
+        likelihoods[chunk] = error.gather(1, labels[chunk])
+        error.scatter_(1, labels[chunk], likelihoods[chunk] - (1 - smoothing))
+        gradient[chunk] = error @ embedding
+        if torch.is_autocast_enabled(states.device.type):  # which in-place products ignore
+            embedding.grad += error.T @ weighted[chunk]
+        else:
+            embedding.grad.addmm_(error.T, weighted[chunk])
+    # The label's uniform part is the same for every token, so it needs no pass over the logits.
+    gradient -= smoothing * embedding.mean(0)
+    embedding.grad -= smoothing / len(embedding) * weighted.sum(0)
+    nll = -likelihoods[:, 0].clamp_(min=torch.finfo(torch.float32).tiny).log_()
+    return gradient.mul_(weights), nll

@@ -8,8 +8,11 @@ from torch import Tensor, nn
 
 from teachback.config.models import Architecture
 from teachback.corpus.vocabulary import PAD
-from teachback.training.layers import DecoderLayer, Dropout, EncoderLayer, Sight, linear
+from teachback.training.attention import Blocks, Sight, block_starts
+from teachback.training.layers import DecoderLayer, Dropout, EncoderLayer, linear
 from teachback.training.packing import Batch, Packed
+
+EMBEDDING = "encoder.embed_tokens.weight"
 
 
 def sinusoids(positions: int, width: int) -> Tensor:
@@ -74,20 +77,22 @@ class Transformer(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         """The state from which each of the batch's labels is predicted: [labels, width]."""
-        source, previous = batch.source, batch.previous
-        memory = self.encoder(self._embed(source), Sight.between(source, source))
-        if previous is None:
+        heads, device = self.shape.heads, batch.labels.device
+        starts = block_starts(batch.sizes, self.shape.width, device)
+        source = Blocks(batch.source.lengths, starts, heads, device)
+        memory = self.encoder(self._embed(batch.source), Sight.whole(source, source))
+        if batch.previous is None:
             at_masks: Tensor = self.mlm_head(memory[batch.masked])
             return at_masks
+        target = Blocks(batch.previous.lengths, starts, heads, device)
         decoded: Tensor = self.decoder(
-            self._embed(previous),
-            Sight.between(previous, previous, causal=True),
-            memory,
-            Sight.between(previous, source),
+            self._embed(batch.previous), Sight.causal(target), memory, Sight.whole(target, source)
         )
         return decoded
 
     def _embed(self, packed: Packed) -> Tensor:
-        words = self.embedding.index_select(0, packed.tokens) * math.sqrt(self.shape.width)
-        result: Tensor = self.dropout(words + self.sinusoids.index_select(0, packed.positions))
+        # A dense gradient would be as large as the table, for the few rows that are used.
+        words = F.embedding(packed.tokens, self.embedding, sparse=True)
+        positions = self.sinusoids.index_select(0, packed.positions)
+        result: Tensor = self.dropout(positions.add(words, alpha=math.sqrt(self.shape.width)))
         return result

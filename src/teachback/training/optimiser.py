@@ -1,9 +1,12 @@
-"""Adam, through PyTorch's fused function. Its Optimizer class takes seconds to import."""
+"""Adam over one flat tensor, so that clipping, summing and stepping are one call each.
+
+It uses PyTorch's fused function, because its Optimizer class takes seconds to import.
+"""
 
 from collections.abc import Iterable
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.optim.adam import adam
 
 BETAS = (0.9, 0.98)
@@ -11,28 +14,46 @@ EPSILON = 1e-8
 
 
 class Adam:
-    def __init__(self, parameters: Iterable[nn.Parameter], weight_decay: float) -> None:
-        self._parameters = list(parameters)
-        self._weight_decay = weight_decay
-        self._means = [torch.zeros_like(each) for each in self._parameters]
-        self._variances = [torch.zeros_like(each) for each in self._parameters]
-        self._steps = [torch.zeros((), device=each.device) for each in self._parameters]
+    """The parameters, and their gradients, become views of `weights` and `gradient`."""
 
-    @torch.no_grad()
-    def step(self, learning_rate: float) -> None:
-        """Moves the parameters that have a gradient, and clears it."""
-        gradients = {
-            number: each.grad
-            for number, each in enumerate(self._parameters)
-            if each.grad is not None
+    def __init__(
+        self, parameters: Iterable[nn.Parameter], weight_decay: float, clip_norm: float | None
+    ) -> None:
+        parameters = list(parameters)
+        self.weights = nn.utils.parameters_to_vector(parameters).detach()
+        self.gradient = torch.zeros_like(self.weights)
+        sizes = [each.numel() for each in parameters]
+        for parameter, weights, gradient in zip(
+            parameters, self.weights.split(sizes), self.gradient.split(sizes), strict=True
+        ):
+            parameter.data = weights.view_as(parameter)
+            parameter.grad = gradient.view_as(parameter)
+        self._weight_decay, self._clip_norm = weight_decay, clip_norm
+        self._means = torch.zeros_like(self.weights)
+        self._variances = torch.zeros_like(self.weights)
+        self._steps = self.weights.new_zeros(())
+
+    @property
+    def state(self) -> dict[str, Tensor]:
+        """The tensors themselves: copy into them to restore."""
+        return {
+            "weights": self.weights,
+            "means": self._means,
+            "variances": self._variances,
+            "steps": self._steps,
         }
+
+    def step(self, learning_rate: float) -> Tensor:
+        """Clears the gradient, and returns the norm that it had before clipping."""
+        norm = self.gradient.dot(self.gradient).sqrt_()
         adam(
-            params=[self._parameters[number] for number in gradients],
-            grads=list(gradients.values()),
-            exp_avgs=[self._means[number] for number in gradients],
-            exp_avg_sqs=[self._variances[number] for number in gradients],
+            params=[self.weights],
+            grads=[self.gradient],
+            exp_avgs=[self._means],
+            exp_avg_sqs=[self._variances],
             max_exp_avg_sqs=[],
-            state_steps=[self._steps[number] for number in gradients],
+            state_steps=[self._steps],
+            grad_scale=(norm / self._clip_norm).clamp_(min=1) if self._clip_norm else None,
             fused=True,
             amsgrad=False,
             maximize=False,
@@ -43,5 +64,5 @@ class Adam:
             weight_decay=self._weight_decay,
             decoupled_weight_decay=True,
         )
-        for parameter in self._parameters:
-            parameter.grad = None
+        self.gradient.zero_()
+        return norm

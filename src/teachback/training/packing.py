@@ -1,8 +1,4 @@
-"""Turns examples into tensors that hold no padding.
-
-Most of a Transformer treats tokens one by one, so sentences lie end to end: [tokens, width].
-Only attention needs a grid. Short sentences share a row of it, and a mask keeps them apart.
-"""
+"""Turns examples into tensors that hold no padding: sentences lie end to end."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,28 +12,12 @@ from torch import Tensor
 from teachback.corpus.vocabulary import EOS, Tokens
 from teachback.training.examples import Example
 
-# Finite, because an empty cell may attend to nothing, and -inf would make that NaN.
-_BLOCKED = -1e4
-
 
 @dataclass(frozen=True)
 class Packed:
     tokens: Tensor  # [tokens]
     positions: Tensor  # [tokens], within the sentence
-    cells: Tensor  # [tokens], the place in the flattened grid
-    owners: Tensor  # [rows, columns], the sentence in each cell, or -1
-
-    def to_grid(self, states: Tensor) -> Tensor:
-        grid = states.new_zeros(self.owners.numel(), states.shape[-1])
-        return grid.index_copy_(0, self.cells, states).view(*self.owners.shape, -1)
-
-    def from_grid(self, grid: Tensor) -> Tensor:
-        return grid.flatten(0, 1).index_select(0, self.cells)
-
-    def attention_mask(self, keys: "Packed", causal: bool = False) -> Tensor:
-        """Additive, [rows, 1, columns, key columns]."""
-        allowed = self.owners[:, None, :, None] == keys.owners[:, None, None, :]
-        return torch.where(allowed.tril() if causal else allowed, 0.0, _BLOCKED)
+    lengths: NDArray[np.int64]  # [sentences]
 
 
 @dataclass(frozen=True)
@@ -48,6 +28,11 @@ class Batch:
     # One or the other: the decoder's input, or the source tokens that the encoder predicts at.
     previous: Packed | None
     masked: Tensor | None
+
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        """Each example's longer side."""
+        return np.maximum(self.source.lengths, (self.previous or self.source).lengths)
 
     def per_label(self, values: Sequence[float]) -> Tensor:
         """Spreads one value per example over that example's labels."""
@@ -72,11 +57,10 @@ def micro_batches(examples: Sequence[Example], max_tokens: int) -> Iterator[list
 
 
 def collate(examples: Sequence[Example], device: torch.device) -> Batch:
-    rows = _share_rows([example.size for example in examples])
-    source = _pack([example.source for example in examples], rows, device)
+    source = _pack([example.source for example in examples], device)
     labels = _tensor(_flatten([example.target for example in examples]), device)
     if examples[0].masked_positions is None:
-        previous = _pack([[EOS, *example.target[:-1]] for example in examples], rows, device)
+        previous = _pack([[EOS, *example.target[:-1]] for example in examples], device)
         return Batch(examples, source, labels, previous, None)
     masked, start = [], 0
     for example in examples:
@@ -85,32 +69,10 @@ def collate(examples: Sequence[Example], device: torch.device) -> Batch:
     return Batch(examples, source, labels, None, _tensor(np.array(masked), device))
 
 
-def _share_rows(sizes: Sequence[int]) -> NDArray[np.int64]:
-    """The row of each sentence. Neighbours share one while they fit in the longest's length."""
-    capacity = max(sizes)
-    rows, row, used = [], 0, 0
-    for size in sizes:
-        if used + size > capacity:
-            row, used = row + 1, 0
-        rows.append(row)
-        used += size
-    return np.array(rows)
-
-
-def _pack(sentences: Sequence[Tokens], rows: NDArray[np.int64], device: torch.device) -> Packed:
-    lengths = np.array([len(sentence) for sentence in sentences])
-    owner = np.repeat(np.arange(len(sentences)), lengths)
-    place = np.arange(len(owner))
-    row = rows[owner]
-    column = place - np.searchsorted(row, row)
-    owners = np.full((rows[-1] + 1, column.max() + 1), -1)
-    owners[row, column] = owner
-    return Packed(
-        tokens=_tensor(_flatten(sentences), device),
-        positions=_tensor(place - np.searchsorted(owner, owner), device),
-        cells=_tensor(row * owners.shape[1] + column, device),
-        owners=_tensor(owners, device),
-    )
+def _pack(sentences: Sequence[Tokens], device: torch.device) -> Packed:
+    lengths = np.fromiter(map(len, sentences), np.int64)
+    positions = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    return Packed(_tensor(_flatten(sentences), device), _tensor(positions, device), lengths)
 
 
 def _flatten(sentences: Sequence[Tokens]) -> NDArray[np.int64]:

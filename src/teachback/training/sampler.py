@@ -1,8 +1,7 @@
 """Draws each update's examples. Their order depends on the seed and the update alone."""
 
-from collections import Counter
-from collections.abc import Iterator
-from itertools import count
+from collections.abc import Iterator, Mapping
+from itertools import count, islice
 
 import numpy as np
 
@@ -19,22 +18,27 @@ _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 class Sampler:
     """Each stream is read in shuffled epochs, so no example repeats before all are seen."""
 
-    def __init__(self, mixture: Mixture, batch_tokens: int, updates: int, seed: int) -> None:
+    def __init__(
+        self,
+        mixture: Mixture,
+        batch_tokens: int,
+        updates: int,
+        seed: int,
+        drawn: Mapping[str, int] | None = None,
+    ) -> None:
+        """To continue, pass an earlier sampler's `drawn`."""
         self._mixture = mixture
         self._streams = mixture.streams
         self._batch_tokens = batch_tokens
         self._updates = updates
         self._seed = seed
+        self.drawn = {stream.name: (drawn or {}).get(stream.name, 0) for stream in self._streams}
         self._orders = [
-            _shuffled_epochs(len(stream), (seed, number))
+            _shuffled_epochs(len(stream), (seed, number), skipped=self.drawn[stream.name])
             for number, stream in enumerate(self._streams)
         ]
-        self.drawn = Counter(dict.fromkeys((stream.name for stream in self._streams), 0))
 
-    def __iter__(self) -> Iterator[list[Example]]:
-        return map(self._batch, range(1, self._updates + 1))
-
-    def _batch(self, update: int) -> list[Example]:
+    def batch(self, update: int) -> list[Example]:
         """Ends with the example that fills the budget: leaving it out would favour short ones."""
         rng = np.random.default_rng((self._seed, update))
         progress = progress_at(update, self._updates)
@@ -50,8 +54,10 @@ class Sampler:
                     return examples
 
 
-def _shuffled_epochs(size: int, key: tuple[int, ...]) -> Iterator[int]:
-    for epoch in count():
+def _shuffled_epochs(size: int, key: tuple[int, ...], skipped: int) -> Iterator[int]:
+    first, position = divmod(skipped, size)
+    yield from islice(permutation(size, (*key, first)), position, None)
+    for epoch in count(first + 1):
         yield from permutation(size, (*key, epoch))
 
 

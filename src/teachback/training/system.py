@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from teachback.corpus.vocabulary import Vocabulary
-from teachback.training.checkpoints import save_weights
+from teachback.training.checkpoints import save_tensors
 from teachback.training.model import Transformer
 from teachback.translation.export import export_ctranslate2
 from teachback.translation.manifest import CTRANSLATE2, VOCABULARY, WEIGHTS, Manifest
@@ -12,9 +12,9 @@ from teachback.translation.manifest import CTRANSLATE2, VOCABULARY, WEIGHTS, Man
 
 def save_system(model: Transformer, vocabulary: Vocabulary, manifest: Manifest, out: Path) -> None:
     out.mkdir(parents=True)
-    save_weights(model, out / WEIGHTS)
+    save_tensors(model.state_dict(), out / WEIGHTS)
     shutil.copyfile(vocabulary.path, out / VOCABULARY)
     weights = {name: tensor.cpu().numpy() for name, tensor in model.state_dict().items()}
     sinusoids = model.sinusoids.cpu().numpy()
-    export_ctranslate2(weights, sinusoids, model.shape, vocabulary, out / CTRANSLATE2)
+    export_ctranslate2(weights, sinusoids, model.shape, (vocabulary.pieces,) * 2, out / CTRANSLATE2)
     manifest.write(out)

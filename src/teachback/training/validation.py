@@ -5,42 +5,42 @@ from statistics import fmean
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 
 from teachback.training.device import mixed_precision
 from teachback.training.examples import Stream
-from teachback.training.loss import log_probabilities
+from teachback.training.loss import logits
 from teachback.training.model import Transformer
 from teachback.training.packing import Batch, collate, micro_batches
+from teachback.training.team import ALONE, Team
 
 
 class Validator:
-    def __init__(self, streams: Sequence[Stream], batch_tokens: int, device: torch.device) -> None:
-        self._device = device
+    def __init__(
+        self, streams: Sequence[Stream], batch_tokens: int, device: torch.device, team: Team = ALONE
+    ) -> None:
+        self._device, self._team = device, team
         self._batches: dict[str, list[Batch]] = {}
+        self._labels: dict[str, int] = {}
         rng = np.random.default_rng(0)
         for stream in streams:
             examples = [stream.example(index, rng, progress=1) for index in range(len(stream))]
-            self._batches[stream.name] = [
-                collate(batch, device) for batch in micro_batches(examples, batch_tokens)
-            ]
+            self._labels[stream.name] = sum(len(example.target) for example in examples)
+            parts = micro_batches(team.share(examples), batch_tokens)
+            self._batches[stream.name] = [collate(part, device) for part in parts]
 
     @torch.no_grad()
     def __call__(self, model: Transformer) -> dict[str, float]:
         """Nats per token, for each stream, and their mean as `dev_loss`."""
         model.eval()
         with mixed_precision(self._device):
-            losses = {
-                f"dev_loss/{name}": _mean_loss(model, batches)
-                for name, batches in self._batches.items()
-            }
+            losses = {f"dev_loss/{name}": self._mean_loss(model, name) for name in self._batches}
         model.train()
         return {"dev_loss": fmean(losses.values())} | (losses if len(losses) > 1 else {})
 
-
-def _mean_loss(model: Transformer, batches: Sequence[Batch]) -> float:
-    total = sum(
-        -log_p.gather(1, batch.labels[chunk, None]).sum().item()
-        for batch in batches
-        for chunk, log_p in log_probabilities(model(batch), model.embedding)
-    )
-    return total / sum(len(batch.labels) for batch in batches)
+    def _mean_loss(self, model: Transformer, name: str) -> float:
+        total = torch.zeros((), device=self._device)
+        for batch in self._batches[name]:
+            for chunk, scores in logits(model(batch), model.embedding):
+                total += F.cross_entropy(scores, batch.labels[chunk], reduction="sum")
+        return self._team.sum(total).item() / self._labels[name]

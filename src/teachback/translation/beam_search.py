@@ -1,16 +1,17 @@
-"""Runs CTranslate2 over token ids, in batches of similar length."""
+"""Runs CTranslate2 over pieces, in batches of similar length, on every core or every GPU."""
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import ctranslate2
 
 from teachback.config.models import Decoding, Runtime
 from teachback.corpus.sampling import batched
-from teachback.corpus.vocabulary import Tokens, Vocabulary
 from teachback.errors import UserError
+
+Sentence = list[str]  # of pieces
 
 _LENGTH_STEP = 16
 
@@ -19,23 +20,25 @@ class BeamSearch:
     def __init__(
         self,
         model: Path,
-        vocabulary: Vocabulary,
+        unwritable: Iterable[str],
         positions: int,
         decoding: Decoding,
         runtime: Runtime,
     ) -> None:
-        self._vocabulary = vocabulary
+        self._suppressed = [[piece] for piece in unwritable]
         self._positions = positions
         self._decoding = decoding
         self._batch_tokens = runtime.decode_batch_tokens
-        device = _device(runtime)
+        gpus = decoding_gpus(runtime)
+        device = "cuda" if gpus else "cpu"
         try:
             self._translator = ctranslate2.Translator(
                 str(model),
                 device=device,
+                device_index=list(range(gpus or 1)),
                 compute_type=decoding.precision,
                 # A batch on each core is faster than all cores on one batch.
-                inter_threads=1 if device == "cuda" else runtime.cores,
+                inter_threads=1 if gpus else runtime.cores,
                 intra_threads=1,
                 max_queued_batches=-1,
             )
@@ -44,7 +47,9 @@ class BeamSearch:
                 f"decoding.precision {decoding.precision} is not for this {device}; use float32"
             ) from None
 
-    def __call__(self, sources: Sequence[Tokens], expected_lengths: Sequence[int]) -> list[Tokens]:
+    def __call__(
+        self, sources: Sequence[Sentence], expected_lengths: Sequence[int]
+    ) -> list[Sentence]:
         """The best translation of each source, in order.
 
         A batch has one limit on output length. Only sentences with the same limit share a batch,
@@ -54,36 +59,30 @@ class BeamSearch:
         for index in sorted(range(len(sources)), key=lambda index: -len(sources[index])):
             by_limit[self._output_limit(expected_lengths[index])].append(index)
 
-        pieces, ids = self._vocabulary.pieces, self._vocabulary.ids
-        suppressed = [[pieces[token]] for token in self._vocabulary.unwritable]
         pending: dict[int, ctranslate2.AsyncTranslationResult] = {}
         for limit, indices in by_limit.items():
             for batch in batched(indices, max(1, self._batch_tokens // len(sources[indices[0]]))):
                 results = self._translator.translate_batch(
-                    [[pieces[token] for token in sources[index]] for index in batch],
+                    [sources[index] for index in batch],
                     beam_size=self._decoding.beam_size,
                     length_penalty=self._decoding.length_penalty,
-                    suppress_sequences=suppressed,
+                    suppress_sequences=self._suppressed,
                     max_input_length=0,  # never truncate
                     max_decoding_length=limit,
                     asynchronous=True,
                 )
-                pending.update(zip(batch, results, strict=True))
-        return [
-            [ids[piece] for piece in pending[index].result().hypotheses[0]]
-            for index in range(len(sources))
-        ]
+                pending |= dict(zip(batch, results, strict=True))
+        return [pending[index].result().hypotheses[0] for index in range(len(sources))]
 
     def _output_limit(self, expected_length: int) -> int:
         steps = math.ceil(expected_length * self._decoding.max_length_ratio / _LENGTH_STEP + 0.5)
         return min(self._positions, steps * _LENGTH_STEP)
 
 
-def _device(runtime: Runtime) -> str:
-    if runtime.device != "cpu" and ctranslate2.get_cuda_device_count():
-        return "cuda"
-    if runtime.device == "cuda":
+def decoding_gpus(runtime: Runtime) -> int:
+    gpus: int = 0 if runtime.device == "cpu" else ctranslate2.get_cuda_device_count()
+    if runtime.device == "cuda" and not gpus:
         raise UserError(
             "runtime.device is cuda, but CTranslate2 finds no GPU; set it to auto or cpu"
         )
-    return "cpu"
+    return gpus

@@ -10,7 +10,8 @@ from ctranslate2.specs import TransformerSpec
 from numpy.typing import NDArray
 
 from teachback.config.models import Architecture
-from teachback.corpus.vocabulary import EOS, Vocabulary
+from teachback.corpus.vocabulary import EOS
+from teachback.translation.manifest import Pieces
 
 Array = NDArray[np.float32]
 
@@ -19,7 +20,7 @@ def export_ctranslate2(
     weights: Mapping[str, Array],
     sinusoids: Array,
     shape: Architecture,
-    vocabulary: Vocabulary,
+    pieces: Pieces,
     out: Path,
 ) -> None:
     def fill_linear(spec: Any, *names: str) -> None:
@@ -50,13 +51,16 @@ def export_ctranslate2(
             fill_linear(layer.ffn.linear_0, f"{name}.fc1")
             fill_linear(layer.ffn.linear_1, f"{name}.fc2")
             fill_norm(layer.ffn.layer_norm, f"{name}.final_layer_norm")
-    for tied in (model.encoder.embeddings[0], model.decoder.embeddings, model.decoder.projection):
-        tied.weight = weights["encoder.embed_tokens.weight"]
+    # Only an imported model has tables of its own for the decoder.
+    table = model.encoder.embeddings[0].weight = weights["encoder.embed_tokens.weight"]
+    table = model.decoder.embeddings.weight = weights.get("decoder.embed_tokens.weight", table)
+    model.decoder.projection.weight = weights.get("decoder.output_projection.weight", table)
 
-    model.config.decoder_start_token = vocabulary.pieces[EOS]
+    source_pieces, target_pieces = pieces
+    model.config.decoder_start_token = target_pieces[EOS]
     model.config.add_source_eos = True
-    model.register_source_vocabulary(vocabulary.pieces)
-    model.register_target_vocabulary(vocabulary.pieces)
+    model.register_source_vocabulary(source_pieces)
+    model.register_target_vocabulary(target_pieces)
     model.validate()
     model.optimize()
     out.mkdir()

@@ -21,6 +21,12 @@ WEIGHTS = "weights.safetensors"
 CTRANSLATE2 = "ctranslate2"
 # In a combination's folder, beside the combiner's own model files.
 MEMBERS = ("first", "second")
+# In an imported model's folder, in place of VOCABULARY. Its ids are not SentencePiece's.
+SOURCE_VOCABULARY, TARGET_VOCABULARY = "source.model", "target.model"
+PIECES = "pieces.json"
+
+# The piece that each id stands for: the source's, and the target's.
+Pieces = tuple[list[str], list[str]]
 
 
 class _Manifest(Settings):
@@ -49,7 +55,14 @@ class CombinationManifest(_Manifest):
     with_source: bool
 
 
-Manifest = ModelManifest | CombinationManifest
+class ImportedManifest(_Manifest):
+    kind: Literal["imported"] = "imported"
+    source_tags: list[str]  # pieces that come before every source sentence
+    checkpoint_sha256: str
+
+
+TrainedManifest = ModelManifest | CombinationManifest
+Manifest = TrainedManifest | ImportedManifest
 
 
 def read_manifest(folder: Path) -> Manifest:

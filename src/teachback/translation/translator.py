@@ -8,21 +8,22 @@ from typing import Generic, TypeVar
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding, Runtime
 from teachback.corpus.normalisation import normalise
-from teachback.corpus.vocabulary import Tokens, Vocabulary
+from teachback.corpus.vocabulary import language_piece
 from teachback.errors import UserError
-from teachback.translation.beam_search import BeamSearch
+from teachback.translation.beam_search import BeamSearch, Sentence
 from teachback.translation.combiner_input import combiner_input
 from teachback.translation.manifest import (
     CTRANSLATE2,
     MEMBERS,
-    VOCABULARY,
     CombinationManifest,
+    ImportedManifest,
     ModelManifest,
     read_manifest,
 )
+from teachback.translation.sides import read_sides
 from teachback.translation.splitting import split_to_fit
 
-M = TypeVar("M", ModelManifest, CombinationManifest)
+M = TypeVar("M", ModelManifest, CombinationManifest, ImportedManifest)
 
 
 class Translator(ABC):
@@ -37,6 +38,8 @@ def load_system(folder: Path, decoding: Decoding, runtime: Runtime) -> Translato
     manifest = read_manifest(folder)
     if isinstance(manifest, CombinationManifest):
         return _Combination(folder, manifest, decoding, runtime)
+    if isinstance(manifest, ImportedManifest):
+        return _Imported(folder, manifest, decoding, runtime)
     return _Model(folder, manifest, decoding, runtime)
 
 
@@ -46,9 +49,10 @@ class _SubwordTranslator(Translator, Generic[M]):
     def __init__(self, folder: Path, manifest: M, decoding: Decoding, runtime: Runtime) -> None:
         self.directions = manifest.directions
         self._manifest: M = manifest
-        self._vocabulary = Vocabulary(folder / VOCABULARY)
+        sides = read_sides(folder, manifest)
+        self._vocabulary, self._target = sides[0].vocabulary, sides[1].vocabulary
         self._search = BeamSearch(
-            folder / CTRANSLATE2, self._vocabulary, manifest.positions, decoding, runtime
+            folder / CTRANSLATE2, sides[1].unwritable, manifest.positions, decoding, runtime
         )
 
     def translate(self, lines: Sequence[str], direction: Direction) -> list[str]:
@@ -60,10 +64,10 @@ class _SubwordTranslator(Translator, Generic[M]):
             for line, tokens in zip(lines, self._vocabulary.encode(lines), strict=True)
         ]
         translated = iter(self._translate([part for line in parts for part in line], direction))
-        return [
-            normalise(" ".join(self._vocabulary.decode(next(translated)) for _ in line))
-            for line in parts
-        ]
+        return [normalise(" ".join(self._text(next(translated)) for _ in line)) for line in parts]
+
+    def _text(self, pieces: Sentence) -> str:
+        return self._target.decode([self._target.ids[piece] for piece in pieces])
 
     def _parts(self, text: str, tokens: int) -> list[str]:
         limit = self._manifest.max_sentence_tokens
@@ -72,15 +76,22 @@ class _SubwordTranslator(Translator, Generic[M]):
         return [text] if text else []
 
     @abstractmethod
-    def _translate(self, sentences: list[str], direction: Direction) -> list[Tokens]: ...
+    def _translate(self, sentences: list[str], direction: Direction) -> list[Sentence]: ...
+
+    def _translate_after(self, tags: list[str], sentences: list[str]) -> list[Sentence]:
+        encoded = list(map(self._vocabulary.as_pieces, self._vocabulary.encode(sentences)))
+        return self._search([tags + pieces for pieces in encoded], list(map(len, encoded)))
 
 
 class _Model(_SubwordTranslator[ModelManifest]):
-    def _translate(self, sentences: list[str], direction: Direction) -> list[Tokens]:
-        is_tagged = self._manifest.language_tags
-        tags = [self._vocabulary.language_tag(direction.target)] if is_tagged else []
-        encoded = self._vocabulary.encode(sentences)
-        return self._search([tags + tokens for tokens in encoded], list(map(len, encoded)))
+    def _translate(self, sentences: list[str], direction: Direction) -> list[Sentence]:
+        tags = [language_piece(direction.target)] if self._manifest.language_tags else []
+        return self._translate_after(tags, sentences)
+
+
+class _Imported(_SubwordTranslator[ImportedManifest]):
+    def _translate(self, sentences: list[str], direction: Direction) -> list[Sentence]:
+        return self._translate_after(self._manifest.source_tags, sentences)
 
 
 class _Combination(_SubwordTranslator[CombinationManifest]):
@@ -92,7 +103,7 @@ class _Combination(_SubwordTranslator[CombinationManifest]):
         super().__init__(folder, manifest, decoding, runtime)
         self._members = [load_system(folder / name, decoding, runtime) for name in MEMBERS]
 
-    def _translate(self, sentences: list[str], direction: Direction) -> list[Tokens]:
+    def _translate(self, sentences: list[str], direction: Direction) -> list[Sentence]:
         encode = self._vocabulary.encode
         by_member = [encode(member.translate(sentences, direction)) for member in self._members]
         inputs, lengths = [], []
@@ -104,4 +115,4 @@ class _Combination(_SubwordTranslator[CombinationManifest]):
                 combiner_input(hypotheses, source if self._manifest.with_source else None)
             )
             lengths.append(max(map(len, hypotheses)))
-        return self._search(inputs, lengths)
+        return self._search(list(map(self._vocabulary.as_pieces, inputs)), lengths)

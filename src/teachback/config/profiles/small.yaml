@@ -32,6 +32,9 @@ vocabulary:
   pair_size: 4000
   multilingual_size: 8000
 
+# For baselines, students and combiners: teachback, or fairseq after `teachback fairseq install`.
+engine: teachback
+
 # For every model. Each section below may override any of these under its own `training`.
 training:
   batch_tokens: 1024

@@ -135,6 +135,9 @@ vocabulary:
   multilingual_size: 64000  # paper
   lines_per_language: 1000000
 
+# For baselines, students and combiners: teachback, or fairseq after `teachback fairseq install`.
+engine: teachback
+
 # For every model. Each section below may override any of these under its own `training`.
 training:
   batch_tokens: 32768

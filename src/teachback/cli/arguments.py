@@ -1,0 +1,135 @@
+"""The commands and their flags."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="teachback", description="Builds translation systems for languages with little data."
+    )
+    parser.add_argument(
+        "--version",
+        action=_ShowVersion,
+        nargs=0,
+        default=argparse.SUPPRESS,
+        help="show the version and exit",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, purpose: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+
+    def add_direction(command: argparse.ArgumentParser) -> None:
+        command.add_argument("--from", dest="source", required=True, metavar="LANG")
+        command.add_argument("--to", dest="target", required=True, metavar="LANG")
+
+    def add_system(command: argparse.ArgumentParser) -> None:
+        add_direction(command)
+        command.add_argument(
+            "--system", default="final", help="a row of the tables (default: final)"
+        )
+
+    init = add("init", "create a workspace")
+    init.add_argument("folder", type=Path, metavar="DIR")
+    init.add_argument(
+        "--profile",
+        choices=["demo", "small", "wmt21"],
+        help="the sizes and budgets to start from (default: small with --corpus, else demo)",
+    )
+    init.add_argument(
+        "--corpus",
+        type=Path,
+        metavar="FOLDER",
+        help="holds parallel/<pair>/{train,dev,test}.<lang> and mono/<lang>.txt",
+    )
+    init.add_argument("--pairs", metavar="en-ha,...", help="the pairs to use (default: all)")
+    init.add_argument(
+        "--helpers", metavar="en-de,...", help="pairs that only the multilingual models learn"
+    )
+
+    add("plan", "check params.yaml, refresh dvc.yaml, and list what would run and why")
+    add("run", "plan, run `dvc repro`, and print the scores")
+
+    preflight = add("preflight", "train, export and decode a tiny model, to try this machine")
+    preflight.add_argument("--device", choices=["cpu", "cuda"], help="(default: runtime.device)")
+
+    preview = add("preview", "print a source's segments as they are read, before filtering")
+    preview.add_argument("files", nargs="+", metavar="FILE", help="one file, or one a language")
+    preview.add_argument("--langs", dest="languages", nargs="+", required=True, metavar="LANG")
+    reading = preview.add_argument_group("how to read it, as a source's keys of the same names")
+    reading.add_argument("--member", help="of an archive: a name or a glob, which may hold {lang}")
+    reading.add_argument(
+        "--format", help="text, tsv, csv, xlsx, jsonl, parquet, tmx, xliff, wmt or sgm"
+    )
+    reading.add_argument("--encoding", help="such as cp1252")
+    reading.add_argument("--columns", metavar="en=2,ha=3", help="by name, or by number from 1")
+    reading.add_argument("--sheet", help="of a workbook")
+    reading.add_argument(
+        "--quoting", action=argparse.BooleanOptionalAction, help="whether quotes enclose cells"
+    )
+
+    translate = add("translate", "translate standard input, line for line")
+    add_system(translate)
+
+    score = add("score", "score translations with BLEU and chrF")
+    score.add_argument("hypotheses", nargs="+", metavar="HYP")
+    score.add_argument(
+        "--ref",
+        dest="references",
+        action="append",
+        required=True,
+        metavar="REF",
+        help="repeat it for several references",
+    )
+    score.add_argument(
+        "--lang", dest="language", required=True, metavar="LANG", help="the language of the files"
+    )
+    score.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
+
+    export = add("export", "write a system as a folder for fairseq or CTranslate2")
+    export.add_argument("folder", type=Path, metavar="DIR")
+    export.add_argument("--format", dest="form", choices=["fairseq", "ctranslate2"], required=True)
+    add_system(export)
+
+    import_ = add("import", "make a system of a fairseq Transformer, to compare or to start from")
+    import_.add_argument("checkpoint", type=Path, metavar="CHECKPOINT")
+    import_.add_argument("folder", type=Path, metavar="DIR")
+    add_direction(import_)
+    files: dict[str, Any] = {"type": Path, "nargs": "+", "metavar": "FILE"}
+    import_.add_argument(
+        "--sentencepiece", **files, required=True, help="one model, or one for each language"
+    )
+    import_.add_argument(
+        "--dictionary",
+        **files,
+        dest="dictionaries",
+        help="one, or one for each language (default: dict.LANG.txt beside the checkpoint)",
+    )
+    import_.add_argument(
+        "--tag",
+        dest="tags",
+        action="append",
+        default=[],
+        metavar="PIECE",
+        help="put this before every source sentence",
+    )
+    import_.add_argument("--unpickle", action="store_true", help="agree to read a pickle")
+
+    fairseq = add("fairseq", "install the official fairseq, or run one of its commands")
+    fairseq.add_argument(
+        "tool", choices=["install", "preprocess", "train", "generate", "interactive", "validate"]
+    )
+    fairseq.add_argument("arguments", nargs=argparse.REMAINDER, help="for that command")
+
+    commands.add_parser("stage").add_argument("name")  # for dvc.yaml, so not listed
+    return parser
+
+
+class _ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
+        from importlib.metadata import version
+
+        print(f"teachback {version('teachback')}")
+        parser.exit()

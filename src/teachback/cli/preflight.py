@@ -1,0 +1,15 @@
+"""teachback preflight"""
+
+from typing import Literal
+
+from teachback.cli.console import Console
+from teachback.config.loading import load_config
+from teachback.pipeline.preflight import run_preflight
+
+
+def preflight(device: Literal["cpu", "cuda"] | None) -> None:
+    config = load_config()
+    if device:
+        runtime = config.runtime.model_copy(update={"device": device})
+        config = config.model_copy(update={"runtime": runtime})
+    run_preflight(config, Console("preflight"))

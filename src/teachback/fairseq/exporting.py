@@ -1,0 +1,36 @@
+"""A system's model as a folder that fairseq's own commands take."""
+
+from pathlib import Path
+
+from safetensors.torch import load_file
+
+from teachback.config.languages import Direction
+from teachback.corpus.vocabulary import Vocabulary
+from teachback.fairseq.checkpoint import write_checkpoint
+from teachback.fairseq.dataset import write_dictionaries
+from teachback.translation.manifest import VOCABULARY, WEIGHTS, read_manifest
+from teachback.translation.standalone import SENTENCEPIECE, Format
+
+CHECKPOINT = "model.pt"
+
+
+def _write(system: Path, direction: Direction, out: Path) -> None:
+    weights, manifest = load_file(system / WEIGHTS), read_manifest(system)
+    write_checkpoint(weights, manifest, direction, out / CHECKPOINT)
+    write_dictionaries(Vocabulary(system / VOCABULARY), out, direction.languages)
+
+
+def _usage(direction: Direction, tags: list[str]) -> str:
+    prefix = "".join(f'"{tag}", ' for tag in tags)
+    return f"""\
+```sh
+python -c 'import sys, sentencepiece
+pieces = sentencepiece.SentencePieceProcessor("{SENTENCEPIECE}")
+for line in sys.stdin: print({prefix}*pieces.encode(line.strip(), out_type=str))' |
+fairseq-interactive . --path {CHECKPOINT} -s {direction.source} -t {direction.target} --beam 5 \\
+  --post-process sentencepiece
+```
+"""
+
+
+FAIRSEQ_FORMAT = Format(_write, _usage)

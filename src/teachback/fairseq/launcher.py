@@ -1,0 +1,45 @@
+"""Runs one of fairseq's commands, unchanged, on a Python and a PyTorch that came after it.
+
+The adjustments are made on import, so that the processes which fairseq spawns have them too.
+"""
+
+import dataclasses
+import os
+import sys
+import warnings
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import torch
+
+from teachback.fairseq import installation
+from teachback.training import child
+
+_dataclass = dataclasses.dataclass
+
+
+def _dataclass_that_can_be_a_default(cls: type | None = None, /, **options: Any) -> Any:
+    """Since 3.11 a field's default must be hashable, and fairseq's configurations are not."""
+    if cls is None:
+        return lambda cls: _dataclass_that_can_be_a_default(cls, **options)
+    made: Any = _dataclass(cls, **options)
+    if cls.__module__.startswith("fairseq.") and made.__hash__ is None:
+        made.__hash__ = object.__hash__
+    return made
+
+
+dataclasses.dataclass = _dataclass_that_can_be_a_default
+sys.path.insert(0, str(installation.folder()))
+# Its checkpoints hold Python objects, which PyTorch no longer loads unasked.
+os.environ.setdefault("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", "1")
+# A post-norm encoder decodes through this kernel, which must now be told that its mask is padding.
+torch._transformer_encoder_layer_fwd = partial(torch._transformer_encoder_layer_fwd, mask_type=1)
+
+if __name__ == "__main__":
+    if installation.SUPERVISED in os.environ:
+        child.hold_lifeline(stop=child.die)
+    warnings.simplefilter("ignore")  # pages of deprecations, which no user can act on
+    tool = sys.argv.pop(1)
+    sys.argv[0] = f"fairseq-{tool}"
+    import_module(f"fairseq_cli.{tool}").cli_main()

@@ -1,0 +1,60 @@
+"""What an engine is asked to train, where it works, and how far it has come."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from teachback.config.models import Runtime, Training
+from teachback.corpus.vocabulary import Vocabulary
+from teachback.events import Events
+from teachback.training.examples import Stream
+from teachback.training.mixture import Mixture
+from teachback.translation.manifest import TrainedManifest
+
+
+@dataclass(frozen=True)
+class Course:
+    manifest: TrainedManifest
+    vocabulary: Vocabulary
+    settings: Training
+    mixture: Mixture
+    dev: Sequence[Stream]
+    start_from: Path | None = None  # a system folder
+
+
+@dataclass(frozen=True)
+class Site:
+    runtime: Runtime
+    scratch: Path
+    resume: Path  # outlives the process, and belongs to this course alone
+    events: Events
+
+
+class Checkpoint(BaseModel, frozen=True):
+    """The weights at one validation."""
+
+    update: int
+    dev_loss: float
+
+    def file(self, folder: Path) -> Path:
+        return folder / f"update-{self.update}.safetensors"
+
+
+class Progress(BaseModel):
+    """With the trainer's tensors, all that training needs in order to go on.
+
+    The schedules and every random choice follow from the seed and `update`.
+    """
+
+    update: int = 0
+    examples_drawn: dict[str, int] = {}  # from each stream: the position in the data
+    target_tokens: int = 0
+    seconds: float = 0
+    curve: list[dict[str, int | float]] = []
+    best: list[Checkpoint] = []  # best first; their files are in the site's `resume`
+    label_counts: dict[str, int] = {}  # for each task, since the last point of the curve
+
+
+Engine = Callable[[Course, Site], Progress]

@@ -1,0 +1,33 @@
+"""One pass of a full-sized model over random tokens: whether it fits, and how long it takes."""
+
+import time
+
+import numpy as np
+
+from teachback.config.models import Architecture, Runtime, Training
+from teachback.errors import UserError
+from teachback.training.device import prepare_device
+from teachback.training.examples import Example, Translation
+from teachback.training.model import Transformer
+from teachback.training.optimiser import Adam
+from teachback.training.team import ALONE
+from teachback.training.update import accumulate_gradients
+
+
+def rehearse_update(
+    shape: Architecture, vocabulary_size: int, settings: Training, runtime: Runtime
+) -> float:
+    """In seconds. Its sentences are the longest allowed, which need the most memory."""
+    tokens = min(settings.batch_tokens, runtime.micro_batch_tokens)
+    length = min(settings.max_sentence_tokens, tokens)
+    draws = np.random.default_rng(0).integers(vocabulary_size, size=(tokens // length, 2, length))
+    examples = [Example(Translation.task, source, target) for source, target in draws.tolist()]
+    model = Transformer(shape, vocabulary_size, settings.dropout, length)
+    model.to(prepare_device(runtime))
+    optimiser = Adam(model.parameters(), settings.weight_decay, settings.clip_norm)
+
+    started = time.monotonic()
+    accumulate_gradients(model, examples, settings.label_smoothing, tokens, ALONE)
+    if not optimiser.step(settings.learning_rate).isfinite():
+        raise UserError("a new model's gradient is not finite; try another driver or PyTorch build")
+    return time.monotonic() - started

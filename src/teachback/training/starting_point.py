@@ -1,0 +1,87 @@
+"""A course's first weights: random, or another system's."""
+
+import re
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor
+
+from teachback.config.models import Architecture
+from teachback.corpus.vocabulary import Vocabulary
+from teachback.errors import UserError
+from teachback.training.course import Course
+from teachback.training.model import EMBEDDING, Transformer
+from teachback.translation.manifest import WEIGHTS, read_manifest
+from teachback.translation.sides import Side, read_sides
+
+_LAYER = re.compile(r"(encoder|decoder)\.layers\.(\d+)\.(.+)")
+
+
+def blank_model(course: Course) -> Transformer:
+    torch.manual_seed(course.settings.seed)
+    shape, positions = course.manifest.architecture, course.manifest.positions
+    return Transformer(shape, len(course.vocabulary), course.settings.dropout, positions)
+
+
+def first_model(course: Course) -> Transformer:
+    model = blank_model(course)
+    if course.start_from:
+        start_from(model, course.vocabulary, course.start_from)
+    return model
+
+
+def start_from(model: Transformer, vocabulary: Vocabulary, system: Path) -> None:
+    """Copies a model of the same width. A shallower model takes evenly spaced layers."""
+    manifest, theirs = read_manifest(system), load_file(system / WEIGHTS)
+    _require_same_shape(model.shape, manifest.architecture, system)
+    if "decoder.embed_tokens.weight" in theirs or "decoder.output_projection.weight" in theirs:
+        raise UserError(
+            f"{system} was trained without share_all_embeddings, and our models have one "
+            "embedding table; it can be compared, but set `init` to scratch"
+        )
+    theirs = model.state_dict() | theirs  # an imported model has no MLM head
+    side, _ = read_sides(system, manifest)
+    if side.pieces != vocabulary.pieces:
+        theirs[EMBEDDING] = _embedding_by_piece(model, vocabulary, theirs[EMBEDDING], side)
+
+    def their_name(name: str) -> str:
+        if not (match := _LAYER.fullmatch(name)):
+            return name
+        stack, layer, rest = match.groups()
+        depths = (getattr(each, f"{stack}_layers") for each in (model.shape, manifest.architecture))
+        return f"{stack}.layers.{evenly_spaced(*depths)[int(layer)]}.{rest}"
+
+    model.load_state_dict({name: theirs[their_name(name)] for name in model.state_dict()})
+
+
+def evenly_spaced(wanted: int, available: int) -> list[int]:
+    """From the first layer to the last."""
+    return [round(layer * (available - 1) / max(1, wanted - 1)) for layer in range(wanted)]
+
+
+def _require_same_shape(ours: Architecture, theirs: Architecture, system: Path) -> None:
+    differences = [
+        f"{key}: {value}"
+        for key, value in theirs
+        if (getattr(ours, key) > value if key.endswith("_layers") else getattr(ours, key) != value)
+    ]
+    if differences:
+        raise UserError(
+            f"this model cannot start from {system}; give its `model` {', '.join(differences)}"
+        )
+
+
+def _embedding_by_piece(
+    model: Transformer, vocabulary: Vocabulary, their_embedding: Tensor, their_side: Side
+) -> Tensor:
+    """A piece that the other model lacks gets the mean of those that it would be spelt with."""
+    rows = {piece: row for row, piece in enumerate(their_side.pieces)}
+    embedding = model.embedding.detach().clone()
+    for token, piece in enumerate(vocabulary.pieces):
+        parts = [piece]
+        if piece not in rows and vocabulary.is_text(token):
+            parts = their_side.vocabulary.spell(piece)
+        if known := [rows[part] for part in parts if part in rows]:
+            embedding[token] = their_embedding[known].mean(0)
+    return embedding

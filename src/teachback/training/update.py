@@ -1,0 +1,53 @@
+"""One update's gradient: the same however its examples are shared among processes and passes."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from teachback.training.device import mixed_precision
+from teachback.training.examples import TASKS, Example
+from teachback.training.loss import output_gradient
+from teachback.training.model import Transformer
+from teachback.training.packing import collate, micro_batches
+from teachback.training.team import Team
+
+
+def accumulate_gradients(
+    model: Transformer,
+    examples: Sequence[Example],
+    smoothing: float,
+    micro_batch_tokens: int,
+    team: Team,
+) -> Tensor:
+    """Adds this process's share. Returns its summed negative log-likelihood for each of TASKS.
+
+    Each task's mean loss per label counts by that task's share of the examples. A mean over all
+    labels would all but silence MLM, which predicts few tokens.
+    """
+    sentences, labels = Counter(example.task for example in examples), count_labels(examples)
+    weight = {task: sentences[task] / len(examples) / labels[task] for task in sentences}
+
+    device = model.embedding.device
+    totals = torch.zeros(len(TASKS), device=device)
+    by_cost = sorted(examples, key=lambda example: (example.task, example.size))
+    for part in micro_batches(team.share(by_cost), micro_batch_tokens):
+        batch = collate(part, device)
+        weights = batch.per_label([weight[example.task] for example in part])
+        with mixed_precision(device):
+            states = model(batch)
+            gradient, nll = output_gradient(
+                states, model.embedding, batch.labels, weights, smoothing
+            )
+        # Not states.backward(gradient), whose check of the shapes imports sympy.
+        states.flatten().dot(gradient.flatten()).backward()
+        totals.index_add_(0, batch.per_label([TASKS.index(each.task) for each in part]), nll)
+    return totals
+
+
+def count_labels(examples: Sequence[Example]) -> Counter[str]:
+    labels: Counter[str] = Counter()
+    for example in examples:
+        labels[example.task] += len(example.target)
+    return labels

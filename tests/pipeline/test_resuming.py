@@ -1,0 +1,180 @@
+"""Stages that are really killed, and then run again."""
+
+import shutil
+import signal
+from contextlib import chdir
+
+import pytest
+
+from support import toy
+from support.events import Listener
+from support.processes import have_ended, run_doomed, start, wait_until
+from support.workspaces import checked, edit_params, facts, make_workspace, run_without_dvc
+from teachback.corpus.folder import read_column
+from teachback.errors import UserError
+from teachback.pipeline import layout
+from teachback.pipeline.runner import run_stage
+from teachback.training.checkpoints import load_state
+from teachback.translation.translator import _SubwordTranslator
+
+STAGE = "multilingual-mt-mlm-dae"
+WEIGHTS = "outputs/models/mt-mlm-dae/weights.safetensors"
+STEP = "teachback.training.optimiser.Adam.step"
+WRITE = "teachback.training.checkpoints.save_file"
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    """Every task, with dropout, over several epochs of each."""
+    folder = make_workspace(
+        tmp_path_factory.mktemp("unbroken"),
+        changes={
+            "training.updates": 60,
+            "training.validate_every": 10,
+            "training.dropout": 0.1,
+            "training.average_checkpoints": 2,
+            "multilingual.objectives": ["mt-mlm-dae"],
+            "language_id.default": "none",
+        },
+    )
+    run_without_dvc(folder, STAGE)
+    return folder
+
+
+@pytest.fixture
+def folder(unbroken, tmp_path):
+    return shutil.copytree(unbroken, tmp_path / "copy")
+
+
+def rerun(folder, stage=STAGE):
+    checked(folder)
+    with chdir(folder):
+        run_stage(stage, events := Listener())
+    return events
+
+
+def saved_update(folder, stage=STAGE):
+    return max(
+        (load_state({}, each).update for each in (folder / layout.RESUME).glob(f"{stage}/*")),
+        default=0,
+    )
+
+
+def assert_same_result(folder, unbroken):
+    assert (folder / WEIGHTS).read_bytes() == (unbroken / WEIGHTS).read_bytes()
+    assert facts(folder, STAGE) | {"seconds": 0} == facts(unbroken, STAGE) | {"seconds": 0}
+    assert not (folder / layout.RESUME / STAGE).exists()
+
+
+def test_training_killed_again_and_again_ends_on_the_same_weights_bit_for_bit(folder, unbroken):
+    # Each validation writes a checkpoint, and then the state.
+    for target, nth, moment, saved in [
+        (STEP, 14, "after", 10),
+        (WRITE, 2, "halfway", 10),  # the state
+        (WRITE, 3, "halfway", 20),  # a checkpoint
+        (WRITE, 2, "after", 20),  # the state is written but not yet in place
+        ("teachback.training.checkpoints.save_tensors", 2, "after", 30),  # nothing is pruned yet
+        ("teachback.training.system.export_ctranslate2", 1, "before", 60),
+    ]:
+        assert run_doomed(folder, STAGE, target, nth, moment).returncode == -signal.SIGKILL
+        assert saved_update(folder) == saved
+
+    assert "resuming after update 60" in rerun(folder).notes
+    assert_same_result(folder, unbroken)
+
+
+def test_the_timer_saves_between_validations(folder, unbroken):
+    edit_params(folder, {"runtime.save_every_seconds": 0})
+    checked(folder)
+    run_doomed(folder, STAGE, STEP, 17)
+
+    assert "resuming after update 16" in rerun(folder).notes
+    assert_same_result(folder, unbroken)
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGINT"])
+def test_a_request_to_stop_loses_no_update(folder, unbroken, name):
+    stopped = run_doomed(folder, STAGE, STEP, 17, signal=name)
+    assert stopped.returncode == 1
+    assert stopped.stderr.startswith("error: stopped, and saved update 17;")
+
+    assert "resuming after update 17" in rerun(folder).notes
+    assert_same_result(folder, unbroken)
+
+
+def test_state_is_resumed_only_with_the_same_settings_and_text(folder):
+    class FailingAtTheFirstValidation(Listener):
+        def measure(self, update, values):
+            if update > 10:
+                raise UserError("enough")
+
+    def resumes():
+        checked(folder)
+        with chdir(folder), pytest.raises(UserError, match="enough"):
+            run_stage(STAGE, events := FailingAtTheFirstValidation())
+        return "resuming after update 10" in events.notes
+
+    text = folder / "outputs/corpora/monolingual/ha/ha.txt"
+    original = text.read_bytes()
+    assert [resumes(), resumes()] == [False, True]
+    edit_params(folder, {"runtime.micro_batch_tokens": 100})
+    assert resumes()
+    text.write_bytes(original.replace(b"kare", b"kifi", 1))
+    assert not resumes()
+    text.write_bytes(original)
+    edit_params(folder, {"multilingual.dae.swap_rate": 0.2})
+    assert not resumes()
+    edit_params(folder, {"multilingual.dae.swap_rate": 0.1})
+    assert resumes()
+
+
+def test_killed_decoding_loses_no_line_and_repeats_none(folder, monkeypatch):
+    toy.write(folder / "corpus/mono/ha.txt", toy.lines("ha", 9000, seed="many"))
+    edit_params(folder, {"decoding.beam_size": 1})
+    run_without_dvc(folder, "bt1-en-ha")
+    out = folder / "outputs/corpora/bt1/en-ha/part-1"
+    whole = {path.name: path.read_bytes() for path in out.iterdir()}
+    lines = list(read_column(out, "input"))
+
+    killed = run_doomed(folder, "bt1-en-ha", "teachback.stages.decode.write_lines", 4, "halfway")
+    assert killed.returncode == -signal.SIGKILL
+    saved = sum(
+        len(path.read_text().splitlines()) for path in (folder / layout.RESUME).glob("bt1*/*/*.txt")
+    )
+    translated, translate = [], _SubwordTranslator.translate
+    monkeypatch.setattr(
+        _SubwordTranslator,
+        "translate",
+        lambda self, batch, direction: (
+            translated.extend(batch) or translate(self, batch, direction)
+        ),
+    )
+    rerun(folder, "bt1-en-ha")
+
+    assert {path.name: path.read_bytes() for path in out.iterdir()} == whole
+    assert 0 < len(translated) == len(lines) - saved < len(lines)
+
+
+@pytest.mark.parametrize(
+    ("victim", "message"),
+    [("run", "stopped, and saved update"), ("stage", "baseline-en-ha was killed. If that was for")],
+)
+def test_run_passes_sigterm_on_and_explains_a_killed_stage(tmp_path, victim, message):
+    endless = {"updates": 10**6, "validate_every": 5, "patience": None}
+    folder = make_workspace(
+        tmp_path,
+        monolingual=[],
+        changes={"baseline.training": endless, "data.pairs.en-ha.directions": ["en-ha"]},
+    )
+    with start(folder, "run") as run:
+        try:
+            wait_until(lambda: saved_update(folder, "baseline-en-ha"))
+            family = run.children(recursive=True)
+            run.terminate() if victim == "run" else family[-1].kill()
+            _, errors = run.communicate(timeout=60)
+        finally:
+            run.poll() is None and run.terminate()
+
+    assert run.returncode == 1
+    assert message in errors
+    assert have_ended(family)
