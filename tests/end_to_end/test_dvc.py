@@ -127,6 +127,17 @@ def test_going_back_to_earlier_settings_restores_their_results(folder):
         assert stages_run(call(folder, "dvc", "repro", "vocab-en-ha")) == expected
 
 
+@pytest.mark.parametrize("cut_after", ["hash: md5\n      m", "- path: "])
+def test_a_lock_that_a_kill_cut_short_costs_no_training(folder, cut_after):
+    lock = folder / "dvc.lock"
+    lock.write_text("".join(lock.read_text().rpartition(cut_after)[:2]))
+    assert "dvc.lock is damaged" in call(folder, "teachback", "plan", succeeds=False)
+
+    lock.unlink()
+
+    assert stages_run(call(folder, "dvc", "repro", "baseline-en-zu")) <= {"split-en-zu"}
+
+
 def test_results_can_be_kept_across_an_upgrade(folder, tmp_path, monkeypatch):
     upgraded = shutil.copytree(Path(teachback.__file__).parent, tmp_path / "new/teachback")
     with (upgraded / "training/loop.py").open("a") as file:

@@ -28,8 +28,8 @@ def examples(mixture, name):
 
 def drawn_shares(mixture):
     sampler = Sampler(mixture, batch_tokens=100_000, updates=1, seed=1)
-    list(sampler)
-    return {name: count / sampler.drawn.total() for name, count in sampler.drawn.items()}
+    drawn = len(sampler.batch(1))
+    return {name: count / drawn for name, count in sampler.drawn.items()}
 
 
 @pytest.mark.parametrize("stage", ["teacher-bt1", "student-en-ha-kd1"])

@@ -10,12 +10,13 @@ from pathlib import Path
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a path to write to. It takes the place of `path` once it is safely on the disk."""
-    # A folder, because a library may put temporary files of its own beside the one it is given.
+    # A folder, because a library may write through a temporary file of its own, beside this one.
     staging = path.with_name(f".{path.name}.partial")
     shutil.rmtree(staging, ignore_errors=True)
     staging.mkdir(parents=True)
     try:
         yield staging / path.name
+        (staging / path.name).chmod(staging.stat().st_mode & 0o666)  # as the umask has it
         _flush(staging / path.name)
         (staging / path.name).replace(path)
         _flush(path.parent)

@@ -11,8 +11,11 @@ from typing import Any
 import psutil
 
 from teachback.errors import UserError
+from teachback.pipeline.lock import DAMAGED
 
-_DVC = [sys.executable, "-P", "-m", "dvc"]
+# DVC parses and rewrites all of dvc.lock after each stage, and half of that time is the collector's.
+_PROGRAM = "import gc, sys; gc.set_threshold(100_000); from dvc.cli import main; sys.exit(main())"
+_DVC = [sys.executable, "-P", "-c", _PROGRAM]
 
 
 def repro() -> int:
@@ -43,6 +46,8 @@ def status() -> dict[str, list[Any]]:
     """What has changed, for each stage that is out of date."""
     command = [*_DVC, "status", "--json"]
     result = subprocess.run(command, env=_environment(), capture_output=True, text=True)
+    if result.returncode and "dvc.lock'" in result.stderr:
+        raise UserError(DAMAGED)
     if result.returncode:
         raise UserError(f"`dvc status` failed: {result.stderr.strip()}")
     return dict(json.loads(result.stdout))

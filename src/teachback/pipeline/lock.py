@@ -5,8 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
+from teachback.errors import UserError
 from teachback.pipeline import layout
+
+DAMAGED = (
+    f"{layout.DVC_LOCK} is damaged, as it is when DVC is killed while writing it. "
+    "Delete it: the next run restores finished stages from DVC's cache"
+)
 
 
 class Lock:
@@ -22,4 +29,7 @@ class Lock:
     def _stages(self) -> dict[str, Any]:
         if not layout.DVC_LOCK.is_file():
             return {}
-        return dict((YAML(typ="safe").load(layout.DVC_LOCK) or {}).get("stages", {}))
+        try:
+            return dict((YAML(typ="safe").load(layout.DVC_LOCK) or {}).get("stages") or {})
+        except (YAMLError, AttributeError):
+            raise UserError(DAMAGED) from None
