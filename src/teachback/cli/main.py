@@ -18,7 +18,7 @@ ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main_and_exit() -> NoReturn:
-    """Skips the interpreter's teardown, which takes half a second once torch is loaded."""
+    """Skips the interpreter's teardown, which is slow once torch is loaded."""
     status = main()
     atexit._run_exitfuncs()
     for stream in (sys.stdout, sys.stderr):

@@ -13,7 +13,7 @@ import psutil
 from teachback.errors import UserError
 from teachback.pipeline.lock import DAMAGED
 
-# DVC parses and rewrites all of dvc.lock after each stage, and half of that time is the collector's.
+# DVC parses and rewrites all of dvc.lock after each stage, which keeps the collector busy.
 _PROGRAM = "import gc, sys; gc.set_threshold(100_000); from dvc.cli import main; sys.exit(main())"
 _DVC = [sys.executable, "-P", "-c", _PROGRAM]
 

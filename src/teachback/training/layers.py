@@ -20,8 +20,7 @@ class Dropout(nn.Module):
     def forward(self, states: Tensor) -> Tensor:
         if not self.training or not self.rate or states.is_cuda:
             return F.dropout(states, self.rate, self.training)
-        # PyTorch's generator would take a tenth of an update. NumPy's is several times faster,
-        # and each of its draws decides four values.
+        # NumPy's generator is faster than PyTorch's, and here each draw decides four values.
         generator = np.random.SFC64(int(torch.randint(1 << 62, ())))
         draws = generator.random_raw(-(-states.numel() // 4)).view(np.uint16)[: states.numel()]
         is_kept = torch.from_numpy((draws >= round(self.rate * (1 << 16))).view(np.uint8))

@@ -1,0 +1,156 @@
+"""`make bench`: teachback beside fairseq and Marian. Run it on an otherwise idle machine."""
+
+import argparse
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from peers import decoding, marian, quality, scale, training_speed
+from peers.task import Task
+from teachback.config.models import Architecture
+from teachback.corpus.folder import column_file, count_rows, read_lines, write_lines
+from teachback.corpus.sampling import sample
+from teachback.evaluation.metrics import score
+from teachback.evaluation.tables import aligned
+
+# Each with the updates that are timed in a round.
+MODELS = {
+    "3+3 layers, width 256": (
+        Architecture(encoder_layers=3, decoder_layers=3, width=256, feed_forward=1024, heads=4),
+        20,
+    ),
+    "Transformer base": (
+        Architecture(
+            encoder_layers=6, decoder_layers=6, width=512, feed_forward=2048, heads=8, norm="post"
+        ),
+        5,
+    ),
+}
+LINES_DECODED = 2000
+
+
+def training(options: argparse.Namespace) -> None:
+    task = Task.prepare(options.corpus, options.pair, 8000, options.work)
+    for name, (shape, updates) in MODELS.items():
+        speeds, rates = defaultdict(list), []
+        for round_number in range(options.rounds):
+            for peer in _rotated(options.peers, round_number):
+                rates.append(training_speed.matrix_multiply_rate())
+                speeds[peer].append(
+                    training_speed.measure(peer, task, shape, updates, round_number + 1)
+                )
+        operations = training_speed.operations_per_target_token(task, shape)
+        by_peer = {
+            peer: [each.tokens_per_second for each in speeds[peer]] for peer in options.peers
+        }
+        sizes = {
+            peer: f"{median(each.tokens_per_update for each in speeds[peer]):,.0f}"
+            for peer in by_peer
+        }
+        _print_speeds(name, "target tokens/s", by_peer, {"tokens an update": sizes})
+        shares = (
+            f"{peer} {median(each) * operations / median(rates):.0%}"
+            for peer, each in by_peer.items()
+        )
+        print(
+            f"Share of the CPU's {median(rates) / 1e9:.0f} GFLOP/s: {', '.join(shares)}\n",
+            flush=True,
+        )
+
+
+def bleu(options: argparse.Namespace) -> None:
+    task = Task.prepare(options.corpus, options.pair, 4000, options.work)
+    rows = [["Trained by", "target tokens", "test BLEU"]]
+    for peer, tokens in quality.train_all(task, options.peers).items():
+        decoder = "Marian" if peer == "Marian" else "teachback"
+        found = _test_bleu(decoder, task, quality.trained(task, peer) / "system", options.corpus)
+        rows.append([peer, f"{tokens:,}", f"{found:.1f}"])
+    print(aligned(rows) + "\n", flush=True)
+
+
+def back_translation(options: argparse.Namespace) -> None:
+    task = Task.prepare(options.corpus, options.pair, 4000, options.work)
+    quality.train_all(task, options.peers)
+    system, language = quality.trained(task, "teachback") / "system", task.direction.source
+    monolingual, text = options.corpus / "mono", options.work / "monolingual"
+    every_line = read_lines(column_file(monolingual, language))
+    chosen = sample(every_line, count_rows(monolingual, language), LINES_DECODED, seed=1)
+    lines, speeds = write_lines(column_file(text, language), chosen), defaultdict(list)
+    for round_number in range(options.rounds):
+        for peer in _rotated(options.peers, round_number):
+            started = time.perf_counter()
+            decoding.translate(peer, task, system, text)
+            speeds[peer].append(lines / (time.perf_counter() - started))
+    bleus = {peer: f"{_test_bleu(peer, task, system, options.corpus):.2f}" for peer in speeds}
+    _print_speeds("Beam 5", "lines/s", speeds, {"test BLEU": bleus})
+
+
+def memory(options: argparse.Namespace) -> None:
+    task = Task.prepare(options.corpus, options.pair, 4000, options.work)
+    pairs, rows = count_rows(task.train, task.direction.source), [["Pairs", "peak private MB"]]
+    for copies in (1, 10, 100):
+        rows.append([f"{pairs * copies:,}", f"{scale.peak_private_megabytes(task, copies):.0f}"])
+    print(aligned(rows) + "\n", flush=True)
+
+
+PARTS = {
+    each.__name__.replace("_", "-"): each for each in (training, bleu, back_translation, memory)
+}
+
+
+def _rotated(peers: list[str], turns: int) -> list[str]:
+    return peers[turns % len(peers) :] + peers[: turns % len(peers)]
+
+
+def _test_bleu(peer: str, task: Task, system: Path, corpus: Path) -> float:
+    (source, target), text = task.direction.languages, task.folder / "test"
+    files = corpus / "parallel" / str(task.direction)
+    write_lines(column_file(text, source), read_lines(files / f"test.{source}"))
+    references = list(read_lines(files / f"test.{target}"))
+    return score(decoding.translate(peer, task, system, text), references, target)["bleu"]
+
+
+def _print_speeds(
+    title: str, unit: str, speeds: dict[str, list[float]], more: dict[str, dict[str, str]]
+) -> None:
+    rows = [[title, f"median {unit}", "rounds", "teachback's ratio", *more]]
+    for peer, rounds in speeds.items():
+        ratio = median(speeds["teachback"]) / median(rounds)
+        listed = " ".join(f"{speed:.0f}" for speed in rounds)
+        extras = (column[peer] for column in more.values())
+        rows.append([peer, f"{median(rounds):,.0f}", listed, f"{ratio:.2f}", *extras])
+    print(aligned(rows), flush=True)
+
+
+def _available_peers() -> list[str]:
+    command = [sys.executable, "-c", "import pymarian"]
+    tried = subprocess.run(command, env=marian.ENVIRONMENT, capture_output=True, text=True)
+    if tried.returncode:
+        print(f"Marian is left out: {tried.stderr.splitlines()[-1]}")
+    return ["teachback", "fairseq", *["Marian"] * (not tried.returncode)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path, help="as for `teachback init --corpus`")
+    parser.add_argument("--pair", default="en-ha")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--work", type=Path, help="keeps the trained models for another time")
+    options = parser.parse_args()
+    with TemporaryDirectory() as temporary:
+        options.corpus, options.work = (
+            options.corpus.resolve(),
+            Path(options.work or temporary).resolve(),
+        )
+        options.peers = _available_peers()
+        for part in options.only:
+            PARTS[part](options)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""teachback beside fairseq and Marian: the same text, model, batch size and threads."""
