@@ -30,7 +30,7 @@ MODELS = {
         5,
     ),
 }
-LINES_DECODED = 2000
+LINES_DECODED = 1500
 
 
 def training(options: argparse.Namespace) -> None:

@@ -21,7 +21,7 @@ from teachback.stages.decode import Decode
 from teachback.training.examples import Example
 
 THREADS = 2
-FAIRSEQ_MAX_TOKENS = 4096  # its fastest of 512 to 16,384
+FAIRSEQ_MAX_TOKENS = 1024  # its fastest of 1,024, 2,048 and 4,096
 
 
 def translate(peer: str, task: Task, system: Path, text: Path) -> list[str]:
