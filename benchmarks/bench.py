@@ -126,12 +126,12 @@ def _print_speeds(
     print(aligned(rows), flush=True)
 
 
-def _available_peers() -> list[str]:
+def _has_marian() -> bool:
     command = [sys.executable, "-c", "import pymarian"]
     tried = subprocess.run(command, env=marian.ENVIRONMENT, capture_output=True, text=True)
     if tried.returncode:
         print(f"Marian is left out: {tried.stderr.splitlines()[-1]}")
-    return ["teachback", "fairseq", *["Marian"] * (not tried.returncode)]
+    return not tried.returncode
 
 
 def main() -> None:
@@ -141,13 +141,16 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--work", type=Path, help="keeps the trained models for another time")
+    parser.add_argument("--without-marian", action="store_true")
     options = parser.parse_args()
     with TemporaryDirectory() as temporary:
         options.corpus, options.work = (
             options.corpus.resolve(),
             Path(options.work or temporary).resolve(),
         )
-        options.peers = _available_peers()
+        options.peers = ["teachback", "fairseq"]
+        if not options.without_marian and _has_marian():
+            options.peers.append("Marian")
         for part in options.only:
             PARTS[part](options)
 
