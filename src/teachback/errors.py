@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-LESS_MEMORY = (
+_LESS_MEMORY = (
     "lower runtime.micro_batch_tokens for training, or runtime.decode_batch_tokens for decoding"
 )
 _CONTINUES = "The next run continues from what was last saved"
@@ -19,13 +19,19 @@ class UserError(Exception):
     """Something the user can mend. The message names the file or key, the cause and the remedy."""
 
 
+def killed(name: str) -> UserError:
+    return UserError(
+        f"{name} was killed. If that was for want of memory, {_LESS_MEMORY}. {_CONTINUES}"
+    )
+
+
 def exhaustion(report: str) -> UserError | None:
     """The error to show, if a library's report is of a full disk or of exhausted memory."""
     for reason in map(os.strerror, _NO_ROOM):
         if reason in report:
             return UserError(f"{reason}; make room on the disk. {_CONTINUES}")
     if _NO_MEMORY.search(report):
-        return UserError(f"memory ran out; {LESS_MEMORY}. {_CONTINUES}")
+        return UserError(f"memory ran out; {_LESS_MEMORY}. {_CONTINUES}")
     return None
 
 

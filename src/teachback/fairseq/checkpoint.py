@@ -50,13 +50,11 @@ def write_checkpoint(
     weights: Weights, manifest: Manifest, direction: Direction, path: Path
 ) -> None:
     model = {name: tensor for name, tensor in weights.items() if not name.startswith("mlm_head.")}
-    model.setdefault(DECODER_EMBEDDING, model[EMBEDDING])
-    model.setdefault(PROJECTION, model[DECODER_EMBEDDING])
+    model[DECODER_EMBEDDING] = model[PROJECTION] = model[EMBEDDING]
     # Without these, fairseq takes it for an old model, and drops the last layer norms.
     model |= {f"{stack}.version": torch.tensor([3.0]) for stack in ("encoder", "decoder")}
     options = to_options(manifest.architecture, manifest.positions) | {
-        "share_all_embeddings": DECODER_EMBEDDING not in weights,
-        "share_decoder_input_output_embed": PROJECTION not in weights,
+        "share_decoder_input_output_embed": True,
         "task": "translation",
         "data": ".",
         "source_lang": direction.source,

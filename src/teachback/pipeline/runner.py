@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 from teachback.corpus.fetching import file_digest
-from teachback.errors import LESS_MEMORY, UserError, exhaustion_explained
+from teachback.errors import UserError, exhaustion_explained, killed
 from teachback.events import Events, Transcript
 from teachback.pipeline import layout
 from teachback.pipeline.fingerprint import short_hash
@@ -55,10 +55,7 @@ def explain_killed_stages() -> Iterator[None]:
     yield
     for scratch in layout.SCRATCH.glob("*"):
         if scratch.stat().st_mtime >= began:
-            raise UserError(
-                f"{scratch.name} was killed. If that was for want of memory, {LESS_MEMORY}. "
-                "The next run continues from what was last saved"
-            )
+            raise killed(scratch.name)
 
 
 def _resume_key(order: Order, job: Job) -> str:

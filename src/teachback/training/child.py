@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from teachback.errors import LESS_MEMORY, UserError, exhaustion
+from teachback.errors import UserError, exhaustion, killed
 from teachback.training.stopping import on_stop_request
 
 _LINES_SHOWN = 25
@@ -72,6 +72,6 @@ def die() -> None:
 def failure(name: str, status: int, log: Path) -> UserError:
     report = log.read_text(errors="replace")
     if status == -signal.SIGKILL or "SIGKILL" in report:
-        return UserError(f"{name} was killed. If that was for want of memory, {LESS_MEMORY}")
+        return killed(name)
     last_lines = "\n".join(report.splitlines()[-_LINES_SHOWN:])
     return exhaustion(report) or UserError(f"{name} failed:\n{last_lines}")
