@@ -10,6 +10,7 @@ import ctranslate2
 from teachback.config.models import Decoding, Runtime
 from teachback.corpus.sampling import batched
 from teachback.errors import UserError
+from teachback.translation.cublas import load_installed_cublas, missing_cublas_explained
 
 Sentence = list[str]  # of pieces
 
@@ -31,6 +32,8 @@ class BeamSearch:
         self._batch_tokens = runtime.decode_batch_tokens
         gpus = decoding_gpus(runtime)
         device = "cuda" if gpus else "cpu"
+        if gpus:
+            load_installed_cublas()
         try:
             self._translator = ctranslate2.Translator(
                 str(model),
@@ -72,7 +75,8 @@ class BeamSearch:
                     asynchronous=True,
                 )
                 pending |= dict(zip(batch, results, strict=True))
-        return [pending[index].result().hypotheses[0] for index in range(len(sources))]
+        with missing_cublas_explained():
+            return [pending[index].result().hypotheses[0] for index in range(len(sources))]
 
     def _output_limit(self, expected_length: int) -> int:
         steps = math.ceil(expected_length * self._decoding.max_length_ratio / _LENGTH_STEP + 0.5)
