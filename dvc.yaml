@@ -482,6 +482,7 @@ stages:
     - outputs/held-out/bn-hi/dev
     outs:
     - outputs/models/baseline/bn-hi
+    - outputs/checkpoints/baseline/bn-hi
     - outputs/records/baseline-bn-hi.json
   baseline-hi-bn:
     cmd: sh .teachback/stage.sh baseline-hi-bn
@@ -493,6 +494,7 @@ stages:
     - outputs/held-out/bn-hi/dev
     outs:
     - outputs/models/baseline/hi-bn
+    - outputs/checkpoints/baseline/hi-bn
     - outputs/records/baseline-hi-bn.json
   baseline-en-ha:
     cmd: sh .teachback/stage.sh baseline-en-ha
@@ -504,6 +506,7 @@ stages:
     - outputs/held-out/en-ha/dev
     outs:
     - outputs/models/baseline/en-ha
+    - outputs/checkpoints/baseline/en-ha
     - outputs/records/baseline-en-ha.json
   baseline-ha-en:
     cmd: sh .teachback/stage.sh baseline-ha-en
@@ -515,6 +518,7 @@ stages:
     - outputs/held-out/en-ha/dev
     outs:
     - outputs/models/baseline/ha-en
+    - outputs/checkpoints/baseline/ha-en
     - outputs/records/baseline-ha-en.json
   baseline-xh-zu:
     cmd: sh .teachback/stage.sh baseline-xh-zu
@@ -526,6 +530,7 @@ stages:
     - outputs/held-out/xh-zu/dev
     outs:
     - outputs/models/baseline/xh-zu
+    - outputs/checkpoints/baseline/xh-zu
     - outputs/records/baseline-xh-zu.json
   baseline-zu-xh:
     cmd: sh .teachback/stage.sh baseline-zu-xh
@@ -537,6 +542,7 @@ stages:
     - outputs/held-out/xh-zu/dev
     outs:
     - outputs/models/baseline/zu-xh
+    - outputs/checkpoints/baseline/zu-xh
     - outputs/records/baseline-zu-xh.json
   multilingual-mt:
     cmd: sh .teachback/stage.sh multilingual-mt
@@ -553,6 +559,7 @@ stages:
     - outputs/held-out/xh-zu/dev
     outs:
     - outputs/models/mt
+    - outputs/checkpoints/mt
     - outputs/records/multilingual-mt.json
   multilingual-mt-mlm:
     cmd: sh .teachback/stage.sh multilingual-mt-mlm
@@ -576,6 +583,7 @@ stages:
     - outputs/corpora/monolingual/zu
     outs:
     - outputs/models/mt-mlm
+    - outputs/checkpoints/mt-mlm
     - outputs/records/multilingual-mt-mlm.json
   multilingual-mt-dae:
     cmd: sh .teachback/stage.sh multilingual-mt-dae
@@ -599,6 +607,7 @@ stages:
     - outputs/corpora/monolingual/zu
     outs:
     - outputs/models/mt-dae
+    - outputs/checkpoints/mt-dae
     - outputs/records/multilingual-mt-dae.json
   multilingual-mt-mlm-dae:
     cmd: sh .teachback/stage.sh multilingual-mt-mlm-dae
@@ -622,6 +631,7 @@ stages:
     - outputs/corpora/monolingual/zu
     outs:
     - outputs/models/mt-mlm-dae
+    - outputs/checkpoints/mt-mlm-dae
     - outputs/records/multilingual-mt-mlm-dae.json
   select-teacher:
     cmd: sh .teachback/stage.sh select-teacher
@@ -727,6 +737,7 @@ stages:
     - outputs/corpora/bt1/zu-xh/part-1
     outs:
     - outputs/models/teacher-bt1
+    - outputs/checkpoints/teacher-bt1
     - outputs/records/teacher-bt1.json
   bt2-bn-hi:
     cmd: sh .teachback/stage.sh bt2-bn-hi
@@ -761,6 +772,7 @@ stages:
     - outputs/held-out/bn-hi/dev
     outs:
     - outputs/models/sweep/bn-hi-kd1
+    - outputs/checkpoints/sweep/bn-hi-kd1
     - outputs/records/student-bn-hi-kd1.json
   student-bn-hi-kd3:
     cmd: sh .teachback/stage.sh student-bn-hi-kd3
@@ -775,6 +787,7 @@ stages:
     - outputs/held-out/bn-hi/dev
     outs:
     - outputs/models/sweep/bn-hi-kd3
+    - outputs/checkpoints/sweep/bn-hi-kd3
     - outputs/records/student-bn-hi-kd3.json
   select-student-bn-hi:
     cmd: sh .teachback/stage.sh select-student-bn-hi
@@ -811,6 +824,7 @@ stages:
     - outputs/held-out/bn-hi/dev-kept-out
     outs:
     - outputs/models/combination/bn-hi
+    - outputs/checkpoints/combination/bn-hi
     - outputs/records/combination-bn-hi.json
   final-bn-hi:
     cmd: sh .teachback/stage.sh final-bn-hi
@@ -858,6 +872,7 @@ stages:
     - outputs/held-out/bn-hi/dev
     outs:
     - outputs/models/sweep/hi-bn-kd1
+    - outputs/checkpoints/sweep/hi-bn-kd1
     - outputs/records/student-hi-bn-kd1.json
   student-hi-bn-kd3:
     cmd: sh .teachback/stage.sh student-hi-bn-kd3
@@ -872,6 +887,7 @@ stages:
     - outputs/held-out/bn-hi/dev
     outs:
     - outputs/models/sweep/hi-bn-kd3
+    - outputs/checkpoints/sweep/hi-bn-kd3
     - outputs/records/student-hi-bn-kd3.json
   select-student-hi-bn:
     cmd: sh .teachback/stage.sh select-student-hi-bn
@@ -908,6 +924,7 @@ stages:
     - outputs/held-out/bn-hi/dev-kept-out
     outs:
     - outputs/models/combination/hi-bn
+    - outputs/checkpoints/combination/hi-bn
     - outputs/records/combination-hi-bn.json
   final-hi-bn:
     cmd: sh .teachback/stage.sh final-hi-bn
@@ -955,6 +972,7 @@ stages:
     - outputs/held-out/en-ha/dev
     outs:
     - outputs/models/sweep/en-ha-kd1
+    - outputs/checkpoints/sweep/en-ha-kd1
     - outputs/records/student-en-ha-kd1.json
   student-en-ha-kd3:
     cmd: sh .teachback/stage.sh student-en-ha-kd3
@@ -969,6 +987,7 @@ stages:
     - outputs/held-out/en-ha/dev
     outs:
     - outputs/models/sweep/en-ha-kd3
+    - outputs/checkpoints/sweep/en-ha-kd3
     - outputs/records/student-en-ha-kd3.json
   select-student-en-ha:
     cmd: sh .teachback/stage.sh select-student-en-ha
@@ -1005,6 +1024,7 @@ stages:
     - outputs/held-out/en-ha/dev-kept-out
     outs:
     - outputs/models/combination/en-ha
+    - outputs/checkpoints/combination/en-ha
     - outputs/records/combination-en-ha.json
   final-en-ha:
     cmd: sh .teachback/stage.sh final-en-ha
@@ -1052,6 +1072,7 @@ stages:
     - outputs/held-out/en-ha/dev
     outs:
     - outputs/models/sweep/ha-en-kd1
+    - outputs/checkpoints/sweep/ha-en-kd1
     - outputs/records/student-ha-en-kd1.json
   student-ha-en-kd3:
     cmd: sh .teachback/stage.sh student-ha-en-kd3
@@ -1066,6 +1087,7 @@ stages:
     - outputs/held-out/en-ha/dev
     outs:
     - outputs/models/sweep/ha-en-kd3
+    - outputs/checkpoints/sweep/ha-en-kd3
     - outputs/records/student-ha-en-kd3.json
   select-student-ha-en:
     cmd: sh .teachback/stage.sh select-student-ha-en
@@ -1102,6 +1124,7 @@ stages:
     - outputs/held-out/en-ha/dev-kept-out
     outs:
     - outputs/models/combination/ha-en
+    - outputs/checkpoints/combination/ha-en
     - outputs/records/combination-ha-en.json
   final-ha-en:
     cmd: sh .teachback/stage.sh final-ha-en
@@ -1149,6 +1172,7 @@ stages:
     - outputs/held-out/xh-zu/dev
     outs:
     - outputs/models/sweep/xh-zu-kd1
+    - outputs/checkpoints/sweep/xh-zu-kd1
     - outputs/records/student-xh-zu-kd1.json
   student-xh-zu-kd3:
     cmd: sh .teachback/stage.sh student-xh-zu-kd3
@@ -1163,6 +1187,7 @@ stages:
     - outputs/held-out/xh-zu/dev
     outs:
     - outputs/models/sweep/xh-zu-kd3
+    - outputs/checkpoints/sweep/xh-zu-kd3
     - outputs/records/student-xh-zu-kd3.json
   select-student-xh-zu:
     cmd: sh .teachback/stage.sh select-student-xh-zu
@@ -1199,6 +1224,7 @@ stages:
     - outputs/held-out/xh-zu/dev-kept-out
     outs:
     - outputs/models/combination/xh-zu
+    - outputs/checkpoints/combination/xh-zu
     - outputs/records/combination-xh-zu.json
   final-xh-zu:
     cmd: sh .teachback/stage.sh final-xh-zu
@@ -1246,6 +1272,7 @@ stages:
     - outputs/held-out/xh-zu/dev
     outs:
     - outputs/models/sweep/zu-xh-kd1
+    - outputs/checkpoints/sweep/zu-xh-kd1
     - outputs/records/student-zu-xh-kd1.json
   student-zu-xh-kd3:
     cmd: sh .teachback/stage.sh student-zu-xh-kd3
@@ -1260,6 +1287,7 @@ stages:
     - outputs/held-out/xh-zu/dev
     outs:
     - outputs/models/sweep/zu-xh-kd3
+    - outputs/checkpoints/sweep/zu-xh-kd3
     - outputs/records/student-zu-xh-kd3.json
   select-student-zu-xh:
     cmd: sh .teachback/stage.sh select-student-zu-xh
@@ -1296,6 +1324,7 @@ stages:
     - outputs/held-out/xh-zu/dev-kept-out
     outs:
     - outputs/models/combination/zu-xh
+    - outputs/checkpoints/combination/zu-xh
     - outputs/records/combination-zu-xh.json
   final-zu-xh:
     cmd: sh .teachback/stage.sh final-zu-xh
@@ -1491,35 +1520,84 @@ stages:
     outs:
     - outputs/translations/final
     - outputs/records/evaluate-final.json
+  significance:
+    cmd: sh .teachback/stage.sh significance
+    params:
+    - outputs/fingerprints.json: [significance]
+    deps:
+    - outputs/translations/copy
+    - outputs/translations/baseline
+    - outputs/translations/mt
+    - outputs/translations/mt-mlm
+    - outputs/translations/mt-dae
+    - outputs/translations/mt-mlm-dae
+    - outputs/translations/teacher-bt1
+    - outputs/translations/student
+    - outputs/translations/combination
+    - outputs/translations/final
+    - outputs/held-out/bn-hi/dev-kept-out
+    - outputs/held-out/en-de/dev-kept-out
+    - outputs/held-out/en-ha/dev-kept-out
+    - outputs/held-out/xh-zu/dev-kept-out
+    - outputs/held-out/bn-hi/tests
+    - outputs/held-out/en-de/tests
+    - outputs/held-out/en-ha/tests
+    - outputs/held-out/xh-zu/tests
+    - outputs/records/select-teacher.json
+    outs:
+    - outputs/records/significance.json
+  off-target:
+    cmd: sh .teachback/stage.sh off-target
+    params:
+    - outputs/fingerprints.json: [off-target]
+    deps:
+    - outputs/translations/copy
+    - outputs/translations/baseline
+    - outputs/translations/mt
+    - outputs/translations/mt-mlm
+    - outputs/translations/mt-dae
+    - outputs/translations/mt-mlm-dae
+    - outputs/translations/teacher-bt1
+    - outputs/translations/student
+    - outputs/translations/combination
+    - outputs/translations/final
+    - outputs/held-out/bn-hi/dev-kept-out
+    - outputs/held-out/en-de/dev-kept-out
+    - outputs/held-out/en-ha/dev-kept-out
+    - outputs/held-out/xh-zu/dev-kept-out
+    - outputs/held-out/bn-hi/tests
+    - outputs/held-out/en-de/tests
+    - outputs/held-out/en-ha/tests
+    - outputs/held-out/xh-zu/tests
+    - outputs/corpora/bitext/bn-hi
+    - outputs/corpora/monolingual/bn
+    - outputs/corpora/bitext/en-de
+    - outputs/corpora/monolingual/de
+    - outputs/corpora/bitext/en-ha
+    - outputs/corpora/monolingual/en
+    - outputs/corpora/monolingual/ha
+    - outputs/corpora/monolingual/hi
+    - outputs/corpora/bitext/xh-zu
+    - outputs/corpora/monolingual/xh
+    - outputs/corpora/monolingual/zu
+    outs:
+    - outputs/records/off-target.json
   report:
     cmd: sh .teachback/stage.sh report
     params:
     - outputs/fingerprints.json: [report]
     deps:
-    - outputs/records/evaluate-copy.json
-    - outputs/records/evaluate-baseline.json
-    - outputs/records/evaluate-mt.json
-    - outputs/records/evaluate-mt-mlm.json
-    - outputs/records/evaluate-mt-dae.json
-    - outputs/records/evaluate-mt-mlm-dae.json
-    - outputs/records/evaluate-teacher-bt1.json
-    - outputs/records/evaluate-student.json
-    - outputs/records/evaluate-combination.json
-    - outputs/records/evaluate-final.json
-    - outputs/records/report-data.json
-    - outputs/records/select-teacher.json
-    - outputs/records/select-student-bn-hi.json
-    - outputs/records/final-bn-hi.json
-    - outputs/records/select-student-hi-bn.json
-    - outputs/records/final-hi-bn.json
-    - outputs/records/select-student-en-ha.json
-    - outputs/records/final-en-ha.json
-    - outputs/records/select-student-ha-en.json
-    - outputs/records/final-ha-en.json
-    - outputs/records/select-student-xh-zu.json
-    - outputs/records/final-xh-zu.json
-    - outputs/records/select-student-zu-xh.json
-    - outputs/records/final-zu-xh.json
+    - outputs/records/prepare-bn-hi.json
+    - outputs/records/prepare-en-de.json
+    - outputs/records/prepare-en-ha.json
+    - outputs/records/prepare-xh-zu.json
+    - outputs/records/prepare-bn.json
+    - outputs/records/prepare-de.json
+    - outputs/records/prepare-en.json
+    - outputs/records/prepare-ha.json
+    - outputs/records/prepare-hi.json
+    - outputs/records/prepare-xh.json
+    - outputs/records/prepare-zu.json
     - outputs/records/baseline-bn-hi.json
     - outputs/records/baseline-hi-bn.json
     - outputs/records/baseline-en-ha.json
@@ -1530,31 +1608,81 @@ stages:
     - outputs/records/multilingual-mt-mlm.json
     - outputs/records/multilingual-mt-dae.json
     - outputs/records/multilingual-mt-mlm-dae.json
+    - outputs/records/select-teacher.json
     - outputs/records/teacher-bt1.json
     - outputs/records/student-bn-hi-kd1.json
     - outputs/records/student-bn-hi-kd3.json
+    - outputs/records/select-student-bn-hi.json
     - outputs/records/combination-bn-hi.json
+    - outputs/records/final-bn-hi.json
     - outputs/records/student-hi-bn-kd1.json
     - outputs/records/student-hi-bn-kd3.json
+    - outputs/records/select-student-hi-bn.json
     - outputs/records/combination-hi-bn.json
+    - outputs/records/final-hi-bn.json
     - outputs/records/student-en-ha-kd1.json
     - outputs/records/student-en-ha-kd3.json
+    - outputs/records/select-student-en-ha.json
     - outputs/records/combination-en-ha.json
+    - outputs/records/final-en-ha.json
     - outputs/records/student-ha-en-kd1.json
     - outputs/records/student-ha-en-kd3.json
+    - outputs/records/select-student-ha-en.json
     - outputs/records/combination-ha-en.json
+    - outputs/records/final-ha-en.json
     - outputs/records/student-xh-zu-kd1.json
     - outputs/records/student-xh-zu-kd3.json
+    - outputs/records/select-student-xh-zu.json
     - outputs/records/combination-xh-zu.json
+    - outputs/records/final-xh-zu.json
     - outputs/records/student-zu-xh-kd1.json
     - outputs/records/student-zu-xh-kd3.json
+    - outputs/records/select-student-zu-xh.json
     - outputs/records/combination-zu-xh.json
+    - outputs/records/final-zu-xh.json
+    - outputs/records/evaluate-copy.json
+    - outputs/records/evaluate-baseline.json
+    - outputs/records/evaluate-mt.json
+    - outputs/records/evaluate-mt-mlm.json
+    - outputs/records/evaluate-mt-dae.json
+    - outputs/records/evaluate-mt-mlm-dae.json
+    - outputs/records/evaluate-teacher-bt1.json
+    - outputs/records/evaluate-student.json
+    - outputs/records/evaluate-combination.json
+    - outputs/records/evaluate-final.json
+    - outputs/records/significance.json
+    - outputs/records/off-target.json
+    - outputs/records/report-data.json
+    - outputs/translations/copy
+    - outputs/translations/baseline
+    - outputs/translations/mt
+    - outputs/translations/mt-mlm
+    - outputs/translations/mt-dae
+    - outputs/translations/mt-mlm-dae
+    - outputs/translations/teacher-bt1
+    - outputs/translations/student
+    - outputs/translations/combination
+    - outputs/translations/final
+    - outputs/held-out/bn-hi/dev-kept-out
+    - outputs/held-out/en-de/dev-kept-out
+    - outputs/held-out/en-ha/dev-kept-out
+    - outputs/held-out/xh-zu/dev-kept-out
+    - outputs/held-out/bn-hi/tests
+    - outputs/held-out/en-de/tests
+    - outputs/held-out/en-ha/tests
+    - outputs/held-out/xh-zu/tests
     outs:
     - reports/summary.txt
     - reports/curves
+    - reports/index.html
     - outputs/records/report.json
     metrics:
     - reports/scores.json
+  publish:
+    cmd: sh .teachback/stage.sh publish
+    deps:
+    - outputs/records/report.json
+    always_changed: true
 plots:
 - reports/curves:
     x: update

@@ -8,13 +8,14 @@ import pytest
 from pydantic import BaseModel
 
 from teachback.cli.main import main
-from teachback.config import data, models, schema, sources
+from teachback.config import data, models, schema, sources, tracking
 
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "src/teachback"
 # A layer imports only from those after it.
 LAYERS = (
-    "cli pipeline stages fairseq training translation evaluation corpus config events errors"
+    "cli tracking history pipeline stages fairseq training translation evaluation corpus config "
+    "events errors"
 ).split()
 
 
@@ -22,8 +23,8 @@ LAYERS = (
     "name", ["params.yaml", "dvc.yaml", ".dvc/config", ".dvcignore", ".teachback/stage.sh"]
 )
 def test_the_repository_is_a_workspace_on_the_demo_profile(tmp_path, name):
-    assert main(["init", str(tmp_path)]) == 0
-    assert (ROOT / name).read_text() == (tmp_path / name).read_text()
+    assert main(["init", str(tmp_path / "demo")]) == 0
+    assert (ROOT / name).read_text() == (tmp_path / "demo" / name).read_text()
 
 
 def test_imports_point_down():
@@ -40,7 +41,7 @@ def test_imports_point_down():
 def test_every_key_is_documented():
     keys = {
         key
-        for module in (data, models, schema, sources)
+        for module in (data, models, schema, sources, tracking)
         for kind in vars(module).values()
         if isinstance(kind, type) and issubclass(kind, BaseModel)
         for key in kind.model_fields

@@ -51,6 +51,8 @@ def test_two_processes_match_one_with_the_same_total_batch(alone, folder, object
     one, two = facts(alone, stage), facts(folder, stage)
     assert (one["processes"], two["processes"]) == (1, 2)
     assert two["examples_drawn"] == one["examples_drawn"]
+    for point in one["curve"] + two["curve"]:
+        assert point.pop("target_tokens_per_second") > 0
     assert two["curve"] == [pytest.approx(point, rel=1e-5) for point in one["curve"]]
     assert [update for update, _ in events.points] == [10, 20]
     torch.testing.assert_close(

@@ -21,9 +21,17 @@ def build_parser() -> argparse.ArgumentParser:
     def add(name: str, purpose: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
 
-    def add_direction(command: argparse.ArgumentParser) -> None:
-        command.add_argument("--from", dest="source", required=True, metavar="LANG")
-        command.add_argument("--to", dest="target", required=True, metavar="LANG")
+    def add_direction(command: argparse.ArgumentParser, required: bool = True) -> None:
+        command.add_argument("--from", dest="source", required=required, metavar="LANG")
+        command.add_argument("--to", dest="target", required=required, metavar="LANG")
+
+    def add_label(command: argparse.ArgumentParser) -> None:
+        command.add_argument(
+            "--label", type=_label, metavar="TEXT", help="names the run (default: what changed)"
+        )
+
+    def add_json(command: argparse.ArgumentParser) -> None:
+        command.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
 
     def add_system(command: argparse.ArgumentParser) -> None:
         add_direction(command)
@@ -50,7 +58,48 @@ def build_parser() -> argparse.ArgumentParser:
     )
 
     add("plan", "check params.yaml, refresh dvc.yaml, and list what would run and why")
-    add("run", "plan, run `dvc repro`, and print the scores")
+    run = add("run", "plan, run what is out of date as `dvc repro` would, and print the scores")
+    add_label(run)
+
+    ui = add("ui", "compare the scores of systems and runs in MLflow")
+    ui.add_argument("--port", type=int, help="(default: 5000, or any that is free)")
+    ui.add_argument("--no-browser", dest="browser", action="store_false", help="only print links")
+
+    lineage = add("lineage", "trace a model, corpus or score to its sources; or list the runs")
+    lineage.add_argument(
+        "name",
+        nargs="?",
+        metavar="X",
+        help="a system (final/en-ha), a score (test/final/en-ha), a stage (bt1-en-ha), "
+        "a path under outputs/, a DVC hash, or models:/NAME@ALIAS",
+    )
+    lineage.add_argument("--run", help="an id, a label or `previous` (default: current)")
+    lineage.add_argument(
+        "--diff", nargs="*", metavar="RUN", help="compare two runs (default: previous current)"
+    )
+    lineage.add_argument("--restore", type=Path, metavar="DIR", help="copy X to a new folder")
+    add_json(lineage)
+
+    add_label(add("publish", "bring MLflow up to date with every run in history/"))
+
+    promote = add("promote", "make the candidate the champion, unless it is worse on dev")
+    add_direction(promote, required=False)
+    promote.add_argument(
+        "--version", dest="number", type=int, metavar="N", help="in place of the candidate"
+    )
+    promote.add_argument("--force", action="store_true", help="even if it is worse")
+    promote.add_argument("--rollback", action="store_true", help="go back to the one before")
+
+    gc = add("gc", "free the disk of earlier runs, but keep every registered model")
+    gc.add_argument(
+        "--keep", action="append", default=[], metavar="RUN", help="keep all of this run too"
+    )
+    gc.add_argument(
+        "--unregister",
+        action="store_true",
+        help="also remove earlier model versions, unless they have an alias or were champion",
+    )
+    gc.add_argument("--yes", action="store_true", help="without it, only say what would go")
 
     preflight = add("preflight", "train, export and decode a tiny model, to try this machine")
     preflight.add_argument("--device", choices=["cpu", "cuda"], help="(default: runtime.device)")
@@ -73,7 +122,7 @@ def build_parser() -> argparse.ArgumentParser:
     translate = add("translate", "translate standard input, line for line")
     add_system(translate)
 
-    score = add("score", "score translations with BLEU and chrF")
+    score = add("score", "score translations with BLEU, chrF and chrF++")
     score.add_argument("hypotheses", nargs="+", metavar="HYP")
     score.add_argument(
         "--ref",
@@ -86,7 +135,7 @@ def build_parser() -> argparse.ArgumentParser:
     score.add_argument(
         "--lang", dest="language", required=True, metavar="LANG", help="the language of the files"
     )
-    score.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
+    add_json(score)
 
     export = add("export", "write a system as a folder for fairseq or CTranslate2")
     export.add_argument("folder", type=Path, metavar="DIR")
@@ -125,6 +174,12 @@ def build_parser() -> argparse.ArgumentParser:
 
     commands.add_parser("stage").add_argument("name")  # for dvc.yaml, so not listed
     return parser
+
+
+def _label(text: str) -> str:
+    if not text.strip():
+        raise argparse.ArgumentTypeError("is empty")
+    return text
 
 
 class _ShowVersion(argparse.Action):

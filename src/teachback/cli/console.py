@@ -13,8 +13,11 @@ SECONDS_BETWEEN_LINES = 30
 
 
 class Console:
-    def __init__(self, label: str = "", clock: Callable[[], float] = time.monotonic) -> None:
-        self._label = label
+    def __init__(
+        self, label: str = "", clock: Callable[[], float] = time.monotonic, bars: bool = True
+    ) -> None:
+        """Stages that run at once cannot share a terminal's last line, so they have no `bars`."""
+        self._label, self._has_bars = label, bars
         self._clock = clock
         self._status = ""
         self._bar: Any = None
@@ -22,7 +25,7 @@ class Console:
     def note(self, message: str) -> None:
         line = f"{self._label}: {message}" if self._label else message
         if self._bar is None:
-            print(line, file=sys.stderr, flush=True)
+            print(f"{line}\n", end="", file=sys.stderr, flush=True)  # in one piece
         else:
             self._bar.write(line, file=sys.stderr)
 
@@ -36,7 +39,7 @@ class Console:
 
     @contextmanager
     def progress(self, total: int, unit: str) -> Iterator[Advance]:
-        if not sys.stderr.isatty():
+        if not (self._has_bars and sys.stderr.isatty()):
             yield self._plain_lines(total, unit)
             return
         from tqdm import tqdm

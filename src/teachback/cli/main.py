@@ -15,11 +15,12 @@ from teachback.errors import UserError
 
 # Python's default of 700 spends a fifth of torch's import in the collector.
 ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+_NO_TELEMETRY = {"DVC_NO_ANALYTICS": "1", "MLFLOW_DISABLE_TELEMETRY": "true"}
 
 
-def main_and_exit() -> NoReturn:
+def main_and_exit(argv: Sequence[str] | None = None) -> NoReturn:
     """Skips the interpreter's teardown, which is slow once torch is loaded."""
-    status = main()
+    status = main(argv)
     atexit._run_exitfuncs()
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
@@ -29,6 +30,7 @@ def main_and_exit() -> NoReturn:
 
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+    os.environ.update(_NO_TELEMETRY | os.environ)
     arguments = vars(build_parser().parse_args(argv))
     command = arguments.pop("command")
     command += "_" * iskeyword(command)

@@ -5,11 +5,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from teachback.cli.console import Console
-from teachback.pipeline.plan import make_plan
+from teachback.pipeline.plan import Plan, make_plan
 
 
 def plan() -> None:
-    found = make_plan(Console())
+    show_plan(make_plan(Console()))
+
+
+def show_plan(found: Plan) -> None:
     by_reason = defaultdict(list)
     for stage, reason in found.stale.items():
         by_reason[reason].append(stage)

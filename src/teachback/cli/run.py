@@ -1,23 +1,56 @@
 """teachback run"""
 
+import os
 import subprocess
 import sys
+from functools import partial
 
-from teachback.cli.plan import plan
+from teachback.cli.console import Console
+from teachback.cli.main import main_and_exit
+from teachback.cli.plan import show_plan
+from teachback.cli.publish import LABEL_VARIABLE
 from teachback.config.loading import load_config
-from teachback.pipeline import dvc_commands, layout
+from teachback.config.schema import Config
+from teachback.pipeline import layout
+from teachback.pipeline.graph import Graph
+from teachback.pipeline.ledger import open_ledger
+from teachback.pipeline.plan import Plan, make_plan
 from teachback.pipeline.preflight import is_preflight_due
-from teachback.pipeline.runner import explain_killed_stages
+from teachback.pipeline.recipe import build_graph
+from teachback.pipeline.scheduler import Scheduler
+from teachback.pipeline.workers import Workers
+from teachback.stages.training_job import TrainingJob
+
+_FOR_ANY_STAGE = ["teachback.cli.run", "teachback.cli.stage"]
+_FOR_TRAINING = ["teachback.fairseq.engine", "teachback.training.engine", "sacrebleu"]
+_FOR_TRACKING = ["teachback.tracking.live", "mlflow.store.tracking.sqlalchemy_store"]
 
 
-def run() -> int:
-    plan()
+def run(label: str | None) -> int:
+    show_plan(plan := make_plan(Console()))
+    graph = build_graph(config := load_config())
     # In a process of its own, which gives the GPU's memory back.
     preflight = [sys.executable, "-P", "-m", "teachback", "preflight"]
-    if is_preflight_due(load_config()) and subprocess.run(preflight).returncode:
+    if is_preflight_due(config) and subprocess.run(preflight).returncode:
         return 1
-    with explain_killed_stages():
-        if dvc_commands.repro():
-            return 1
-    print("\n" + layout.SUMMARY.read_text(encoding="utf-8"), end="")
+    if label:
+        os.environ[LABEL_VARIABLE] = label
+
+    workers = Workers(_run_stage, _modules_to_preload(config, graph, plan))
+    with open_ledger() as ledger:
+        at_once = config.runtime.stages_at_once
+        Scheduler(ledger, workers, at_once, partial(print, flush=True)).run(graph)
+    print("\n" + layout.SUMMARY.read_text(encoding="utf-8"))
+    print(f"{layout.PAGE} has more, and `teachback ui` compares this run with others.")
     return 0
+
+
+def _run_stage(name: str) -> None:
+    main_and_exit(["stage", name])
+
+
+def _modules_to_preload(config: Config, graph: Graph, plan: Plan) -> list[str]:
+    pending = (stage.job for name, stage in graph.stages.items() if name not in plan.current)
+    if not any(isinstance(job, TrainingJob) for job in pending):
+        return _FOR_ANY_STAGE
+    return _FOR_ANY_STAGE + _FOR_TRAINING + _FOR_TRACKING * config.tracking.enabled

@@ -27,16 +27,11 @@ def score(hypotheses: list[str], references: list[str], language: str, as_json: 
         print(json.dumps([{"file": file, **scores} for file, scores in results], indent=1))
         return
     sample = results[0][1]
-    rows = [["file", "BLEU", "chrF", *(["BLEU (NFC)"] if "bleu_nfc" in sample else [])]]
-    for file, scores in results:
-        values = [scores["bleu"], scores["chrf"], scores.get("bleu_nfc")]
-        rows.append([file, *(f"{value:.2f}" for value in values if value is not None)])
-    print(
-        aligned(rows),
-        f"\nBLEU {sample['bleu_signature']}",
-        f"chrF {sample['chrf_signature']}",
-        sep="\n",
-    )
+    columns = {name: label for name, label in metrics.COLUMNS.items() if name in sample}
+    rows = [[file, *(f"{scores[name]:.2f}" for name in columns)] for file, scores in results]
+    print(aligned([["file", *columns.values()], *rows]), end="\n\n")
+    for name, label in metrics.METRICS.items():
+        print(label, sample[f"{name}_signature"])
 
 
 def _lines(name: str) -> list[str]:

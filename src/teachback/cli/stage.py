@@ -1,14 +1,38 @@
-"""teachback stage: what each stage of dvc.yaml calls."""
+"""teachback stage: what each stage of dvc.yaml calls. Each imports only what it needs."""
 
 from teachback.cli.console import Console
-from teachback.pipeline.graph import CHECK
-from teachback.pipeline.runner import run_stage
+from teachback.pipeline.graph import CHECK, PUBLISH
+from teachback.pipeline.machine import read_machine
+from teachback.pipeline.runner import read_order, run_stage
 
 
 def stage(name: str) -> None:
     if name == CHECK:
-        from teachback.pipeline.check import check  # it imports every kind of stage
+        _check()
+    elif name == PUBLISH:
+        from teachback.cli.publish import publish_after_run
 
-        check(Console(name))
+        publish_after_run(read_machine().tracking)
     else:
-        run_stage(name, Console(name))
+        _run(name)
+
+
+def _check() -> None:
+    from teachback.history.archive import Archive
+    from teachback.pipeline.check import check
+    from teachback.pipeline.lock import Lock
+
+    check(Console(CHECK), lock := Lock())
+    Archive(lock).keep_unfinished_run()
+
+
+def _run(name: str) -> None:
+    order, machine = read_order(name), read_machine()
+    console = Console(name, bars=machine.runtime.stages_at_once == 1)
+    if not (order.is_training and machine.tracking.enabled):
+        run_stage(name, console)
+        return
+    from teachback.tracking.live import tracked
+
+    with tracked(machine.tracking.project_name, order, console) as events:
+        run_stage(name, events)

@@ -1,7 +1,7 @@
 """Settings for the shape of a model, its training and its decoding."""
 
 import os
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
@@ -44,6 +44,7 @@ class Training(Settings):
     validate_every: Count = 250
     patience: Count | None = 5
     average_checkpoints: Count = 3
+    keep_checkpoints: bool = True
     seed: Seed = 1
 
 
@@ -77,6 +78,7 @@ class Runtime(Settings):
     """How this machine does the work. No stage reruns when these change."""
 
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    parallel_stages: Count = 1
     threads: Count | None = None
     processes: Count | None = None
     save_every_seconds: NonNegative = 600.0
@@ -85,7 +87,19 @@ class Runtime(Settings):
 
     @property
     def cores(self) -> int:
-        if self.threads:
-            return self.threads
-        has_affinity = hasattr(os, "sched_getaffinity")  # macOS has not
-        return len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+        return self.threads or _machine_cores()
+
+    @property
+    def stages_at_once(self) -> int:
+        return max(1, min(self.parallel_stages, _machine_cores() // (self.threads or 1)))
+
+    def for_each_stage(self) -> Self:
+        """Stages that run at once share the cores."""
+        if self.threads or self.stages_at_once == 1:
+            return self
+        return self.model_copy(update={"threads": self.cores // self.stages_at_once})
+
+
+def _machine_cores() -> int:
+    has_affinity = hasattr(os, "sched_getaffinity")  # macOS has not
+    return len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1

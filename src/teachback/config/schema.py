@@ -26,6 +26,7 @@ from teachback.config.models import (
     TaskWeights,
     Training,
 )
+from teachback.config.tracking import Tracking
 
 Profile = Literal["demo", "small", "wmt21"]
 Metric = Literal["bleu", "chrf"]
@@ -112,6 +113,7 @@ class Config(Settings):
     combination: Combination = Field(default_factory=Combination)
     selection: Selection = Field(default_factory=Selection)
     decoding: Decoding = Field(default_factory=Decoding)
+    tracking: Tracking = Field(default_factory=Tracking)
     runtime: Runtime = Field(default_factory=Runtime)
 
     def training_of(self, step: TrainedStep) -> Training:

@@ -12,11 +12,13 @@ from ruamel.yaml import YAML
 from teachback.config.languages import Pair
 from teachback.config.schema import Profile
 from teachback.config.sources import LANGUAGE_PLACEHOLDER
+from teachback.config.tracking import project_name_for
 from teachback.errors import UserError
 
 _PARTS = ("train", "dev", "test")
 _EXPECTED_CORPUS = Path("corpus")
 _DATA_SECTION = re.compile(r"^data:\n(?: .*\n)+", re.MULTILINE)
+_PROJECT = re.compile(r"^  project: \w+ +#", re.MULTILINE)
 
 
 def starter_params(
@@ -27,6 +29,8 @@ def starter_params(
     helpers: Sequence[Pair] = (),
 ) -> str:
     text = files("teachback.config").joinpath("profiles", f"{profile}.yaml").read_text("utf-8")
+    project = _dump({"project": project_name_for(workspace)}).strip()
+    text = _PROJECT.sub(lambda _: f"  {project:<23} #", text)
     if not (corpus or pairs or helpers):
         return text
     own_data = YAML(typ="safe").load(text)["data"]

@@ -7,7 +7,7 @@ from pathlib import Path
 from teachback.config.languages import Direction
 from teachback.corpus.folder import INPUT, REFERENCE, Row, read_column, write_rows
 
-MAIN_TEST_SET = "test"
+DEV, MAIN_TEST_SET = "dev", "test"
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,11 @@ def write_test_set(folder: Path, name: str, direction: Direction, rows: Sequence
     columns = [INPUT, *(f"{REFERENCE}-{number}" for number in range(1, width))]
     padded = (row + ("",) * (width - len(row)) for row in rows)
     write_rows(folder / name / str(direction), columns, padded)
+
+
+def read_dev_and_tests(dev: Path, tests: Path, direction: Direction) -> dict[str, ScoredSet]:
+    sources, references = (list(read_column(dev, each)) for each in direction.languages)
+    return {DEV: ScoredSet(sources, [references]), **dict(read_test_sets(tests, direction))}
 
 
 def read_test_sets(folder: Path, direction: Direction) -> Iterator[tuple[str, ScoredSet]]:

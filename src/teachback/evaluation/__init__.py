@@ -1,1 +1,1 @@
-"""Scores, and the tables that show them."""
+"""Scores, their significance, and the tables and page that show them."""

@@ -1,33 +1,88 @@
-"""Scores as plain-text tables."""
+"""Scores as tables: systems down, directions across."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from statistics import fmean
 
+from teachback.evaluation.metrics import Scores
+from teachback.evaluation.significance import SIGNIFICANT_BELOW
+
+# set -> system -> direction
+AllScores = dict[str, dict[str, dict[str, Scores]]]
+
+MEAN = "mean"
 _ABSENT = "-"
 
 
+@dataclass(frozen=True)
+class Cell:
+    value: float
+    interval: float | None = None
+    # By what it was tested against, `baseline` or `previous`: the gain, and its p-value.
+    tests: Mapping[str, tuple[float, float]] | None = None
+
+    def verdict(self, against: str) -> int:
+        """1 if significantly better, -1 if significantly worse, and else 0."""
+        gain, p_value = (self.tests or {}).get(against, (0, 1))
+        return 0 if p_value >= SIGNIFICANT_BELOW else 1 if gain > 0 else -1
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[str]
+    rows: dict[str, dict[str, Cell]]
+
+    def as_text(self, title: str) -> str:
+        rows = [
+            [system, *(f"{row[x].value:.1f}" if x in row else _ABSENT for x in self.columns)]
+            for system, row in self.rows.items()
+        ]
+        return aligned([[title, *self.columns], *rows])
+
+
 def score_table(
-    title: str,
-    scores: Mapping[str, Mapping[str, float]],
+    systems: Mapping[str, Mapping[str, Scores]],
+    metric: str,
     primary: Sequence[str],
     others: Sequence[str],
-) -> str:
-    """Systems down, directions across. The mean is over `primary`, for systems that cover it."""
-    scored = {direction for by_direction in scores.values() for direction in by_direction}
+) -> Table:
+    """The mean is over `primary`, for systems that cover it."""
+    rows = {
+        system: {each: _cell(systems, system, each, metric) for each in row if metric in row[each]}
+        for system, row in systems.items()
+    }
+    scored = {direction for row in rows.values() for direction in row}
     primary, others = ([each for each in group if each in scored] for group in (primary, others))
-    rows = [[title, *primary, "mean", *others]]
-    for system, by_direction in scores.items():
-        main = [by_direction[direction] for direction in primary if direction in by_direction]
-        mean = fmean(main) if main and len(main) == len(primary) else None
-        values = [*map(by_direction.get, primary), mean, *map(by_direction.get, others)]
-        rows.append([system, *(_ABSENT if value is None else f"{value:.1f}" for value in values)])
-    return aligned(rows)
+    for row in rows.values():
+        if primary and all(each in row for each in primary):
+            row[MEAN] = Cell(fmean(row[each].value for each in primary))
+    return Table([*primary, MEAN, *others], {system: row for system, row in rows.items() if row})
 
 
-def aligned(rows: Sequence[Sequence[str]]) -> str:
-    """The first column to the left, the others to the right."""
+def _cell(
+    systems: Mapping[str, Mapping[str, Scores]], system: str, direction: str, metric: str
+) -> Cell:
+    own = systems[system][direction]
+    tests = {
+        role: (own[metric] - systems[other][direction][metric], own[f"{metric}_p_{role}"])
+        for role, other in (("baseline", "baseline"), ("previous", own.get("previous", "")))
+        if f"{metric}_p_{role}" in own
+    }
+    return Cell(own[metric], own.get(f"{metric}_ci"), tests)
+
+
+def signatures(scores: AllScores, labels: Mapping[str, str]) -> list[str]:
+    cells = (cell for each in scores.values() for row in each.values() for cell in row.values())
+    return sorted({f"{labels[x]} {cell[f'{x}_signature']}" for cell in cells for x in labels})
+
+
+def aligned(rows: Iterable[Sequence[str]], left: int = 1) -> str:
+    """The first `left` columns to the left, the others to the right."""
+    rows = list(rows)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
-        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
-        for name, *cells in rows
+        "  ".join(
+            [*map(str.ljust, row[:left], widths), *map(str.rjust, row[left:], widths[left:])]
+        ).rstrip()
+        for row in rows
     )

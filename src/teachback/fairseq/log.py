@@ -54,14 +54,15 @@ class TrainingLog:
             return
         if not math.isfinite(dev_loss):
             raise UserError(f"training diverged by update {progress.update:,}; {DIVERGED}")
+        progress.seconds = time.monotonic() - self._started
         point = {
             "learning_rate": self._learning_rate,
             "train_loss": self._nats / self._tokens,
             "dev_loss": dev_loss,
+            **progress.throughput(self._tokens, progress.seconds),
         }
         self._nats, self._tokens = 0.0, 0
         progress.curve.append({"update": progress.update, **point})
-        progress.seconds = time.monotonic() - self._started
         with replacing(_file(self._folder, progress.update)) as partial:
             partial.write_text(progress.model_dump_json())
         self._events.measure(progress.update, point)

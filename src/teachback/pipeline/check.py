@@ -1,6 +1,7 @@
 """The first stage of every run: validates, then writes down every other stage's job."""
 
 import json
+import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -25,7 +26,7 @@ _NO_POLYGLOT = (
 )
 
 
-def check(events: Events) -> None:
+def check(events: Events, lock: Lock) -> None:
     config = load_config()
     graph = build_graph(config)
     if layout.DVC_YAML.read_text(encoding="utf-8") != render_dvc_yaml(graph):
@@ -35,7 +36,7 @@ def check(events: Events) -> None:
         )
     if found := blockers(config, graph):
         raise UserError("the run cannot start:" + "".join(f"\n  {each}" for each in found))
-    write_jobs(config, graph, events)
+    write_jobs(config, graph, events, lock)
 
 
 def blockers(config: Config, graph: Graph) -> list[str]:
@@ -45,14 +46,20 @@ def blockers(config: Config, graph: Graph) -> list[str]:
     return graph.blockers + missing
 
 
-def write_jobs(config: Config, graph: Graph, events: Events) -> dict[str, Order]:
+def write_jobs(
+    config: Config, graph: Graph, events: Events, lock: Lock | None = None
+) -> dict[str, Order]:
     for note in graph.notes:
         events.note(note)
     with workspace_lock():
-        lock, code = Lock(), Fingerprints()
+        shutil.rmtree(layout.SCRATCH, ignore_errors=True)  # what killed stages left
+        lock, code = lock or Lock(), Fingerprints()
         inventory = take_inventory(graph, lock, events)
         machine = Machine(
-            runtime=config.runtime, origins=inventory.origins, locked=_absent_frozen(graph, lock)
+            runtime=config.runtime.for_each_stage(),
+            tracking=config.tracking,
+            origins=inventory.origins,
+            locked=_absent_frozen(graph, lock),
         )
         layout.write_if_changed(layout.MACHINE, machine.model_dump_json())
         orders = {name: _order(stage, inventory, code) for name, stage in graph.stages.items()}

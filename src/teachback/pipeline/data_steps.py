@@ -35,6 +35,7 @@ class PreparedData:
     bitext: dict[Pair, Path]
     monolingual: dict[str, Path]
     text: Text  # a language's monolingual text, or where it has none, its sides of the bitext
+    all_text: Text  # both of those
     pair_vocabularies: dict[Pair, Path]
     multilingual_vocabulary: Path
     report: Path  # a record
@@ -73,7 +74,9 @@ def prepare_data(graph: Graph, config: Config) -> PreparedData:
         if not data.pairs[pair].helper
     }
     shared = steps.vocabulary("multilingual", text, config.vocabulary.multilingual_size)
-    return PreparedData(held_out, bitext, monolingual, text, pair_vocabularies, shared, report)
+    return PreparedData(
+        held_out, bitext, monolingual, text, all_text, pair_vocabularies, shared, report
+    )
 
 
 class _DataSteps(SourceSteps):

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from teachback.config.loading import PARAMS
 from teachback.pipeline import layout
-from teachback.pipeline.graph import CHECK, Graph, Stage, stage_command
+from teachback.pipeline.graph import CHECK, PUBLISH, Graph, Stage, stage_command
 
 GENERATED = "# Generated from params.yaml by `teachback plan`. Do not edit."
 
-_CHECK_PARAMS = f"""\
+_ALL_PARAMS = f"""\
     params:
-    - {PARAMS}:
-    always_changed: true"""
+    - {PARAMS}:"""
+_ALWAYS = "    always_changed: true"
 
 _PLOTS = f"""\
 plots:
@@ -29,10 +29,12 @@ def render_dvc_yaml(graph: Graph) -> str:
     No setting appears. A stage's one DVC parameter is the fingerprint that `check` takes of its
     job, so this file changes only with the shape of the graph.
     """
-    lines = [GENERATED, "stages:", *_header(CHECK), _CHECK_PARAMS]
+    lines = [GENERATED, "stages:", *_header(CHECK), _ALL_PARAMS, _ALWAYS]
     lines += _paths("outs", [layout.JOBS, layout.FINGERPRINTS])
     for stage in graph.stages.values():
         lines += _stage(stage)
+    lines += [*_header(PUBLISH), *_paths("deps", (stage.record for stage in graph.last_stages))]
+    lines.append(_ALWAYS)
     return "\n".join([*lines, _PLOTS]) + "\n"
 
 

@@ -15,6 +15,8 @@ J = TypeVar("J", bound=Job)
 
 # The stage that comes before all others, and writes down their jobs.
 CHECK = "check"
+# The stage that comes after all others, and brings history/ and MLflow up to date.
+PUBLISH = "publish"
 
 # The folder that translates each direction.
 System = dict[Direction, Path]
@@ -63,6 +65,12 @@ class Graph:
     def parents(self, stage: Stage) -> list[str]:
         return list(dict.fromkeys(self.producer(path).name for path in stage.job.inputs))
 
+    @property
+    def last_stages(self) -> list[Stage]:
+        """Those whose outputs no stage reads."""
+        parents = {name for stage in self.stages.values() for name in self.parents(stage)}
+        return [stage for name, stage in self.stages.items() if name not in parents]
+
     def needed_for(self, targets: Iterable[str]) -> list[str]:
         """The targets and their ancestors, each after its parents."""
         needed = set(targets)
@@ -87,5 +95,5 @@ class Graph:
             raise UserError(f"{folder} is not here yet; run `teachback run`, or `dvc pull`")
         return folder
 
-    def records_of(self, kind: type) -> list[Path]:
-        return [stage.record for stage in self.stages.values() if isinstance(stage.job, kind)]
+    def records_of(self, *kinds: type) -> list[Path]:
+        return [stage.record for stage in self.stages.values() if isinstance(stage.job, kinds)]

@@ -15,6 +15,7 @@ HELD_OUT = OUTPUTS / "held-out"
 CORPORA = OUTPUTS / "corpora"
 VOCABULARIES = OUTPUTS / "vocabularies"
 MODELS = OUTPUTS / "models"
+CHECKPOINTS = OUTPUTS / "checkpoints"
 TRANSLATIONS = OUTPUTS / "translations"
 
 REPORTS = Path("reports")
@@ -22,6 +23,13 @@ SCORES = REPORTS / "scores.json"
 SUMMARY = REPORTS / "summary.txt"
 DATA_REPORT = REPORTS / "data.txt"
 CURVES = REPORTS / "curves"
+PAGE = REPORTS / "index.html"
+
+HISTORY = Path("history")  # for git
+
+# Where MLflow itself looks, so that it needs no address in this folder.
+MLFLOW_DATABASE = Path("mlflow.db")
+MLFLOW_ARTIFACTS = Path("mlruns")
 
 LAUNCHER = Path(".teachback/stage.sh")
 LOCAL = Path(".teachback/local")  # this machine's; never versioned
@@ -29,6 +37,7 @@ PYTHON = LOCAL / "python"
 MACHINE = LOCAL / "machine.json"
 HASHES = LOCAL / "hashes.json"
 PREFLIGHT = LOCAL / "preflight"
+PUBLISHED = LOCAL / "published"
 RUNNING = LOCAL / "running"
 SCRATCH = LOCAL / "scratch"
 RESUME = LOCAL / "resume"

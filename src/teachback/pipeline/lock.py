@@ -7,8 +7,10 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from teachback.config.loading import PARAMS
 from teachback.errors import UserError
 from teachback.pipeline import layout
+from teachback.pipeline.graph import CHECK
 
 DAMAGED = (
     f"{layout.DVC_LOCK} is damaged, as it is when DVC is killed while writing it. "
@@ -17,19 +19,31 @@ DAMAGED = (
 
 
 class Lock:
+    def __init__(self, path: Path = layout.DVC_LOCK) -> None:
+        self._path = path
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """All of params.yaml, as it was when `check` last passed."""
+        return dict(self._params(CHECK, PARAMS))
+
     def fingerprint(self, stage: str) -> str:
-        params = self._stages.get(stage, {}).get("params", {})
-        return str(params.get(str(layout.FINGERPRINTS), {}).get(stage, ""))
+        return str(self._params(stage, layout.FINGERPRINTS).get(stage, ""))
 
     def md5(self, stage: str, output: Path) -> str | None:
-        outputs = self._stages.get(stage, {}).get("outs", [])
+        outputs = self.stages.get(stage, {}).get("outs", [])
         return next((each["md5"] for each in outputs if Path(each["path"]) == output), None)
 
     @cached_property
-    def _stages(self) -> dict[str, Any]:
-        if not layout.DVC_LOCK.is_file():
+    def stages(self) -> dict[str, Any]:
+        if not self._path.is_file():
             return {}
         try:
-            return dict((YAML(typ="safe").load(layout.DVC_LOCK) or {}).get("stages") or {})
+            return dict((YAML(typ="safe").load(self._path) or {}).get("stages") or {})
         except (YAMLError, AttributeError):
-            raise UserError(DAMAGED) from None
+            if self._path == layout.DVC_LOCK:
+                raise UserError(DAMAGED) from None
+            raise UserError(f"{self._path} is damaged; restore it from git") from None
+
+    def _params(self, stage: str, file: Path) -> Any:
+        return self.stages.get(stage, {}).get("params", {}).get(str(file), {})

@@ -8,23 +8,45 @@ from pathlib import Path
 from teachback.config.base import Settings
 from teachback.config.models import Runtime
 from teachback.config.origin import Origin
+from teachback.config.tracking import Tracking
 from teachback.errors import UserError
 from teachback.pipeline import layout
 
 
 class Machine(Settings):
     runtime: Runtime
+    tracking: Tracking
     origins: dict[Path, Origin]
     locked: dict[Path, str]
 
 
+def read_machine() -> Machine:
+    try:
+        return Machine.model_validate_json(layout.MACHINE.read_bytes())
+    except FileNotFoundError:
+        raise UserError("no stage has a job here yet; run `teachback plan` first") from None
+
+
 @contextmanager
-def workspace_lock() -> Iterator[None]:
-    """A job rewritten under a running stage would label its output with the wrong settings."""
-    layout.LOCAL.mkdir(parents=True, exist_ok=True)
-    with layout.RUNNING.open("w") as file:
+def workspace_lock(shared: bool = False) -> Iterator[None]:
+    """Stages share it. A job rewritten under one would label its output with the wrong settings."""
+    with _locked(layout.RUNNING, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB):
+        yield
+
+
+@contextmanager
+def in_turn(name: str) -> Iterator[None]:
+    """Waits for any other process here that is doing the same thing."""
+    with _locked(layout.LOCAL / f"{name}.lock", fcntl.LOCK_EX):
+        yield
+
+
+@contextmanager
+def _locked(path: Path, operation: int) -> Iterator[None]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w+") as file:
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(file, operation)
         except BlockingIOError:
             raise UserError(
                 "a stage is running in this workspace; wait for it, or stop it"

@@ -1,4 +1,4 @@
-"""The stages that train, decode, select and score: each with the settings that it reads."""
+"""The stages that train, decode and select: each with the settings that it reads."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -7,22 +7,19 @@ from typing import Any
 
 from teachback.config.languages import Direction
 from teachback.config.models import Objective
-from teachback.config.schema import Config, SyntheticText
+from teachback.config.schema import Config, SyntheticText, TrainedStep
 from teachback.pipeline import layout
 from teachback.pipeline.data_steps import PreparedData
 from teachback.pipeline.graph import Graph, System
 from teachback.stages.baseline import TrainBaseline
 from teachback.stages.combination import TrainCombination
 from teachback.stages.decode import Decode
-from teachback.stages.evaluate import Evaluate
 from teachback.stages.held_out import HeldOutSets
 from teachback.stages.multilingual import TrainMultilingual
 from teachback.stages.multitask import MONOLINGUAL_TASKS
-from teachback.stages.report import Report, Reports
 from teachback.stages.select import Select
 from teachback.stages.student import TrainStudent
 from teachback.stages.teacher_bt1 import TrainTeacherBt1
-from teachback.stages.training_job import TrainingJob
 
 Shards = list[Path]
 
@@ -41,8 +38,7 @@ class ModelSteps:
             **self._bilingual(direction),
             bitext=self._bitext(direction),
             start_from=self._imported_start(self.config.baseline.init, direction),
-            training=self.config.training_of(self.config.baseline),
-            out=layout.MODELS / "baseline" / str(direction),
+            **self._training(self.config.baseline, "baseline", str(direction)),
         )
         return self.graph.add(f"baseline-{direction}", job).out
 
@@ -51,8 +47,7 @@ class ModelSteps:
             **self._multitask([objective]),
             objective=objective,
             start_from=self._imported_start(self.config.multilingual.init),
-            training=self.config.training_of(self.config.multilingual),
-            out=layout.MODELS / objective,
+            **self._training(self.config.multilingual, objective),
         )
         return self.graph.add(f"multilingual-{objective}", job).out
 
@@ -83,8 +78,7 @@ class ModelSteps:
             bt1=bt1,
             bt_share=settings.bt_share,
             start_from=teacher if settings.init == "teacher" else None,
-            training=self.config.training_of(settings),
-            out=layout.MODELS / "teacher-bt1",
+            **self._training(settings, "teacher-bt1"),
         )
         return self.graph.add("teacher-bt1", job).out
 
@@ -99,8 +93,7 @@ class ModelSteps:
             kd_ratio=kd_ratio,
             bt2=bt2,
             start_from=baseline if settings.init == "baseline" else None,
-            training=self.config.training_of(settings),
-            out=layout.MODELS / "sweep" / name,
+            **self._training(settings, "sweep", name),
         )
         return self.graph.add(f"student-{name}", job).out
 
@@ -128,8 +121,7 @@ class ModelSteps:
             architecture=self.config.combiner_model,
             engine=self.config.engine,
             start_from=teacher if settings.init == "teacher-bt1" else None,
-            training=self.config.training_of(settings),
-            out=layout.MODELS / "combination" / str(direction),
+            **self._training(settings, "combination", str(direction)),
         )
         return self.graph.add(f"combination-{direction}", job).out
 
@@ -142,32 +134,6 @@ class ModelSteps:
             layout.MODELS / "final" / str(direction),
             margins={"combination": settings.combination_margin},
         )
-
-    def evaluate_and_report(self, systems: Mapping[str, System]) -> None:
-        every_direction, primary = self.config.data.directions, self.config.data.primary_directions
-        evaluations = {"copy": self._evaluate("copy", dict.fromkeys(every_direction))}
-        evaluations |= {name: self._evaluate(name, system) for name, system in systems.items()}
-        job = Report(
-            evaluations=evaluations,
-            data_report=self.data.report,
-            selections=self.graph.records_of(Select),
-            trainings=self.graph.records_of(TrainingJob),
-            primary=list(primary),
-            others=[direction for direction in every_direction if direction not in primary],
-            is_demonstration=any(s.job.kind == "generate" for s in self.graph.stages.values()),
-            out=Reports(scores=layout.SCORES, summary=layout.SUMMARY, curves=layout.CURVES),
-        )
-        self.graph.add("report", job)
-
-    def _evaluate(self, name: str, system: Mapping[Direction, Path | None]) -> Path:
-        job = Evaluate(
-            systems=dict(system),
-            dev={direction: self._held_out(direction).kept_out_dev for direction in system},
-            tests={direction: self._held_out(direction).tests for direction in system},
-            decoding=self.config.decoding if any(system.values()) else None,
-            out=layout.TRANSLATIONS / name,
-        )
-        return self.graph.producer(self.graph.add(f"evaluate-{name}", job).out).record
 
     def _decode(
         self,
@@ -218,6 +184,14 @@ class ModelSteps:
         """That system's model for `direction`, or else its first."""
         models = self.imported.get(name, {})
         return models[direction] if direction in models else next(iter(models.values()), None)
+
+    def _training(self, step: TrainedStep, *name: str) -> dict[str, Any]:
+        training, checkpoints = self.config.training_of(step), layout.CHECKPOINTS.joinpath(*name)
+        return {
+            "training": training,
+            "out": layout.MODELS.joinpath(*name),
+            "out_checkpoints": checkpoints if training.keep_checkpoints else None,
+        }
 
     def _bilingual(self, direction: Direction) -> dict[str, Any]:
         return {

@@ -6,9 +6,9 @@ from typing import Any
 
 from teachback.config.loading import load_config
 from teachback.events import Events
-from teachback.pipeline import dvc_commands
 from teachback.pipeline.check import blockers, write_jobs
 from teachback.pipeline.graph import Stage
+from teachback.pipeline.ledger import open_ledger
 from teachback.pipeline.recipe import build_graph
 from teachback.pipeline.workspace import write_generated_files
 from teachback.stages.record import Order, read_record
@@ -28,11 +28,12 @@ def make_plan(events: Events) -> Plan:
     write_generated_files(graph)
     for blocker in blockers(config, graph):
         events.warn(blocker)
-    status = dvc_commands.status()
+    with open_ledger() as ledger:
+        status = {name: ledger.changes(name) for name in graph.stages}
 
     plan = Plan({}, [], [])
     for name, stage in graph.stages.items():
-        if name in status:
+        if status[name]:
             plan.stale[name] = "; ".join(_reasons(stage, orders[name], status[name]))
         elif all(parent in plan.current for parent in graph.parents(stage)):
             plan.current.append(name)

@@ -4,13 +4,15 @@ from teachback.config.schema import Config
 from teachback.pipeline.data_steps import prepare_data
 from teachback.pipeline.graph import Graph
 from teachback.pipeline.model_steps import ModelSteps
+from teachback.pipeline.score_steps import score_and_report
 from teachback.pipeline.source_steps import SourceSteps
 
 
 def build_graph(config: Config) -> Graph:
     graph = Graph()
     imported = SourceSteps(graph, config).ingest_systems()
-    steps = ModelSteps(graph, config, prepare_data(graph, config), imported)
+    data = prepare_data(graph, config)
+    steps = ModelSteps(graph, config, data, imported)
     primary, every_direction = config.data.primary_directions, config.data.directions
 
     baseline = {direction: steps.baseline(direction) for direction in primary}
@@ -57,5 +59,5 @@ def build_graph(config: Config) -> Graph:
     for name, system in imported.items():
         if scored := {each: system[each] for each in every_direction if each in system}:
             graph.systems[name] = scored
-    steps.evaluate_and_report(graph.systems)
+    score_and_report(graph, config, data)
     return graph

@@ -2,38 +2,39 @@
 
 import json
 import shutil
-import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 
 from teachback.corpus.fetching import file_digest
-from teachback.errors import UserError, exhaustion_explained, killed
+from teachback.errors import UserError, exhaustion_explained
 from teachback.events import Events, Transcript
 from teachback.pipeline import layout
 from teachback.pipeline.fingerprint import short_hash
-from teachback.pipeline.machine import Machine, workspace_lock
+from teachback.pipeline.machine import read_machine, workspace_lock
 from teachback.stages.job import Context, Job
 from teachback.stages.record import Order, Record
 
 
-def run_stage(name: str, events: Events) -> None:
+def read_order(name: str) -> Order:
     try:
-        order = Order.model_validate(json.loads(layout.JOBS.read_bytes())[name])
-        machine = Machine.model_validate_json(layout.MACHINE.read_bytes())
+        return Order.model_validate(json.loads(layout.JOBS.read_bytes())[name])
     except (FileNotFoundError, KeyError):
         raise UserError(f"the stage {name} has no job here; run `teachback plan` first") from None
+
+
+def run_stage(name: str, events: Events) -> None:
+    order, machine = read_order(name), read_machine()
     job = _job_type(order.kind).model_validate_json(json.dumps(order.job))
     transcript, scratch = Transcript(events), layout.SCRATCH / name
     outputs = [output for output in job.outputs if output not in job.frozen_outputs]
 
-    with workspace_lock(), exhaustion_explained():
+    with workspace_lock(shared=True), exhaustion_explained():
         resume = layout.RESUME / name / _resume_key(order, job)
         context = Context(
             transcript, scratch, resume, machine.runtime, machine.origins, machine.locked
         )
-        _remove([*outputs, layout.record_file(name), layout.SCRATCH])
+        _remove([*outputs, layout.record_file(name), scratch])
         for folder in [scratch, *(output.parent for output in job.outputs)]:
             folder.mkdir(parents=True, exist_ok=True)
         try:
@@ -46,16 +47,6 @@ def run_stage(name: str, events: Events) -> None:
         record = Record(**dict(order), notes=transcript.messages, facts=facts)
         layout.write_if_changed(layout.record_file(name), record.model_dump_json(indent=1) + "\n")
         _remove([resume.parent])
-
-
-@contextmanager
-def explain_killed_stages() -> Iterator[None]:
-    """A stage that is killed says nothing, but it alone leaves its scratch folder behind."""
-    began = time.time()
-    yield
-    for scratch in layout.SCRATCH.glob("*"):
-        if scratch.stat().st_mtime >= began:
-            raise killed(scratch.name)
 
 
 def _resume_key(order: Order, job: Job) -> str:

@@ -19,7 +19,12 @@ _DVC_CONFIG = """\
 {no_git}[cache]
     type = "reflink,hardlink,copy"
 """
-_NOT_FOR_DVC = [f"/{layout.LOCAL}/", "/.venv/"]
+_NOT_FOR_DVC = [
+    f"/{layout.LOCAL}/",
+    "/.venv/",
+    f"/{layout.MLFLOW_DATABASE}*",
+    f"/{layout.MLFLOW_ARTIFACTS}/",
+]
 _IGNORED = {
     ".gitignore": [f"/{layout.OUTPUTS}/", f"/{layout.REPORTS}/", "/dvc_plots/", *_NOT_FOR_DVC],
     ".dvcignore": _NOT_FOR_DVC,
@@ -39,8 +44,6 @@ def create_workspace(folder: Path, params: str, graph: Graph) -> None:
     if not (dvc_config := folder / ".dvc" / "config").exists():
         no_git = "" if has_git else "    no_scm = true\n"
         layout.write_if_changed(dvc_config, _DVC_CONFIG.format(no_git=no_git))
-    for name, patterns in _IGNORED.items():
-        _add_lines(folder / name, patterns)
     layout.write_if_changed(folder / PARAMS, params)
     write_generated_files(graph, folder)
 
@@ -51,6 +54,8 @@ def write_generated_files(graph: Graph, folder: Path = Path()) -> None:
         raise UserError("this folder has no .dvc; make a workspace with `teachback init DIR`")
     if dvc_yaml.exists() and not dvc_yaml.read_bytes().startswith(GENERATED.encode()):
         raise UserError(f"{dvc_yaml} was not written by teachback; move it out of the way")
+    for name, patterns in _IGNORED.items():
+        _add_lines(folder / name, patterns)
     layout.write_if_changed(dvc_yaml, render_dvc_yaml(graph))
     launcher = files("teachback.pipeline").joinpath("stage.sh").read_text(encoding="utf-8")
     layout.write_if_changed(folder / layout.LAUNCHER, launcher)
@@ -59,5 +64,5 @@ def write_generated_files(graph: Graph, folder: Path = Path()) -> None:
 
 def _add_lines(path: Path, lines: list[str]) -> None:
     present = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
-    missing = [line for line in lines if line not in present]
-    layout.write_if_changed(path, "\n".join(present + missing) + "\n")
+    if missing := [line for line in lines if line not in present]:
+        layout.write_if_changed(path, "\n".join(present + missing) + "\n")

@@ -107,7 +107,8 @@ class TrainCombination(TrainingJob):
         for name, rows in (("bitext", seen), ("kept_out_dev", unseen)):
             _, *hypotheses, references = zip(*rows, strict=True)
             bleu[name] = [
-                score(each, references, self.direction.target)["bleu"] for each in hypotheses
+                score(each, references, self.direction.target, names=["bleu"])["bleu"]
+                for each in hypotheses
             ]
         context.events.note(
             "its inputs score {:.1f} and {:.1f} BLEU on bitext, {:.1f} and {:.1f} on dev".format(

@@ -1,11 +1,11 @@
-"""Translates dev and the test sets with one system, and scores them. Only the report reads it."""
+"""Translates dev and the test sets with one system, and scores them. No model depends on it."""
 
 from pathlib import Path
 
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding
-from teachback.corpus.folder import column_file, read_column, write_lines
-from teachback.corpus.scored_sets import ScoredSet, read_test_sets
+from teachback.corpus.folder import column_file, write_lines
+from teachback.corpus.scored_sets import read_dev_and_tests
 from teachback.evaluation.metrics import Scores, score
 from teachback.stages.job import Context, Facts, Job
 from teachback.translation.translator import load_system
@@ -25,7 +25,8 @@ class Evaluate(Job):
                 translator = None
                 if system and self.decoding:
                     translator = load_system(system, self.decoding, context.runtime)
-                for name, text in self._sets(direction).items():
+                sets = read_dev_and_tests(self.dev[direction], self.tests[direction], direction)
+                for name, text in sets.items():
                     lines = (
                         translator.translate(text.sources, direction)
                         if translator
@@ -37,10 +38,3 @@ class Evaluate(Job):
                     scores.setdefault(name, {})[str(direction)] = found
                 advance(1)
         return {"scores": scores}
-
-    def _sets(self, direction: Direction) -> dict[str, ScoredSet]:
-        sources, references = (
-            list(read_column(self.dev[direction], each)) for each in direction.languages
-        )
-        tests = read_test_sets(self.tests[direction], direction)
-        return {"dev": ScoredSet(sources, [references]), **dict(tests)}

@@ -31,7 +31,7 @@ class Context:
 
 
 class Job(Settings):
-    """All that a stage is told. The paths under `out` are its outputs; any other is an input.
+    """All that a stage is told. Paths under `out` and `out_*` are outputs, and the rest inputs.
 
     A stage never sees params.yaml, so it cannot depend on a setting that the graph does not
     know of.
@@ -49,16 +49,20 @@ class Job(Settings):
 
     @property
     def inputs(self) -> list[Path]:
-        return list(dict.fromkeys(_paths([value for key, value in self if key != "out"])))
+        return list(dict.fromkeys(_paths([value for key, value in self if not _is_output(key)])))
 
     @property
     def outputs(self) -> list[Path]:
-        return list(_paths(dict(self)["out"]))
+        return list(_paths([value for key, value in self if _is_output(key)]))
 
     @property
     def frozen_outputs(self) -> list[Path]:
         """Outputs that are left in place when the stage runs again."""
         return []
+
+
+def _is_output(key: str) -> bool:
+    return key.partition("_")[0] == "out"
 
 
 def _paths(value: object) -> Iterator[Path]:

@@ -16,6 +16,10 @@ class Order(Settings):
     sources: str | None  # for `ingest`: hashes of the files that it copies, and of their paths
     job: dict[str, Any]
 
+    @property
+    def is_training(self) -> bool:
+        return "training" in self.job
+
 
 class Record(Order):
     notes: list[str]

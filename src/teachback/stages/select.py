@@ -44,5 +44,6 @@ class Select(Job):
         for direction, folder in self.dev.items():
             sources, references = (list(read_column(folder, each)) for each in direction.languages)
             hypotheses = translator.translate(sources, direction)
-            scores[str(direction)] = score(hypotheses, references, direction.target)[self.metric]
+            found = score(hypotheses, references, direction.target, names=[self.metric])
+            scores[str(direction)] = found[self.metric]
         return scores

@@ -13,6 +13,8 @@ from teachback.training.examples import Stream
 from teachback.training.mixture import Mixture
 from teachback.translation.manifest import TrainedManifest
 
+THROUGHPUT = "target_tokens_per_second"
+
 
 @dataclass(frozen=True)
 class Course:
@@ -55,6 +57,12 @@ class Progress(BaseModel):
     curve: list[dict[str, int | float]] = []
     best: list[Checkpoint] = []  # best first; their files are in the site's `resume`
     label_counts: dict[str, int] = {}  # for each task, since the last point of the curve
+    seconds_at_last_point: float = 0
+
+    def throughput(self, tokens: int, now: float) -> dict[str, float]:
+        """For a new point of the curve. `now` is on the clock of `seconds`."""
+        elapsed, self.seconds_at_last_point = now - self.seconds_at_last_point, now
+        return {THROUGHPUT: round(tokens / elapsed, 1)}
 
 
 Engine = Callable[[Course, Site], Progress]

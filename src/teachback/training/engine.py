@@ -22,6 +22,7 @@ class Outcome:
     seconds: float
     updates: int
     stopped_early: bool
+    checkpoints: list[Checkpoint]  # the best few, whose files are in the site's `resume`
     averaged_updates: list[int]
     dev_loss: float
     target_tokens: int
@@ -49,6 +50,7 @@ def train_system(course: Course, site: Site, out: Path, engine: Engine = own_eng
         seconds=round(progress.seconds, 1),
         updates=progress.update,
         stopped_early=progress.update < course.settings.updates,
+        checkpoints=sorted(progress.best, key=lambda checkpoint: checkpoint.update),
         averaged_updates=sorted(checkpoint.update for checkpoint in averaged),
         dev_loss=dev_loss,
         target_tokens=progress.target_tokens,

@@ -95,10 +95,12 @@ class Trainer:
 
     def _measure(self) -> None:
         progress = self._progress
+        tokens = sum(progress.label_counts.values())
         point = {
             "learning_rate": learning_rate_at(progress.update, self._settings),
             **self._take_training_losses(),
             **self._validate(self._model),
+            **progress.throughput(tokens, progress.seconds + time.monotonic() - self._saved_at),
         }
         self._require_finite(*point.values())
         progress.curve.append({"update": progress.update, **point})

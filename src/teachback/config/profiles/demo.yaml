@@ -99,7 +99,12 @@ selection:
 decoding:
   beam_size: 5
 
+# Runs, scores and models go to mlflow.db in this folder, or to MLFLOW_TRACKING_URI.
+tracking:
+  project: demo           # names its experiments and models in MLflow
+
 # How this machine does the work. Changing these reruns nothing.
 runtime:
   device: auto            # auto, cpu or cuda
-  threads: null           # null uses every core
+  parallel_stages: 4      # the most that `teachback run` runs at once
+  threads: 1              # for each stage; null shares out every core

@@ -201,6 +201,10 @@ selection:
 decoding:
   beam_size: 5              # paper
 
+# Runs, scores and models go to mlflow.db in this folder, or to MLFLOW_TRACKING_URI.
+tracking:
+  project: wmt21          # names its experiments and models in MLflow
+
 # How this machine does the work. Changing these reruns nothing.
 runtime:
   device: auto

@@ -1,0 +1,52 @@
+"""sacrebleu's paired bootstrap, with each system resampled once for all of its comparisons.
+
+Its own `PairedTest` resamples both systems again for each pair. A test holds us to its figures.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from teachback.evaluation.metrics import make_metric, with_gaps
+
+RESAMPLES, SEED = 1000, 12345  # sacrebleu's defaults
+SIGNIFICANT_BELOW = 0.05
+
+
+@dataclass(frozen=True)
+class Resampled:
+    score: float
+    samples: NDArray[np.float64]
+
+    @property
+    def interval(self) -> float:
+        """Half the width of the 95% interval."""
+        from sacrebleu.significance import estimate_ci
+
+        return float(estimate_ci(self.samples)[1])
+
+    def p_value(self, other: "Resampled") -> float:
+        from sacrebleu.significance import _compute_p_value
+
+        differences = np.abs(self.samples - other.samples)
+        if not differences.any():  # sacrebleu would call a system significantly unlike itself
+            return 1.0
+        return _compute_p_value(differences - differences.mean(), abs(self.score - other.score))
+
+
+class Bootstrap:
+    """One metric on one test set. Every system is scored on the same resamples of its lines."""
+
+    def __init__(self, metric: str, references: Sequence[Sequence[str]], language: str) -> None:
+        self._metric = make_metric(metric, language, with_gaps(references))
+        lines = len(references[0])
+        draws = np.random.default_rng(SEED).choice(lines, size=(RESAMPLES, lines))
+        self._times_drawn = np.array([np.bincount(row, minlength=lines) for row in draws], float)
+
+    def resample(self, hypotheses: Sequence[str]) -> Resampled:
+        counts = np.array(self._metric._extract_corpus_statistics(hypotheses, None), float)
+        totals = np.vstack([counts.sum(0), self._times_drawn @ counts]).tolist()
+        score, *samples = (self._metric._compute_score_from_stats(each).score for each in totals)
+        return Resampled(score, np.array(samples))

@@ -1,0 +1,1 @@
+"""Every run's lock and parameters, and what can be read from them. It knows nothing of MLflow."""

@@ -1,0 +1,66 @@
+"""Everything that went into a model, a corpus or a score, down to the raw files."""
+
+from typing import Any
+
+from teachback.history.archive import Archive
+from teachback.history.objects import NotAtHand
+from teachback.history.run import Artifact, Run, Step, job_settings
+from teachback.history.subjects import Subject
+from teachback.pipeline import layout
+
+
+def trace(subject: Subject, archive: Archive) -> dict[str, Any]:
+    """As JSON. The stages go from the subject back to the sources."""
+    run = subject.run
+    steps = {step.stage: step for step in subject.steps}
+    for name in reversed(run.steps):
+        for each in steps[name].inputs if name in steps else ():
+            steps.setdefault(run.producer(each).stage, run.producer(each))
+    ordered = [steps[name] for name in reversed(run.steps) if name in steps]
+    used = {*subject.artifacts, *(each for step in ordered for each in step.inputs)}
+    used |= {each for step in subject.steps for each in step.products}
+    return {
+        "artifacts": list(map(_artifact, subject.artifacts)),
+        **({"scores": subject.scores} if subject.scores else {}),
+        "run": describe_run(run),
+        "stages": [_stage(step, run, archive) for step in ordered],
+        "sources": [
+            _source(each, run, archive)
+            for step in reversed(ordered)
+            for each in step.products
+            if each in used and each.path.is_relative_to(layout.RAW)
+        ],
+    }
+
+
+def describe_run(run: Run) -> dict[str, Any]:
+    return {"id": run.id, **run.about.model_dump(mode="json", exclude={"format", "sources"})}
+
+
+def _artifact(artifact: Artifact) -> dict[str, str]:
+    return {"path": artifact.path.as_posix(), "md5": artifact.md5}
+
+
+def _stage(step: Step, run: Run, archive: Archive) -> dict[str, Any]:
+    made_in = archive.first_with(run.steps[step.stage]) or run
+    record = step.record(archive.objects)
+    facts = {key: record.facts[key] for key in ("winner", "checkpoints") if key in record.facts}
+    return {
+        "stage": step.stage,
+        "kind": record.kind,
+        "run": made_in.id,
+        "teachback": made_in.about.teachback,
+        "code": record.code,
+        "parameters": job_settings(record.job),
+        "inputs": [_artifact(each) | {"stage": run.producer(each).stage} for each in step.inputs],
+        "outputs": list(map(_artifact, step.products)),
+        **facts,
+    }
+
+
+def _source(copy: Artifact, run: Run, archive: Archive) -> dict[str, Any]:
+    try:
+        files = archive.objects.files(copy.md5)
+    except NotAtHand:
+        files = {}
+    return _artifact(copy) | {"origin": run.about.sources.get(copy.path), "files": files}

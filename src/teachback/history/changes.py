@@ -1,0 +1,109 @@
+"""What differs between two runs: what was changed, what that reran, and how the scores moved."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from teachback.evaluation.metrics import METRICS
+from teachback.history.objects import Objects
+from teachback.history.run import Run, Step
+from teachback.history.secrets import without_secrets
+from teachback.pipeline import layout
+from teachback.stages.findings import gather_scores
+from teachback.stages.record import Record
+
+_CHANGES_IN_A_LABEL = 3
+LONGEST_LABEL = 120
+
+
+def compare(old: Run, new: Run, objects: Objects) -> dict[str, Any]:
+    """As JSON."""
+    before, after = old.records(objects), new.records(objects)
+    return {
+        "from": old.id,
+        "to": new.id,
+        "code": {"from": old.about.teachback, "to": new.about.teachback},
+        "settings": _changed_settings(old, new),
+        "sources": _changed_sources(old, new),
+        "reran": {
+            name: _why(old.steps.get(name), step, before.get(name), after[name])
+            for name, step in new.steps.items()
+            if old.steps.get(name) != step
+        },
+        "reused": [name for name, step in new.steps.items() if old.steps.get(name) == step],
+        "removed": [name for name in old.steps if name not in new.steps],
+        "scores": list(_score_moves(before, after)),
+    }
+
+
+def describe_change(old: Run | None, new: Run) -> str:
+    """A label for a run that was given none."""
+    if not old:
+        return "first run"
+    changes = [f"{key}={as_text(each['to'])}" for key, each in _changed_settings(old, new).items()]
+    changes = [f"new {name}" for name in _changed_sources(old, new)] + changes
+    if not changes:
+        shared = old.steps.keys() & new.steps.keys()
+        if any(old.steps[name].fingerprint != new.steps[name].fingerprint for name in shared):
+            return "new code"
+        return "rerun" if old.about.is_complete else f"{old.about.label}, continued"
+    more = len(changes) - _CHANGES_IN_A_LABEL
+    label = ", ".join(changes[:_CHANGES_IN_A_LABEL])[:LONGEST_LABEL]
+    return f"{label} and {more} more" if more > 0 else label
+
+
+def as_text(value: Any) -> str:
+    """As it would be written in params.yaml."""
+    return without_secrets(value if isinstance(value, str) else json.dumps(value))
+
+
+def _changed_settings(old: Run, new: Run) -> dict[str, dict[str, Any]]:
+    before, after = _shown_settings(old), _shown_settings(new)
+    return {
+        key: {"from": before.get(key), "to": after.get(key)}
+        for key in before | after
+        if before.get(key) != after.get(key)
+    }
+
+
+def _shown_settings(run: Run) -> dict[str, Any]:
+    return dict(json.loads(without_secrets(json.dumps(run.settings))))
+
+
+def _changed_sources(old: Run, new: Run) -> dict[str, dict[str, Any]]:
+    before, after = _raw_hashes(old), _raw_hashes(new)
+    return {
+        name: {"from": before[name], "to": after[name]}
+        for name in after
+        if before.get(name, after[name]) != after[name]
+    }
+
+
+def _raw_hashes(run: Run) -> dict[str, list[str]]:
+    return {
+        name.removeprefix("ingest-"): [each.md5 for each in step.products]
+        for name, step in run.steps.items()
+        if step.output_under(layout.RAW)
+    }
+
+
+def _why(old: Step | None, new: Step, before: Record | None, after: Record) -> list[str]:
+    if not old or not before:
+        return ["new stage"]
+    reasons = {
+        "source": before.sources != after.sources,
+        "settings": before.job != after.job,
+        "code": before.code != after.code,
+        "inputs": old.inputs != new.inputs,
+    }
+    return [reason for reason, holds in reasons.items() if holds] or ["run again"]
+
+
+def _score_moves(before: dict[str, Record], after: dict[str, Record]) -> Iterator[dict[str, Any]]:
+    old, new = gather_scores(before.values()), gather_scores(after.values())
+    for set_name, systems in new.items():
+        for system, row in systems.items():
+            for direction, cell in row.items():
+                if was := old.get(set_name, {}).get(system, {}).get(direction):
+                    moves = {name: {"from": was[name], "to": cell[name]} for name in METRICS}
+                    yield {"set": set_name, "system": system, "direction": direction, **moves}

@@ -1,0 +1,11 @@
+"""Keeps the credentials that an address may hold out of messages and out of MLflow."""
+
+import re
+
+_USER = re.compile(r"(?<=://)([^\s/:@]*):[^\s/]*@")
+_TOKEN = re.compile(r"(?:(?<=http://)|(?<=https://))[^\s/:]+@")
+_QUERY = re.compile(r"(://[^\s?\"']+\?)[^\s\"']+")
+
+
+def without_secrets(text: str) -> str:
+    return _QUERY.sub(r"\1***", _USER.sub(r"\1:***@", _TOKEN.sub("***@", text)))

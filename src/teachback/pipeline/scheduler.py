@@ -1,0 +1,77 @@
+"""Does what `dvc repro` does, with several stages at once."""
+
+from collections.abc import Callable
+from graphlib import TopologicalSorter
+
+from teachback.errors import UserError, killed
+from teachback.pipeline.graph import CHECK, PUBLISH, Graph
+from teachback.pipeline.ledger import Ledger
+from teachback.pipeline.workers import Workers
+from teachback.training.stopping import on_stop_request
+
+
+class Scheduler:
+    """After a failure or a request to stop it starts nothing new, but keeps what ends well."""
+
+    def __init__(
+        self, ledger: Ledger, workers: Workers, at_once: int, say: Callable[[str], None]
+    ) -> None:
+        self._ledger, self._workers, self._at_once, self._say = ledger, workers, at_once, say
+        self._failures: list[UserError] = []
+
+    def run(self, graph: Graph) -> None:
+        parents = _parents(graph)
+        urgency = _steps_to_the_end(parents) if self._at_once > 1 else dict.fromkeys(parents, 0)
+        turn = {name: (-urgency[name], position) for position, name in enumerate(parents)}
+        (order := TopologicalSorter(parents)).prepare()
+        ready: list[str] = []
+        with on_stop_request(self._stop):
+            while self._workers.running or (order.is_active() and not self._failures):
+                ready = sorted([*ready, *order.get_ready()], key=turn.__getitem__)
+                if ready and not self._failures and len(self._workers.running) < self._at_once:
+                    done = self._begin(ready.pop(0))
+                else:
+                    done = self._finish_one()
+                order.done(*done)
+        if self._failures:
+            raise self._failures[0]
+
+    def _begin(self, name: str) -> list[str]:
+        """Returns the stage if it needs no running."""
+        if self._ledger.is_current(name) or self._ledger.restore(name):
+            return [name]
+        self._say(f"Running stage '{name}':")
+        self._ledger.claim(name)
+        self._workers.start(name)
+        return []
+
+    def _finish_one(self) -> list[str]:
+        """Returns the stage if it succeeded."""
+        with self._ledger.unlocked():
+            name, status = self._workers.wait()
+        self._ledger.release(name)
+        if not status:
+            self._ledger.commit(name)
+            return [name]
+        if self._workers.running and not self._failures:
+            self._say(f"{name} failed; waiting for {', '.join(self._workers.running)}")
+        self._failures.append(killed(name) if status < 0 else UserError(f"{name} did not finish"))
+        return []
+
+    def _stop(self) -> None:
+        self._failures.append(UserError("stopped; the next run continues from here"))
+        self._workers.ask_to_stop()
+
+
+def _parents(graph: Graph) -> dict[str, list[str]]:
+    stages = {name: [CHECK, *graph.parents(stage)] for name, stage in graph.stages.items()}
+    return {CHECK: [], **stages, PUBLISH: list(stages)}
+
+
+def _steps_to_the_end(parents: dict[str, list[str]]) -> dict[str, int]:
+    """The longest chain starts first, so that no core is left to wait for it."""
+    steps = dict.fromkeys(parents, 0)
+    for name in reversed(parents):
+        for parent in parents[name]:
+            steps[parent] = max(steps[parent], steps[name] + 1)
+    return steps

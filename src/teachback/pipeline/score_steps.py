@@ -1,0 +1,75 @@
+"""The stages that score every system, and report. No model depends on them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from teachback.config.languages import Direction
+from teachback.config.schema import Config
+from teachback.pipeline import layout
+from teachback.pipeline.data_steps import PreparedData
+from teachback.pipeline.graph import Graph
+from teachback.stages.evaluate import Evaluate
+from teachback.stages.off_target import OffTarget
+from teachback.stages.prepare import Prepare
+from teachback.stages.report import Report, Reports
+from teachback.stages.select import Select
+from teachback.stages.significance import Significance
+from teachback.stages.training_job import TrainingJob
+from teachback.stages.translations import Translations
+
+
+def score_and_report(graph: Graph, config: Config, data: PreparedData) -> None:
+    directions, primary = config.data.directions, config.data.primary_directions
+    dev = {each: data.held_out[pair].kept_out_dev for each, pair in directions.items()}
+    tests = {each: data.held_out[pair].tests for each, pair in directions.items()}
+
+    def evaluate(name: str, system: Mapping[Direction, Path | None]) -> Path:
+        job = Evaluate(
+            systems=dict(system),
+            dev={direction: dev[direction] for direction in system},
+            tests={direction: tests[direction] for direction in system},
+            decoding=config.decoding if any(system.values()) else None,
+            out=layout.TRANSLATIONS / name,
+        )
+        return graph.add(f"evaluate-{name}", job).out
+
+    systems = {"copy": evaluate("copy", dict.fromkeys(directions))}
+    systems |= {name: evaluate(name, system) for name, system in graph.systems.items()}
+    translations = Translations(systems=systems, dev=dev, tests=tests)
+
+    significance = Significance(
+        translations=translations,
+        baseline="baseline",
+        previous=_previous_steps(config),
+        previous_by_choice={"teacher-bt1": graph.stages["select-teacher"].record},
+    )
+    graph.add("significance", significance)
+    graph.add(
+        "off-target",
+        OffTarget(translations=translations, text=data.all_text, seed=config.data.seed),
+    )
+    report = Report(
+        records=graph.records_of(Prepare, TrainingJob, Select, Evaluate, Significance, OffTarget),
+        data_report=data.report,
+        translations=translations,
+        primary=list(primary),
+        others=[direction for direction in directions if direction not in primary],
+        is_demonstration=any(stage.job.kind == "generate" for stage in graph.stages.values()),
+        out=Reports(
+            scores=layout.SCORES, summary=layout.SUMMARY, curves=layout.CURVES, page=layout.PAGE
+        ),
+    )
+    graph.add("report", report)
+
+
+def _previous_steps(config: Config) -> dict[str, str]:
+    """What each step of the recipe sets out to improve on."""
+    objectives = config.multilingual.objectives
+    plainest = "mt" if "mt" in objectives else "baseline"
+    return {
+        "baseline": "copy",
+        **{name: "baseline" if name == "mt" else plainest for name in objectives},
+        "student": "teacher-bt1",
+        "combination": "student",
+        "final": "combination",
+    }

@@ -1,0 +1,55 @@
+"""A process for each stage, forked from one that has done the slow imports already."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
+
+import psutil
+
+_FORK_SERVER_DIED = 255  # the exit status that multiprocessing then gives
+
+
+class Workers:
+    def __init__(self, work: Callable[[str], object], preload: Sequence[str]) -> None:
+        os.environ["PYTHONSAFEPATH"] = "1"  # a file in the workspace must not pass for a module
+        self._context = multiprocessing.get_context("forkserver")
+        self._context.set_forkserver_preload(list(preload))
+        self._work = work
+        self.running: dict[str, BaseProcess] = {}
+
+    def start(self, name: str) -> None:
+        process = self._context.Process(target=_work_while_wanted, args=(self._work, name))
+        process.start()
+        self.running[name] = process
+
+    def wait(self) -> tuple[str, int]:
+        """The next stage to end, and its exit status: negative if a signal killed it."""
+        names = {process.sentinel: name for name, process in self.running.items()}
+        name = names[wait(names)[0]]  # type: ignore[index]
+        process = self.running[name]
+        process.join()
+        if process.exitcode == _FORK_SERVER_DIED:  # the stage may still be saving
+            with suppress(psutil.NoSuchProcess):
+                orphan = psutil.Process(process.pid)
+                while orphan.status() != psutil.STATUS_ZOMBIE:
+                    psutil.wait_procs([orphan], timeout=0.1)
+        return name, self.running.pop(name).exitcode or 0
+
+    def ask_to_stop(self) -> None:
+        for process in self.running.values():
+            process.terminate()
+
+
+def _work_while_wanted(work: Callable[[str], object], name: str) -> None:
+    def stop_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=stop_with_parent, daemon=True).start()
+    work(name)

@@ -1,0 +1,48 @@
+"""Gives every score its 95% interval, and tests it against the baseline and the step before."""
+
+from pathlib import Path
+
+from teachback.evaluation.metrics import METRICS, Scores
+from teachback.evaluation.significance import Bootstrap
+from teachback.evaluation.tables import AllScores
+from teachback.stages.findings import put
+from teachback.stages.job import Context, Facts, Job
+from teachback.stages.record import read_record
+from teachback.stages.translations import Translated, Translations
+
+
+class Significance(Job):
+    translations: Translations
+    baseline: str
+    previous: dict[str, str]
+    previous_by_choice: dict[str, Path]  # the record of the stage that chose it
+
+    def run(self, context: Context) -> Facts:
+        previous = self.previous | {
+            system: read_record(record).facts["winner"]
+            for system, record in self.previous_by_choice.items()
+        }
+        scores: AllScores = {}
+        with context.events.progress(0, "sets") as advance:
+            for each in self.translations.read():
+                for system, found in self._test(each, previous).items():
+                    put(scores, each.set_name, system, str(each.direction), found)
+                advance(1)
+        return {"scores": scores}
+
+    def _test(self, translated: Translated, previous: dict[str, str]) -> dict[str, Scores]:
+        hypotheses, language = translated.hypotheses, translated.direction.target
+        found: dict[str, Scores] = {
+            system: {"previous": previous[system]} if previous.get(system) in hypotheses else {}
+            for system in hypotheses
+        }
+        for metric in METRICS:
+            bootstrap = Bootstrap(metric, translated.text.references, language)
+            resampled = {system: bootstrap.resample(lines) for system, lines in hypotheses.items()}
+            for system, own in resampled.items():
+                found[system][f"{metric}_ci"] = own.interval
+                others = {"baseline": self.baseline, "previous": previous.get(system)}
+                for role, other in others.items():
+                    if other in resampled and other != system:
+                        found[system][f"{metric}_p_{role}"] = own.p_value(resampled[other])
+        return found

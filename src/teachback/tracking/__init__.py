@@ -1,0 +1,1 @@
+"""The history of runs, as MLflow's runs, datasets and registered models."""

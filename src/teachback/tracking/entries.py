@@ -1,0 +1,56 @@
+"""Our values as MLflow's parameters, metrics and datasets."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any
+
+from mlflow import MlflowClient
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param
+from mlflow.utils.validation import MAX_PARAM_VAL_LENGTH
+
+from teachback.history.changes import as_text
+from teachback.history.run import Artifact
+from teachback.pipeline import layout
+
+_NOT_IN_A_NAME = re.compile(r"[^\w./ -]")
+
+
+def milliseconds(date: datetime) -> int:
+    return round(date.timestamp() * 1000)
+
+
+def log_values(
+    client: MlflowClient,
+    run_id: str,
+    params: Mapping[str, Any] | None = None,
+    metrics: Iterable[Metric] = (),
+) -> None:
+    entries = [
+        Param(_name(key), as_text(value)[:MAX_PARAM_VAL_LENGTH])
+        for key, value in (params or {}).items()
+    ]
+    if (metrics := list(metrics)) or entries:
+        client.log_batch(run_id, metrics, entries, synchronous=True)
+
+
+def as_metrics(values: Mapping[str, Any], time: int, step: int = 0) -> list[Metric]:
+    """Only the numbers."""
+    return [
+        Metric(_name(key), float(value), time, step)
+        for key, value in values.items()
+        if isinstance(value, int | float) and not isinstance(value, bool)
+    ]
+
+
+def as_dataset(artifact: Artifact, context: str) -> DatasetInput:
+    """Its digest is the DVC hash, so runs that share a dataset share the very bytes."""
+    name = artifact.path.as_posix().removeprefix(f"{layout.OUTPUTS}/")
+    source = json.dumps({"uri": artifact.path.as_posix()})
+    dataset = Dataset(name, artifact.md5, "local", source)
+    return DatasetInput(dataset, [InputTag("mlflow.data.context", context)])
+
+
+def _name(key: str) -> str:
+    return _NOT_IN_A_NAME.sub("_", key)

@@ -1,0 +1,52 @@
+"""Where tracking goes without MLFLOW_TRACKING_URI: SQLite and a folder, in the workspace."""
+
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import quote
+
+from teachback.pipeline import layout
+
+_HOME = layout.MLFLOW_ARTIFACTS / ".home"
+_COLUMNS_WITH_PATHS = {
+    "experiments": ["artifact_location"],
+    "runs": ["artifact_uri"],
+    "model_versions": ["source", "storage_location"],
+}
+
+
+def tracking_uri() -> str:
+    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{quote(_database().as_posix())}"
+
+
+def is_local() -> bool:
+    return not os.environ.get("MLFLOW_TRACKING_URI")
+
+
+def artifact_root() -> str:
+    return layout.MLFLOW_ARTIFACTS.resolve().as_uri()
+
+
+def follow_workspace() -> None:
+    """MLflow stores absolute paths, so a copy of a workspace would use the original's files."""
+    old, new = _HOME.read_text() if _HOME.exists() else None, artifact_root()
+    if old and old != new and _database().exists():
+        with closing(sqlite3.connect(_database())) as database, database:
+            for table, columns in _COLUMNS_WITH_PATHS.items():
+                for column in columns:
+                    update = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
+                    database.execute(update, (f"{old}/", f"{new}/"))
+    layout.write_if_changed(_HOME, new)
+
+
+def last_change() -> str | None:
+    """Differs after any write to the store, and after a move."""
+    if not (is_local() and _database().exists() and _HOME.exists()):
+        return None
+    status = _database().stat()
+    return f"{_database()} {status.st_ino} {status.st_size} {status.st_mtime_ns}"
+
+
+def _database() -> Path:
+    return layout.MLFLOW_DATABASE.resolve()

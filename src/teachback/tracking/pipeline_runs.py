@@ -1,0 +1,57 @@
+"""An MLflow run for each run of the pipeline: its settings, sources, lock and report."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from teachback.history.objects import Objects
+from teachback.history.run import Run
+from teachback.history.secrets import without_secrets
+from teachback.pipeline import layout
+from teachback.tracking import tags
+from teachback.tracking.entries import as_dataset, log_values, milliseconds
+from teachback.tracking.project import Project
+
+
+def log_pipeline_run(project: Project, run: Run, objects: Objects, known: str | None) -> str:
+    """Returns its id in MLflow."""
+    client, time = project.client, milliseconds(run.about.date)
+    own_tags = {
+        tags.KIND: tags.PIPELINE,
+        tags.JOBS: run.jobs_md5,
+        tags.RUN: run.id,
+        tags.VERSION: run.about.teachback,
+        tags.LABEL: run.title,
+    }
+    if run_id := known or next(iter(unclaimed_pipeline_runs(project, run.jobs_md5)), None):
+        for key, value in own_tags.items():
+            client.set_tag(run_id, key, value)
+    else:
+        run_id = client.create_run(project.experiment("runs"), time, own_tags).info.run_id
+    client.update_run(run_id, name=run.title)
+    log_values(client, run_id, run.settings)
+    raw = [
+        each
+        for step in run.steps.values()
+        for each in step.products
+        if each.path.is_relative_to(layout.RAW)
+    ]
+    client.log_inputs(run_id, [as_dataset(each, "input") for each in raw])
+
+    with TemporaryDirectory() as folder:
+        for file in (layout.HISTORY / run.id).iterdir():
+            text = without_secrets(file.read_text(encoding="utf-8"))
+            Path(folder, file.name).write_text(text, encoding="utf-8")
+        for each in run.steps["report"].products if "report" in run.steps else ():
+            if each.path != layout.CURVES and objects.has(each.md5):
+                objects.copy(each.md5, Path(folder, each.path))
+        client.log_artifacts(run_id, folder)
+    return str(run_id)
+
+
+def unclaimed_pipeline_runs(project: Project, jobs_md5: str) -> list[str]:
+    """Those that training began, and that `publish` has not yet matched with a run in history/."""
+    return [
+        run.info.run_id
+        for run in project.runs("runs", {tags.JOBS: jobs_md5})
+        if tags.RUN not in run.data.tags and run.info.lifecycle_stage == "active"
+    ]

@@ -1,0 +1,101 @@
+"""One project's corner of an MLflow store."""
+
+import logging
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Literal, TypeVar
+
+from mlflow import MlflowClient
+from mlflow.entities import Run, ViewType
+from mlflow.exceptions import MlflowException
+from mlflow.store.entities.paged_list import PagedList
+from sqlalchemy.exc import SQLAlchemyError
+
+from teachback.errors import UserError
+from teachback.history.secrets import without_secrets
+from teachback.pipeline.machine import in_turn
+from teachback.tracking import local_store, tags
+
+T = TypeVar("T")
+Experiment = Literal["runs", "scores", "KD sweep"]
+
+_FORMAT = 1
+# By default MLflow tries a dead server for four minutes, and a dead database for two.
+_IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
+_LONGEST_REASON = 300
+
+
+class TrackingError(UserError):
+    pass
+
+
+class Project:
+    def __init__(self, name: str) -> None:
+        for variable, value in _IMPATIENT.items():
+            os.environ.setdefault(variable, value)
+        logging.getLogger("mlflow").setLevel(logging.ERROR)
+        os.environ["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] = "true"
+        self.name, self.uri = name, local_store.tracking_uri()
+        self._experiments: dict[Experiment, str] = {}
+        with in_turn("mlflow"):  # the first client creates the tables
+            if local_store.is_local():
+                local_store.follow_workspace()
+            self.client = MlflowClient(self.uri)
+
+    def experiment(self, which: Experiment) -> str:
+        """Its id. It is created if need be."""
+        if which not in self._experiments:
+            with in_turn("mlflow"):
+                self._experiments[which] = self._find_or_create(f"{self.name} {which}", which)
+        return self._experiments[which]
+
+    def runs(self, which: Experiment, having: dict[str, str] | None = None) -> list[Run]:
+        """Those with these tags. Deleted ones too, so that they are not made again."""
+        query = " and ".join(f"tags.`{key}` = '{value}'" for key, value in (having or {}).items())
+        return every_page(
+            self.client.search_runs, [self.experiment(which)], query, run_view_type=ViewType.ALL
+        )
+
+    def _find_or_create(self, name: str, which: Experiment) -> str:
+        if not (found := self.client.get_experiment_by_name(name)):
+            location = f"{local_store.artifact_root()}/{self.name}-{which.split()[-1]}"
+            own_tags = {tags.FORMAT: _FORMAT, "mlflow.experimentKind": "custom_model_development"}
+            return self.client.create_experiment(
+                name,
+                location if local_store.is_local() else None,
+                {k: str(v) for k, v in own_tags.items()},
+            )
+        if int(found.tags.get(tags.FORMAT, _FORMAT)) > _FORMAT:
+            raise TrackingError(
+                f"a later teachback wrote the experiment {name!r}; upgrade this one"
+            )
+        if found.lifecycle_stage != "active":  # its name stays taken
+            self.client.restore_experiment(found.experiment_id)
+        return str(found.experiment_id)
+
+
+@contextmanager
+def open_project(name: str) -> Iterator[Project]:
+    with failures_explained():
+        yield Project(name)
+
+
+@contextmanager
+def failures_explained() -> Iterator[None]:
+    try:
+        yield
+    except (MlflowException, SQLAlchemyError, OSError, ImportError) as error:
+        cause: BaseException = error
+        while deeper := cause.__cause__ or cause.__context__:
+            cause = deeper
+        reason = str(cause if isinstance(cause, OSError) else error).strip().partition("\n")[0]
+        message = f"MLflow at {local_store.tracking_uri()} failed: {reason[:_LONGEST_REASON]}"
+        raise TrackingError(without_secrets(message)) from error
+
+
+def every_page(search: Callable[..., PagedList[T]], *arguments: Any, **options: Any) -> list[T]:
+    found = list(page := search(*arguments, **options))
+    while page.token:
+        found += (page := search(*arguments, **options, page_token=page.token))
+    return found

@@ -1,0 +1,129 @@
+"""Brings MLflow up to date with history/. It may be repeated, or cut short at any point."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from mlflow.entities.model_registry import ModelVersion
+
+from teachback.events import Events
+from teachback.history.archive import Archive
+from teachback.history.objects import NotAtHand
+from teachback.history.promotions import latest_promotions
+from teachback.history.run import Run, Step
+from teachback.pipeline import layout
+from teachback.pipeline.machine import in_turn
+from teachback.stages.record import Record
+from teachback.tracking import tags
+from teachback.tracking.abandoned import end_abandoned_runs
+from teachback.tracking.champions import titles
+from teachback.tracking.entries import milliseconds
+from teachback.tracking.pipeline_runs import log_pipeline_run
+from teachback.tracking.project import Project
+from teachback.tracking.pyfunc import Whereabouts
+from teachback.tracking.registry import FINAL, Registry, model_made_by
+from teachback.tracking.scoreboard import log_scores
+from teachback.tracking.stage_runs import StageRuns
+from teachback.tracking.views import save_views
+
+
+@dataclass
+class Published:
+    registry: Registry
+    stage_runs: int = 0  # that are new
+    versions: int = 0
+    is_whole: bool = True  # whether every run was at hand
+
+
+def publish(project: Project, archive: Archive, events: Events) -> Published:
+    with in_turn("publish"):
+        return _Publisher(project, archive, events).publish()
+
+
+class _Publisher:
+    def __init__(self, project: Project, archive: Archive, events: Events) -> None:
+        self._project, self._archive, self._events = project, archive, events
+        self._objects, self._registry = archive.objects, Registry(project)
+        self._whereabouts = Whereabouts.here(archive.objects)
+        self._result = Published(self._registry)
+
+    def publish(self) -> Published:
+        project, current = self._project, self._archive.current
+        end_abandoned_runs(project)
+        known = {
+            each.data.tags.get(tags.RUN): each
+            for each in project.runs("runs", {tags.KIND: tags.PIPELINE})
+        }
+        versions_before = len(self._registry.versions)
+        for run in self._archive.runs:
+            if not (own := known.get(run.id)):
+                self._publish_run(run, None)
+            elif own.info.lifecycle_stage == "active" and (
+                own.data.tags.get(tags.PUBLISHED) != run.about.label
+                or (run is current and self._lacks_a_final(run))
+            ):
+                self._publish_run(run, own.info.run_id)
+        self._update_registry(current)
+        if current:
+            save_views(project, current.config)
+        self._result.versions = len(self._registry.versions) - versions_before
+        return self._result
+
+    @cached_property
+    def _stage_runs(self) -> StageRuns:
+        return StageRuns(self._project)
+
+    def _publish_run(self, run: Run, known: str | None) -> None:
+        try:
+            records = run.records(self._objects)
+        except NotAtHand as error:
+            self._events.warn(f"run {run.id} ({run.title}) is left out: {error}")
+            self._result.is_whole = False
+            return
+        parent = log_pipeline_run(self._project, run, self._objects, known)
+        with self._events.progress(len(run.steps), "stages") as advance:
+            for step in run.steps.values():
+                self._publish_step(step, records[step.stage], run, parent)
+                advance(1)
+        log_scores(self._project, run, list(records.values()))
+        status = "FINISHED" if run.about.is_complete else "KILLED"
+        self._project.client.set_terminated(parent, status, milliseconds(run.about.date))
+        self._project.client.set_tag(parent, tags.PUBLISHED, run.about.label)
+
+    def _publish_step(self, step: Step, record: Record, run: Run, parent: str) -> None:
+        """A version that the user has deleted comes back only as the current run's `final`."""
+        stage_runs = self._stage_runs
+        if is_new := not stage_runs.is_published(step):
+            stage_runs.log(step, record, run, parent)
+        is_wanted = is_new or (run is self._archive.current and step.stage.startswith(FINAL))
+        if is_wanted and (model := model_made_by(step, record)) and self._objects.has(model.md5):
+            self._registry.register(
+                step.stage, model, run, stage_runs.find(step), self._whereabouts
+            )
+        if is_new:
+            stage_runs.finish(step, run)
+            self._result.stage_runs += 1
+
+    def _lacks_a_final(self, run: Run) -> bool:
+        return not all(self._final_version(run, x) for x in run.steps if x.startswith(FINAL))
+
+    def _final_version(self, run: Run, stage: str) -> ModelVersion | None:
+        model = run.steps[stage].output_under(layout.MODELS) if stage in run.steps else None
+        return self._registry.with_hash(stage, model.md5) if model else None
+
+    def _update_registry(self, current: Run | None) -> None:
+        runs, promotions = self._archive.runs, latest_promotions()
+        ids = {run.id for run in runs}
+        for version in self._registry.versions:
+            if version.tags[tags.RUN] in ids:
+                self._registry.add_whereabouts(version, self._whereabouts)
+        for title in titles(self._registry):
+            for run in filter(None, [current, *reversed(runs)]):
+                if version := self._final_version(run, title.stage):
+                    title.nominate(version, run, ids)
+                    break
+            title.catch_up(promotions.get(title.direction))
+            if not title.champion:
+                self._events.warn(
+                    f"{title.direction} has no champion: its model is not at hand; "
+                    "push it from the machine that has it, or run `teachback promote`"
+                )

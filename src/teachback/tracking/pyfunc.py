@@ -1,0 +1,92 @@
+"""What MLflow loads for a registered model. Every stored version names this module.
+
+A version holds only a DVC hash and where to look for it, so the weights are stored once.
+"""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal, Self
+
+import numpy as np
+from mlflow.exceptions import MlflowException
+
+from teachback.config.base import Settings
+from teachback.config.models import Decoding, Runtime
+from teachback.errors import UserError
+from teachback.history.objects import Objects, Place, places_of
+from teachback.translation.manifest import WEIGHTS
+from teachback.translation.translator import Translator, load_system
+
+
+class Whereabouts(Settings):
+    workspaces: list[str]  # each has a cache, and may have credentials for the remotes
+    remotes: list[dict[str, str]]
+
+    @classmethod
+    def here(cls, objects: Objects) -> Self:
+        remotes = [place.shareable() for place in objects.places[1:]]
+        return cls(
+            workspaces=[str(Path.cwd())],
+            remotes=[{"url": each.url, **each.options} for each in remotes],
+        )
+
+    def with_those_of(self, other: Self) -> Self:
+        return type(self)(
+            workspaces=self.workspaces + [x for x in other.workspaces if x not in self.workspaces],
+            remotes=self.remotes + [x for x in other.remotes if x not in self.remotes],
+        )
+
+    def objects(self) -> Objects:
+        own = [Place(url)] if (url := os.environ.get("TEACHBACK_REMOTE")) else []
+        folders = [x for x in map(Path, [".", *self.workspaces]) if os.access(x / ".dvc", os.R_OK)]
+        places = [
+            *own,
+            *(place for folder in folders for place in places_of(folder)),
+            *(
+                Place(each["url"], {k: each[k] for k in each if k != "url"})
+                for each in self.remotes
+            ),
+        ]
+        return Objects(sorted(places, key=lambda place: not place.is_local))
+
+
+class Pointer(Settings):
+    """A version's `model_config`."""
+
+    format: Literal[1] = 1
+    md5: str
+    decoding: Decoding
+    whereabouts: Whereabouts
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+
+    def load(self, runtime: Runtime) -> Translator:
+        with TemporaryDirectory() as folder:  # a translator holds all that it needs in memory
+            self.whereabouts.objects().copy(self.md5, Path(folder), leave_out=[WEIGHTS])
+            return load_system(Path(folder), self.decoding, runtime)
+
+
+class _Model:
+    def __init__(self, translator: Translator) -> None:
+        self._translator = translator
+
+    def predict(self, model_input: Any, params: Mapping[str, Any] | None = None) -> list[str]:
+        """One translation for each line. MLflow has made the lines a table of one column."""
+        directions = {str(each): each for each in self._translator.directions}
+        name = (params or {}).get("direction") or (
+            next(iter(directions)) if len(directions) == 1 else None
+        )
+        if name not in directions:
+            raise MlflowException.invalid_parameter_value(
+                f"give params={{'direction': ...}} one of {', '.join(directions)}"
+            )
+        lines = np.asarray(model_input, dtype=object).ravel().tolist()
+        return self._translator.translate([line or "" for line in lines], directions[name])
+
+
+def _load_pyfunc(_: str, model_config: dict[str, Any]) -> _Model:
+    if model_config.get("format") != 1:
+        raise UserError("a later teachback registered this model; upgrade this one")
+    pointer = Pointer.model_validate(model_config)
+    return _Model(pointer.load(Runtime(device=pointer.device)))

@@ -1,0 +1,26 @@
+"""The tags by which our runs and model versions are found again. They are a stored format."""
+
+FORMAT = "teachback.format"  # on an experiment
+
+KIND = "teachback.kind"
+PIPELINE, STAGE_RUN = "pipeline", "stage"  # its values
+RUN = "teachback.run"  # the id in history/
+JOBS = "teachback.jobs"  # on a pipeline run: the hash of its jobs, known before its id
+KEY = "teachback.key"  # what a stage run, a system's scores or a point of a sweep is found by
+PUBLISHED = "teachback.published"  # set last; on a pipeline run, to its label
+STAGE = "teachback.stage"
+FINGERPRINT = "teachback.fingerprint"
+RECORD = "teachback.record"  # the hash of a stage's record
+PROCESS = "teachback.process"  # that logged a run live
+CODE = "teachback.code"
+VERSION = "teachback.version"
+LABEL = "label"
+
+MD5 = "dvc.md5"  # on a model version
+DATE = "teachback.date"  # on a model version: its run's
+POINTER = "teachback.pointer"  # on a model version: a copy of its `model_config`
+PROMOTION = "teachback.promotion"  # on a registered model: the latest
+
+# MLflow's own.
+PARENT = "mlflow.parentRunId"
+NOTE = "mlflow.note.content"
