@@ -2,16 +2,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 MARIAN := .venv/share/teachback/marian
+SERVICES ?= .venv/share/teachback/services
 
 export DVC_NO_ANALYTICS := 1
+export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: demo test lint bench install fairseq
+.PHONY: demo test test-services lint bench install fairseq services
 
 demo: install
 	$(BIN)/teachback run
 
 test: install
 	$(BIN)/pytest --numprocesses 2
+
+test-services: install services
+	PATH="$(abspath $(SERVICES))/bin:$$PATH" $(BIN)/pytest -m services
 
 lint: install
 	$(BIN)/ruff check .
@@ -26,6 +31,13 @@ install: $(INSTALLED)
 
 fairseq: install
 	$(BIN)/teachback fairseq install
+
+services: $(SERVICES)/bin/weed
+
+$(SERVICES)/bin/weed:
+	@command -v micromamba >/dev/null || { echo "the test servers need micromamba" >&2; exit 2; }
+	micromamba create --quiet --yes --prefix "$(abspath $(SERVICES))" --channel conda-forge \
+		postgresql=18 seaweedfs=4.18 docker-compose
 
 $(MARIAN): | $(INSTALLED)
 	$(BIN)/pip install --quiet --target $@ pymarian==1.12.42 || echo "Going on without Marian."

@@ -11,7 +11,14 @@ from teachback.config.models import Runtime
 from teachback.corpus.vocabulary import train_vocabulary
 from teachback.stages.job import Context
 
-os.environ |= {"DVC_NO_ANALYTICS": "1", "AWS_EC2_METADATA_DISABLED": "true"}
+os.environ |= {
+    "DVC_NO_ANALYTICS": "1",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "AWS_EC2_METADATA_DISABLED": "true",
+}
+for address in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI"):  # never a developer's own server
+    os.environ.pop(address, None)
 torch.set_num_threads(1)  # each worker has one core
 
 

@@ -30,12 +30,13 @@ def test_scores_are_sacrebleus_in_argument_order(score):
     assert (guess["file"], exact["file"]) == ("guess", "exact")
     assert guess["bleu"] == sacrebleu.corpus_bleu(GUESSES, [REFERENCES]).score
     assert guess["chrf"] == sacrebleu.corpus_chrf(GUESSES, [REFERENCES]).score
+    assert guess["chrfpp"] == sacrebleu.corpus_chrf(GUESSES, [REFERENCES], word_order=2).score
     assert exact["bleu"] == pytest.approx(100)
 
 
 def test_the_table_carries_the_signatures(score):
     _, output = score(REFERENCES, exact=REFERENCES)
-    assert output.out.splitlines()[1].split() == ["exact", "100.00", "100.00"]
+    assert output.out.splitlines()[1].split() == ["exact", *["100.00"] * 3]
     assert "BLEU nrefs:1|case:mixed|eff:no|tok:13a" in output.out
 
 

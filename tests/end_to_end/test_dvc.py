@@ -33,7 +33,7 @@ def call(folder, *command, succeeds=True):
 
 
 def stages_run(output):
-    return set(re.findall(r"^Running stage '(.+)':", output, re.MULTILINE)) - {"check"}
+    return set(re.findall(r"^Running stage '(.+)':", output, re.MULTILINE)) - {"check", "publish"}
 
 
 @pytest.fixture(scope="module")
@@ -102,6 +102,7 @@ def test_new_kd_ratios_rerun_only_students_and_what_follows_them(folder):
     students = {"student-en-ha-kd2_5", "student-en-zu-kd2_5"}
     assert students < stages_run(output) <= descendants(checked(folder), students)
     assert output.index("dev BLEU") < output.index("test BLEU")
+    assert stages_run(call(folder, "dvc", "repro")) == set()
 
 
 def test_new_bitext_for_one_pair_leaves_the_other_pairs_baseline_alone(folder):

@@ -35,6 +35,7 @@ def stale_after(folder, change):
     ("changes", "stale"),
     [
         ({"runtime": {"threads": 7, "device": "auto", "micro_batch_tokens": 99}}, ""),
+        ({"tracking": {"project": "other", "enabled": True}}, ""),
         ({"training.label_smoothing": 0.1}, ""),  # the default, written out
         ({"baseline.training.updates": 11}, "baseline-en-ha baseline-ha-en"),
         (
@@ -78,7 +79,9 @@ def test_a_source_that_a_run_would_overwrite_is_refused(folder):
     [
         ("training/objectives/dae.py", "EDITED = 1", {"multilingual", "teacher_bt1"}),
         ("training/loop.py", "EDITED = 1", TRAINING),
-        ("evaluation/tables.py", "EDITED = 1", {"report"}),
+        ("evaluation/charts.py", "EDITED = 1", {"report"}),
+        ("evaluation/page.html", "<p>Edited.</p>", {"report"}),
+        ("tracking/live.py", "EDITED = 1", set()),
         ("training/loop.py", "# A comment.", set()),
         ("cli/console.py", "EDITED = 1", set()),
         ("config/schema.py", "EDITED = 1", set()),

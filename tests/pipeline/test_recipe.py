@@ -39,7 +39,8 @@ def test_only_the_report_is_downstream_of_a_test_set(profile):
 
     assert kinds(readers(raw)) == {"held_out"}
     assert kinds(readers(keys)) == {"prepare", "choose_identifiers"}  # to remove them
-    assert kinds(descendants(graph, readers(fixed))) == {"evaluate", "report_data", "report"}
+    scoring = {"evaluate", "significance", "off_target", "report_data", "report"}
+    assert kinds(descendants(graph, readers(fixed))) == scoring
 
 
 def test_the_wmt21_profile_is_the_papers_system():

@@ -8,7 +8,7 @@ import pytest
 
 from support import toy
 from support.events import Listener
-from support.processes import have_ended, run_doomed, start, wait_until
+from support.processes import run_doomed
 from support.workspaces import checked, edit_params, facts, make_workspace, run_without_dvc
 from teachback.corpus.folder import read_column
 from teachback.errors import UserError
@@ -60,9 +60,14 @@ def saved_update(folder, stage=STAGE):
     )
 
 
+def untimed(found):
+    curve = [point | {"target_tokens_per_second": 0} for point in found["curve"]]
+    return found | {"seconds": 0, "curve": curve}
+
+
 def assert_same_result(folder, unbroken):
     assert (folder / WEIGHTS).read_bytes() == (unbroken / WEIGHTS).read_bytes()
-    assert facts(folder, STAGE) | {"seconds": 0} == facts(unbroken, STAGE) | {"seconds": 0}
+    assert untimed(facts(folder, STAGE)) == untimed(facts(unbroken, STAGE))
     assert not (folder / layout.RESUME / STAGE).exists()
 
 
@@ -153,28 +158,3 @@ def test_killed_decoding_loses_no_line_and_repeats_none(folder, monkeypatch):
 
     assert {path.name: path.read_bytes() for path in out.iterdir()} == whole
     assert 0 < len(translated) == len(lines) - saved < len(lines)
-
-
-@pytest.mark.parametrize(
-    ("victim", "message"),
-    [("run", "stopped, and saved update"), ("stage", "baseline-en-ha was killed. If that was for")],
-)
-def test_run_passes_sigterm_on_and_explains_a_killed_stage(tmp_path, victim, message):
-    endless = {"updates": 10**6, "validate_every": 5, "patience": None}
-    folder = make_workspace(
-        tmp_path,
-        monolingual=[],
-        changes={"baseline.training": endless, "data.pairs.en-ha.directions": ["en-ha"]},
-    )
-    with start(folder, "run") as run:
-        try:
-            wait_until(lambda: saved_update(folder, "baseline-en-ha"))
-            family = run.children(recursive=True)
-            run.terminate() if victim == "run" else family[-1].kill()
-            _, errors = run.communicate(timeout=60)
-        finally:
-            run.poll() is None and run.terminate()
-
-    assert run.returncode == 1
-    assert message in errors
-    assert have_ended(family)

@@ -2,6 +2,7 @@ from contextlib import chdir
 
 from support import toy
 from support.workspaces import checked, make_workspace, run_without_dvc
+from teachback.pipeline import layout
 
 
 def test_references_that_are_not_nfc_get_a_labelled_table_beside_the_plain_one(tmp_path, context):
@@ -10,10 +11,10 @@ def test_references_that_are_not_nfc_get_a_labelled_table_beside_the_plain_one(t
     toy.write_part(folder, "en-ha", "test", [(nfc, not_nfc)])
     run_without_dvc(folder, "evaluate-copy", "report-data")
     job = checked(folder).stages["report"].job
+    copy = {"systems": {"copy": layout.TRANSLATIONS / "copy"}}
     only_copy = {
-        "evaluations": {"copy": job.evaluations["copy"]},
-        "selections": [],
-        "trainings": [],
+        "records": [layout.record_file("evaluate-copy")],
+        "translations": job.translations.model_copy(update=copy),
     }
 
     with chdir(folder):

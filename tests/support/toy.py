@@ -8,6 +8,7 @@ WORDS = {
     "zu": "bomvu inja ubona lena endala inyoni futhi encane inhlanzi udla".split(),
     "qqq": "zzek wrox qiv plo grunk vizz oq tlek fwip xun".split(),  # a code for private use
 }
+MARKUP = "<script>document.title=1</script>{{7*7}}"
 
 
 def rows(languages, count, seed):

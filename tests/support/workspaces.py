@@ -42,6 +42,7 @@ def minimal_params(pairs=("en-ha",), monolingual=("en", "ha"), changes=None):
         "baseline": {"model": TINY.model_dump()},
         "multilingual": {"model": TINY.model_dump()},
         "decoding": {"beam_size": 2},
+        "tracking": {"enabled": False},
         "runtime": {"device": "cpu", "threads": 1},
     }
     return changed(values, changes or {})

@@ -46,7 +46,9 @@ class Fingerprints:
                 and not name.startswith(_NOT_COUNTED)
                 and self._file(name).is_file()
             ]
-            self._parsed[module] = short_hash(_canonical(tree)), imported
+            template = self._file(module).with_suffix(".html")  # page.py renders page.html
+            text = _canonical(tree) + (template.read_text("utf-8") if template.exists() else "")
+            self._parsed[module] = short_hash(text), imported
         return self._parsed[module]
 
     def _file(self, module: str) -> Path:

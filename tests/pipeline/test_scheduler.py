@@ -1,0 +1,136 @@
+"""`teachback run` schedules the stages itself. What it leaves must be what `dvc repro` leaves."""
+
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import chdir
+
+import pytest
+from ruamel.yaml import YAML
+
+from support.processes import have_ended, start, wait_until
+from support.workspaces import checked, edit_params, make_workspace
+from teachback.cli.main import main
+from teachback.config.models import Runtime
+from teachback.errors import UserError
+from teachback.pipeline import layout
+from teachback.pipeline.graph import Graph
+from teachback.pipeline.ledger import open_ledger
+from teachback.pipeline.scheduler import Scheduler
+
+
+class InThisProcess:
+    """Stands in for `Workers`, to choose which stage fails and to see which run together."""
+
+    def __init__(self, failing=None):
+        self.running, self.together, self._failing = {}, [], failing
+
+    def start(self, name):
+        self.running[name] = None
+        self.together.append(set(self.running))
+
+    def wait(self):
+        del self.running[name := next(iter(self.running))]
+        return name, 1 if name == self._failing else name != "publish" and main(["stage", name])
+
+
+def schedule(folder, target, workers):
+    whole, part = checked(folder), Graph()
+    for name in whole.needed_for([target]):
+        part.add(name, whole.stages[name].job)
+    said = []
+    with chdir(folder), open_ledger() as ledger:
+        ledger._stages["publish"].deps = []
+        Scheduler(ledger, workers, 2, said.append).run(part)
+    return {line.split("'")[1] for line in said if "Running" in line} - {"check", "publish"}
+
+
+def dvc(folder, *arguments):
+    command = [sys.executable, "-m", "dvc", *arguments]
+    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
+
+
+def stored(folder):
+    cache = folder / ".dvc/cache"
+    return {path.relative_to(cache) for path in cache.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    changes = {"language_id.default": "none", "data.pairs.en-ha.test": None}
+    return make_workspace(tmp_path / "ours", monolingual=[], changes=changes)
+
+
+def test_the_lock_the_cache_and_the_run_cache_are_dvcs_own(folder, tmp_path):
+    theirs = shutil.copytree(folder, tmp_path / "theirs")
+    dvc(theirs, "repro", "vocab-en-ha")
+
+    ran = schedule(folder, "vocab-en-ha", workers := InThisProcess())
+
+    ours, expected = (YAML(typ="safe").load(each / "dvc.lock") for each in (folder, theirs))
+    del ours["stages"]["publish"]
+    assert ours == expected
+    assert stored(folder) == stored(theirs)
+    assert ran == set(expected["stages"]) - {"check"}
+    assert {"ingest-en-ha-train", "ingest-en-ha-dev"} in workers.together
+    assert max(map(len, workers.together)) == 2
+
+
+def test_it_skips_what_is_current_and_restores_what_dvc_has_seen(folder):
+    schedule(folder, "vocab-en-ha", InThisProcess())
+    first = (folder / layout.VOCABULARIES / "en-ha.model").read_bytes()
+    for size, expected in ((400, set()), (300, {"vocab-en-ha"}), (400, set())):
+        edit_params(folder, {"vocabulary.pair_size": size})
+        assert schedule(folder, "vocab-en-ha", InThisProcess()) == expected
+    assert (folder / layout.VOCABULARIES / "en-ha.model").read_bytes() == first
+
+
+def test_after_a_failure_nothing_starts_but_what_was_running_is_kept(folder):
+    with pytest.raises(UserError, match="ingest-en-ha-train did not finish"):
+        schedule(folder, "vocab-en-ha", InThisProcess(failing="ingest-en-ha-train"))
+    assert list(YAML(typ="safe").load(folder / "dvc.lock")["stages"]) == [
+        "check",
+        "ingest-en-ha-dev",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("settings", "at_once", "threads"),
+    [({}, 1, None), ({"parallel_stages": 3}, 3, 2), ({"parallel_stages": 99, "threads": 2}, 4, 2)],
+)
+def test_stages_share_the_cores(monkeypatch, settings, at_once, threads):
+    monkeypatch.setattr("teachback.config.models._machine_cores", lambda: 8)
+    runtime = Runtime(**settings).for_each_stage()
+    assert (runtime.stages_at_once, runtime.threads) == (at_once, threads)
+
+
+def test_every_way_of_stopping_a_run_ends_its_stages(tmp_path):
+    endless = {"updates": 10**6, "validate_every": 5, "patience": None}
+    changes = {"baseline.training": endless, "data.pairs.en-ha.directions": ["en-ha"]}
+    folder = make_workspace(tmp_path, monolingual=[], changes=changes)
+
+    def last_save():
+        return [x.stat().st_mtime_ns for x in folder.glob(f"{layout.RESUME}/baseline*/*/state*")]
+
+    def terminate_all(run, family):  # as Slurm does
+        for each in [run, *family]:
+            each.terminate()
+
+    for stop, status, message in [
+        (lambda run, _: run.terminate(), 1, "stopped, and saved update"),
+        (terminate_all, 1, "stopped, and saved update"),
+        (lambda run, _: run.kill(), -signal.SIGKILL, "stopped, and saved update"),
+        (lambda _, family: family[-1].kill(), 1, "baseline-en-ha was killed. If that was for"),
+    ]:
+        before = last_save()
+        with start(folder, "run") as run:
+            try:
+                wait_until(lambda before=before: last_save() != before)
+                stop(run, family := run.children(recursive=True))
+                _, errors = run.communicate(timeout=60)
+            finally:
+                run.poll() is None and run.terminate()
+        assert (run.returncode, message in errors) == (status, True), errors
+        assert "Traceback" not in errors
+        wait_until(lambda family=family: have_ended(family), seconds=20)
