@@ -2,6 +2,7 @@ import os
 
 import pytest
 import torch
+from filelock import FileLock
 
 from support import toy
 from support.events import Listener
@@ -16,6 +17,7 @@ os.environ |= {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
     "AWS_EC2_METADATA_DISABLED": "true",
+    "OMP_NUM_THREADS": "1",  # for the processes that tests start
 }
 for address in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI"):  # never a developer's own server
     os.environ.pop(address, None)
@@ -48,8 +50,17 @@ def server(monkeypatch):
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory):
     """A workspace whose models can translate: en-ha, with en-zu as a helper. Do not change it."""
-    folder = make_workspace(
-        tmp_path_factory.mktemp("trained"),
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "trained"
+    with FileLock(f"{folder}.lock"):  # the workers share it
+        if not (folder / "reports/summary.txt").exists():
+            train_workspace(folder)
+    return folder
+
+
+def train_workspace(folder):
+    make_workspace(
+        folder,
         pairs=["en-ha", "en-zu"],
         changes={
             "data.pairs.en-zu.helper": True,
@@ -65,4 +76,3 @@ def trained(tmp_path_factory):
         },
     )
     run_without_dvc(folder)
-    return folder

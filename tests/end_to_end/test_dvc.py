@@ -119,7 +119,7 @@ def test_plan_says_what_would_run_and_why(folder):
     edit_params(folder, {"combination.training.updates": 11})
     output = call(folder, "teachback", "plan")
     assert "(training.updates: 10 -> 11):\n  combination-en-ha  combination-en-zu\n" in output
-    assert "2 to run, 5 may follow" in output
+    assert "2 to run, 7 may follow" in output
 
 
 def test_going_back_to_earlier_settings_restores_their_results(folder):

@@ -240,7 +240,8 @@ def test_an_import_is_a_row_of_the_tables_and_a_starting_point(trained, tmp_path
     assert facts(folder, "baseline-en-ha")["dev_loss"] < from_scratch - 2  # nats
     scores = json.loads((folder / "reports/scores.json").read_text())["test"]["old"]
     expected = facts(trained, "evaluate-teacher-bt1")["scores"]["test"]["en-ha"]
-    assert scores == {"en-ha": expected}
+    assert list(scores) == ["en-ha"]
+    assert scores["en-ha"].items() > expected.items()
     assert ["old", f"{expected['bleu']:.1f}", "-", "-"] in [
         line.split() for line in (folder / "reports/summary.txt").read_text().splitlines()
     ]

@@ -10,10 +10,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
 
+import pytest
 from mlflow import MlflowClient
 from ruamel.yaml import YAML
 
 from teachback.cli.main import main
+
+# For slow tests that the kind of store makes little difference to.
+on_servers_only = pytest.mark.parametrize(
+    "servers", [pytest.param("servers", marks=pytest.mark.services)], indirect=True
+)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Every test here runs on the workspace's own store, and with `-m services` on real servers."""
+"""These run on the workspace's own store, and with `-m services` on real servers."""
 
 import shutil
 import subprocess

@@ -11,9 +11,9 @@ from playwright.sync_api import expect, sync_playwright
 from support import toy
 from support.processes import wait_until
 from support.services import running
-from support.tracking import Workspace
+from support.tracking import Workspace, on_servers_only
 
-pytestmark = [pytest.mark.services, pytest.mark.parametrize("servers", ["servers"], indirect=True)]
+pytestmark = on_servers_only
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
@@ -44,7 +44,7 @@ def test_the_links_of_ui_open_onto_scores_by_direction(
 
         page.goto(links["Test BLEU"])
         for column in ("bleu/avg", "bleu/en-ha", "label"):
-            expect(page.get_by_role("columnheader").filter(has_text=column)).to_be_visible()
+            expect(page.get_by_role("columnheader").filter(has_text=column).first).to_be_visible()
         best = max(run.data.metrics.get("bleu/en-ha", 0) for run in workspace.runs("scores"))
         top = page.locator("[row-index='0'] [col-id*='bleu/en-ha']")
         expect(top).to_have_text(re.compile(r"\d"))
@@ -54,7 +54,9 @@ def test_the_links_of_ui_open_onto_scores_by_direction(
 
         page.goto("about:blank")
         page.goto(links["KD sweep"])
-        expect(page.get_by_role("columnheader").filter(has_text="dev/bleu/en-ha")).to_be_visible()
+        expect(
+            page.get_by_role("columnheader").filter(has_text="dev/bleu/en-ha").first
+        ).to_be_visible()
         expect(page.get_by_text("KD ratio 2").first).to_be_visible()
 
 

@@ -11,7 +11,7 @@ import sacrebleu
 from mlflow.exceptions import MlflowException
 
 from support.services import free_ports, running, wait_for_page
-from support.tracking import Workspace, datasets
+from support.tracking import Workspace, datasets, on_servers_only
 from support.workspaces import checked, edit_params, facts
 from teachback.history.objects import Objects, Place
 
@@ -155,6 +155,7 @@ class TestModels:
             away.rename(dvc)
         assert loaded.predict(story.sources) == story.first.translations
 
+    @on_servers_only
     def test_mlflow_serves_the_champion(self, story, tmp_path, monkeypatch):
         workspace, (port,), log = story.workspace, free_ports(1), tmp_path / "log"
         programs = f"{sys.prefix}/bin:/usr/bin:/bin"
@@ -256,6 +257,7 @@ class TestLineage:
 
 
 class TestLaterOn:
+    @on_servers_only
     def test_only_promote_moves_the_champion_and_a_new_store_remembers(self, copy, clone, story):
         edit_params(copy.folder, {"combination": {"init": "scratch", "training": {"updates": 1}}})
         copy.call("teachback", "run")
@@ -303,7 +305,9 @@ class TestLaterOn:
         stored = folder / ".dvc/cache/files/md5" / old_record[:2] / old_record[2:]
         stored.rename(tmp_path / "record")
 
-        assert "first run) is left out" in workspace.call("dvc", "repro")
+        output = workspace.call("dvc", "repro")
+        assert "first run) is left out" in output
+        assert "the first final-en-ha is not at hand" in output
         assert set(workspace.versions().values()) < set(story.second.versions.values())
 
         (tmp_path / "record").rename(stored)

@@ -8,9 +8,10 @@ import pytest
 
 from support.processes import wait_until
 from support.services import running
+from support.tracking import on_servers_only
 from support.workspaces import edit_params
-from teachback.tracking.project import Project
 
+pytestmark = on_servers_only
 STAGE = "baseline-en-ha"
 
 
@@ -51,11 +52,11 @@ def test_a_killed_stage_does_not_stay_running_and_no_model_is_forgotten(workspac
         return runs and len(steps_logged(workspace, runs[0])) > 1
 
     with workspace.entered():
-        Project(workspace.project)  # so that the test and the stage do not both create the tables
         with running([sys.executable, "-m", "dvc", "repro", STAGE], tmp_path / "log"):
             wait_until(live_points)
             workspace.teachback("publish")  # it must tell a live run from a dead one
     assert [run.info.status for run in workspace.runs(name=STAGE)] == ["RUNNING"]
+    assert not (workspace.folder / "history").exists()  # nor store a run that is still going
 
     for updates in (20, 40):
         edit_params(workspace.folder, {"training.updates": updates})

@@ -16,8 +16,9 @@ from teachback.tracking.registry import Registry
 
 
 def gc(keep: list[str], unregister: bool, yes: bool) -> None:
-    with workspace_lock(), open_project(load_config().tracking.project_name) as project:
-        archive = Archive()
+    name, archive = load_config().tracking.project_name, Archive()
+    archive.store_current()
+    with workspace_lock(), open_project(name) as project:
         kept_runs = [archive.find(), *map(archive.find, keep)]
         registry = publish(project, archive, Console()).registry  # so that it lists every model
         unwanted = _unwanted(registry, archive, kept_runs) if unregister else []

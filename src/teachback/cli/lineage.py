@@ -30,7 +30,7 @@ def lineage(
         old, new = map(archive.find, [*(diff or [PREVIOUS]), CURRENT][:2])
         show(compare(old, new, archive.objects), lineage_text.comparison)
     elif not name:
-        current = archive.current if archive.runs else archive.find()
+        current = archive.current if archive.stored else archive.find()
         runs = [describe_run(each) | {"is_current": each is current} for each in archive.runs]
         show(runs, lineage_text.runs)
     elif restore:

@@ -100,4 +100,4 @@ def _date(run: dict[str, Any]) -> str:
 
 
 def _label(run: dict[str, Any]) -> str:
-    return str(run["label"]) + ("" if run["is_complete"] else " (unfinished)")
+    return str(run["label"]) + ("" if run["is_complete"] else " (partial)")

@@ -19,9 +19,8 @@ LABEL_VARIABLE = "TEACHBACK_LABEL"
 
 def publish(label: str | None) -> None:
     name, archive = load_config().tracking.project_name, Archive()
-    if label is not None:
-        archive.relabel_current(label)
-    if not archive.runs and not archive.current:
+    archive.store_current(label)
+    if not archive.runs:
         raise UserError("there is nothing to publish yet; start with `teachback run`")
     print(_publish(name, archive, Console()))
 
@@ -29,8 +28,7 @@ def publish(label: str | None) -> None:
 def publish_after_run(tracking: Tracking) -> None:
     """The pipeline's last stage. The run is safe in history/, whatever becomes of MLflow."""
     console, archive, name = Console(PUBLISH), Archive(), tracking.project_name
-    if label := os.environ.get(LABEL_VARIABLE):
-        archive.relabel_current(label)
+    archive.store_current(os.environ.get(LABEL_VARIABLE, "").strip())
     run = archive.find()
     console.note(f"this is run {run.id}, {run.about.label}")
     last = layout.PUBLISHED.read_text() if layout.PUBLISHED.exists() else None
@@ -55,6 +53,6 @@ def _publish(name: str, archive: Archive, console: Console) -> str:
 
 def _state(name: str, archive: Archive) -> str:
     """While this stays the same there is nothing to publish, and no need to import MLflow."""
-    runs = [(run.id, run.about.label) for run in [archive.current, *archive.runs] if run]
+    runs = [(run.id, run.about.label) for run in [archive.current, *archive.stored] if run]
     places = [place.url for place in archive.objects.places]
     return short_hash([name, local_store.last_change(), runs, places, str(latest_promotions())])

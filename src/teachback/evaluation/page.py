@@ -6,7 +6,7 @@ from typing import Any
 
 from teachback.evaluation.charts import LineChart
 from teachback.evaluation.significance import RESAMPLES, SEED, SIGNIFICANT_BELOW
-from teachback.evaluation.tables import MEAN, Table
+from teachback.evaluation.tables import MEAN, Sweep, Table
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,8 @@ class Page:
     gains_on: str  # a set
     gains: Sequence[Gain]
     choices: Mapping[str, str]
-    sweeps: Sequence[LineChart]
+    sweeps: Sequence[Sweep]
+    sweep_chart: LineChart | None
     curves: Sequence[LineChart]
     funnels: Mapping[str, Mapping[str, Mapping[str, Any]]]  # by section, then by text
     samples: Mapping[str, Sequence[Sample]]  # by direction

@@ -40,6 +40,16 @@ class Table:
         return aligned([[title, *self.columns], *rows])
 
 
+@dataclass(frozen=True)
+class Sweep:
+    """One direction's students."""
+
+    direction: str
+    metric: str
+    dev_scores: dict[float, float]  # by KD ratio
+    chosen: float
+
+
 def score_table(
     systems: Mapping[str, Mapping[str, Scores]],
     metric: str,

@@ -44,7 +44,7 @@ def _artifact(artifact: Artifact) -> dict[str, str]:
 def _stage(step: Step, run: Run, archive: Archive) -> dict[str, Any]:
     made_in = archive.first_with(run.steps[step.stage]) or run
     record = step.record(archive.objects)
-    facts = {key: record.facts[key] for key in ("winner", "checkpoints") if key in record.facts}
+    facts = {key: fact for key, fact in record.facts.items() if key in ("winner", "checkpoints")}
     return {
         "stage": step.stage,
         "kind": record.kind,

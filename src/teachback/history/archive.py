@@ -1,7 +1,7 @@
 """The folder history/, which has a folder for each run: its lock, its parameters and its label."""
 
 import json
-from collections.abc import Iterable
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from ruamel.yaml import YAML
 
 from teachback.config.loading import PARAMS, parse_config
+from teachback.corpus.fetching import file_digest
 from teachback.errors import UserError
 from teachback.history.changes import LONGEST_LABEL, describe_change
 from teachback.history.code_version import code_version
@@ -21,58 +22,81 @@ from teachback.history.secrets import without_secrets
 from teachback.pipeline import layout
 from teachback.pipeline.graph import CHECK
 from teachback.pipeline.lock import Lock
+from teachback.pipeline.machine import is_running
 from teachback.pipeline.recipe import build_graph
 
 ABOUT = "run.json"
+RUN_FILES = (layout.DVC_LOCK.name, PARAMS.name, ABOUT)
 CURRENT, PREVIOUS = "current", "previous"
 
 
 class Archive:
     def __init__(self, lock: Lock | None = None) -> None:
-        self._lock = lock or Lock()
-        self.runs = sorted(  # oldest first
-            map(_read_run, layout.HISTORY.glob(f"[!.]*/{ABOUT}")), key=lambda run: run.about.date
-        )
+        self.lock = lock or Lock()
+        found = map(_read_run, layout.HISTORY.glob(f"[!.]*/{ABOUT}"))
+        self.stored = sorted(found, key=lambda run: run.about.date)
 
     @cached_property
     def objects(self) -> Objects:
         return Objects(places_of())
 
+    @property
+    def runs(self) -> list[Run]:
+        """Oldest first, with the current one even if it is not stored."""
+        current = self.current
+        return [*self.stored, current] if current and current not in self.stored else self.stored
+
     @cached_property
     def current(self) -> Run | None:
-        """The run that dvc.lock describes. It is stored if it is new."""
-        if not (steps := self._locked_steps):
+        """The run that dvc.lock describes."""
+        if not (steps := self._locked_steps()):
             return None
-        stored = next((run for run in self.runs if run.id == run_id(steps)), None)
-        return stored or self._store(steps)
+        known = {run.id: run for run in self.stored}
+        return known.get(run_id(steps)) or self._new_run(steps)
 
-    def keep_unfinished_run(self) -> None:
-        """Stores the lock's run, if new jobs are about to replace models that no run lists."""
-        jobs = json.loads(layout.FINGERPRINTS.read_bytes())
-        replaced = {
-            name
-            for name, entry in self._lock.stages.items()
-            if self._lock.fingerprint(name) != jobs.get(name)
-            and any(each["path"].startswith(f"{layout.MODELS}/") for each in entry.get("outs", []))
-        }
+    @cached_property
+    def current_jobs(self) -> dict[str, str]:
+        """The fingerprint of each stage of the current run, finished or not."""
+        md5 = self.lock.md5(CHECK, layout.FINGERPRINTS)
+        return json.loads(self.objects.read(md5)) if md5 else {}
+
+    def store_current(self, label: str | None = None) -> None:
+        """Not while the pipeline is still adding to it."""
+        if not (run := self.find() if label else self.current):
+            return
+        if not run.about.is_complete and is_running():
+            if label:
+                raise UserError("this run is still going; label it when it has ended")
+            return
+        if run not in self.stored:
+            _write_run(run)
+            self.stored.append(run)
+        if label:
+            about = run.about.model_copy(update={"label": " ".join(label.split())[:LONGEST_LABEL]})
+            self.current = self.stored[self.stored.index(run)] = replace(run, about=about)
+            _write_about(about, layout.HISTORY / run.id)
+
+    def keep_partial_run(self) -> None:
+        """Stores the current run, if there are new jobs and it has models that no run lists."""
+        if self.lock.md5(CHECK, layout.FINGERPRINTS) == file_digest(layout.FINGERPRINTS, "md5"):
+            return
         try:
-            steps = [
-                step for step in (self._locked_steps if replaced else []) if step.stage in replaced
-            ]
-            if any(not self.first_with(x) and x.record(self.objects).is_training for x in steps):
-                self._store(self._locked_steps)
+            steps = self.current.steps.values() if self.current else []
+            unlisted = (step for step in steps if not self.first_with(step))
+            if any(step.record(self.objects).is_training for step in unlisted):
+                self.store_current()
         except NotAtHand:
             pass  # it was never pulled, so there is nothing here to lose
 
     def find(self, name: str = CURRENT) -> Run:
         """By its id or the start of that, by its label, or as `current` or `previous`."""
         if name in (CURRENT, PREVIOUS):
-            if not (current := self.current):
+            if not self.current:
                 raise UserError("no stage has finished here yet; start with `teachback run`")
-            others = [run for run in self.runs if run.id != current.id]
+            others = [run for run in self.stored if run is not self.current]
             if name == PREVIOUS and not others:
                 raise UserError("there has been only one run")
-            return current if name == CURRENT else others[-1]
+            return self.current if name == CURRENT else others[-1]
         found = [run for run in self.runs if name == run.about.label or run.id.startswith(name)]
         if len(found) != 1:
             fault = "names several runs" if found else f"is not a run in {layout.HISTORY}/"
@@ -80,35 +104,22 @@ class Archive:
         return found[0]
 
     def first_with(self, step: Step) -> Run | None:
-        """The run that made it."""
-        return next((run for run in self.runs if run.steps.get(step.stage) == step), None)
+        """The stored run that made it."""
+        return next((run for run in self.stored if run.steps.get(step.stage) == step), None)
 
-    def relabel_current(self, label: str) -> None:
-        old, label = self.find(CURRENT), " ".join(label.split())[:LONGEST_LABEL]
-        self.current = Run(old.id, old.about.model_copy(update={"label": label}), old.lock)
-        self.runs[self.runs.index(old)] = self.current
-        _write_about(self.current.about, layout.HISTORY / old.id)
-
-    @cached_property
-    def current_jobs(self) -> dict[str, str]:
-        """The fingerprint of each stage of the lock's run."""
-        md5 = self._lock.md5(CHECK, layout.FINGERPRINTS)
-        return json.loads(self.objects.read(md5)) if md5 else {}
-
-    @cached_property
     def _locked_steps(self) -> list[Step]:
         """A lock also holds removed stages, and those that a stopped run did not reach."""
         steps, made = [], set[Artifact]()
         for name, fingerprint in self.current_jobs.items():
-            if self._lock.fingerprint(name) == fingerprint:
-                step = Step.from_lock(self._lock, name)
+            if self.lock.fingerprint(name) == fingerprint:
+                step = Step.from_lock(self.lock, name)
                 if made.issuperset(step.inputs):
                     steps.append(step)
                     made.update(step.outputs)
         return steps
 
-    def _store(self, steps: list[Step]) -> Run:
-        sources = build_graph(parse_config(self._lock.params)).sources
+    def _new_run(self, steps: list[Step]) -> Run:
+        sources = build_graph(parse_config(self.lock.params)).sources
         about = About(
             date=datetime.now(UTC),
             label="",
@@ -116,23 +127,9 @@ class Archive:
             teachback=code_version(),
             sources={folder: without_secrets(each.path) for folder, each in sources.items()},
         )
-        folder = layout.HISTORY / run_id(steps)
-        layout.HISTORY.mkdir(exist_ok=True)
-        with TemporaryDirectory(prefix=".partial-", dir=layout.HISTORY) as staging:
-            (partial := Path(staging, "run")).mkdir()
-            self._write_lock([CHECK, *(step.stage for step in steps)], partial)
-            run = Run(folder.name, about, Lock(partial / layout.DVC_LOCK))
-            label = describe_change(self.runs[-1] if self.runs else None, run)
-            _write_about(about.model_copy(update={"label": label}), partial)
-            if not folder.exists():  # another process may have been quicker
-                partial.rename(folder)
-        self.runs.append(_read_run(folder / ABOUT))
-        return self.runs[-1]
-
-    def _write_lock(self, stages: Iterable[str], folder: Path) -> None:
-        entries = {name: self._lock.stages[name] for name in stages}
-        _write_yaml({"schema": "2.0", "stages": entries}, folder / layout.DVC_LOCK)
-        _write_yaml(self._lock.params, folder / PARAMS)
+        run = Run(run_id(steps), about, self.lock.only([CHECK, *(each.stage for each in steps)]))
+        label = describe_change(self.stored[-1] if self.stored else None, run)
+        return replace(run, about=about.model_copy(update={"label": label}))
 
 
 def _read_run(about: Path) -> Run:
@@ -147,11 +144,22 @@ def _read_run(about: Path) -> Run:
     return Run(about.parent.name, found, Lock(lock))
 
 
+def _write_run(run: Run) -> None:
+    layout.HISTORY.mkdir(exist_ok=True)
+    with TemporaryDirectory(prefix=".partial-", dir=layout.HISTORY) as staging:
+        (folder := Path(staging, run.id)).mkdir()
+        _write_yaml({"schema": "2.0", "stages": run.lock.stages}, folder / layout.DVC_LOCK)
+        _write_yaml(run.lock.params, folder / PARAMS)
+        _write_about(run.about, folder)
+        if not (layout.HISTORY / run.id).exists():  # another process may have been quicker
+            folder.rename(layout.HISTORY / run.id)
+
+
 def _write_about(about: About, folder: Path) -> None:
     layout.write_if_changed(folder / ABOUT, about.model_dump_json(indent=1) + "\n")
 
 
 def _write_yaml(values: Any, path: Path) -> None:
-    yaml = YAML(typ="safe")
-    yaml.default_flow_style, yaml.sort_base_mapping_type_on_output = False, False  # type: ignore[assignment]
+    yaml: Any = YAML(typ="safe")
+    yaml.default_flow_style = yaml.sort_base_mapping_type_on_output = False
     yaml.dump(values, path)

@@ -67,7 +67,7 @@ def _changed_settings(old: Run, new: Run) -> dict[str, dict[str, Any]]:
 
 
 def _shown_settings(run: Run) -> dict[str, Any]:
-    return dict(json.loads(without_secrets(json.dumps(run.settings))))
+    return {k: without_secrets(v) if isinstance(v, str) else v for k, v in run.settings.items()}
 
 
 def _changed_sources(old: Run, new: Run) -> dict[str, dict[str, Any]]:

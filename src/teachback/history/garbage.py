@@ -7,7 +7,6 @@ from teachback.history.archive import Archive
 from teachback.history.objects import Objects
 from teachback.history.run import Run, Step
 from teachback.pipeline import layout
-from teachback.pipeline.lock import Lock
 
 # Lineage needs the records and the raw text, which the user may since have overwritten.
 _ALWAYS_KEPT = (layout.RECORDS, layout.RAW, layout.SPLITS, layout.REPORTS)
@@ -23,7 +22,7 @@ def find_garbage(archive: Archive, runs: Collection[Run], models: Collection[str
         return present.union(*(local.files(md5).values() for md5 in present))
 
     # Not only the current run's: one that stopped may yet find its later stages unchanged.
-    lock, jobs = Lock(), archive.current_jobs
+    lock, jobs = archive.lock, archive.current_jobs
     spared_steps = [
         *(Step.from_lock(lock, name) for name in lock.stages if name in jobs),
         *(step for run in runs for step in run.steps.values()),

@@ -35,8 +35,8 @@ class Place:
 
     def shareable(self) -> "Place":
         """Whoever reads from it brings their own credentials."""
-        options = {key: self.options[key] for key in _SAFE_TO_SHARE if key in self.options}
-        return Place(without_secrets(self.url), json.loads(without_secrets(json.dumps(options))))
+        options = {k: without_secrets(v) for k, v in self.options.items() if k in _SAFE_TO_SHARE}
+        return Place(without_secrets(self.url), options)
 
     def local_file(self, md5: str) -> Path:
         return Path(self.url, _relative_path(md5))

@@ -80,7 +80,7 @@ class About(Settings):
     sources: dict[Path, str]  # the user's path or URL, for each raw copy
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Run:
     id: str
     about: About
@@ -107,7 +107,8 @@ class Run:
 
     @property
     def title(self) -> str:
-        return f"{self.about.date.astimezone():%Y-%m-%d %H:%M} {self.about.label}"
+        partial = "" if self.about.is_complete else " (partial)"
+        return f"{self.about.date.astimezone():%Y-%m-%d %H:%M} {self.about.label}{partial}"
 
     def records(self, objects: Objects) -> dict[str, Record]:
         return {name: step.record(objects) for name, step in self.steps.items()}

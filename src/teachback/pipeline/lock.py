@@ -1,5 +1,6 @@
 """What dvc.lock says of earlier runs. It is slow to read, so it is read only when asked."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,11 @@ class Lock:
     def md5(self, stage: str, output: Path) -> str | None:
         outputs = self.stages.get(stage, {}).get("outs", [])
         return next((each["md5"] for each in outputs if Path(each["path"]) == output), None)
+
+    def only(self, stages: Iterable[str]) -> "Lock":
+        part = Lock(self._path)
+        part.stages = {name: self.stages[name] for name in stages}
+        return part
 
     @cached_property
     def stages(self) -> dict[str, Any]:

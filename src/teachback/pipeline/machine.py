@@ -30,8 +30,16 @@ def read_machine() -> Machine:
 @contextmanager
 def workspace_lock(shared: bool = False) -> Iterator[None]:
     """Stages share it. A job rewritten under one would label its output with the wrong settings."""
-    with _locked(layout.RUNNING, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB):
+    with _locked(layout.RUNNING, fcntl.LOCK_SH if shared else fcntl.LOCK_EX | fcntl.LOCK_NB):
         yield
+
+
+def is_running() -> bool:
+    try:
+        with workspace_lock():
+            return False
+    except UserError:
+        return True
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from graphlib import TopologicalSorter
 from teachback.errors import UserError, killed
 from teachback.pipeline.graph import CHECK, PUBLISH, Graph
 from teachback.pipeline.ledger import Ledger
+from teachback.pipeline.machine import workspace_lock
 from teachback.pipeline.workers import Workers
 from teachback.training.stopping import on_stop_request
 
@@ -20,19 +21,23 @@ class Scheduler:
         self._failures: list[UserError] = []
 
     def run(self, graph: Graph) -> None:
-        parents = _parents(graph)
+        parents = {name: graph.parents(stage) for name, stage in graph.stages.items()}
+        with on_stop_request(self._stop):
+            self._run_all({CHECK: []})
+            with workspace_lock(shared=True):  # between the stages too
+                self._run_all(parents | {PUBLISH: list(parents)})
+
+    def _run_all(self, parents: dict[str, list[str]]) -> None:
         urgency = _steps_to_the_end(parents) if self._at_once > 1 else dict.fromkeys(parents, 0)
         turn = {name: (-urgency[name], position) for position, name in enumerate(parents)}
         (order := TopologicalSorter(parents)).prepare()
         ready: list[str] = []
-        with on_stop_request(self._stop):
-            while self._workers.running or (order.is_active() and not self._failures):
-                ready = sorted([*ready, *order.get_ready()], key=turn.__getitem__)
-                if ready and not self._failures and len(self._workers.running) < self._at_once:
-                    done = self._begin(ready.pop(0))
-                else:
-                    done = self._finish_one()
-                order.done(*done)
+        while self._workers.running or (order.is_active() and not self._failures):
+            ready = sorted([*ready, *order.get_ready()], key=turn.__getitem__)
+            if ready and not self._failures and len(self._workers.running) < self._at_once:
+                order.done(*self._begin(ready.pop(0)))
+            else:
+                order.done(*self._finish_one())
         if self._failures:
             raise self._failures[0]
 
@@ -61,11 +66,6 @@ class Scheduler:
     def _stop(self) -> None:
         self._failures.append(UserError("stopped; the next run continues from here"))
         self._workers.ask_to_stop()
-
-
-def _parents(graph: Graph) -> dict[str, list[str]]:
-    stages = {name: [CHECK, *graph.parents(stage)] for name, stage in graph.stages.items()}
-    return {CHECK: [], **stages, PUBLISH: list(stages)}
 
 
 def _steps_to_the_end(parents: dict[str, list[str]]) -> dict[str, int]:

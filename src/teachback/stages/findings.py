@@ -1,21 +1,10 @@
 """What a run's records add up to. The report and MLflow both show these."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from teachback.evaluation.metrics import Scores
-from teachback.evaluation.tables import AllScores
+from teachback.evaluation.tables import AllScores, Sweep
 from teachback.stages.record import Record
-
-
-@dataclass(frozen=True)
-class Sweep:
-    """One direction's students."""
-
-    direction: str
-    metric: str
-    dev_scores: dict[float, float]  # by KD ratio
-    chosen: float
 
 
 def put(scores: AllScores, set_name: str, system: str, direction: str, found: Scores) -> None:

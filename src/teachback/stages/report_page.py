@@ -28,19 +28,16 @@ def build_page(
 ) -> Page:
     tables = {name: _tables(scores[name], columns) for name in sorted(scores, key=DEV.__eq__)}
     main = MAIN_TEST_SET if MAIN_TEST_SET in scores else DEV
+    sweeps = list(gather_sweeps(records))
+    lines = {sweep.direction: sorted(sweep.dev_scores.items()) for sweep in sweeps}
     return Page(
         caveats=caveats,
         tables=tables,
         gains_on=main,
         gains=list(_gains(scores[main], tables[main][METRICS["bleu"]])),
         choices=choices(records),
-        sweeps=[
-            line_chart(
-                f"{sweep.direction}: chose {sweep.chosen:g}",
-                {METRICS[sweep.metric]: sorted(sweep.dev_scores.items())},
-            )
-            for sweep in gather_sweeps(records)
-        ],
+        sweeps=sweeps,
+        sweep_chart=line_chart(f"dev {METRICS[sweeps[0].metric]}", lines) if sweeps else None,
         curves=[_curves(record) for record in records if record.is_training],
         funnels={
             "Sources": {

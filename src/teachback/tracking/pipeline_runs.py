@@ -3,6 +3,9 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from mlflow.entities import Run as MlflowRun
+
+from teachback.history.archive import RUN_FILES
 from teachback.history.objects import Objects
 from teachback.history.run import Run
 from teachback.history.secrets import without_secrets
@@ -12,7 +15,7 @@ from teachback.tracking.entries import as_dataset, log_values, milliseconds
 from teachback.tracking.project import Project
 
 
-def log_pipeline_run(project: Project, run: Run, objects: Objects, known: str | None) -> str:
+def log_pipeline_run(project: Project, run: Run, objects: Objects, known: MlflowRun | None) -> str:
     """Returns its id in MLflow."""
     client, time = project.client, milliseconds(run.about.date)
     own_tags = {
@@ -22,13 +25,16 @@ def log_pipeline_run(project: Project, run: Run, objects: Objects, known: str | 
         tags.VERSION: run.about.teachback,
         tags.LABEL: run.title,
     }
-    if run_id := known or next(iter(unclaimed_pipeline_runs(project, run.jobs_md5)), None):
+    begun = [known.info.run_id] if known else unclaimed_pipeline_runs(project, run.jobs_md5)
+    if begun:
+        run_id = begun[0]
         for key, value in own_tags.items():
             client.set_tag(run_id, key, value)
     else:
         run_id = client.create_run(project.experiment("runs"), time, own_tags).info.run_id
     client.update_run(run_id, name=run.title)
-    log_values(client, run_id, run.settings)
+    if not (known and known.data.params):  # MLflow refuses to change one
+        log_values(client, run_id, run.settings)
     raw = [
         each
         for step in run.steps.values()
@@ -38,9 +44,9 @@ def log_pipeline_run(project: Project, run: Run, objects: Objects, known: str | 
     client.log_inputs(run_id, [as_dataset(each, "input") for each in raw])
 
     with TemporaryDirectory() as folder:
-        for file in (layout.HISTORY / run.id).iterdir():
-            text = without_secrets(file.read_text(encoding="utf-8"))
-            Path(folder, file.name).write_text(text, encoding="utf-8")
+        for name in RUN_FILES:
+            text = (layout.HISTORY / run.id / name).read_text(encoding="utf-8")
+            Path(folder, name).write_text(without_secrets(text), encoding="utf-8")
         for each in run.steps["report"].products if "report" in run.steps else ():
             if each.path != layout.CURVES and objects.has(each.md5):
                 objects.copy(each.md5, Path(folder, each.path))

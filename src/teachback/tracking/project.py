@@ -4,13 +4,12 @@ import logging
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from traceback import walk_tb
 from typing import Any, Literal, TypeVar
 
 from mlflow import MlflowClient
 from mlflow.entities import Run, ViewType
-from mlflow.exceptions import MlflowException
 from mlflow.store.entities.paged_list import PagedList
-from sqlalchemy.exc import SQLAlchemyError
 
 from teachback.errors import UserError
 from teachback.history.secrets import without_secrets
@@ -21,7 +20,7 @@ T = TypeVar("T")
 Experiment = Literal["runs", "scores", "KD sweep"]
 
 _FORMAT = 1
-# By default MLflow tries a dead server for four minutes, and a dead database for two.
+# By default MLflow tries a dead server for four minutes.
 _IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
 _LONGEST_REASON = 300
 
@@ -85,7 +84,12 @@ def open_project(name: str) -> Iterator[Project]:
 def failures_explained() -> Iterator[None]:
     try:
         yield
-    except (MlflowException, SQLAlchemyError, OSError, ImportError) as error:
+    except UserError:
+        raise
+    except Exception as error:  # each store and each kind of artifact has errors of its own
+        modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_tb(error.__traceback__))
+        if not any(name.startswith("mlflow.") for name in modules):
+            raise
         cause: BaseException = error
         while deeper := cause.__cause__ or cause.__context__:
             cause = deeper

@@ -3,19 +3,20 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from mlflow.entities import Run as MlflowRun
 from mlflow.entities.model_registry import ModelVersion
 
 from teachback.events import Events
 from teachback.history.archive import Archive
 from teachback.history.objects import NotAtHand
-from teachback.history.promotions import latest_promotions
+from teachback.history.promotions import Promotion, latest_promotions
 from teachback.history.run import Run, Step
 from teachback.pipeline import layout
 from teachback.pipeline.machine import in_turn
 from teachback.stages.record import Record
 from teachback.tracking import tags
 from teachback.tracking.abandoned import end_abandoned_runs
-from teachback.tracking.champions import titles
+from teachback.tracking.champions import Title, titles
 from teachback.tracking.entries import milliseconds
 from teachback.tracking.pipeline_runs import log_pipeline_run
 from teachback.tracking.project import Project
@@ -35,6 +36,7 @@ class Published:
 
 
 def publish(project: Project, archive: Archive, events: Events) -> Published:
+    archive.store_current()
     with in_turn("publish"):
         return _Publisher(project, archive, events).publish()
 
@@ -47,21 +49,22 @@ class _Publisher:
         self._result = Published(self._registry)
 
     def publish(self) -> Published:
-        project, current = self._project, self._archive.current
+        project, stored = self._project, self._archive.stored
+        current = self._archive.current if self._archive.current in stored else None
         end_abandoned_runs(project)
         known = {
             each.data.tags.get(tags.RUN): each
             for each in project.runs("runs", {tags.KIND: tags.PIPELINE})
         }
         versions_before = len(self._registry.versions)
-        for run in self._archive.runs:
+        for run in stored:
             if not (own := known.get(run.id)):
                 self._publish_run(run, None)
             elif own.info.lifecycle_stage == "active" and (
                 own.data.tags.get(tags.PUBLISHED) != run.about.label
                 or (run is current and self._lacks_a_final(run))
             ):
-                self._publish_run(run, own.info.run_id)
+                self._publish_run(run, own)
         self._update_registry(current)
         if current:
             save_views(project, current.config)
@@ -72,7 +75,7 @@ class _Publisher:
     def _stage_runs(self) -> StageRuns:
         return StageRuns(self._project)
 
-    def _publish_run(self, run: Run, known: str | None) -> None:
+    def _publish_run(self, run: Run, known: MlflowRun | None) -> None:
         try:
             records = run.records(self._objects)
         except NotAtHand as error:
@@ -85,8 +88,7 @@ class _Publisher:
                 self._publish_step(step, records[step.stage], run, parent)
                 advance(1)
         log_scores(self._project, run, list(records.values()))
-        status = "FINISHED" if run.about.is_complete else "KILLED"
-        self._project.client.set_terminated(parent, status, milliseconds(run.about.date))
+        self._project.client.set_terminated(parent, end_time=milliseconds(run.about.date))
         self._project.client.set_tag(parent, tags.PUBLISHED, run.about.label)
 
     def _publish_step(self, step: Step, record: Record, run: Run, parent: str) -> None:
@@ -111,19 +113,28 @@ class _Publisher:
         return self._registry.with_hash(stage, model.md5) if model else None
 
     def _update_registry(self, current: Run | None) -> None:
-        runs, promotions = self._archive.runs, latest_promotions()
+        runs, promotions = self._archive.stored, latest_promotions()
         ids = {run.id for run in runs}
         for version in self._registry.versions:
             if version.tags[tags.RUN] in ids:
                 self._registry.add_whereabouts(version, self._whereabouts)
         for title in titles(self._registry):
             for run in filter(None, [current, *reversed(runs)]):
-                if version := self._final_version(run, title.stage):
-                    title.nominate(version, run, ids)
+                if newest := self._final_version(run, title.stage):
+                    title.nominate(newest, run, ids)
                     break
-            title.catch_up(promotions.get(title.direction))
-            if not title.champion:
-                self._events.warn(
-                    f"{title.direction} has no champion: its model is not at hand; "
-                    "push it from the machine that has it, or run `teachback promote`"
-                )
+            self._restore_champion(title, promotions.get(title.direction))
+
+    def _restore_champion(self, title: Title, promotion: Promotion | None) -> None:
+        had_one = bool(title.champion)
+        title.catch_up(promotion)
+        first = next((run for run in self._archive.stored if title.stage in run.steps), None)
+        if not title.champion:
+            self._events.warn(
+                f"{title.direction} has no champion, because that model is not at hand; "
+                "push it from the machine that has it, or run `teachback promote`"
+            )
+        elif not (had_one or promotion) and first and not self._final_version(first, title.stage):
+            self._events.warn(
+                f"the first {title.stage} is not at hand, so the earliest that is becomes champion"
+            )

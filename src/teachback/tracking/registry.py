@@ -126,7 +126,7 @@ class Registry:
         known = pointer_of(version)
         pointer = known.model_copy(update={"whereabouts": known.whereabouts.with_those_of(more)})
         if pointer != known:
-            self._write_pointer(version.run_id, pointer)
+            self._write_pointer(str(version.run_id), pointer)
             text = pointer.model_dump_json()
             self.client.set_model_version_tag(version.name, version.version, tags.POINTER, text)
 
