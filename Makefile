@@ -2,12 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 MARIAN := .venv/share/teachback/marian
+IMAGE ?= teachback:local
+BUILDER ?= buildah
 SERVICES ?= .venv/share/teachback/services
 
 export DVC_NO_ANALYTICS := 1
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: demo test test-services lint bench install fairseq services
+.PHONY: demo test test-services lint bench install fairseq services image test-image pipelines
 
 demo: install
 	$(BIN)/teachback run
@@ -27,17 +29,27 @@ bench: fairseq $(MARIAN)
 	@test -n "$(CORPUS)" || { echo "usage: make bench CORPUS=FOLDER [BENCH='options']" >&2; exit 2; }
 	$(BIN)/python benchmarks/bench.py "$(CORPUS)" $(BENCH)
 
+image:
+	$(BUILDER) build --file components/Dockerfile --tag $(IMAGE) $(if $(BASE),--build-arg BASE=$(BASE)) $(BUILD_FLAGS) .
+
+test-image: image
+	sh components/test-image.sh $(IMAGE)
+
+pipelines: install
+	rm -f components/*.yaml
+	$(BIN)/teachback compile --output pipelines/demo.yaml --components components
+
 install: $(INSTALLED)
 
 fairseq: install
 	$(BIN)/teachback fairseq install
 
-services: $(SERVICES)/bin/weed
+services: $(SERVICES)/bin/kube-apiserver
 
-$(SERVICES)/bin/weed:
+$(SERVICES)/bin/kube-apiserver:
 	@command -v micromamba >/dev/null || { echo "the test servers need micromamba" >&2; exit 2; }
 	micromamba create --quiet --yes --prefix "$(abspath $(SERVICES))" --channel conda-forge \
-		postgresql=18 seaweedfs=4.18 docker-compose
+		postgresql=18 seaweedfs=4.18 docker-compose etcd kubernetes-server kubernetes-client
 
 $(MARIAN): | $(INSTALLED)
 	$(BIN)/pip install --quiet --target $@ pymarian==1.12.42 || echo "Going on without Marian."
@@ -45,5 +57,5 @@ $(MARIAN): | $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("teachback needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt $(PIP_FLAGS) --editable '.[dev]'
 	touch $@

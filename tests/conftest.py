@@ -7,6 +7,7 @@ from filelock import FileLock
 from support import toy
 from support.events import Listener
 from support.server import serving
+from support.services import start_services
 from support.workspaces import make_workspace, run_without_dvc
 from teachback.config.models import Runtime
 from teachback.corpus.vocabulary import train_vocabulary
@@ -45,6 +46,12 @@ def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with serving() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def services():
+    with start_services() as started:
+        yield started
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,6 @@ from teachback.cli.main import main
 from teachback.config.models import Runtime
 from teachback.errors import UserError
 from teachback.pipeline import layout
-from teachback.pipeline.graph import Graph
 from teachback.pipeline.ledger import open_ledger
 from teachback.pipeline.scheduler import Scheduler
 
@@ -32,18 +31,14 @@ class InThisProcess:
 
     def wait(self):
         del self.running[name := next(iter(self.running))]
-        return name, 1 if name == self._failing else name != "publish" and main(["stage", name])
+        return name, 1 if name == self._failing else main(["stage", name])
 
 
 def schedule(folder, target, workers):
-    whole, part = checked(folder), Graph()
-    for name in whole.needed_for([target]):
-        part.add(name, whole.stages[name].job)
-    said = []
+    graph, said = checked(folder), []
     with chdir(folder), open_ledger() as ledger:
-        ledger._stages["publish"].deps = []
-        Scheduler(ledger, workers, 2, said.append).run(part)
-    return {line.split("'")[1] for line in said if "Running" in line} - {"check", "publish"}
+        Scheduler(ledger, workers, 2, said.append).run(graph, [target])
+    return {line.split("'")[1] for line in said if "Running" in line} - {"check"}
 
 
 def dvc(folder, *arguments):
@@ -69,7 +64,6 @@ def test_the_lock_the_cache_and_the_run_cache_are_dvcs_own(folder, tmp_path):
     ran = schedule(folder, "vocab-en-ha", workers := InThisProcess())
 
     ours, expected = (YAML(typ="safe").load(each / "dvc.lock") for each in (folder, theirs))
-    del ours["stages"]["publish"]
     assert ours == expected
     assert stored(folder) == stored(theirs)
     assert ran == set(expected["stages"]) - {"check"}

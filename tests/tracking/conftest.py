@@ -8,15 +8,8 @@ from uuid import uuid4
 import pytest
 
 from support import toy
-from support.services import start_services
 from support.tracking import Workspace
 from support.workspaces import edit_params, make_workspace
-
-
-@pytest.fixture(scope="session")
-def services():
-    with start_services() as started:
-        yield started
 
 
 @pytest.fixture(

@@ -51,10 +51,10 @@ def test_a_killed_stage_does_not_stay_running_and_no_model_is_forgotten(workspac
         runs = workspace.runs(name=STAGE)
         return runs and len(steps_logged(workspace, runs[0])) > 1
 
-    with workspace.entered():
-        with running([sys.executable, "-m", "dvc", "repro", STAGE], tmp_path / "log"):
-            wait_until(live_points)
-            workspace.teachback("publish")  # it must tell a live run from a dead one
+    command = [sys.executable, "-m", "dvc", "repro", STAGE]
+    with workspace.entered(), running(command, tmp_path / "log"):
+        wait_until(live_points)
+        workspace.teachback("publish")  # it must tell a live run from a dead one
     assert [run.info.status for run in workspace.runs(name=STAGE)] == ["RUNNING"]
     assert not (workspace.folder / "history").exists()  # nor store a run that is still going
 

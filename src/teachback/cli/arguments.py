@@ -101,6 +101,28 @@ def build_parser() -> argparse.ArgumentParser:
     )
     gc.add_argument("--yes", action="store_true", help="without it, only say what would go")
 
+    compile_ = add("compile", "write this workspace's pipeline for Kubeflow")
+    compile_.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        default=Path("pipeline.yaml"),
+        metavar="FILE",
+        help="(default: %(default)s)",
+    )
+    compile_.add_argument("--components", type=Path, metavar="DIR", help="write its components too")
+
+    submit = add("submit", "push this workspace's sources and results, and run it on Kubeflow")
+    submit.add_argument("--host", metavar="URL", help="of KFP (default: cluster.host)")
+    submit.add_argument("--namespace", help="(default: cluster.namespace)")
+    submit.add_argument("--token", help="(default: $TEACHBACK_KFP_TOKEN, which is safer)")
+    submit.add_argument("--follow", action="store_true", help="wait for the run to end")
+    add_label(submit)
+
+    pull = add("pull", "bring a Kubeflow run's parameters, lock and outputs here; or list them")
+    pull.add_argument("name", nargs="?", metavar="RUN", help="its name, or KFP's id for it")
+    pull.add_argument("--force", action="store_true", help="even over local edits")
+
     preflight = add("preflight", "train, export and decode a tiny model, to try this machine")
     preflight.add_argument("--device", choices=["cpu", "cuda"], help="(default: runtime.device)")
 
@@ -173,6 +195,10 @@ def build_parser() -> argparse.ArgumentParser:
     fairseq.add_argument("arguments", nargs=argparse.REMAINDER, help="for that command")
 
     commands.add_parser("stage").add_argument("name")  # for dvc.yaml, so not listed
+    task = commands.add_parser("task")  # likewise, for the containers of a pipeline
+    for name, kind in (("path", Path), ("uri", str), ("executor_output", Path), ("name", str)):
+        task.add_argument(name, type=kind)
+    task.add_argument("given", nargs=argparse.REMAINDER)
     return parser
 
 

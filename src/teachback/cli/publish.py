@@ -20,7 +20,7 @@ LABEL_VARIABLE = "TEACHBACK_LABEL"
 def publish(label: str | None) -> None:
     name, archive = load_config().tracking.project_name, Archive()
     archive.store_current(label)
-    if not archive.runs:
+    if not archive.stored:
         raise UserError("there is nothing to publish yet; start with `teachback run`")
     print(_publish(name, archive, Console()))
 
@@ -48,7 +48,7 @@ def _publish(name: str, archive: Archive, console: Console) -> str:
         done = publishing.publish(project, archive, console)
     layout.write_if_changed(layout.PUBLISHED, _state(name, archive) if done.is_whole else "")
     where = layout.MLFLOW_DATABASE if local_store.is_local() else without_secrets(project.uri)
-    return f"{done.stage_runs} new stage runs and {done.versions} new model versions in {where}"
+    return f"{done} in {where}"
 
 
 def _state(name: str, archive: Archive) -> str:

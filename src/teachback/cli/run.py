@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from collections.abc import Sequence
 from functools import partial
 
 from teachback.cli.console import Console
@@ -36,21 +37,26 @@ def run(label: str | None) -> int:
     if label:
         os.environ[LABEL_VARIABLE] = label
 
-    workers = Workers(_run_stage, _modules_to_preload(config, graph, plan))
-    with open_ledger() as ledger:
-        at_once = config.runtime.stages_at_once
-        Scheduler(ledger, workers, at_once, partial(print, flush=True)).run(graph)
+    run_stages(config, graph, None, _slow_modules(config, graph, plan))
     print("\n" + layout.SUMMARY.read_text(encoding="utf-8"))
     print(f"{layout.PAGE} has more, and `teachback ui` compares this run with others.")
     return 0
+
+
+def run_stages(
+    config: Config, graph: Graph, targets: list[str] | None, preload: Sequence[str] = ()
+) -> None:
+    workers, say = Workers(_run_stage, [*_FOR_ANY_STAGE, *preload]), partial(print, flush=True)
+    with open_ledger() as ledger:
+        Scheduler(ledger, workers, config.runtime.stages_at_once, say).run(graph, targets)
 
 
 def _run_stage(name: str) -> None:
     main_and_exit(["stage", name])
 
 
-def _modules_to_preload(config: Config, graph: Graph, plan: Plan) -> list[str]:
+def _slow_modules(config: Config, graph: Graph, plan: Plan) -> list[str]:
     pending = (stage.job for name, stage in graph.stages.items() if name not in plan.current)
     if not any(isinstance(job, TrainingJob) for job in pending):
-        return _FOR_ANY_STAGE
-    return _FOR_ANY_STAGE + _FOR_TRAINING + _FOR_TRACKING * config.tracking.enabled
+        return []
+    return _FOR_TRAINING + _FOR_TRACKING * config.tracking.enabled

@@ -23,7 +23,7 @@ def _check() -> None:
     from teachback.pipeline.lock import Lock
 
     check(Console(CHECK), lock := Lock())
-    Archive(lock).keep_partial_run()
+    Archive(lock).store_before_new_jobs()
 
 
 def _run(name: str) -> None:

@@ -13,6 +13,7 @@ from teachback.config.base import (
     Settings,
     expecting,
 )
+from teachback.config.cluster import Cluster
 from teachback.config.data import Data, Filters, Identifier, LanguageId, Vocabularies
 from teachback.config.languages import Direction
 from teachback.config.models import (
@@ -114,6 +115,7 @@ class Config(Settings):
     selection: Selection = Field(default_factory=Selection)
     decoding: Decoding = Field(default_factory=Decoding)
     tracking: Tracking = Field(default_factory=Tracking)
+    cluster: Cluster = Field(default_factory=Cluster)
     runtime: Runtime = Field(default_factory=Runtime)
 
     def training_of(self, step: TrainedStep) -> Training:

@@ -29,7 +29,7 @@ def starter_params(
     helpers: Sequence[Pair] = (),
 ) -> str:
     text = files("teachback.config").joinpath("profiles", f"{profile}.yaml").read_text("utf-8")
-    project = _dump({"project": project_name_for(workspace)}).strip()
+    project = dump_params({"project": project_name_for(workspace)}).strip()
     text = _PROJECT.sub(lambda _: f"  {project:<23} #", text)
     if not (corpus or pairs or helpers):
         return text
@@ -53,7 +53,7 @@ def starter_params(
             entry["helper"] = True
         if "vocabulary_size" in own:
             entry["vocabulary_size"] = own["vocabulary_size"]
-    section = _dump({"data": {"seed": own_data["seed"], **data}})
+    section = dump_params({"data": {"seed": own_data["seed"], **data}})
     return _without_absent_languages(_DATA_SECTION.sub(lambda _: section, text, count=1), pairs)
 
 
@@ -131,10 +131,10 @@ def _without_absent_languages(text: str, pairs: Sequence[Pair]) -> str:
     if isinstance(with_source := params["combination"]["with_source"], list):
         for direction in set(with_source) - primary:
             with_source.remove(direction)
-    return _dump(params)
+    return dump_params(params)
 
 
-def _dump(values: Any) -> str:
+def dump_params(values: Any) -> str:
     yaml, text = YAML(), io.StringIO()
     yaml.width = 10_000
     yaml.representer.add_representer(

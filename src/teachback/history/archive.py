@@ -1,15 +1,14 @@
 """The folder history/, which has a folder for each run: its lock, its parameters and its label."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from pydantic import ValidationError
-from ruamel.yaml import YAML
 
 from teachback.config.loading import PARAMS, parse_config
 from teachback.corpus.fetching import file_digest
@@ -21,7 +20,7 @@ from teachback.history.run import About, Artifact, Run, Step, run_id
 from teachback.history.secrets import without_secrets
 from teachback.pipeline import layout
 from teachback.pipeline.graph import CHECK
-from teachback.pipeline.lock import Lock
+from teachback.pipeline.lock import Lock, as_yaml
 from teachback.pipeline.machine import is_running
 from teachback.pipeline.recipe import build_graph
 
@@ -31,14 +30,14 @@ CURRENT, PREVIOUS = "current", "previous"
 
 
 class Archive:
-    def __init__(self, lock: Lock | None = None) -> None:
-        self.lock = lock or Lock()
+    def __init__(self, lock: Lock | None = None, objects: Objects | None = None) -> None:
+        self.lock, self._objects = lock or Lock(), objects
         found = map(_read_run, layout.HISTORY.glob(f"[!.]*/{ABOUT}"))
         self.stored = sorted(found, key=lambda run: run.about.date)
 
     @cached_property
     def objects(self) -> Objects:
-        return Objects(places_of())
+        return self._objects or Objects(places_of())
 
     @property
     def runs(self) -> list[Run]:
@@ -61,13 +60,14 @@ class Archive:
         return json.loads(self.objects.read(md5)) if md5 else {}
 
     def store_current(self, label: str | None = None) -> None:
-        """Not while the pipeline is still adding to it."""
+        """A partial run only if it has ended, and has a label or a model or score that is new."""
         if not (run := self.find() if label else self.current):
             return
-        if not run.about.is_complete and is_running():
-            if label:
+        if not run.about.is_complete:
+            if label and is_running():
                 raise UserError("this run is still going; label it when it has ended")
-            return
+            if not label and (is_running() or not self._has_new_results(run)):
+                return
         if run not in self.stored:
             _write_run(run)
             self.stored.append(run)
@@ -76,17 +76,11 @@ class Archive:
             self.current = self.stored[self.stored.index(run)] = replace(run, about=about)
             _write_about(about, layout.HISTORY / run.id)
 
-    def keep_partial_run(self) -> None:
-        """Stores the current run, if there are new jobs and it has models that no run lists."""
-        if self.lock.md5(CHECK, layout.FINGERPRINTS) == file_digest(layout.FINGERPRINTS, "md5"):
-            return
-        try:
-            steps = self.current.steps.values() if self.current else []
-            unlisted = (step for step in steps if not self.first_with(step))
-            if any(step.record(self.objects).is_training for step in unlisted):
+    def store_before_new_jobs(self) -> None:
+        """They would replace the results of a run that never reached `publish`."""
+        if self.lock.md5(CHECK, layout.FINGERPRINTS) != file_digest(layout.FINGERPRINTS, "md5"):
+            with suppress(NotAtHand):  # it was never pulled, so there is nothing here to lose
                 self.store_current()
-        except NotAtHand:
-            pass  # it was never pulled, so there is nothing here to lose
 
     def find(self, name: str = CURRENT) -> Run:
         """By its id or the start of that, by its label, or as `current` or `previous`."""
@@ -106,6 +100,11 @@ class Archive:
     def first_with(self, step: Step) -> Run | None:
         """The stored run that made it."""
         return next((run for run in self.stored if run.steps.get(step.stage) == step), None)
+
+    def _has_new_results(self, run: Run) -> bool:
+        unlisted = (step for step in run.steps.values() if not self.first_with(step))
+        records = (step.record(self.objects) for step in unlisted)
+        return any(record.is_training or record.kind == "evaluate" for record in records)
 
     def _locked_steps(self) -> list[Step]:
         """A lock also holds removed stages, and those that a stopped run did not reach."""
@@ -127,7 +126,8 @@ class Archive:
             teachback=code_version(),
             sources={folder: without_secrets(each.path) for folder, each in sources.items()},
         )
-        run = Run(run_id(steps), about, self.lock.only([CHECK, *(each.stage for each in steps)]))
+        names = [CHECK, *(step.stage for step in steps)]
+        run = Run(run_id(steps), about, Lock.of({name: self.lock.stages[name] for name in names}))
         label = describe_change(self.stored[-1] if self.stored else None, run)
         return replace(run, about=about.model_copy(update={"label": label}))
 
@@ -148,8 +148,8 @@ def _write_run(run: Run) -> None:
     layout.HISTORY.mkdir(exist_ok=True)
     with TemporaryDirectory(prefix=".partial-", dir=layout.HISTORY) as staging:
         (folder := Path(staging, run.id)).mkdir()
-        _write_yaml({"schema": "2.0", "stages": run.lock.stages}, folder / layout.DVC_LOCK)
-        _write_yaml(run.lock.params, folder / PARAMS)
+        run.lock.write(folder / layout.DVC_LOCK)
+        layout.write_if_changed(folder / PARAMS, as_yaml(run.lock.params))
         _write_about(run.about, folder)
         if not (layout.HISTORY / run.id).exists():  # another process may have been quicker
             folder.rename(layout.HISTORY / run.id)
@@ -157,9 +157,3 @@ def _write_run(run: Run) -> None:
 
 def _write_about(about: About, folder: Path) -> None:
     layout.write_if_changed(folder / ABOUT, about.model_dump_json(indent=1) + "\n")
-
-
-def _write_yaml(values: Any, path: Path) -> None:
-    yaml: Any = YAML(typ="safe")
-    yaml.default_flow_style = yaml.sort_base_mapping_type_on_output = False
-    yaml.dump(values, path)

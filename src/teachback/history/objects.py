@@ -39,17 +39,18 @@ class Place:
         return Place(without_secrets(self.url), options)
 
     def local_file(self, md5: str) -> Path:
-        return Path(self.url, _relative_path(md5))
+        return Path(self.url, object_path(md5))
 
     def open(self, md5: str) -> IO[bytes]:
         if self.is_local:
             return self.local_file(md5).open("rb")
-        file_system, root = self._remote
-        file: IO[bytes] = file_system.open(file_system.join(root, _relative_path(md5)), "rb")
+        file_system, root = self.file_system
+        file: IO[bytes] = file_system.open(file_system.join(root, object_path(md5)), "rb")
         return file
 
     @cached_property
-    def _remote(self) -> tuple[Any, str]:
+    def file_system(self) -> tuple[Any, str]:
+        """DVC's, and the path of this place in it."""
         from dvc.fs import get_cloud_fs
 
         file_system, settings, root = get_cloud_fs({}, url=self.url, **self.options)
@@ -129,7 +130,7 @@ class Objects:
         )
 
 
-def _relative_path(md5: str) -> str:
+def object_path(md5: str) -> str:
     return f"files/md5/{md5[:2]}/{md5[2:]}"
 
 

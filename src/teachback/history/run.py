@@ -18,6 +18,7 @@ from teachback.pipeline.lock import Lock
 from teachback.stages.record import Record
 
 _ID_LENGTH = 8
+_DECIDE_NOTHING = {"runtime", "tracking", "cluster"}
 _OWN_PATHS = (f"{layout.OUTPUTS}/", f"{layout.REPORTS}/")
 
 
@@ -98,7 +99,7 @@ class Run:
     @property
     def settings(self) -> dict[str, Any]:
         """Those that decide results, with the defaults filled in."""
-        return flatten(self.config.model_dump(mode="json", exclude={"runtime", "tracking"}))
+        return flatten(self.config.model_dump(mode="json", exclude=_DECIDE_NOTHING))
 
     @property
     def jobs_md5(self) -> str:

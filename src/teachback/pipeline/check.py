@@ -34,9 +34,13 @@ def check(events: Events, lock: Lock) -> None:
             f"{layout.DVC_YAML} is out of date: params.yaml now gives other stages. "
             "Refresh it with `teachback plan`, or use `teachback run`, which does"
         )
+    require_no_blockers(config, graph)
+    write_jobs(config, graph, events, lock)
+
+
+def require_no_blockers(config: Config, graph: Graph) -> None:
     if found := blockers(config, graph):
         raise UserError("the run cannot start:" + "".join(f"\n  {each}" for each in found))
-    write_jobs(config, graph, events, lock)
 
 
 def blockers(config: Config, graph: Graph) -> list[str]:

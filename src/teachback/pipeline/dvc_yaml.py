@@ -6,7 +6,7 @@ from pathlib import Path
 
 from teachback.config.loading import PARAMS
 from teachback.pipeline import layout
-from teachback.pipeline.graph import CHECK, PUBLISH, Graph, Stage, stage_command
+from teachback.pipeline.graph import CHECK, PUBLISH, Graph, Stage
 
 GENERATED = "# Generated from params.yaml by `teachback plan`. Do not edit."
 
@@ -29,13 +29,26 @@ def render_dvc_yaml(graph: Graph) -> str:
     No setting appears. A stage's one DVC parameter is the fingerprint that `check` takes of its
     job, so this file changes only with the shape of the graph.
     """
-    lines = [GENERATED, "stages:", *_header(CHECK), _ALL_PARAMS, _ALWAYS]
-    lines += _paths("outs", [layout.JOBS, layout.FINGERPRINTS])
+    lines = [GENERATED, "stages:", *_check()]
     for stage in graph.stages.values():
         lines += _stage(stage)
     lines += [*_header(PUBLISH), *_paths("deps", (stage.record for stage in graph.last_stages))]
     lines.append(_ALWAYS)
     return "\n".join([*lines, _PLOTS]) + "\n"
+
+
+def render_one_stage(stage: Stage | None) -> str:
+    """For a pod. None is `check`."""
+    return "\n".join([GENERATED, "stages:", *(_stage(stage) if stage else _check())]) + "\n"
+
+
+def command_line(name: str) -> str:
+    return shlex.join(["sh", layout.LAUNCHER.as_posix(), name])
+
+
+def _check() -> list[str]:
+    outputs = _paths("outs", [layout.JOBS, layout.FINGERPRINTS])
+    return [*_header(CHECK), _ALL_PARAMS, _ALWAYS, *outputs]
 
 
 def _stage(stage: Stage) -> list[str]:
@@ -52,7 +65,7 @@ def _stage(stage: Stage) -> list[str]:
 
 
 def _header(name: str) -> list[str]:
-    return [f"  {name}:", f"    cmd: {shlex.join(stage_command(name))}"]
+    return [f"  {name}:", f"    cmd: {command_line(name)}"]
 
 
 def _paths(key: str, paths: Iterable[Path]) -> list[str]:

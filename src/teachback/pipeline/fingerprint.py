@@ -28,6 +28,13 @@ class Fingerprints:
     def of_kind(self, kind: str) -> str:
         return short_hash({name: self._parse(name)[0] for name in sorted(self.modules(kind))})
 
+    def of_package(self) -> str:
+        files = sorted(self._folder.rglob("*.py"))
+        names = [
+            ".".join([PACKAGE, *x.relative_to(self._folder).with_suffix("").parts]) for x in files
+        ]
+        return short_hash({name: self._parse(name)[0] for name in names})
+
     def modules(self, kind: str) -> set[str]:
         found, pending = set(), [f"{PACKAGE}.stages.{kind}"]
         while pending:

@@ -22,10 +22,6 @@ PUBLISH = "publish"
 System = dict[Direction, Path]
 
 
-def stage_command(name: str) -> list[str]:
-    return ["sh", layout.LAUNCHER.as_posix(), name]
-
-
 @dataclass(frozen=True)
 class Stage:
     name: str

@@ -19,6 +19,7 @@ from dvc.utils.serialize import dumps_yaml
 from teachback.corpus.atomic import replacing
 from teachback.errors import UserError
 from teachback.pipeline import layout
+from teachback.pipeline.graph import CHECK
 from teachback.pipeline.lock import DAMAGED
 
 _EMPTY_LOCK = "schema: '2.0'\nstages:\n"
@@ -77,6 +78,15 @@ class Ledger:
         stage.commit()
         self._write_lock_entry(dumps_yaml({"stages": to_lockfile(stage)}))
         self._repo.scm_context.track_file(str(layout.DVC_LOCK))
+
+    def edited_outputs(self) -> list[str]:
+        """Those that hold something which DVC's cache does not. `check` rewrites its own."""
+        stages = (stage for name, stage in self._stages.items() if name != CHECK)
+        outputs = (out for stage in stages for out in stage.outs if out.exists)
+        return [str(out) for out in outputs if not out.hash_info or out.changed_checksum()]
+
+    def pull(self) -> None:
+        self._repo.pull([str(layout.DVC_YAML)], force=True)  # not data that the user has added
 
     @contextmanager
     def unlocked(self) -> Iterator[None]:

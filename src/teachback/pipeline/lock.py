@@ -1,6 +1,6 @@
 """What dvc.lock says of earlier runs. It is slow to read, so it is read only when asked."""
 
-from collections.abc import Iterable
+import io
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,8 @@ from teachback.errors import UserError
 from teachback.pipeline import layout
 from teachback.pipeline.graph import CHECK
 
+Entry = dict[str, Any]  # one stage's
+
 DAMAGED = (
     f"{layout.DVC_LOCK} is damaged, as it is when DVC is killed while writing it. "
     "Delete it: the next run restores finished stages from DVC's cache"
@@ -22,6 +24,12 @@ DAMAGED = (
 class Lock:
     def __init__(self, path: Path = layout.DVC_LOCK) -> None:
         self._path = path
+
+    @classmethod
+    def of(cls, stages: dict[str, Entry]) -> "Lock":
+        lock = cls()
+        lock.stages = stages
+        return lock
 
     @property
     def params(self) -> dict[str, Any]:
@@ -35,13 +43,11 @@ class Lock:
         outputs = self.stages.get(stage, {}).get("outs", [])
         return next((each["md5"] for each in outputs if Path(each["path"]) == output), None)
 
-    def only(self, stages: Iterable[str]) -> "Lock":
-        part = Lock(self._path)
-        part.stages = {name: self.stages[name] for name in stages}
-        return part
+    def write(self, path: Path) -> None:
+        layout.write_if_changed(path, as_yaml({"schema": "2.0", "stages": self.stages}))
 
     @cached_property
-    def stages(self) -> dict[str, Any]:
+    def stages(self) -> dict[str, Entry]:
         if not self._path.is_file():
             return {}
         try:
@@ -53,3 +59,12 @@ class Lock:
 
     def _params(self, stage: str, file: Path) -> Any:
         return self.stages.get(stage, {}).get("params", {}).get(str(file), {})
+
+
+def as_yaml(values: Any) -> str:
+    """In blocks and in order, as DVC writes it."""
+    yaml: Any = YAML(typ="safe", pure=True)
+    yaml.default_flow_style = yaml.sort_base_mapping_type_on_output = False
+    yaml.representer.ignore_aliases = lambda _: True
+    yaml.dump(values, text := io.StringIO())
+    return text.getvalue()

@@ -1,6 +1,6 @@
 """Does what `dvc repro` does, with several stages at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from graphlib import TopologicalSorter
 
 from teachback.errors import UserError, killed
@@ -20,12 +20,16 @@ class Scheduler:
         self._ledger, self._workers, self._at_once, self._say = ledger, workers, at_once, say
         self._failures: list[UserError] = []
 
-    def run(self, graph: Graph) -> None:
-        parents = {name: graph.parents(stage) for name, stage in graph.stages.items()}
+    def run(self, graph: Graph, targets: Iterable[str] | None = None) -> None:
+        """Without targets, every stage and then `publish`."""
+        names = graph.stages if targets is None else graph.needed_for(targets)
+        parents = {name: graph.parents(graph.stages[name]) for name in names}
+        if targets is None:
+            parents[PUBLISH] = list(names)
         with on_stop_request(self._stop):
             self._run_all({CHECK: []})
             with workspace_lock(shared=True):  # between the stages too
-                self._run_all(parents | {PUBLISH: list(parents)})
+                self._run_all(parents)
 
     def _run_all(self, parents: dict[str, list[str]]) -> None:
         urgency = _steps_to_the_end(parents) if self._at_once > 1 else dict.fromkeys(parents, 0)

@@ -13,12 +13,11 @@ from teachback.corpus.fetching import file_digest
 from teachback.events import Advance, Events
 from teachback.history.run import job_settings
 from teachback.pipeline import layout
-from teachback.pipeline.machine import in_turn
 from teachback.stages.record import Order
 from teachback.tracking import tags
 from teachback.tracking.abandoned import end_abandoned_runs, process_tag
 from teachback.tracking.entries import as_metrics, log_values
-from teachback.tracking.pipeline_runs import unclaimed_pipeline_runs
+from teachback.tracking.pipeline_runs import open_pipeline_run
 from teachback.tracking.project import Project, TrackingError, failures_explained
 
 _SECONDS_TO_WAIT_AT_THE_END = 20
@@ -105,7 +104,10 @@ class _Sender:
         project, stage = Project(self._name), self._order.stage
         fingerprint = json.loads(layout.FINGERPRINTS.read_bytes())[stage]
         end_abandoned_runs(project, restarting=fingerprint)
-        parent = _pipeline_run(project)
+        # It runs while one of its trainings does: nothing says when DVC has been stopped.
+        parent = open_pipeline_run(project, file_digest(layout.FINGERPRINTS, "md5"))
+        project.client.set_tag(parent, tags.PROCESS, process_tag())
+        project.client.update_run(parent, "RUNNING")
         own_tags = {
             tags.KIND: tags.STAGE_RUN,
             tags.STAGE: stage,
@@ -116,18 +118,3 @@ class _Sender:
         run = project.client.create_run(project.experiment("runs"), None, own_tags, stage)
         log_values(project.client, run.info.run_id, job_settings(self._order.job))
         return project, parent, run.info.run_id
-
-
-def _pipeline_run(project: Project) -> str:
-    """It runs while one of its trainings does: nothing says when DVC has been stopped."""
-    own_tags = {tags.KIND: tags.PIPELINE, tags.JOBS: file_digest(layout.FINGERPRINTS, "md5")}
-    experiment, client = project.experiment("runs"), project.client
-    with in_turn("mlflow"):
-        found = unclaimed_pipeline_runs(project, own_tags[tags.JOBS])
-        name = time.strftime("%Y-%m-%d %H:%M unfinished")
-        run_id = (
-            found[0] if found else client.create_run(experiment, None, own_tags, name).info.run_id
-        )
-    client.set_tag(run_id, tags.PROCESS, process_tag())
-    client.update_run(run_id, "RUNNING")
-    return str(run_id)

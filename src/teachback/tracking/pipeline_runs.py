@@ -1,5 +1,6 @@
 """An MLflow run for each run of the pipeline: its settings, sources, lock and report."""
 
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,7 +26,7 @@ def log_pipeline_run(project: Project, run: Run, objects: Objects, known: Mlflow
         tags.VERSION: run.about.teachback,
         tags.LABEL: run.title,
     }
-    begun = [known.info.run_id] if known else unclaimed_pipeline_runs(project, run.jobs_md5)
+    begun = [known.info.run_id] if known else _unclaimed(project, run.jobs_md5)
     if begun:
         run_id = begun[0]
         for key, value in own_tags.items():
@@ -54,10 +55,22 @@ def log_pipeline_run(project: Project, run: Run, objects: Objects, known: Mlflow
     return str(run_id)
 
 
-def unclaimed_pipeline_runs(project: Project, jobs_md5: str) -> list[str]:
-    """Those that training began, and that `publish` has not yet matched with a run in history/."""
+def open_pipeline_run(project: Project, jobs_md5: str) -> str:
+    """For a run that has no id yet. Stages that start together end up with the same one."""
+    if found := _unclaimed(project, jobs_md5):
+        return found[0]
+    own_tags = {tags.KIND: tags.PIPELINE, tags.JOBS: jobs_md5}
+    name = f"{datetime.now():%Y-%m-%d %H:%M} unfinished"
+    own = project.client.create_run(project.experiment("runs"), None, own_tags, name).info.run_id
+    if (first := _unclaimed(project, jobs_md5)[0]) != own:
+        project.client.delete_run(own)
+    return first
+
+
+def _unclaimed(project: Project, jobs_md5: str) -> list[str]:
+    """Those that training began and `publish` has not matched with a run, oldest first."""
     return [
         run.info.run_id
-        for run in project.runs("runs", {tags.JOBS: jobs_md5})
+        for run in reversed(project.runs("runs", {tags.JOBS: jobs_md5}))
         if tags.RUN not in run.data.tags and run.info.lifecycle_stage == "active"
     ]

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar
 
 from mlflow import MlflowClient
 from mlflow.entities import Run, ViewType
+from mlflow.exceptions import MlflowException
 from mlflow.store.entities.paged_list import PagedList
 
 from teachback.errors import UserError
@@ -20,6 +21,7 @@ T = TypeVar("T")
 Experiment = Literal["runs", "scores", "KD sweep"]
 
 _FORMAT = 1
+_KIND_WITH_RUNS = "custom_model_development"  # or the UI opens on traces
 # By default MLflow tries a dead server for four minutes.
 _IMPATIENT = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
 _LONGEST_REASON = 300
@@ -45,8 +47,7 @@ class Project:
     def experiment(self, which: Experiment) -> str:
         """Its id. It is created if need be."""
         if which not in self._experiments:
-            with in_turn("mlflow"):
-                self._experiments[which] = self._find_or_create(f"{self.name} {which}", which)
+            self._experiments[which] = self._find_or_create(f"{self.name} {which}", which)
         return self._experiments[which]
 
     def runs(self, which: Experiment, having: dict[str, str] | None = None) -> list[Run]:
@@ -58,13 +59,15 @@ class Project:
 
     def _find_or_create(self, name: str, which: Experiment) -> str:
         if not (found := self.client.get_experiment_by_name(name)):
-            location = f"{local_store.artifact_root()}/{self.name}-{which.split()[-1]}"
-            own_tags = {tags.FORMAT: _FORMAT, "mlflow.experimentKind": "custom_model_development"}
-            return self.client.create_experiment(
-                name,
-                location if local_store.is_local() else None,
-                {k: str(v) for k, v in own_tags.items()},
-            )
+            folder = f"{local_store.artifact_root()}/{self.name}-{which.split()[-1]}"
+            own_tags = {tags.FORMAT: str(_FORMAT), "mlflow.experimentKind": _KIND_WITH_RUNS}
+            try:
+                return self.client.create_experiment(
+                    name, folder if local_store.is_local() else None, own_tags
+                )
+            except MlflowException:
+                if not (found := self.client.get_experiment_by_name(name)):  # another pod's doing
+                    raise
         if int(found.tags.get(tags.FORMAT, _FORMAT)) > _FORMAT:
             raise TrackingError(
                 f"a later teachback wrote the experiment {name!r}; upgrade this one"

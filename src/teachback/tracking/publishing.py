@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from mlflow.entities import Run as MlflowRun
 from mlflow.entities.model_registry import ModelVersion
@@ -18,7 +19,7 @@ from teachback.tracking import tags
 from teachback.tracking.abandoned import end_abandoned_runs
 from teachback.tracking.champions import Title, titles
 from teachback.tracking.entries import milliseconds
-from teachback.tracking.pipeline_runs import log_pipeline_run
+from teachback.tracking.pipeline_runs import log_pipeline_run, open_pipeline_run
 from teachback.tracking.project import Project
 from teachback.tracking.pyfunc import Whereabouts
 from teachback.tracking.registry import FINAL, Registry, model_made_by
@@ -34,18 +35,24 @@ class Published:
     versions: int = 0
     is_whole: bool = True  # whether every run was at hand
 
+    def __str__(self) -> str:
+        return f"{self.stage_runs} new stage runs and {self.versions} new model versions"
+
 
 def publish(project: Project, archive: Archive, events: Events) -> Published:
     archive.store_current()
+    here = Whereabouts.of([Path.cwd()], archive.objects.places[1:])
     with in_turn("publish"):
-        return _Publisher(project, archive, events).publish()
+        return Publisher(project, archive, events, here).publish()
 
 
-class _Publisher:
-    def __init__(self, project: Project, archive: Archive, events: Events) -> None:
+class Publisher:
+    def __init__(
+        self, project: Project, archive: Archive, events: Events, whereabouts: Whereabouts
+    ) -> None:
         self._project, self._archive, self._events = project, archive, events
         self._objects, self._registry = archive.objects, Registry(project)
-        self._whereabouts = Whereabouts.here(archive.objects)
+        self._whereabouts = whereabouts
         self._result = Published(self._registry)
 
     def publish(self) -> Published:
@@ -70,6 +77,21 @@ class _Publisher:
             save_views(project, current.config)
         self._result.versions = len(self._registry.versions) - versions_before
         return self._result
+
+    def register_early(self, stage: str) -> str:
+        """A stage's model, while its run is still going. Returns the version's URI."""
+        run, client = self._archive.find(), self._project.client
+        record = (step := run.steps[stage]).record(self._objects)
+        model = model_made_by(step, record)
+        assert model, f"{stage} trains nothing"
+        if not (version := self._registry.with_hash(stage, model.md5)):
+            own = self._stage_runs.log(
+                step, record, run, parent := open_pipeline_run(self._project, run.jobs_md5)
+            )
+            version = self._registry.register(stage, model, run, own, self._whereabouts)
+            for run_id in (own.info.run_id, parent):
+                client.set_terminated(run_id)
+        return f"models:/{version.name}/{version.version}"
 
     @cached_property
     def _stage_runs(self) -> StageRuns:

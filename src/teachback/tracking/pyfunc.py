@@ -4,7 +4,7 @@ A version holds only a DVC hash and where to look for it, so the weights are sto
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, Self
@@ -25,11 +25,11 @@ class Whereabouts(Settings):
     remotes: list[dict[str, str]]
 
     @classmethod
-    def here(cls, objects: Objects) -> Self:
-        remotes = [place.shareable() for place in objects.places[1:]]
+    def of(cls, workspaces: Sequence[Path], remotes: Sequence[Place]) -> Self:
+        shared = [place.shareable() for place in remotes]
         return cls(
-            workspaces=[str(Path.cwd())],
-            remotes=[{"url": each.url, **each.options} for each in remotes],
+            workspaces=list(map(str, workspaces)),
+            remotes=[{"url": each.url, **each.options} for each in shared],
         )
 
     def with_those_of(self, other: Self) -> Self:

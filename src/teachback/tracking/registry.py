@@ -97,10 +97,13 @@ class Registry:
 
     def register(
         self, stage: str, model: Artifact, run: Run, source: MlflowRun, whereabouts: Whereabouts
-    ) -> None:
+    ) -> ModelVersion:
         """The same bytes are the same version, whichever run made them."""
-        if self.with_hash(stage, model.md5):
-            return
+        if version := self.with_hash(stage, model.md5):
+            if version.run_id == source.info.run_id and version.tags[tags.RUN] != run.id:
+                # A pod registered it, before its run had ended and so had an id.
+                self.client.set_model_version_tag(version.name, version.version, tags.RUN, run.id)
+            return version
         if stage not in self.models:
             self.models[stage] = self.client.create_registered_model(self.name(stage))
         pointer = Pointer(md5=model.md5, decoding=run.config.decoding, whereabouts=whereabouts)
@@ -120,6 +123,7 @@ class Registry:
             description=f"Its ancestry: `teachback lineage {model.md5}`",
         )
         self.versions.append(version)
+        return version
 
     def add_whereabouts(self, version: ModelVersion, more: Whereabouts) -> None:
         """A remote may be added, or a workspace moved, long after a model was registered."""

@@ -103,6 +103,13 @@ decoding:
 tracking:
   project: demo           # names its experiments and models in MLflow
 
+# For `teachback compile` and `teachback submit`. Changing these reruns nothing.
+cluster:
+  image: teachback:local  # build it with `make image`, and push it where the cluster can pull it
+  host: null              # KFP's address
+  pods:
+    default: {cpu: 1, memory: 2Gi}
+
 # How this machine does the work. Changing these reruns nothing.
 runtime:
   device: auto            # auto, cpu or cuda

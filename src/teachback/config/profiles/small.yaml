@@ -92,6 +92,15 @@ decoding:
 tracking:
   project: small          # names its experiments and models in MLflow
 
+# For `teachback compile` and `teachback submit`. Changing these reruns nothing.
+cluster:
+  image: teachback:local  # build it with `make image`, and push it where the cluster can pull it
+  host: null              # KFP's address
+  pods:
+    default: {cpu: 2, memory: 4Gi}
+    training: {cpu: 4, gpus: 0}
+    decoding: {cpu: 4, gpus: 0}
+
 # How this machine does the work. Changing these reruns nothing.
 runtime:
   device: auto            # auto, cpu or cuda

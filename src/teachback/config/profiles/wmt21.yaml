@@ -205,6 +205,15 @@ decoding:
 tracking:
   project: wmt21          # names its experiments and models in MLflow
 
+# For `teachback compile` and `teachback submit`. Changing these reruns nothing.
+cluster:
+  image: teachback:local  # build it with `make image`, and push it where the cluster can pull it
+  host: null              # KFP's address
+  pods:
+    default: {cpu: 4, memory: 16Gi, scratch: 200Gi}
+    training: {cpu: 16, memory: 64Gi, gpus: 4, shared_memory: 8Gi, retries: 20}
+    decoding: {gpus: 1, retries: 10}
+
 # How this machine does the work. Changing these reruns nothing.
 runtime:
   device: auto

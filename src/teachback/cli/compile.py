@@ -1,0 +1,27 @@
+"""teachback compile"""
+
+from pathlib import Path
+
+from teachback.cli.console import Console
+from teachback.cli.extras import needing_extra
+from teachback.errors import UserError
+from teachback.pipeline import layout
+
+
+def compile(output: Path, components: Path | None) -> None:
+    with needing_extra("kubeflow"):
+        from teachback.kubeflow.compiling import compile_workspace
+        from teachback.kubeflow.components import GENERATED, name_of
+
+    compiled = compile_workspace(Console())
+    files = {output: compiled.yaml}
+    if components:
+        files |= {components / f"{name_of(each)}.yaml": each for each in compiled.components}
+    for path in files:
+        if path.exists() and not (
+            path.is_file() and path.read_bytes().startswith(GENERATED.encode())
+        ):
+            raise UserError(f"{path} was not written by `teachback compile`; choose another name")
+    for path, text in files.items():
+        layout.write_if_changed(path, text)
+    print(f"Wrote {output}: {compiled.tasks} tasks, {len(compiled.yaml.encode()) / 1000:.0f} kB.")

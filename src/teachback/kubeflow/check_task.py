@@ -1,0 +1,110 @@
+"""The first task: refuses what cannot work, and writes down every other task's job."""
+
+import json
+import os
+import secrets
+import time
+from dataclasses import dataclass
+
+from ruamel.yaml import YAML
+
+from teachback.config.loading import load_config, parse_config
+from teachback.config.overrides import with_overrides
+from teachback.config.schema import Config
+from teachback.errors import UserError
+from teachback.events import Events
+from teachback.kubeflow import pod
+from teachback.kubeflow.messages import Briefing, Launch, Outlet
+from teachback.kubeflow.results import require_valid_name
+from teachback.pipeline import layout
+from teachback.pipeline.check import require_no_blockers, write_jobs
+from teachback.pipeline.dvc_yaml import render_dvc_yaml, render_one_stage
+from teachback.pipeline.fingerprint import Fingerprints, short_hash
+from teachback.pipeline.graph import CHECK, Graph
+from teachback.pipeline.ledger import open_ledger
+from teachback.pipeline.lock import Lock
+from teachback.pipeline.machine import read_machine
+from teachback.pipeline.recipe import build_graph
+
+_RECOMPILE = "change it in params.yaml, and compile or submit again"
+
+
+def new_name() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M')}-{secrets.token_hex(2)}"
+
+
+@dataclass(frozen=True)
+class Trigger:
+    """The pipeline's parameters."""
+
+    launch: str
+    code: str
+    overrides: str
+    remote: str
+    name: str
+    label: str
+
+
+def check_task(trigger: Trigger, outlet: Outlet, events: Events) -> None:
+    if trigger.code and trigger.code != (ours := Fingerprints().of_package()):
+        raise UserError(
+            f"the image has other teachback code ({ours}) than the submitter ({trigger.code}); "
+            "build and push the image again, under a new tag"
+        )
+    launch = Launch.model_validate_json(trigger.launch)
+    require_valid_name(name := trigger.name or new_name())
+    with pod.pod_workspace(params := with_overrides(launch.params, trigger.overrides)):
+        graph = build_graph(config := load_config())
+        _require_same_pipeline(launch, config, graph)
+        require_no_blockers(config, graph)
+        write_jobs(config, graph, events, _lock_of_sources(launch))
+
+        layout.write_if_changed(layout.DVC_YAML, render_one_stage(None))
+        with open_ledger() as ledger:
+            ledger.commit(CHECK)
+        entry = Lock().stages[CHECK]
+        pod.open_remote(trigger.remote, launch).push_outputs(entry, pod.cache())
+
+        is_tracked = config.tracking.enabled and bool(os.environ.get("MLFLOW_TRACKING_URI"))
+        if config.tracking.enabled and not is_tracked:
+            events.warn("no Secret gives MLFLOW_TRACKING_URI; `teachback pull` will catch up")
+        tracking = config.tracking.model_copy(
+            update={"project": launch.project, "enabled": is_tracked}
+        )
+        briefing = Briefing(
+            launch=launch,
+            name=name,
+            label=trigger.label,
+            params=params,
+            remote=trigger.remote,
+            check=entry,
+            jobs=json.loads(layout.JOBS.read_bytes()),
+            fingerprints=layout.FINGERPRINTS.read_text(encoding="utf-8"),
+            machine=read_machine().model_copy(update={"tracking": tracking}),
+        )
+    outlet.write(briefing.model_dump_json(), {"name": name})
+    events.note(f"when this run has ended, `teachback pull {name}` fetches it")
+
+
+def _require_same_pipeline(launch: Launch, config: Config, graph: Graph) -> None:
+    compiled = parse_config(YAML(typ="safe", pure=True).load(launch.params))
+    for section in ("cluster", "tracking"):
+        if getattr(config, section) != getattr(compiled, section):
+            raise UserError(f"`{section}` is fixed in the compiled pipeline; {_RECOMPILE}")
+    if short_hash(render_dvc_yaml(graph)) == launch.shape:
+        return
+    original = build_graph(compiled)
+    if short_hash(render_dvc_yaml(original)) != launch.shape:
+        raise UserError("the image's teachback makes other stages than these; build it again")
+    differing = sorted(graph.stages.keys() ^ original.stages.keys())
+    example = f", such as {differing[0]}" if differing else ""
+    raise UserError(f"the overrides add, remove or reconnect stages{example}; {_RECOMPILE}")
+
+
+def _lock_of_sources(launch: Launch) -> Lock:
+    """The user's files are not in a pod, so their hashes stand in for them."""
+    stand_ins = {
+        name: {"params": {layout.FINGERPRINTS.as_posix(): {name: f"-{hashes}"}}}
+        for name, hashes in launch.sources.items()
+    }
+    return Lock.of(launch.carried | stand_ins)
