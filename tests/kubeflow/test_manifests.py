@@ -1,0 +1,114 @@
+"""k8s/, before a real API server on loopback."""
+
+import json
+import secrets
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from support.processes import wait_until
+from support.services import free_ports, running
+
+pytestmark = pytest.mark.services
+K8S = Path(__file__).parents[2] / "k8s"
+DRY_RUN = ["apply", "--dry-run=server", "--warnings-as-errors"]
+
+
+@pytest.fixture(scope="module")
+def kubectl(tmp_path_factory):
+    folder, token = tmp_path_factory.mktemp("kubernetes"), secrets.token_hex(16)
+    client, peer, api = (f"127.0.0.1:{port}" for port in free_ports(3))
+    (folder / "tokens").write_text(f"{token},admin,1,system:masters\n")
+    subprocess.run(
+        ["openssl", "genrsa", "-out", "key"], cwd=folder, check=True, capture_output=True
+    )
+    etcd = ["etcd", "--data-dir=etcd", f"--listen-peer-urls=http://{peer}"]
+    etcd += [f"--{each}-client-urls=http://{client}" for each in ("listen", "advertise")]
+    server = f"""kube-apiserver --etcd-servers=http://{client} --cert-dir=certificates
+        --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={api.split(":")[1]}
+        --endpoint-reconciler-type=none --token-auth-file=tokens --authorization-mode=RBAC
+        --service-account-key-file=key --service-account-signing-key-file=key
+        --service-account-issuer=https://127.0.0.1 --service-cluster-ip-range=10.0.0.0/24""".split()
+
+    def call(*arguments, text=None):
+        command = [
+            "kubectl",
+            f"--server=https://{api}",
+            f"--token={token}",
+            "--kubeconfig=/dev/null",
+        ]
+        command += [
+            "--insecure-skip-tls-verify",
+            f"--cache-dir={folder}/cache",
+            *map(str, arguments),
+        ]
+        return subprocess.run(command, input=text, capture_output=True, text=True)
+
+    with (
+        running(etcd, folder / "etcd.log", cwd=folder),
+        running(server, folder / "log", cwd=folder),
+    ):
+        wait_until(lambda: call("get", "--raw=/readyz").stdout == "ok")
+        for name in ("kubeflow", "team"):
+            call("create", "namespace", name)
+        call("apply", "--filename", K8S / "servers/namespace.yaml")
+        yield call
+
+
+def rendered(kubectl, overlay):
+    return list(yaml.safe_load_all(kubectl("kustomize", K8S / "overlays" / overlay).stdout))
+
+
+def test_the_standalone_overlay_passes_restricted_pod_security(kubectl):
+    result = kubectl(*DRY_RUN, "--kustomize", K8S / "overlays/standalone")
+    assert (result.returncode, result.stderr) == (0, "")
+
+    deployments = [x for x in rendered(kubectl, "standalone") if x["kind"] == "Deployment"]
+    assert len(deployments) == 3
+    del deployments[0]["spec"]["template"]["spec"]["containers"][0]["securityContext"]
+    spoilt = kubectl(*DRY_RUN, "--filename=-", text=json.dumps(deployments[0]))
+    assert spoilt.returncode
+    assert "restricted" in spoilt.stderr
+
+
+def test_no_password_has_a_default(kubectl):
+    objects = rendered(kubectl, "standalone")
+    assert "Secret" not in {each["kind"] for each in objects}
+    pods = [x["spec"]["template"]["spec"] for x in objects if x["kind"] == "Deployment"]
+    hidden = [
+        x
+        for pod in pods
+        for x in pod["containers"][0]["env"]
+        if "PASSWORD" in x["name"] or "KEY" in x["name"]
+    ]
+    assert len(hidden) == 6
+    assert all("secretKeyRef" in each["valueFrom"] for each in hidden)
+
+
+def test_the_shared_overlay_needs_rights_in_one_namespace_only(kubectl):
+    # What Kubernetes' and Argo's controllers would gather into the role `admin`.
+    argo = {"apiGroups": ["argoproj.io"], "resources": ["workflowtaskresults"], "verbs": ["*"]}
+    role = {
+        "apiVersion": "rbac.authorization.k8s.io/v1",
+        "kind": "ClusterRole",
+        "metadata": {"name": "argo"},
+    }
+    kubectl("apply", "--filename=-", text=json.dumps(role | {"rules": [argo]}))
+    parts = [f"system:aggregate-to-{each}" for each in ("admin", "edit", "view")]
+    for number, name in enumerate([*parts, "argo"]):
+        kubectl(
+            "-n", "team", "create", "rolebinding", number, f"--clusterrole={name}", "--user=ada"
+        )
+
+    def apply(overlay, *flags):
+        return kubectl("--as=ada", *flags, *DRY_RUN, "--kustomize", K8S / "overlays" / overlay)
+
+    assert apply("standalone").returncode
+    # For real, because a binding to a role that is only a dry run is refused.
+    made = kubectl(
+        "--as=ada", "-n", "team", "apply", "--warnings-as-errors", "-k", K8S / "overlays/shared"
+    )
+    assert (made.returncode, made.stderr) == (0, "")
+    assert apply("shared", "-n", "team").returncode == 0
