@@ -29,6 +29,9 @@ class InThisProcess:
         self.running[name] = None
         self.together.append(set(self.running))
 
+    def ask_to_stop(self):
+        assert not self.running
+
     def wait(self):
         del self.running[name := next(iter(self.running))]
         return name, 1 if name == self._failing else main(["stage", name])

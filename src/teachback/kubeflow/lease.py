@@ -1,13 +1,13 @@
 """Lets one pod at a time write a project's runs and versions: MLflow has no unique tags."""
 
 import secrets
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from teachback.errors import UserError
 from teachback.kubeflow.remote import Remote
+from teachback.kubeflow.repeating import repeating
 
 _SECONDS_BETWEEN_RENEWALS = 5
 SECONDS_UNTIL_ABANDONED = 30.0  # by the clock of whoever waits, so clocks need not agree
@@ -24,17 +24,13 @@ def lease(remote: Remote, path: str) -> Iterator[None]:
         time.sleep(0.5)
 
     def renew() -> None:
-        while not ended.wait(_SECONDS_BETWEEN_RENEWALS):
-            with suppress(UserError):
-                remote.write(path, _token())
+        with suppress(UserError):
+            remote.write(path, _token())
 
-    ended = threading.Event()
-    (renewing := threading.Thread(target=renew, daemon=True)).start()
     try:
-        yield
+        with repeating(renew, _SECONDS_BETWEEN_RENEWALS):
+            yield
     finally:
-        ended.set()
-        renewing.join()
         remote.remove([path])
 
 

@@ -1,10 +1,13 @@
 """Makes a cluster's run this workspace's current one."""
 
+from contextlib import suppress
+
 from ruamel.yaml import YAML
 
 from teachback.config.loading import PARAMS, load_config
 from teachback.errors import UserError
 from teachback.history.archive import Archive
+from teachback.history.objects import NotAtHand
 from teachback.kubeflow.results import Result, Results
 from teachback.pipeline import layout
 from teachback.pipeline.ledger import open_ledger
@@ -23,7 +26,8 @@ def pull_result(result: Result, results: Results, force: bool) -> None:
     is_edited = not is_same and own != result.submitted_params
     if not force:
         _require_no_edits(is_edited)
-    Archive().store_current()
+    with suppress(NotAtHand):  # then there is nothing of it here to lose
+        Archive().store_current()
     with workspace_lock():
         if is_edited:
             layout.write_if_changed(KEPT_PARAMS, own)

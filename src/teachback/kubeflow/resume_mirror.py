@@ -8,7 +8,6 @@ import json
 import os
 import secrets
 import shutil
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,6 +17,7 @@ from typing import IO
 from teachback.errors import UserError
 from teachback.events import Events
 from teachback.kubeflow.remote import Remote
+from teachback.kubeflow.repeating import repeating
 from teachback.pipeline.fingerprint import short_hash
 
 _MANIFEST = "manifest.json"
@@ -35,10 +35,9 @@ class ResumeMirror:
         listed = self._remote.find(self._attempts)
         for manifest in (each for each in reversed(listed) if each.endswith(_MANIFEST)):
             attempt = f"{self._attempts}/{manifest.partition('/')[0]}"
+            names = json.loads(self._remote.read(f"{attempt}/{_MANIFEST}") or "{}")
             try:
-                for path, name in json.loads(
-                    self._remote.read(f"{attempt}/{_MANIFEST}") or "{}"
-                ).items():
+                for path, name in names.items():
                     self._remote.download(f"{attempt}/{name}", self._folder / path)
                 return
             except UserError:  # it is still running, and has replaced a file
@@ -47,18 +46,10 @@ class ResumeMirror:
     @contextmanager
     def saving(self, every_seconds: float) -> Iterator[None]:
         """And once more if the stage fails or is stopped."""
-
-        def save_often() -> None:
-            while not ended.wait(every_seconds):
-                self._try_to_save()
-
-        ended = threading.Event()
-        (thread := threading.Thread(target=save_often, daemon=True)).start()
         try:
-            yield
+            with repeating(self._try_to_save, every_seconds):
+                yield
         finally:
-            ended.set()
-            thread.join()
             self._try_to_save()  # a stage that succeeded has emptied the folder
 
     def discard(self) -> None:
@@ -92,11 +83,11 @@ class ResumeMirror:
 
     def _listing(self) -> dict[str, int]:
         """Each file's inode. Files that are being written have a dot before their folder's name."""
+        files = {path.relative_to(self._folder): path for path in self._folder.rglob("*")}
         return {
-            name: path.stat().st_ino
-            for path in self._folder.rglob("*")
-            if path.is_file()
-            and "/." not in f"/{(name := path.relative_to(self._folder).as_posix())}"
+            name.as_posix(): path.stat().st_ino
+            for name, path in files.items()
+            if path.is_file() and not any(part.startswith(".") for part in name.parts)
         }
 
 

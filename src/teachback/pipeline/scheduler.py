@@ -1,6 +1,7 @@
 """Does what `dvc repro` does, with several stages at once."""
 
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from graphlib import TopologicalSorter
 
 from teachback.errors import UserError, killed
@@ -26,7 +27,8 @@ class Scheduler:
         parents = {name: graph.parents(graph.stages[name]) for name in names}
         if targets is None:
             parents[PUBLISH] = list(names)
-        with on_stop_request(self._stop):
+        with on_stop_request(self._stop), ExitStack() as at_the_end:
+            at_the_end.callback(self._workers.ask_to_stop)  # any that an error of ours leaves
             self._run_all({CHECK: []})
             with workspace_lock(shared=True):  # between the stages too
                 self._run_all(parents)

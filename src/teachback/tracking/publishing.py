@@ -85,9 +85,8 @@ class Publisher:
         model = model_made_by(step, record)
         assert model, f"{stage} trains nothing"
         if not (version := self._registry.with_hash(stage, model.md5)):
-            own = self._stage_runs.log(
-                step, record, run, parent := open_pipeline_run(self._project, run.jobs_md5)
-            )
+            parent = open_pipeline_run(self._project, run.jobs_md5)
+            own = self._stage_runs.log(step, record, run, parent)
             version = self._registry.register(stage, model, run, own, self._whereabouts)
             for run_id in (own.info.run_id, parent):
                 client.set_terminated(run_id)
