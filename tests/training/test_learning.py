@@ -103,11 +103,6 @@ def test_the_best_checkpoints_are_kept_and_averaged_where_that_helps(vocabulary,
     assert outcome.dev_loss < best[0]["dev_loss"]
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_a_model_learns_on_a_gpu(vocabulary, tmp_path):
-    assert train(toy_course(vocabulary, tmp_path), tmp_path, device="cuda").dev_loss < 0.3
-
-
 def test_weights_can_be_read_by_whoever_can_read_the_rest(vocabulary, tmp_path):
     system = saved(new_model(vocabulary), vocabulary, tmp_path / "system")
     assert len({path.stat().st_mode for path in system.rglob("*") if path.is_file()}) == 1

@@ -28,13 +28,13 @@ class Team:
 
     def sum(self, tensor: Tensor) -> Tensor:
         """In place."""
-        if self.size > 1:
+        if self is not ALONE:  # under torchrun even a team of one, so one GPU can try NCCL
             distributed.all_reduce(tensor)
         return tensor
 
     def any(self, *flags: bool) -> list[bool]:
         """Whether each is true for anyone. It goes by the CPU, so it does not wait for a GPU."""
-        if self.size == 1:
+        if self is ALONE:
             return list(flags)
         return [bool(count) for count in self.sum(torch.tensor(flags, dtype=torch.int32))]
 

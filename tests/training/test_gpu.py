@@ -1,0 +1,108 @@
+"""What only a GPU can show. Every test here skips without one."""
+
+import shutil
+import signal
+from contextlib import chdir, nullcontext
+
+import numpy as np
+import pytest
+import torch
+import torch.nn.functional as F
+
+from support import toy
+from support.events import Listener
+from support.models import new_model, site_in, token_file, toy_course, toy_stream, weights_of
+from support.processes import run_doomed
+from support.workspaces import facts, make_workspace, run_without_dvc
+from teachback.config.models import Masking, Noise
+from teachback.pipeline import layout
+from teachback.pipeline.runner import run_stage
+from teachback.training.objectives.dae import Denoising
+from teachback.training.objectives.mlm import MaskedWords
+from teachback.training.optimiser import Adam
+from teachback.training.team import ALONE
+from teachback.training.torchrun import train_in_parallel
+from teachback.training.update import accumulate_gradients
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+
+STAGE = "multilingual-mt-mlm-dae"
+
+
+@pytest.fixture
+def examples(vocabulary, tmp_path):
+    text = token_file(toy.lines("ha", 40, seed=1), vocabulary, tmp_path)
+    streams = [
+        toy_stream("en-ha", 40, 1, vocabulary, tmp_path),
+        MaskedWords("ha", text, vocabulary, Masking()),
+        Denoising("ha", text, vocabulary, Noise()),
+    ]
+    rng = np.random.default_rng(0)
+    return [each.example(index, rng, 0) for each in streams for index in range(40)]
+
+
+def gradients(vocabulary, examples, device):
+    model = new_model(vocabulary).to(device)
+    Adam(model.parameters(), weight_decay=0, clip_norm=None)
+    accumulate_gradients(model, examples, 0.1, 200, ALONE)
+    return {name: each.grad.cpu() for name, each in model.named_parameters() if each.grad.any()}
+
+
+def test_the_gradient_in_float32_is_the_cpus(vocabulary, examples, monkeypatch):
+    monkeypatch.setattr("teachback.training.update.mixed_precision", lambda _: nullcontext())
+    torch.testing.assert_close(*(gradients(vocabulary, examples, each) for each in ("cuda", "cpu")))
+
+
+def test_the_gradient_in_bfloat16_points_the_same_way(vocabulary, examples):
+    rough = gradients(vocabulary, examples, "cuda")
+    for name, exact in gradients(vocabulary, examples, "cpu").items():
+        assert F.cosine_similarity(rough[name].flatten(), exact.flatten(), dim=0) > 0.98, name
+
+
+def test_a_team_of_one_learns_through_torchrun_and_nccl(vocabulary, tmp_path, monkeypatch):
+    monkeypatch.setenv("NCCL_DEBUG", "INFO")
+    monkeypatch.setenv("NCCL_DEBUG_FILE", str(log := tmp_path / "nccl.log"))
+    site = site_in(tmp_path, device="cuda")
+
+    progress = train_in_parallel(toy_course(vocabulary, tmp_path), site, processes=1)
+
+    assert progress.best[0].dev_loss < 0.3
+    assert "Init COMPLETE" in log.read_text()
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    folder = make_workspace(
+        tmp_path_factory.mktemp("unbroken"),
+        changes={
+            "training.updates": 30,
+            "training.validate_every": 10,
+            "training.dropout": 0.1,
+            "language_id.default": "none",
+            "runtime.device": "cuda",
+            "runtime.processes": 1,
+        },
+    )
+    run_without_dvc(folder, STAGE)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "saved"), [("SIGKILL", -signal.SIGKILL, 10), ("SIGTERM", 1, 17)]
+)
+def test_stopped_training_goes_on_as_if_unbroken(unbroken, tmp_path, name, status, saved):
+    folder = shutil.copytree(unbroken, tmp_path / "copy")
+    stopped = run_doomed(folder, STAGE, "teachback.training.optimiser.Adam.step", 17, signal=name)
+    assert stopped.returncode == status
+
+    with chdir(folder):
+        run_stage(STAGE, events := Listener())
+
+    assert f"resuming after update {saved}" in events.notes
+    resumed, whole = facts(folder, STAGE), facts(unbroken, STAGE)
+    assert resumed["device"] == "cuda"
+    assert resumed["examples_drawn"] == whole["examples_drawn"]
+    # Not bit for bit: a GPU adds the embedding's gradient in no fixed order.
+    assert resumed["curve"] == [pytest.approx(point, rel=0.01) for point in whole["curve"]]
+    ours, theirs = (weights_of(each / layout.MODELS / "mt-mlm-dae") for each in (folder, unbroken))
+    torch.testing.assert_close(ours, theirs, atol=0.01, rtol=0)
