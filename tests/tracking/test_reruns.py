@@ -107,6 +107,8 @@ class TestTracking:
 
     def test_a_rerun_with_nothing_changed_adds_nothing(self, story):
         assert "Running stage 'publish'" in story.rerun.output
+        has_own_store = not story.workspace.environment
+        assert ("new stage runs" not in story.rerun.output) == has_own_store  # it did not even look
         assert story.rerun.run_ids == story.first.run_ids
         assert story.rerun.versions == story.first.versions
         assert "0 new stage runs and 0 new model" in story.workspace.teachback("publish")

@@ -20,8 +20,8 @@ from teachback.config.languages import Direction
 from teachback.config.models import Decoding, Runtime
 from teachback.evaluation.metrics import score
 from teachback.training.mixture import Mixture, Part
-from teachback.training.model import EMBEDDING
 from teachback.training.validation import Validator
+from teachback.translation.export import EMBEDDING
 from teachback.translation.translator import load_system
 
 EN_ZU = Direction.parse("en-zu")

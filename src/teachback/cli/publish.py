@@ -4,17 +4,14 @@ import os
 
 from teachback.cli.console import Console
 from teachback.config.loading import load_config
-from teachback.config.tracking import Tracking
+from teachback.config.tracking import LABEL_VARIABLE, Tracking
 from teachback.errors import UserError
 from teachback.history.archive import Archive
-from teachback.history.promotions import latest_promotions
 from teachback.history.secrets import without_secrets
 from teachback.pipeline import layout
-from teachback.pipeline.fingerprint import short_hash
 from teachback.pipeline.graph import PUBLISH
 from teachback.tracking import local_store
-
-LABEL_VARIABLE = "TEACHBACK_LABEL"
+from teachback.tracking.up_to_date import mark_up_to_date
 
 
 def publish(label: str | None) -> None:
@@ -31,8 +28,7 @@ def publish_after_run(tracking: Tracking) -> None:
     archive.store_current(os.environ.get(LABEL_VARIABLE, "").strip())
     run = archive.find()
     console.note(f"this is run {run.id}, {run.about.label}")
-    last = layout.PUBLISHED.read_text() if layout.PUBLISHED.exists() else None
-    if not tracking.enabled or (local_store.last_change() and last == _state(name, archive)):
+    if not tracking.enabled:
         return
     try:
         console.note(_publish(name, archive, console))
@@ -46,13 +42,7 @@ def _publish(name: str, archive: Archive, console: Console) -> str:
 
     with open_project(name) as project:
         done = publishing.publish(project, archive, console)
-    layout.write_if_changed(layout.PUBLISHED, _state(name, archive) if done.is_whole else "")
+    if done.is_whole:
+        mark_up_to_date(name)
     where = layout.MLFLOW_DATABASE if local_store.is_local() else without_secrets(project.uri)
     return f"{done} in {where}"
-
-
-def _state(name: str, archive: Archive) -> str:
-    """While this stays the same there is nothing to publish, and no need to import MLflow."""
-    runs = [(run.id, run.about.label) for run in [archive.current, *archive.stored] if run]
-    places = [place.url for place in archive.objects.places]
-    return short_hash([name, local_store.last_change(), runs, places, str(latest_promotions())])

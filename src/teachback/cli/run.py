@@ -9,9 +9,9 @@ from functools import partial
 from teachback.cli.console import Console
 from teachback.cli.main import main_and_exit
 from teachback.cli.plan import show_plan
-from teachback.cli.publish import LABEL_VARIABLE
 from teachback.config.loading import load_config
 from teachback.config.schema import Config
+from teachback.config.tracking import LABEL_VARIABLE
 from teachback.pipeline import layout
 from teachback.pipeline.graph import Graph
 from teachback.pipeline.ledger import open_ledger

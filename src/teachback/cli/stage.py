@@ -1,18 +1,20 @@
 """teachback stage: what each stage of dvc.yaml calls. Each imports only what it needs."""
 
+import os
+
 from teachback.cli.console import Console
+from teachback.config.tracking import LABEL_VARIABLE
 from teachback.pipeline.graph import CHECK, PUBLISH
 from teachback.pipeline.machine import read_machine
 from teachback.pipeline.runner import read_order, run_stage
+from teachback.tracking.up_to_date import is_up_to_date
 
 
 def stage(name: str) -> None:
     if name == CHECK:
         _check()
     elif name == PUBLISH:
-        from teachback.cli.publish import publish_after_run
-
-        publish_after_run(read_machine().tracking)
+        _publish()
     else:
         _run(name)
 
@@ -24,6 +26,14 @@ def _check() -> None:
 
     check(Console(CHECK), lock := Lock())
     Archive(lock).store_before_new_jobs()
+
+
+def _publish() -> None:
+    tracking = read_machine().tracking
+    if os.environ.get(LABEL_VARIABLE) or not is_up_to_date(tracking.project_name):
+        from teachback.cli.publish import publish_after_run
+
+        publish_after_run(tracking)
 
 
 def _run(name: str) -> None:

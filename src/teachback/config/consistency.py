@@ -83,13 +83,11 @@ def _models(config: Config) -> Iterator[str]:
             yield f"{key}.model: width {model.width} must be a multiple of heads {model.heads}"
     if config.combination.init == "scratch":
         return
-    for name, value in combiner:
-        theirs = getattr(teacher, name)
-        if value > theirs if name.endswith("_layers") else value != theirs:
-            yield (
-                f"combination.model.{name}: {value} cannot start from teacher-bt1's {theirs}; "
-                "remove it, or set combination.init to scratch"
-            )
+    for name in combiner.cannot_take_from(teacher):
+        yield (
+            f"combination.model.{name}: {getattr(combiner, name)} cannot start from teacher-bt1's "
+            f"{getattr(teacher, name)}; remove it, or set combination.init to scratch"
+        )
 
 
 def _choices(config: Config) -> Iterator[str]:

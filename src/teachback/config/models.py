@@ -29,6 +29,15 @@ class Architecture(Settings):
     heads: Count = 4
     norm: Literal["pre", "post"] = "pre"
 
+    def cannot_take_from(self, other: Self) -> list[str]:
+        """The keys that keep it from starting with the other's weights. It may be shallower."""
+        return [
+            key
+            for key, theirs in other
+            if getattr(self, key) != theirs
+            and not (key.endswith("_layers") and getattr(self, key) < theirs)
+        ]
+
 
 class Training(Settings):
     updates: Count = 3000

@@ -9,6 +9,8 @@ from pydantic import Field
 
 from teachback.config.base import Settings, expecting
 
+LABEL_VARIABLE = "TEACHBACK_LABEL"
+
 _LONGEST_NAME = 60
 _ProjectName = Annotated[
     str,

@@ -14,11 +14,9 @@ from teachback.errors import UserError
 from teachback.fairseq.architecture import Options, to_options
 from teachback.fairseq.unpickling import unpickle
 from teachback.training.checkpoints import Weights
-from teachback.training.model import EMBEDDING
+from teachback.translation.export import DECODER_EMBEDDING, EMBEDDING, PROJECTION
 from teachback.translation.manifest import Manifest
 
-DECODER_EMBEDDING = "decoder.embed_tokens.weight"
-PROJECTION = "decoder.output_projection.weight"
 # Markers, and the second copy of each encoder layer that fairseq makes for a faster kernel.
 _REDUNDANT = re.compile(
     r".*\.(version|_float_tensor|embed_positions\.weights)"

@@ -12,11 +12,16 @@ from teachback.corpus.fetching import file_digest
 from teachback.corpus.vocabulary import Vocabulary
 from teachback.errors import UserError
 from teachback.fairseq.architecture import from_options, obstacles
-from teachback.fairseq.checkpoint import DECODER_EMBEDDING, PROJECTION, read_checkpoint
+from teachback.fairseq.checkpoint import read_checkpoint
 from teachback.fairseq.dataset import SPECIAL_PIECES, read_dictionary
 from teachback.training.checkpoints import Weights, save_tensors
-from teachback.training.model import EMBEDDING, Transformer, sinusoids
-from teachback.translation.export import export_ctranslate2
+from teachback.training.model import Transformer, sinusoids
+from teachback.translation.export import (
+    DECODER_EMBEDDING,
+    EMBEDDING,
+    PROJECTION,
+    export_ctranslate2,
+)
 from teachback.translation.manifest import (
     CTRANSLATE2,
     PIECES,

@@ -12,8 +12,6 @@ from teachback.training.attention import Blocks, Sight, block_starts
 from teachback.training.layers import DecoderLayer, Dropout, EncoderLayer, linear
 from teachback.training.packing import Batch, Packed
 
-EMBEDDING = "encoder.embed_tokens.weight"
-
 
 def sinusoids(positions: int, width: int) -> Tensor:
     """fairseq's: all sines, then all cosines, and the first token is at position PAD + 1."""

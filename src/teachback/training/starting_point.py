@@ -11,7 +11,8 @@ from teachback.config.models import Architecture
 from teachback.corpus.vocabulary import Vocabulary
 from teachback.errors import UserError
 from teachback.training.course import Course
-from teachback.training.model import EMBEDDING, Transformer
+from teachback.training.model import Transformer
+from teachback.translation.export import DECODER_EMBEDDING, EMBEDDING, PROJECTION
 from teachback.translation.manifest import WEIGHTS, read_manifest
 from teachback.translation.sides import Side, read_sides
 
@@ -35,7 +36,7 @@ def start_from(model: Transformer, vocabulary: Vocabulary, system: Path) -> None
     """Copies a model of the same width. A shallower model takes evenly spaced layers."""
     manifest, theirs = read_manifest(system), load_file(system / WEIGHTS)
     _require_same_shape(model.shape, manifest.architecture, system)
-    if "decoder.embed_tokens.weight" in theirs or "decoder.output_projection.weight" in theirs:
+    if DECODER_EMBEDDING in theirs or PROJECTION in theirs:
         raise UserError(
             f"{system} was trained without share_all_embeddings, and our models have one "
             "embedding table; it can be compared, but set `init` to scratch"
@@ -61,12 +62,7 @@ def evenly_spaced(wanted: int, available: int) -> list[int]:
 
 
 def _require_same_shape(ours: Architecture, theirs: Architecture, system: Path) -> None:
-    differences = [
-        f"{key}: {value}"
-        for key, value in theirs
-        if (getattr(ours, key) > value if key.endswith("_layers") else getattr(ours, key) != value)
-    ]
-    if differences:
+    if differences := [f"{key}: {getattr(theirs, key)}" for key in ours.cannot_take_from(theirs)]:
         raise UserError(
             f"this model cannot start from {system}; give its `model` {', '.join(differences)}"
         )

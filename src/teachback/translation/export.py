@@ -15,6 +15,10 @@ from teachback.translation.manifest import Pieces
 
 Array = NDArray[np.float32]
 
+EMBEDDING = "encoder.embed_tokens.weight"
+# Only an imported model has tables of its own for the decoder.
+DECODER_EMBEDDING, PROJECTION = "decoder.embed_tokens.weight", "decoder.output_projection.weight"
+
 
 def export_ctranslate2(
     weights: Mapping[str, Array],
@@ -51,10 +55,9 @@ def export_ctranslate2(
             fill_linear(layer.ffn.linear_0, f"{name}.fc1")
             fill_linear(layer.ffn.linear_1, f"{name}.fc2")
             fill_norm(layer.ffn.layer_norm, f"{name}.final_layer_norm")
-    # Only an imported model has tables of its own for the decoder.
-    table = model.encoder.embeddings[0].weight = weights["encoder.embed_tokens.weight"]
-    table = model.decoder.embeddings.weight = weights.get("decoder.embed_tokens.weight", table)
-    model.decoder.projection.weight = weights.get("decoder.output_projection.weight", table)
+    table = model.encoder.embeddings[0].weight = weights[EMBEDDING]
+    table = model.decoder.embeddings.weight = weights.get(DECODER_EMBEDDING, table)
+    model.decoder.projection.weight = weights.get(PROJECTION, table)
 
     source_pieces, target_pieces = pieces
     model.config.decoder_start_token = target_pieces[EOS]
