@@ -43,7 +43,7 @@ def test_the_links_of_ui_open_onto_scores_by_direction(
         links = dict(re.findall(r"^(\w.*?) +(http\S+)$", log.read_text(), re.MULTILINE))
 
         page.goto(links["Test BLEU"])
-        for column in ("bleu/avg", "bleu/en-ha", "label"):
+        for column in ("bleu/avg", "bleu/en-ha", "Description"):
             expect(page.get_by_role("columnheader").filter(has_text=column).first).to_be_visible()
         best = max(run.data.metrics.get("bleu/en-ha", 0) for run in workspace.runs("scores"))
         top = page.locator("[row-index='0'] [col-id*='bleu/en-ha']")

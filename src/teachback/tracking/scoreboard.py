@@ -76,8 +76,9 @@ def _log_rows(project: Project, which: Experiment, run: Run, rows: Iterator[_Row
     """Each has its run's settings too, so that MLflow's comparison shows what differed."""
     client, time = project.client, milliseconds(run.about.date)
     known = {each.data.tags[tags.KEY]: each for each in project.runs(which, {tags.RUN: run.id})}
+    labels = {tags.NOTE: run.title, tags.LABEL: run.title}
     for row in rows:
-        own_tags = {tags.RUN: run.id, tags.KEY: row.name, tags.LABEL: run.title}
+        own_tags = {tags.RUN: run.id, tags.KEY: row.name, **labels}
         own = known.get(row.name) or client.create_run(
             project.experiment(which), time, own_tags, row.name
         )
@@ -89,4 +90,5 @@ def _log_rows(project: Project, which: Experiment, run: Run, rows: Iterator[_Row
             )
             client.set_terminated(own.info.run_id, end_time=time)
         if own.data.tags[tags.LABEL] != run.title:
-            client.set_tag(own.info.run_id, tags.LABEL, run.title)
+            for key, value in labels.items():
+                client.set_tag(own.info.run_id, key, value)

@@ -7,7 +7,6 @@ import json
 from dataclasses import dataclass
 
 from teachback.config.schema import Config
-from teachback.tracking import tags
 from teachback.tracking.project import Experiment, Project
 from teachback.tracking.scoreboard import AVERAGE, metric_name
 
@@ -36,7 +35,7 @@ def save_views(project: Project, config: Config) -> None:
         metrics = [f"metrics.`{metric_name(metric, each, view.set_name)}`" for each in directions]
         state = {
             "selectedColumns": [
-                f"tags.`{tags.LABEL}`",
+                "attributes.`Description`",  # the label: tags would come after the last metric
                 *(f"params.`{name}`" for name in view.params),
                 *metrics,
             ],
