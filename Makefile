@@ -9,7 +9,7 @@ SERVICES ?= .venv/share/teachback/services
 export DVC_NO_ANALYTICS := 1
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: demo test test-services lint bench install fairseq services image test-image pipelines
+.PHONY: demo test test-services test-pods lint bench install fairseq services image test-image pipelines
 
 demo: install
 	$(BIN)/teachback run
@@ -17,8 +17,8 @@ demo: install
 test: install
 	$(BIN)/pytest --numprocesses 2
 
-test-services: install services
-	PATH="$(abspath $(SERVICES))/bin:$$PATH" $(BIN)/pytest -m services
+test-services test-pods: test-%: install services
+	PATH="$(abspath $(SERVICES))/bin:$$PATH" $(BIN)/pytest -m $*
 
 lint: install
 	$(BIN)/ruff check .

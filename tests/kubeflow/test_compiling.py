@@ -1,6 +1,7 @@
 import json
 import shutil
-from contextlib import chdir
+import subprocess
+import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -19,23 +20,26 @@ from teachback.kubeflow.compiling import MOST_BYTES
 ROOT = Path(__file__).parents[2]
 
 
+def compile_in(folder, *flags):
+    """In a new process: KFP's compiler is many times slower in one that has run other tests."""
+    command = [sys.executable, "-m", "teachback", "compile", *flags]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+
 def compiled(folder):
-    with chdir(folder):
-        assert main(["compile"]) == 0
+    assert (result := compile_in(folder)).returncode == 0, result.stderr
     return (folder / "pipeline.yaml").read_text()
 
 
-def refusal(folder, capsys):
-    with chdir(folder):
-        assert main(["compile"]) == 1
+def refusal(folder):
+    assert (result := compile_in(folder)).returncode == 1
     assert not (folder / "pipeline.yaml").exists()
-    return capsys.readouterr().err
+    return result.stderr
 
 
 def test_the_committed_pipeline_and_components_are_the_demos(tmp_path):
     main(["init", str(folder := tmp_path / "demo")])
-    with chdir(folder):
-        main(["compile", "-o", "pipelines/demo.yaml", "--components", "components"])
+    compile_in(folder, "-o", "pipelines/demo.yaml", "--components", "components")
     for pattern in ("pipelines/*.yaml", "components/*.yaml"):
         ours, theirs = (
             {x.name: x.read_text() for x in each.glob(pattern)} for each in (ROOT, folder)
@@ -115,7 +119,7 @@ def test_no_more_tasks_than_the_cap_can_ever_run_at_once(cap):
     assert len(waits) - len(matching) // 2 == cap
 
 
-def test_wmt21_fits_with_its_shards_and_a_larger_graph_gets_advice(tmp_path, capsys):
+def test_wmt21_fits_with_its_shards_and_a_larger_graph_gets_advice(tmp_path):
     main(["init", str(tmp_path), "--profile", "wmt21"])
     text = compiled(tmp_path)
     assert "bt2-xh-zu-8" in Spec(text).tasks
@@ -123,10 +127,10 @@ def test_wmt21_fits_with_its_shards_and_a_larger_graph_gets_advice(tmp_path, cap
 
     (tmp_path / "pipeline.yaml").unlink()
     edit_params(tmp_path, {"back_translation.shards": 64})
-    assert "lower back_translation.shards" in refusal(tmp_path, capsys)
+    assert "lower back_translation.shards" in refusal(tmp_path)
 
 
-def test_the_spec_has_no_credentials_and_nothing_like_a_placeholder(tmp_path, capsys):
+def test_the_spec_has_no_credentials_and_nothing_like_a_placeholder(tmp_path):
     awkward = "it's $(HOME) {{inputs}}.txt"
     changes = {"data.monolingual.ha": awkward, "multilingual.objectives": ["mt"]}
     folder = make_workspace(tmp_path, changes=changes)
@@ -143,12 +147,12 @@ def test_the_spec_has_no_credentials_and_nothing_like_a_placeholder(tmp_path, ca
 
     (folder / "pipeline.yaml").unlink()
     edit_params(folder, {"data.monolingual.ha": "https://me:hush@example.org/ha.txt"})
-    assert "holds a password" in refusal(folder, capsys)
+    assert "holds a password" in refusal(folder)
 
 
-def test_a_pattern_that_matches_no_stage_is_named(tmp_path, capsys):
+def test_a_pattern_that_matches_no_stage_is_named(tmp_path):
     folder = make_workspace(tmp_path, changes={"cluster.pods.stages": {"techer-*": {"cpu": 2}}})
-    assert "techer-* matches no stage" in refusal(folder, capsys)
+    assert "techer-* matches no stage" in refusal(folder)
 
 
 def test_overrides_keep_comments_and_neighbours():

@@ -23,8 +23,6 @@ from teachback.history.objects import Place, object_path
 from teachback.kubeflow.lease import lease
 from teachback.kubeflow.remote import Remote
 
-pytestmark = pytest.mark.services
-
 BASELINE = "baseline-en-ha"
 AWKWARD_NAME = "it's $HOME ɗaya.txt"
 # Dies as it is about to upload its third file.
@@ -112,6 +110,7 @@ def stages_run(output):
     return set(re.findall(r"^Running stage '(.+)':", output, re.MULTILINE)) - {"check", "publish"}
 
 
+@pytest.mark.pods
 def test_submit_sends_kfp_a_run_and_no_secret(finished, services):
     setting, output, api, run, _ = finished
     assert (api.experiment.display_name, api.experiment.namespace) == (
@@ -127,6 +126,7 @@ def test_submit_sends_kfp_a_run_and_no_secret(finished, services):
     assert "warning: MLflow" not in everything
 
 
+@pytest.mark.pods
 def test_a_training_task_registers_its_model_and_says_so_to_kfp(finished):
     setting, _, _, run, versions_meanwhile = finished
     laptop, metadata = setting.laptop, run.metadata("teacher-bt1")
@@ -140,6 +140,7 @@ def test_a_training_task_registers_its_model_and_says_so_to_kfp(finished):
     assert len(laptop.load("final-en-ha@champion", setting.folder).predict(["red dog"])) == 1
 
 
+@pytest.mark.pods
 def test_after_pull_dvc_has_nothing_to_do_and_edits_are_not_overwritten_unasked(finished, tmp_path):
     setting, _, _, run, _ = finished
     laptop = Workspace(
@@ -171,6 +172,7 @@ def test_after_pull_dvc_has_nothing_to_do_and_edits_are_not_overwritten_unasked(
     assert "99" in (laptop.folder / "params.before-pull.yaml").read_text()
 
 
+@pytest.mark.pods
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [
@@ -185,6 +187,7 @@ def test_the_first_task_refuses_what_cannot_work(finished, parameters, message):
     assert message in setting.cluster(api.spec, **parameters).failure("check")
 
 
+@pytest.mark.pods
 def test_after_a_local_run_every_task_is_a_hit_and_new_text_never_is(services, tmp_path):
     setting = new_setting(services, tmp_path)
     laptop = setting.laptop
@@ -216,6 +219,7 @@ def test_after_a_local_run_every_task_is_a_hit_and_new_text_never_is(services, t
     assert changed.metadata("prepare-ha") != run.metadata("prepare-ha")
 
 
+@pytest.mark.pods
 def test_kills_and_a_simultaneous_run_leave_one_right_model(services, tmp_path):
     training = {"training.updates": 400, "training.validate_every": 20, "training.patience": None}
     setting = new_setting(services, tmp_path, **training, **{"runtime.save_every_seconds": 1})
@@ -249,10 +253,13 @@ def test_kills_and_a_simultaneous_run_leave_one_right_model(services, tmp_path):
     assert "RUNNING" not in {run.info.status for run in laptop.runs()}
 
 
-def test_submit_follows_a_run_and_explains_refusals(services, tmp_path, monkeypatch):
+@pytest.mark.services
+def test_submit_starts_a_run_that_works_follows_it_and_explains_refusals(
+    services, tmp_path, monkeypatch
+):
     monkeypatch.setattr("teachback.kubeflow.submitting.SECONDS_BETWEEN_LOOKS", 0)
     setting = new_setting(services, tmp_path)
-    output, _, _ = setting.submit(
+    output, _, run = setting.submit(
         "--follow", states=["RUNNING", "RUNNING", "FAILED"], succeeds=False
     )
     assert re.findall(r"^check.*: [A-Z]+$", output, re.MULTILINE) == [
@@ -260,6 +267,9 @@ def test_submit_follows_a_run_and_explains_refusals(services, tmp_path, monkeypa
         "check: FAILED",
     ]
     assert "the run ended as FAILED" in output
+    run.run(BASELINE)
+    assert run.executed == {"held-out-en-ha", "prepare-en-ha", "vocab-en-ha", BASELINE}
+    assert setting.laptop.versions() == {(BASELINE, 1): run.metadata(BASELINE)["dvc_md5"]}
 
     with kfp_api() as api:
         refusal = setting.laptop.teachback("submit", "--host", api.address, succeeds=False)
@@ -267,6 +277,7 @@ def test_submit_follows_a_run_and_explains_refusals(services, tmp_path, monkeypa
     assert "say where KFP is" in setting.laptop.teachback("submit", succeeds=False)
 
 
+@pytest.mark.services
 def test_a_lease_has_one_holder_and_outlives_none(services, tmp_path, monkeypatch):
     remote, holders, most = new_setting(services, tmp_path).remote, [], []
 
