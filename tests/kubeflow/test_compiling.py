@@ -27,12 +27,14 @@ def compile_in(folder, *flags):
 
 
 def compiled(folder):
-    assert (result := compile_in(folder)).returncode == 0, result.stderr
+    result = compile_in(folder)
+    assert result.returncode == 0, result.stderr
     return (folder / "pipeline.yaml").read_text()
 
 
 def refusal(folder):
-    assert (result := compile_in(folder)).returncode == 1
+    result = compile_in(folder)
+    assert result.returncode == 1
     assert not (folder / "pipeline.yaml").exists()
     return result.stderr
 

@@ -17,7 +17,7 @@ from teachback.tracking.up_to_date import mark_up_to_date
 def publish(label: str | None) -> None:
     name, archive = load_config().tracking.project_name, Archive()
     archive.store_current(label)
-    if not archive.stored:
+    if not archive.runs:
         raise UserError("there is nothing to publish yet; start with `teachback run`")
     print(_publish(name, archive, Console()))
 
