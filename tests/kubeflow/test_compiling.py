@@ -21,7 +21,6 @@ ROOT = Path(__file__).parents[2]
 
 
 def compile_in(folder, *flags):
-    """In a new process: KFP's compiler is many times slower in one that has run other tests."""
     command = [sys.executable, "-m", "teachback", "compile", *flags]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
