@@ -3,13 +3,14 @@
 from uuid import uuid4
 
 import ctranslate2
+import numpy as np
 import torch
 from safetensors.torch import load_file
 
 from support import toy
 from support.events import Listener
 from teachback.config.languages import Direction
-from teachback.config.models import Architecture, Runtime, Training
+from teachback.config.models import Architecture, Masking, Noise, Runtime, Training
 from teachback.corpus.token_file import TokenFile
 from teachback.corpus.vocabulary import EOS
 from teachback.training.course import Course, Site
@@ -17,6 +18,8 @@ from teachback.training.engine import train_system
 from teachback.training.examples import Example, Translation
 from teachback.training.mixture import Mixture, Part
 from teachback.training.model import Transformer
+from teachback.training.objectives.dae import Denoising
+from teachback.training.objectives.mlm import MaskedWords
 from teachback.training.packing import collate
 from teachback.training.system import save_system
 from teachback.translation.manifest import WEIGHTS, ModelManifest
@@ -104,3 +107,14 @@ def ctranslate2_log_probabilities(folder, sources, targets):
     """Likewise, from pieces."""
     results = ctranslate2.Translator(str(folder)).score_batch(list(sources), list(targets))
     return [value for result in results for value in result.log_probs]
+
+
+def examples_by_task(count, vocabulary, folder):
+    text = token_file(toy.lines("ha", count, seed=1), vocabulary, folder)
+    streams = [
+        toy_stream("en-ha", count, 1, vocabulary, folder),
+        MaskedWords("ha", text, vocabulary, Masking()),
+        Denoising("ha", text, vocabulary, Noise()),
+    ]
+    rng = np.random.default_rng(0)
+    return {each.task: [each.example(index, rng, 0) for index in range(count)] for each in streams}

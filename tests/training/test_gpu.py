@@ -4,21 +4,22 @@ import shutil
 import signal
 from contextlib import chdir, nullcontext
 
-import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
 
-from support import toy
 from support.events import Listener
-from support.models import new_model, site_in, token_file, toy_course, toy_stream, weights_of
+from support.models import (
+    examples_by_task,
+    new_model,
+    site_in,
+    toy_course,
+    weights_of,
+)
 from support.processes import run_doomed
 from support.workspaces import facts, make_workspace, run_without_dvc
-from teachback.config.models import Masking, Noise
 from teachback.pipeline import layout
 from teachback.pipeline.runner import run_stage
-from teachback.training.objectives.dae import Denoising
-from teachback.training.objectives.mlm import MaskedWords
 from teachback.training.optimiser import Adam
 from teachback.training.team import ALONE
 from teachback.training.torchrun import train_in_parallel
@@ -31,14 +32,7 @@ STAGE = "multilingual-mt-mlm-dae"
 
 @pytest.fixture
 def examples(vocabulary, tmp_path):
-    text = token_file(toy.lines("ha", 40, seed=1), vocabulary, tmp_path)
-    streams = [
-        toy_stream("en-ha", 40, 1, vocabulary, tmp_path),
-        MaskedWords("ha", text, vocabulary, Masking()),
-        Denoising("ha", text, vocabulary, Noise()),
-    ]
-    rng = np.random.default_rng(0)
-    return [each.example(index, rng, 0) for each in streams for index in range(40)]
+    return [x for each in examples_by_task(40, vocabulary, tmp_path).values() for x in each]
 
 
 def gradients(vocabulary, examples, device):

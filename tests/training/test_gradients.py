@@ -3,15 +3,11 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from support import toy
-from support.models import new_model, token_file, toy_stream
-from teachback.config.models import Masking, Noise
+from support.models import examples_by_task, new_model
 from teachback.training import loss as loss_module
 from teachback.training.attention import Blocks, Sight, attend, block_starts
 from teachback.training.layers import Dropout
 from teachback.training.loss import output_gradient
-from teachback.training.objectives.dae import Denoising
-from teachback.training.objectives.mlm import MaskedWords
 from teachback.training.optimiser import BETAS, EPSILON, Adam
 from teachback.training.team import ALONE
 from teachback.training.update import accumulate_gradients
@@ -21,14 +17,7 @@ CPU = torch.device("cpu")
 
 @pytest.fixture
 def examples(vocabulary, tmp_path):
-    text = token_file(toy.lines("ha", 12, seed=1), vocabulary, tmp_path)
-    streams = [
-        toy_stream("en-ha", 12, 1, vocabulary, tmp_path),
-        MaskedWords("ha", text, vocabulary, Masking()),
-        Denoising("ha", text, vocabulary, Noise()),
-    ]
-    rng = np.random.default_rng(0)
-    return {each.task: [each.example(index, rng, 0) for index in range(12)] for each in streams}
+    return examples_by_task(12, vocabulary, tmp_path)
 
 
 def gradients(vocabulary, examples, tokens_per_pass=4096):

@@ -23,11 +23,15 @@ def load_config(path: Path = PARAMS) -> Config:
             f"{path} is not in this folder; go to a workspace, or run `teachback init DIR`"
         )
     try:
-        # The parser that DVC uses, so both read 5e-4 as a number and `no` as Norwegian.
-        values = YAML(typ="safe", pure=True).load(path.read_bytes())
+        values = params_values(path.read_bytes())
     except YAMLError as error:
         raise UserError(f"{path} is not valid YAML: {_yaml_problem(error)}") from None
     return parse_config(values, name=str(path))
+
+
+def params_values(text: str | bytes) -> Any:
+    """By the parser that DVC uses, so both read 5e-4 as a number and `no` as Norwegian."""
+    return YAML(typ="safe", pure=True).load(text)
 
 
 def parse_config(values: Any, name: str = str(PARAMS)) -> Config:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -28,6 +28,10 @@ class Place:
 
     url: str
     options: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> "Place":
+        return cls(str(settings["url"]), {k: v for k, v in settings.items() if k != "url"})
 
     @property
     def is_local(self) -> bool:
@@ -67,7 +71,7 @@ def places_of(workspace: Path = Path()) -> list[Place]:
     remotes = sorted(config["remote"].items(), key=lambda x: x[0] != config["core"].get("remote"))
     return [
         Place(str(config["cache"].get("dir", dvc / "cache"))),
-        *(Place(str(each["url"]), {k: each[k] for k in each if k != "url"}) for _, each in remotes),
+        *(Place.of(each) for _, each in remotes),
     ]
 
 

@@ -6,9 +6,7 @@ import secrets
 import time
 from dataclasses import dataclass
 
-from ruamel.yaml import YAML
-
-from teachback.config.loading import load_config, parse_config
+from teachback.config.loading import load_config, params_values, parse_config
 from teachback.config.overrides import with_overrides
 from teachback.config.schema import Config
 from teachback.errors import UserError
@@ -87,7 +85,7 @@ def check_task(trigger: Trigger, outlet: Outlet, events: Events) -> None:
 
 
 def _require_same_pipeline(launch: Launch, config: Config, graph: Graph) -> None:
-    compiled = parse_config(YAML(typ="safe", pure=True).load(launch.params))
+    compiled = parse_config(params_values(launch.params))
     for section in ("cluster", "tracking"):
         if getattr(config, section) != getattr(compiled, section):
             raise UserError(f"`{section}` is fixed in the compiled pipeline; {_RECOMPILE}")

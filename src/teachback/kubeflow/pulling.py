@@ -2,9 +2,7 @@
 
 from contextlib import suppress
 
-from ruamel.yaml import YAML
-
-from teachback.config.loading import PARAMS, load_config
+from teachback.config.loading import PARAMS, load_config, params_values
 from teachback.errors import UserError
 from teachback.history.archive import Archive
 from teachback.history.objects import NotAtHand
@@ -22,7 +20,7 @@ KEPT_PARAMS = PARAMS.with_name("params.before-pull.yaml")
 def pull_result(result: Result, results: Results, force: bool) -> None:
     """The run that it replaces stays in history/ and in DVC's cache."""
     own = PARAMS.read_text(encoding="utf-8")
-    is_same = _values(own) == _values(result.params)
+    is_same = params_values(own) == params_values(result.params)
     is_edited = not is_same and own != result.submitted_params
     if not force:
         _require_no_edits(is_edited)
@@ -50,7 +48,3 @@ def _require_no_edits(params_are_edited: bool) -> None:
             f"pulling would overwrite your changes to {', '.join(edited)}; save them elsewhere, "
             f"or add --force, which keeps only the parameters, as {KEPT_PARAMS}"
         )
-
-
-def _values(params: str) -> object:
-    return YAML(typ="safe", pure=True).load(params)

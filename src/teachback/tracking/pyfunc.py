@@ -44,10 +44,7 @@ class Whereabouts(Settings):
         places = [
             *own,
             *(place for folder in folders for place in places_of(folder)),
-            *(
-                Place(each["url"], {k: each[k] for k in each if k != "url"})
-                for each in self.remotes
-            ),
+            *map(Place.of, self.remotes),
         ]
         return Objects(sorted(places, key=lambda place: not place.is_local))
 
