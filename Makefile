@@ -8,8 +8,9 @@ SERVICES ?= .venv/share/teachback/services
 
 export DVC_NO_ANALYTICS := 1
 export MLFLOW_DISABLE_TELEMETRY := true
+export HF_HUB_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test test-services test-pods lint bench install fairseq services image test-image pipelines
+.PHONY: demo test test-services test-slow lint bench install fairseq services image test-image pipelines
 
 demo: install
 	$(BIN)/teachback run
@@ -17,7 +18,7 @@ demo: install
 test: install
 	$(BIN)/pytest --numprocesses 2
 
-test-services test-pods: test-%: install services
+test-services test-slow: test-%: install services
 	PATH="$(abspath $(SERVICES))/bin:$$PATH" $(BIN)/pytest -m $*
 
 lint: install

@@ -749,6 +749,56 @@ stages:
     outs:
     - outputs/corpora/bt2/bn-hi/part-1
     - outputs/records/bt2-bn-hi.json
+  bt2-hi-bn:
+    cmd: sh .teachback/stage.sh bt2-hi-bn
+    params:
+    - outputs/fingerprints.json: [bt2-hi-bn]
+    deps:
+    - outputs/models/teacher-bt1
+    - outputs/corpora/monolingual/bn
+    outs:
+    - outputs/corpora/bt2/hi-bn/part-1
+    - outputs/records/bt2-hi-bn.json
+  bt2-en-ha:
+    cmd: sh .teachback/stage.sh bt2-en-ha
+    params:
+    - outputs/fingerprints.json: [bt2-en-ha]
+    deps:
+    - outputs/models/teacher-bt1
+    - outputs/corpora/monolingual/ha
+    outs:
+    - outputs/corpora/bt2/en-ha/part-1
+    - outputs/records/bt2-en-ha.json
+  bt2-ha-en:
+    cmd: sh .teachback/stage.sh bt2-ha-en
+    params:
+    - outputs/fingerprints.json: [bt2-ha-en]
+    deps:
+    - outputs/models/teacher-bt1
+    - outputs/corpora/monolingual/en
+    outs:
+    - outputs/corpora/bt2/ha-en/part-1
+    - outputs/records/bt2-ha-en.json
+  bt2-xh-zu:
+    cmd: sh .teachback/stage.sh bt2-xh-zu
+    params:
+    - outputs/fingerprints.json: [bt2-xh-zu]
+    deps:
+    - outputs/models/teacher-bt1
+    - outputs/corpora/monolingual/zu
+    outs:
+    - outputs/corpora/bt2/xh-zu/part-1
+    - outputs/records/bt2-xh-zu.json
+  bt2-zu-xh:
+    cmd: sh .teachback/stage.sh bt2-zu-xh
+    params:
+    - outputs/fingerprints.json: [bt2-zu-xh]
+    deps:
+    - outputs/models/teacher-bt1
+    - outputs/corpora/monolingual/xh
+    outs:
+    - outputs/corpora/bt2/zu-xh/part-1
+    - outputs/records/bt2-zu-xh.json
   kd-bn-hi:
     cmd: sh .teachback/stage.sh kd-bn-hi
     params:
@@ -839,16 +889,6 @@ stages:
     outs:
     - outputs/models/final/bn-hi
     - outputs/records/final-bn-hi.json
-  bt2-hi-bn:
-    cmd: sh .teachback/stage.sh bt2-hi-bn
-    params:
-    - outputs/fingerprints.json: [bt2-hi-bn]
-    deps:
-    - outputs/models/teacher-bt1
-    - outputs/corpora/monolingual/bn
-    outs:
-    - outputs/corpora/bt2/hi-bn/part-1
-    - outputs/records/bt2-hi-bn.json
   kd-hi-bn:
     cmd: sh .teachback/stage.sh kd-hi-bn
     params:
@@ -939,16 +979,6 @@ stages:
     outs:
     - outputs/models/final/hi-bn
     - outputs/records/final-hi-bn.json
-  bt2-en-ha:
-    cmd: sh .teachback/stage.sh bt2-en-ha
-    params:
-    - outputs/fingerprints.json: [bt2-en-ha]
-    deps:
-    - outputs/models/teacher-bt1
-    - outputs/corpora/monolingual/ha
-    outs:
-    - outputs/corpora/bt2/en-ha/part-1
-    - outputs/records/bt2-en-ha.json
   kd-en-ha:
     cmd: sh .teachback/stage.sh kd-en-ha
     params:
@@ -1039,16 +1069,6 @@ stages:
     outs:
     - outputs/models/final/en-ha
     - outputs/records/final-en-ha.json
-  bt2-ha-en:
-    cmd: sh .teachback/stage.sh bt2-ha-en
-    params:
-    - outputs/fingerprints.json: [bt2-ha-en]
-    deps:
-    - outputs/models/teacher-bt1
-    - outputs/corpora/monolingual/en
-    outs:
-    - outputs/corpora/bt2/ha-en/part-1
-    - outputs/records/bt2-ha-en.json
   kd-ha-en:
     cmd: sh .teachback/stage.sh kd-ha-en
     params:
@@ -1139,16 +1159,6 @@ stages:
     outs:
     - outputs/models/final/ha-en
     - outputs/records/final-ha-en.json
-  bt2-xh-zu:
-    cmd: sh .teachback/stage.sh bt2-xh-zu
-    params:
-    - outputs/fingerprints.json: [bt2-xh-zu]
-    deps:
-    - outputs/models/teacher-bt1
-    - outputs/corpora/monolingual/zu
-    outs:
-    - outputs/corpora/bt2/xh-zu/part-1
-    - outputs/records/bt2-xh-zu.json
   kd-xh-zu:
     cmd: sh .teachback/stage.sh kd-xh-zu
     params:
@@ -1239,16 +1249,6 @@ stages:
     outs:
     - outputs/models/final/xh-zu
     - outputs/records/final-xh-zu.json
-  bt2-zu-xh:
-    cmd: sh .teachback/stage.sh bt2-zu-xh
-    params:
-    - outputs/fingerprints.json: [bt2-zu-xh]
-    deps:
-    - outputs/models/teacher-bt1
-    - outputs/corpora/monolingual/xh
-    outs:
-    - outputs/corpora/bt2/zu-xh/part-1
-    - outputs/records/bt2-zu-xh.json
   kd-zu-xh:
     cmd: sh .teachback/stage.sh kd-zu-xh
     params:

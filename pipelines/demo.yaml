@@ -6054,7 +6054,7 @@ root:
                   these reruns nothing.\nruntime:\n  device: auto            # auto,
                   cpu or cuda\n  parallel_stages: 4      # the most that `teachback
                   run` runs at once\n  threads: 1              # for each stage; null
-                  shares out every core\n","project":"demo","shape":"a86c814d96facd3eda54","remote_options":{},"sources":{},"carried":{}}'
+                  shares out every core\n","trial":{"variant":"base","seed":null},"project":"demo","shape":"75f9224c2a50f1be2023","remote_options":{},"sources":{},"carried":{}}'
             name:
               componentInputParameter: name
             overrides:
@@ -6666,38 +6666,6 @@ root:
           parameters:
             stage:
               runtimeValue:
-                constant: kd-bn-hi
-            threads:
-              runtimeValue:
-                constant: 1.0
-        retryPolicy:
-          backoffDuration: 30s
-          backoffFactor: 1.0
-          backoffMaxDuration: 7776000s
-          maxRetryCount: 3
-          policy: POLICY_ALWAYS
-        taskInfo:
-          name: kd-bn-hi
-      dataset-1-12:
-        cachingOptions: {}
-        componentRef:
-          name: comp-dataset-1-12
-        dependentTasks:
-        - check
-        - model-6
-        inputs:
-          artifacts:
-            briefing:
-              taskOutputArtifact:
-                outputArtifactKey: result
-                producerTask: check
-            parent_1:
-              taskOutputArtifact:
-                outputArtifactKey: result
-                producerTask: model-6
-          parameters:
-            stage:
-              runtimeValue:
                 constant: bt2-hi-bn
             threads:
               runtimeValue:
@@ -6710,42 +6678,10 @@ root:
           policy: POLICY_ALWAYS
         taskInfo:
           name: bt2-hi-bn
-      dataset-1-13:
+      dataset-1-12:
         cachingOptions: {}
         componentRef:
-          name: comp-dataset-1-13
-        dependentTasks:
-        - check
-        - model-6
-        inputs:
-          artifacts:
-            briefing:
-              taskOutputArtifact:
-                outputArtifactKey: result
-                producerTask: check
-            parent_1:
-              taskOutputArtifact:
-                outputArtifactKey: result
-                producerTask: model-6
-          parameters:
-            stage:
-              runtimeValue:
-                constant: kd-hi-bn
-            threads:
-              runtimeValue:
-                constant: 1.0
-        retryPolicy:
-          backoffDuration: 30s
-          backoffFactor: 1.0
-          backoffMaxDuration: 7776000s
-          maxRetryCount: 3
-          policy: POLICY_ALWAYS
-        taskInfo:
-          name: kd-hi-bn
-      dataset-1-14:
-        cachingOptions: {}
-        componentRef:
-          name: comp-dataset-1-14
+          name: comp-dataset-1-12
         dependentTasks:
         - check
         - model-6
@@ -6774,42 +6710,10 @@ root:
           policy: POLICY_ALWAYS
         taskInfo:
           name: bt2-en-ha
-      dataset-1-15:
+      dataset-1-13:
         cachingOptions: {}
         componentRef:
-          name: comp-dataset-1-15
-        dependentTasks:
-        - check
-        - model-6
-        inputs:
-          artifacts:
-            briefing:
-              taskOutputArtifact:
-                outputArtifactKey: result
-                producerTask: check
-            parent_1:
-              taskOutputArtifact:
-                outputArtifactKey: result
-                producerTask: model-6
-          parameters:
-            stage:
-              runtimeValue:
-                constant: kd-en-ha
-            threads:
-              runtimeValue:
-                constant: 1.0
-        retryPolicy:
-          backoffDuration: 30s
-          backoffFactor: 1.0
-          backoffMaxDuration: 7776000s
-          maxRetryCount: 3
-          policy: POLICY_ALWAYS
-        taskInfo:
-          name: kd-en-ha
-      dataset-1-16:
-        cachingOptions: {}
-        componentRef:
-          name: comp-dataset-1-16
+          name: comp-dataset-1-13
         dependentTasks:
         - check
         - model-6
@@ -6838,42 +6742,10 @@ root:
           policy: POLICY_ALWAYS
         taskInfo:
           name: bt2-ha-en
-      dataset-1-17:
+      dataset-1-14:
         cachingOptions: {}
         componentRef:
-          name: comp-dataset-1-17
-        dependentTasks:
-        - check
-        - model-6
-        inputs:
-          artifacts:
-            briefing:
-              taskOutputArtifact:
-                outputArtifactKey: result
-                producerTask: check
-            parent_1:
-              taskOutputArtifact:
-                outputArtifactKey: result
-                producerTask: model-6
-          parameters:
-            stage:
-              runtimeValue:
-                constant: kd-ha-en
-            threads:
-              runtimeValue:
-                constant: 1.0
-        retryPolicy:
-          backoffDuration: 30s
-          backoffFactor: 1.0
-          backoffMaxDuration: 7776000s
-          maxRetryCount: 3
-          policy: POLICY_ALWAYS
-        taskInfo:
-          name: kd-ha-en
-      dataset-1-18:
-        cachingOptions: {}
-        componentRef:
-          name: comp-dataset-1-18
+          name: comp-dataset-1-14
         dependentTasks:
         - check
         - model-6
@@ -6902,6 +6774,134 @@ root:
           policy: POLICY_ALWAYS
         taskInfo:
           name: bt2-xh-zu
+      dataset-1-15:
+        cachingOptions: {}
+        componentRef:
+          name: comp-dataset-1-15
+        dependentTasks:
+        - check
+        - model-6
+        inputs:
+          artifacts:
+            briefing:
+              taskOutputArtifact:
+                outputArtifactKey: result
+                producerTask: check
+            parent_1:
+              taskOutputArtifact:
+                outputArtifactKey: result
+                producerTask: model-6
+          parameters:
+            stage:
+              runtimeValue:
+                constant: bt2-zu-xh
+            threads:
+              runtimeValue:
+                constant: 1.0
+        retryPolicy:
+          backoffDuration: 30s
+          backoffFactor: 1.0
+          backoffMaxDuration: 7776000s
+          maxRetryCount: 3
+          policy: POLICY_ALWAYS
+        taskInfo:
+          name: bt2-zu-xh
+      dataset-1-16:
+        cachingOptions: {}
+        componentRef:
+          name: comp-dataset-1-16
+        dependentTasks:
+        - check
+        - model-6
+        inputs:
+          artifacts:
+            briefing:
+              taskOutputArtifact:
+                outputArtifactKey: result
+                producerTask: check
+            parent_1:
+              taskOutputArtifact:
+                outputArtifactKey: result
+                producerTask: model-6
+          parameters:
+            stage:
+              runtimeValue:
+                constant: kd-bn-hi
+            threads:
+              runtimeValue:
+                constant: 1.0
+        retryPolicy:
+          backoffDuration: 30s
+          backoffFactor: 1.0
+          backoffMaxDuration: 7776000s
+          maxRetryCount: 3
+          policy: POLICY_ALWAYS
+        taskInfo:
+          name: kd-bn-hi
+      dataset-1-17:
+        cachingOptions: {}
+        componentRef:
+          name: comp-dataset-1-17
+        dependentTasks:
+        - check
+        - model-6
+        inputs:
+          artifacts:
+            briefing:
+              taskOutputArtifact:
+                outputArtifactKey: result
+                producerTask: check
+            parent_1:
+              taskOutputArtifact:
+                outputArtifactKey: result
+                producerTask: model-6
+          parameters:
+            stage:
+              runtimeValue:
+                constant: kd-hi-bn
+            threads:
+              runtimeValue:
+                constant: 1.0
+        retryPolicy:
+          backoffDuration: 30s
+          backoffFactor: 1.0
+          backoffMaxDuration: 7776000s
+          maxRetryCount: 3
+          policy: POLICY_ALWAYS
+        taskInfo:
+          name: kd-hi-bn
+      dataset-1-18:
+        cachingOptions: {}
+        componentRef:
+          name: comp-dataset-1-18
+        dependentTasks:
+        - check
+        - model-6
+        inputs:
+          artifacts:
+            briefing:
+              taskOutputArtifact:
+                outputArtifactKey: result
+                producerTask: check
+            parent_1:
+              taskOutputArtifact:
+                outputArtifactKey: result
+                producerTask: model-6
+          parameters:
+            stage:
+              runtimeValue:
+                constant: kd-en-ha
+            threads:
+              runtimeValue:
+                constant: 1.0
+        retryPolicy:
+          backoffDuration: 30s
+          backoffFactor: 1.0
+          backoffMaxDuration: 7776000s
+          maxRetryCount: 3
+          policy: POLICY_ALWAYS
+        taskInfo:
+          name: kd-en-ha
       dataset-1-19:
         cachingOptions: {}
         componentRef:
@@ -6922,7 +6922,7 @@ root:
           parameters:
             stage:
               runtimeValue:
-                constant: kd-xh-zu
+                constant: kd-ha-en
             threads:
               runtimeValue:
                 constant: 1.0
@@ -6933,7 +6933,7 @@ root:
           maxRetryCount: 3
           policy: POLICY_ALWAYS
         taskInfo:
-          name: kd-xh-zu
+          name: kd-ha-en
       dataset-1-2:
         cachingOptions: {}
         componentRef:
@@ -6986,7 +6986,7 @@ root:
           parameters:
             stage:
               runtimeValue:
-                constant: bt2-zu-xh
+                constant: kd-xh-zu
             threads:
               runtimeValue:
                 constant: 1.0
@@ -6997,7 +6997,7 @@ root:
           maxRetryCount: 3
           policy: POLICY_ALWAYS
         taskInfo:
-          name: bt2-zu-xh
+          name: kd-xh-zu
       dataset-1-21:
         cachingOptions: {}
         componentRef:
@@ -9641,7 +9641,7 @@ root:
         dependentTasks:
         - check
         - dataset-1-10
-        - dataset-1-11
+        - dataset-1-16
         - model-1
         inputs:
           artifacts:
@@ -9656,7 +9656,7 @@ root:
             parent_2:
               taskOutputArtifact:
                 outputArtifactKey: result
-                producerTask: dataset-1-11
+                producerTask: dataset-1-16
             parent_3:
               taskOutputArtifact:
                 outputArtifactKey: result
@@ -9682,8 +9682,8 @@ root:
           name: comp-model-3-10
         dependentTasks:
         - check
-        - dataset-1-18
-        - dataset-1-19
+        - dataset-1-14
+        - dataset-1-20
         - model-1-5
         inputs:
           artifacts:
@@ -9698,11 +9698,11 @@ root:
             parent_2:
               taskOutputArtifact:
                 outputArtifactKey: result
-                producerTask: dataset-1-19
+                producerTask: dataset-1-20
             parent_3:
               taskOutputArtifact:
                 outputArtifactKey: result
-                producerTask: dataset-1-18
+                producerTask: dataset-1-14
           parameters:
             stage:
               runtimeValue:
@@ -9724,7 +9724,7 @@ root:
           name: comp-model-3-11
         dependentTasks:
         - check
-        - dataset-1-20
+        - dataset-1-15
         - dataset-1-21
         - model-1-6
         inputs:
@@ -9744,7 +9744,7 @@ root:
             parent_3:
               taskOutputArtifact:
                 outputArtifactKey: result
-                producerTask: dataset-1-20
+                producerTask: dataset-1-15
           parameters:
             stage:
               runtimeValue:
@@ -9766,7 +9766,7 @@ root:
           name: comp-model-3-12
         dependentTasks:
         - check
-        - dataset-1-20
+        - dataset-1-15
         - dataset-1-21
         - model-1-6
         inputs:
@@ -9786,7 +9786,7 @@ root:
             parent_3:
               taskOutputArtifact:
                 outputArtifactKey: result
-                producerTask: dataset-1-20
+                producerTask: dataset-1-15
           parameters:
             stage:
               runtimeValue:
@@ -9809,7 +9809,7 @@ root:
         dependentTasks:
         - check
         - dataset-1-10
-        - dataset-1-11
+        - dataset-1-16
         - model-1
         inputs:
           artifacts:
@@ -9824,7 +9824,7 @@ root:
             parent_2:
               taskOutputArtifact:
                 outputArtifactKey: result
-                producerTask: dataset-1-11
+                producerTask: dataset-1-16
             parent_3:
               taskOutputArtifact:
                 outputArtifactKey: result
@@ -9850,8 +9850,8 @@ root:
           name: comp-model-3-3
         dependentTasks:
         - check
-        - dataset-1-12
-        - dataset-1-13
+        - dataset-1-11
+        - dataset-1-17
         - model-1-2
         inputs:
           artifacts:
@@ -9866,11 +9866,11 @@ root:
             parent_2:
               taskOutputArtifact:
                 outputArtifactKey: result
-                producerTask: dataset-1-13
+                producerTask: dataset-1-17
             parent_3:
               taskOutputArtifact:
                 outputArtifactKey: result
-                producerTask: dataset-1-12
+                producerTask: dataset-1-11
           parameters:
             stage:
               runtimeValue:
@@ -9892,8 +9892,8 @@ root:
           name: comp-model-3-4
         dependentTasks:
         - check
-        - dataset-1-12
-        - dataset-1-13
+        - dataset-1-11
+        - dataset-1-17
         - model-1-2
         inputs:
           artifacts:
@@ -9908,11 +9908,11 @@ root:
             parent_2:
               taskOutputArtifact:
                 outputArtifactKey: result
-                producerTask: dataset-1-13
+                producerTask: dataset-1-17
             parent_3:
               taskOutputArtifact:
                 outputArtifactKey: result
-                producerTask: dataset-1-12
+                producerTask: dataset-1-11
           parameters:
             stage:
               runtimeValue:
@@ -9934,8 +9934,8 @@ root:
           name: comp-model-3-5
         dependentTasks:
         - check
-        - dataset-1-14
-        - dataset-1-15
+        - dataset-1-12
+        - dataset-1-18
         - model-1-3
         inputs:
           artifacts:
@@ -9950,11 +9950,11 @@ root:
             parent_2:
               taskOutputArtifact:
                 outputArtifactKey: result
-                producerTask: dataset-1-15
+                producerTask: dataset-1-18
             parent_3:
               taskOutputArtifact:
                 outputArtifactKey: result
-                producerTask: dataset-1-14
+                producerTask: dataset-1-12
           parameters:
             stage:
               runtimeValue:
@@ -9976,8 +9976,8 @@ root:
           name: comp-model-3-6
         dependentTasks:
         - check
-        - dataset-1-14
-        - dataset-1-15
+        - dataset-1-12
+        - dataset-1-18
         - model-1-3
         inputs:
           artifacts:
@@ -9992,11 +9992,11 @@ root:
             parent_2:
               taskOutputArtifact:
                 outputArtifactKey: result
-                producerTask: dataset-1-15
+                producerTask: dataset-1-18
             parent_3:
               taskOutputArtifact:
                 outputArtifactKey: result
-                producerTask: dataset-1-14
+                producerTask: dataset-1-12
           parameters:
             stage:
               runtimeValue:
@@ -10018,8 +10018,8 @@ root:
           name: comp-model-3-7
         dependentTasks:
         - check
-        - dataset-1-16
-        - dataset-1-17
+        - dataset-1-13
+        - dataset-1-19
         - model-1-4
         inputs:
           artifacts:
@@ -10034,11 +10034,11 @@ root:
             parent_2:
               taskOutputArtifact:
                 outputArtifactKey: result
-                producerTask: dataset-1-17
+                producerTask: dataset-1-19
             parent_3:
               taskOutputArtifact:
                 outputArtifactKey: result
-                producerTask: dataset-1-16
+                producerTask: dataset-1-13
           parameters:
             stage:
               runtimeValue:
@@ -10060,8 +10060,8 @@ root:
           name: comp-model-3-8
         dependentTasks:
         - check
-        - dataset-1-16
-        - dataset-1-17
+        - dataset-1-13
+        - dataset-1-19
         - model-1-4
         inputs:
           artifacts:
@@ -10076,11 +10076,11 @@ root:
             parent_2:
               taskOutputArtifact:
                 outputArtifactKey: result
-                producerTask: dataset-1-17
+                producerTask: dataset-1-19
             parent_3:
               taskOutputArtifact:
                 outputArtifactKey: result
-                producerTask: dataset-1-16
+                producerTask: dataset-1-13
           parameters:
             stage:
               runtimeValue:
@@ -10102,8 +10102,8 @@ root:
           name: comp-model-3-9
         dependentTasks:
         - check
-        - dataset-1-18
-        - dataset-1-19
+        - dataset-1-14
+        - dataset-1-20
         - model-1-5
         inputs:
           artifacts:
@@ -10118,11 +10118,11 @@ root:
             parent_2:
               taskOutputArtifact:
                 outputArtifactKey: result
-                producerTask: dataset-1-19
+                producerTask: dataset-1-20
             parent_3:
               taskOutputArtifact:
                 outputArtifactKey: result
-                producerTask: dataset-1-18
+                producerTask: dataset-1-14
           parameters:
             stage:
               runtimeValue:

@@ -16,6 +16,7 @@ from teachback.stages.job import Context
 os.environ |= {
     "DVC_NO_ANALYTICS": "1",
     "MLFLOW_DISABLE_TELEMETRY": "true",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
     "MLFLOW_MODEL_CATALOG_URI": "",
     "AWS_EC2_METADATA_DISABLED": "true",
     "OMP_NUM_THREADS": "1",  # for the processes that tests start

@@ -8,14 +8,14 @@ import pytest
 from pydantic import BaseModel
 
 from teachback.cli.main import main
-from teachback.config import cluster, data, models, schema, sources, tracking
+from teachback.config import cluster, data, models, outside, schema, sources, tracking
 
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "src/teachback"
 # A layer imports only from those after it.
 LAYERS = (
-    "cli kubeflow tracking history pipeline stages fairseq training translation evaluation "
-    "corpus config events errors"
+    "cli api kubeflow tracking history pipeline stages pretrained fairseq training translation "
+    "evaluation corpus config events errors"
 ).split()
 
 
@@ -41,7 +41,7 @@ def test_imports_point_down():
 def test_every_key_is_documented():
     keys = {
         key
-        for module in (cluster, data, models, schema, sources, tracking)
+        for module in (cluster, data, models, outside, schema, sources, tracking)
         for kind in vars(module).values()
         if isinstance(kind, type) and issubclass(kind, BaseModel)
         for key in kind.model_fields

@@ -45,3 +45,13 @@ def exhaustion_explained() -> Iterator[None]:
         if explained := exhaustion(f"{type(error).__name__}: {error}"):
             raise explained from error
         raise
+
+
+@contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UserError(
+            f"{error.name} is not installed; install teachback with its [{extra}] extra"
+        ) from None

@@ -10,7 +10,7 @@ def init(folder, *arguments):
     return load_config(folder / "params.yaml")
 
 
-@pytest.mark.parametrize("profile", ["demo", "small", "wmt21"])
+@pytest.mark.parametrize("profile", ["demo", "small", "gpu", "wmt21"])
 @pytest.mark.parametrize("pairs", ["ha-en", "en-de", "fr-sw,xh-zu"])
 def test_every_profile_takes_any_pairs(tmp_path, profile, pairs):
     config = init(tmp_path, "--profile", profile, "--pairs", pairs)
@@ -50,7 +50,7 @@ def test_wmt21_can_be_planned_but_its_run_stops_at_once_for_two_addresses(
     init(tmp_path, "--profile", "wmt21")
     monkeypatch.chdir(tmp_path)
     assert "UNCONFIRMED" in (tmp_path / "params.yaml").read_text()
-    assert main(["plan"]) == 0
+    assert main(["plan", "--no-estimate"]) == 0
     capsys.readouterr()
 
     assert main(["stage", "check"]) == 1
@@ -78,3 +78,51 @@ def test_outside_a_workspace_a_command_says_how_to_make_one(tmp_path, monkeypatc
     assert main(command.split()) == 1
     assert "teachback init" in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_budgets_follow_the_size_of_the_corpus_and_stay_as_tuned_for_a_like_one(tmp_path):
+    def config_for(pairs):
+        (bitext := tmp_path / f"{pairs}.tsv").write_text(f"{'a' * 120}\t{'b' * 120}\n" * pairs)
+        return init(tmp_path / str(pairs), "--bitext", bitext, "--pairs", "en-yo")
+
+    few, like, many = map(config_for, (2000, 21_000, 200_000))
+    tuned = init(tmp_path / "tuned", "--profile", "small")
+    assert like.model_dump(exclude={"data", "tracking"}) == tuned.model_dump(
+        exclude={"data", "tracking"}
+    )
+    for step in tuned.trained_steps:
+        small, middle, large = (x.training_of(getattr(x, step)) for x in (few, like, many))
+        assert (
+            middle.updates / 10
+            < small.updates
+            < middle.updates
+            < large.updates
+            < middle.updates * 10
+        )
+        assert small.warmup_updates < small.updates / 5
+    assert few.vocabulary.pair_size < like.vocabulary.pair_size < many.vocabulary.pair_size
+
+
+def test_the_gpu_profile_is_the_small_one_with_larger_models(tmp_path):
+    small, gpu = (init(tmp_path / name, "--profile", name) for name in ("small", "gpu"))
+    assert gpu.baseline.model.width > small.baseline.model.width
+    assert (gpu.data, gpu.cluster.pods.training.gpus) == (small.data, 1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--bitext pairs.tsv", "--pairs en-yo"),
+        ("--bitext absent.tsv --pairs en-yo", "absent.tsv is not a file"),
+        ("--bitext pairs.tsv --pairs en-yo --monolingual yo.txt", "write en=FILE or yo=FILE"),
+        ("--monolingual yo=yo.txt", "goes with --bitext"),
+    ],
+)
+def test_own_files_that_cannot_be_used_are_refused(
+    tmp_path, monkeypatch, capsys, arguments, message
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "pairs.tsv").write_text("a\tb\n")
+    assert main(["init", "work", *arguments.split()]) == 1
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "work").exists()

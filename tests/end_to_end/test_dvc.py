@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -12,7 +11,7 @@ import pytest
 
 import teachback
 from support import toy
-from support.workspaces import checked, descendants, edit_params, make_workspace
+from support.workspaces import checked, descendants, edit_params, make_workspace, stages_run
 
 AWKWARD_NAME = "it's $HOME ${x} ɗaya.txt"
 
@@ -30,10 +29,6 @@ def call(folder, *command, succeeds=True):
     )
     assert (result.returncode == 0) == succeeds, result.stdout
     return result.stdout
-
-
-def stages_run(output):
-    return set(re.findall(r"^Running stage '(.+)':", output, re.MULTILINE)) - {"check", "publish"}
 
 
 @pytest.fixture(scope="module")
@@ -117,7 +112,7 @@ def test_new_bitext_for_one_pair_leaves_the_other_pairs_baseline_alone(folder):
 
 def test_plan_says_what_would_run_and_why(folder):
     edit_params(folder, {"combination.training.updates": 11})
-    output = call(folder, "teachback", "plan")
+    output = call(folder, "teachback", "plan", "--no-estimate")
     assert "(training.updates: 10 -> 11):\n  combination-en-ha  combination-en-zu\n" in output
     assert "2 to run, 7 may follow" in output
 
@@ -145,7 +140,8 @@ def test_results_can_be_kept_across_an_upgrade(folder, tmp_path, monkeypatch):
         file.write("UPGRADED = True\n")
     monkeypatch.setenv("PYTHONPATH", str(upgraded.parent))
 
-    assert "To run (its code changed):\n  baseline-en-ha" in call(folder, "teachback", "plan")
+    plan = call(folder, "teachback", "plan", "--no-estimate")
+    assert "To run (its code changed):\n  baseline-en-ha" in plan
     call(folder, "dvc", "commit", "--force")
 
     assert stages_run(call(folder, "dvc", "repro")) == set()

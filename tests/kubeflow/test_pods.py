@@ -17,7 +17,7 @@ from support.cluster import ClusterRun, Spec, start_fork_server
 from support.kfp_api import RUN_ID, TOKEN, kfp_api
 from support.processes import wait_until
 from support.tracking import Workspace
-from support.workspaces import edit_params, make_workspace
+from support.workspaces import edit_params, make_workspace, stages_run
 from teachback.corpus.fetching import file_digest
 from teachback.history.objects import Place, object_path
 from teachback.kubeflow.lease import lease
@@ -106,11 +106,7 @@ def finished(services, tmp_path_factory):
     return setting, output, api, run.run(), versions_meanwhile
 
 
-def stages_run(output):
-    return set(re.findall(r"^Running stage '(.+)':", output, re.MULTILINE)) - {"check", "publish"}
-
-
-@pytest.mark.pods
+@pytest.mark.slow
 def test_submit_sends_kfp_a_run_and_no_secret(finished, services):
     setting, output, api, run, _ = finished
     assert (api.experiment.display_name, api.experiment.namespace) == (
@@ -126,7 +122,7 @@ def test_submit_sends_kfp_a_run_and_no_secret(finished, services):
     assert "warning: MLflow" not in everything
 
 
-@pytest.mark.pods
+@pytest.mark.slow
 def test_a_training_task_registers_its_model_and_says_so_to_kfp(finished):
     setting, _, _, run, versions_meanwhile = finished
     laptop, metadata = setting.laptop, run.metadata("teacher-bt1")
@@ -140,7 +136,7 @@ def test_a_training_task_registers_its_model_and_says_so_to_kfp(finished):
     assert len(laptop.load("final-en-ha@champion", setting.folder).predict(["red dog"])) == 1
 
 
-@pytest.mark.pods
+@pytest.mark.slow
 def test_after_pull_dvc_has_nothing_to_do_and_edits_are_not_overwritten_unasked(finished, tmp_path):
     setting, _, _, run, _ = finished
     laptop = Workspace(
@@ -172,7 +168,7 @@ def test_after_pull_dvc_has_nothing_to_do_and_edits_are_not_overwritten_unasked(
     assert "99" in (laptop.folder / "params.before-pull.yaml").read_text()
 
 
-@pytest.mark.pods
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [
@@ -187,7 +183,7 @@ def test_the_first_task_refuses_what_cannot_work(finished, parameters, message):
     assert message in setting.cluster(api.spec, **parameters).failure("check")
 
 
-@pytest.mark.pods
+@pytest.mark.slow
 def test_after_a_local_run_every_task_is_a_hit_and_new_text_never_is(services, tmp_path):
     setting = new_setting(services, tmp_path)
     laptop = setting.laptop
@@ -219,7 +215,7 @@ def test_after_a_local_run_every_task_is_a_hit_and_new_text_never_is(services, t
     assert changed.metadata("prepare-ha") != run.metadata("prepare-ha")
 
 
-@pytest.mark.pods
+@pytest.mark.slow
 def test_kills_and_a_simultaneous_run_leave_one_right_model(services, tmp_path):
     training = {"training.updates": 400, "training.validate_every": 20, "training.patience": None}
     setting = new_setting(services, tmp_path, **training, **{"runtime.save_every_seconds": 1})

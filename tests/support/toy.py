@@ -6,6 +6,7 @@ WORDS = {
     "en": "red dog sees the old bird and small fish eats".split(),
     "ha": "ja kare gani wannan tsoho tsuntsu kuma ƙarami kifi ci".split(),
     "zu": "bomvu inja ubona lena endala inyoni futhi encane inhlanzi udla".split(),
+    "yo": "pupa ajá rí náà àgbà ẹyẹ àti kékeré ẹja jẹ".split(),
     "qqq": "zzek wrox qiv plo grunk vizz oq tlek fwip xun".split(),  # a code for private use
 }
 MARKUP = "<script>document.title=1</script>{{7*7}}"

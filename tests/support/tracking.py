@@ -18,7 +18,10 @@ from teachback.cli.main import main
 
 # For slow tests that the kind of store makes little difference to.
 on_servers_only = pytest.mark.parametrize(
-    "servers", [pytest.param("servers", marks=pytest.mark.services)], indirect=True
+    "servers", [pytest.param("servers", marks=pytest.mark.slow)], indirect=True
+)
+on_own_store_only = pytest.mark.parametrize(
+    "servers", ["own store"], indirect=True, scope="session"
 )
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 from contextlib import chdir
 
 from ruamel.yaml import YAML
@@ -94,6 +95,10 @@ def run_without_dvc(folder, *targets):
         for name in graph.needed_for(targets or graph.stages):
             run_stage(name, events)
     return events
+
+
+def stages_run(output):
+    return set(re.findall(r"^Running stage '(.+)':", output, re.MULTILINE)) - {"check", "publish"}
 
 
 def facts(folder, stage):

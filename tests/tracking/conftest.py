@@ -1,4 +1,4 @@
-"""These run on the workspace's own store, and with `-m services` on real servers."""
+"""These run on the workspace's own store, and with `-m slow` on real servers."""
 
 import shutil
 import subprocess
@@ -13,7 +13,7 @@ from support.workspaces import edit_params, make_workspace
 
 
 @pytest.fixture(
-    scope="session", params=["own store", pytest.param("servers", marks=pytest.mark.services)]
+    scope="session", params=["own store", pytest.param("servers", marks=pytest.mark.slow)]
 )
 def servers(request):
     return request.getfixturevalue("services") if request.param == "servers" else None

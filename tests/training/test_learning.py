@@ -31,7 +31,8 @@ def translate(system, lines, direction=EN_HA):
     return load_system(system, Decoding(), Runtime(threads=1)).translate(lines, direction)
 
 
-def test_a_tiny_model_learns_to_translate_unseen_sentences(vocabulary, tmp_path):
+@pytest.mark.parametrize("optimizer", ["adam", "muon"])
+def test_a_tiny_model_learns_to_translate_unseen_sentences(vocabulary, tmp_path, optimizer):
     seen = set(toy.rows(["en", "ha"], 500, "train"))
     unseen = [row for row in toy.rows(["en", "ha"], 50, "test") if row not in seen]
     sources, references = map(list, zip(*unseen, strict=True))
@@ -40,7 +41,7 @@ def test_a_tiny_model_learns_to_translate_unseen_sentences(vocabulary, tmp_path)
         return score(translate(system, sources), references, "ha")["bleu"]
 
     assert bleu(saved(new_model(vocabulary), vocabulary, tmp_path / "untrained")) < 5
-    train(toy_course(vocabulary, tmp_path), tmp_path)
+    train(toy_course(vocabulary, tmp_path, optimizer=optimizer), tmp_path)
     assert bleu(tmp_path / "system") > 90
 
 

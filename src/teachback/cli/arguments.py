@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+_SYSTEM = "a row of the tables (default: final)"
+
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
@@ -33,18 +35,26 @@ def build_parser() -> argparse.ArgumentParser:
     def add_json(command: argparse.ArgumentParser) -> None:
         command.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
 
-    def add_system(command: argparse.ArgumentParser) -> None:
-        add_direction(command)
-        command.add_argument(
-            "--system", default="final", help="a row of the tables (default: final)"
-        )
+    def add_system(command: argparse.ArgumentParser, instead: str, meaning: str) -> None:
+        add_direction(command, required=False)
+        choice = command.add_mutually_exclusive_group()
+        choice.add_argument("--system", default="final", help=_SYSTEM)
+        choice.add_argument("--model", metavar=instead, help=meaning)
+
+    def add_seed(command: argparse.ArgumentParser, default: str) -> None:
+        meaning = f"one of training.seed (default: {default})"
+        command.add_argument("--seed", type=int, metavar="N", help=meaning)
+
+    def add_trial(command: argparse.ArgumentParser) -> None:
+        command.add_argument("--variant", default="base", metavar="NAME", help="under `variants`")
+        add_seed(command, "the first")
 
     init = add("init", "create a workspace")
     init.add_argument("folder", type=Path, metavar="DIR")
     init.add_argument(
         "--profile",
-        choices=["demo", "small", "wmt21"],
-        help="the sizes and budgets to start from (default: small with --corpus, else demo)",
+        choices=["demo", "small", "gpu", "wmt21"],
+        help="the sizes and budgets to start from (default: small with your text, else demo)",
     )
     init.add_argument(
         "--corpus",
@@ -52,14 +62,56 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="FOLDER",
         help="holds parallel/<pair>/{train,dev,test}.<lang> and mono/<lang>.txt",
     )
+    init.add_argument(
+        "--bitext", type=Path, metavar="FILE", help="or one file of sentence pairs, with --pairs"
+    )
+    init.add_argument(
+        "--monolingual",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="LANG=FILE",
+        help="text in one language, beside --bitext",
+    )
     init.add_argument("--pairs", metavar="en-ha,...", help="the pairs to use (default: all)")
     init.add_argument(
         "--helpers", metavar="en-de,...", help="pairs that only the multilingual models learn"
     )
 
-    add("plan", "check params.yaml, refresh dvc.yaml, and list what would run and why")
+    plan = add("plan", "check params.yaml, refresh dvc.yaml, and say what would run, and how long")
+    add_trial(plan)
+    plan.add_argument(
+        "--no-estimate", dest="is_timed", action="store_false", help="do not time this machine"
+    )
+
     run = add("run", "plan, run what is out of date as `dvc repro` would, and print the scores")
     add_label(run)
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+    which = run.add_mutually_exclusive_group()
+    which.add_argument(
+        "--variant", dest="variants", **repeated, metavar="NAME", help="repeat it for several"
+    )
+    which.add_argument(
+        "--all-variants", dest="every_variant", action="store_true", help="the base, and each"
+    )
+    add_seed(run, "each in turn")
+    run.add_argument(
+        "--until", **repeated, metavar="STAGE", help="a stage, or its first words, such as baseline"
+    )
+
+    compare = add("compare", "set variants side by side: mean, deviation and significance")
+    compare.add_argument(
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help="variants or runs; the rest are tested against the first (default: base, and each)",
+    )
+    compare.add_argument("--system", default="final", help=_SYSTEM)
+    compare.add_argument(
+        "--set", dest="sets", **repeated, metavar="SET", help="(default: dev and every test set)"
+    )
+    compare.add_argument("--metric", choices=["bleu", "chrf", "chrfpp"], default="bleu")
+    compare.add_argument("--format", dest="form", choices=["text", "csv", "latex"], default="text")
 
     ui = add("ui", "compare the scores of systems and runs in MLflow")
     ui.add_argument("--port", type=int, help="(default: 5000, or any that is free)")
@@ -111,6 +163,7 @@ def build_parser() -> argparse.ArgumentParser:
         help="(default: %(default)s)",
     )
     compile_.add_argument("--components", type=Path, metavar="DIR", help="write its components too")
+    add_trial(compile_)
 
     submit = add("submit", "push this workspace's sources and results, and run it on Kubeflow")
     submit.add_argument("--host", metavar="URL", help="of KFP (default: cluster.host)")
@@ -118,6 +171,7 @@ def build_parser() -> argparse.ArgumentParser:
     submit.add_argument("--token", help="(default: $TEACHBACK_KFP_TOKEN, which is safer)")
     submit.add_argument("--follow", action="store_true", help="wait for the run to end")
     add_label(submit)
+    add_trial(submit)
 
     pull = add("pull", "bring a Kubeflow run's parameters, lock and outputs here; or list them")
     pull.add_argument("name", nargs="?", metavar="RUN", help="its name, or KFP's id for it")
@@ -142,7 +196,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
 
     translate = add("translate", "translate standard input, line for line")
-    add_system(translate)
+    add_system(translate, "FOLDER", "an export; it needs no workspace")
 
     score = add("score", "score translations with BLEU, chrF and chrF++")
     score.add_argument("hypotheses", nargs="+", metavar="HYP")
@@ -159,10 +213,16 @@ def build_parser() -> argparse.ArgumentParser:
     )
     add_json(score)
 
-    export = add("export", "write a system as a folder for fairseq or CTranslate2")
+    export = add("export", "write a system as a folder that needs no workspace")
     export.add_argument("folder", type=Path, metavar="DIR")
-    export.add_argument("--format", dest="form", choices=["fairseq", "ctranslate2"], required=True)
-    add_system(export)
+    export.add_argument(
+        "--format",
+        dest="form",
+        choices=["teachback", "fairseq", "ctranslate2"],
+        default="teachback",
+        help="(default: teachback, with a model card and every direction)",
+    )
+    add_system(export, "URI", "a registered version, such as models:/NAME@champion")
 
     import_ = add("import", "make a system of a fairseq Transformer, to compare or to start from")
     import_.add_argument("checkpoint", type=Path, metavar="CHECKPOINT")
@@ -194,7 +254,9 @@ def build_parser() -> argparse.ArgumentParser:
     )
     fairseq.add_argument("arguments", nargs=argparse.REMAINDER, help="for that command")
 
-    commands.add_parser("stage").add_argument("name")  # for dvc.yaml, so not listed
+    stage = commands.add_parser("stage")  # for dvc.yaml, so not listed
+    stage.add_argument("name")
+    add_trial(stage)
     task = commands.add_parser("task")  # likewise, for the containers of a pipeline
     for name, kind in (("path", Path), ("uri", str), ("executor_output", Path), ("name", str)):
         task.add_argument(name, type=kind)

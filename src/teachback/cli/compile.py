@@ -3,17 +3,18 @@
 from pathlib import Path
 
 from teachback.cli.console import Console
-from teachback.cli.extras import needing_extra
-from teachback.errors import UserError
+from teachback.cli.trials import open_one_trial
+from teachback.errors import UserError, needing_extra
 from teachback.pipeline import layout
 
 
-def compile(output: Path, components: Path | None) -> None:
+def compile(output: Path, components: Path | None, variant: str, seed: int | None) -> None:
     with needing_extra("kubeflow"):
         from teachback.kubeflow.compiling import compile_workspace
         from teachback.kubeflow.components import GENERATED, name_of
 
-    compiled = compile_workspace(Console())
+    console = Console()
+    compiled = compile_workspace(*open_one_trial(variant, seed, console), console)
     files = {output: compiled.yaml}
     if components:
         files |= {components / f"{name_of(each)}.yaml": each for each in compiled.components}

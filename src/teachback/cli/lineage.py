@@ -7,7 +7,7 @@ from typing import Any
 
 from teachback.cli import lineage_text
 from teachback.cli.new_folder import new_folder
-from teachback.config.loading import load_config
+from teachback.config.outside import REGISTRY
 from teachback.errors import UserError
 from teachback.history.ancestry import describe_run, trace
 from teachback.history.archive import CURRENT, PREVIOUS, Archive
@@ -43,14 +43,12 @@ def lineage(
 
 
 def _find(name: str, run: str | None, archive: Archive) -> Subject:
-    if not name.startswith("models:"):
+    if not name.startswith(REGISTRY):
         return find_subject(name, archive, run)
     if run:
         raise UserError("a model version belongs to one run; leave --run out")
     from teachback.tracking import tags
-    from teachback.tracking.project import open_project
-    from teachback.tracking.registry import Registry
+    from teachback.tracking.versions import find_version
 
-    with open_project(load_config().tracking.project_name) as project:
-        version = Registry(project).find(name)
+    version = find_version(name)
     return find_subject(version.tags[tags.STAGE], archive, version.tags[tags.RUN])

@@ -39,13 +39,21 @@ def ancestry(found: dict[str, Any]) -> Iterator[str]:
         yield from _headed("wrote", (f"{x['md5']:36}  {x['path']}" for x in stage["outputs"]))
         yield from _headed("saved", map(_checkpoint, stage.get("checkpoints", [])))
         yield from _headed("chose", [stage["winner"]] if "winner" in stage else [])
+        yield from _headed("commit", [stage["revision"]] if stage.get("revision") else [])
         yield from _headed("read", (f"{x['md5']:36}  {x['path']}" for x in stage["inputs"]))
         settings = (f"{k}={as_text(v)}".replace(", ", ",") for k, v in stage["parameters"].items())
         yield from _headed("with", _wrapped(settings))
     yield "\nRaw files"
     for source in found["sources"]:
         yield f"  {source['origin'] or 'generated'}, stored as {source['path']}  {source['md5']}"
-        yield from (f"{_INDENT}{md5}  {name}" for name, md5 in source["files"].items())
+        if parent := source.get("parent"):
+            for stage, md5 in parent["made_by"].items():
+                yield f"{_INDENT}{md5}  made by {stage} in run {parent['run']}"
+        else:
+            yield from (f"{_INDENT}{md5}  {name}" for name, md5 in source["files"].items())
+    for earlier in found.get("earlier", []):
+        yield f"\n== Passed on from run {earlier['run']['id']} =="
+        yield from ancestry(earlier)
 
 
 def comparison(found: dict[str, Any]) -> Iterator[str]:

@@ -15,7 +15,11 @@ from teachback.errors import UserError
 
 # Python's default of 700 spends a fifth of torch's import in the collector.
 ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
-_NO_TELEMETRY = {"DVC_NO_ANALYTICS": "1", "MLFLOW_DISABLE_TELEMETRY": "true"}
+_NO_TELEMETRY = {
+    "DVC_NO_ANALYTICS": "1",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+}
 
 
 def main_and_exit(argv: Sequence[str] | None = None) -> NoReturn:

@@ -5,11 +5,26 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from teachback.cli.console import Console
+from teachback.cli.trials import open_one_trial
+from teachback.errors import UserError
+from teachback.pipeline.estimate import estimate
 from teachback.pipeline.plan import Plan, make_plan
 
 
-def plan() -> None:
-    show_plan(make_plan(Console()))
+def plan(variant: str, seed: int | None, is_timed: bool) -> None:
+    config, graph = open_one_trial(variant, seed, console := Console())
+    show_plan(found := make_plan(config, graph, console))
+    pending = [name for name in graph.stages if name not in found.current]
+    if not (is_timed and pending):
+        return
+    try:
+        time = estimate(config, graph, pending)
+    except UserError as error:  # as when the settings are for a cluster's GPUs
+        console.note(f"there is no estimate for this machine: {error}")
+        return
+    print(f"That takes about {time} on this machine, less whatever DVC has cached.")
+    if time.left_out:
+        print(f"It leaves out {' and '.join(time.left_out)}.")
 
 
 def show_plan(found: Plan) -> None:

@@ -9,15 +9,17 @@ from functools import partial
 from teachback.cli.console import Console
 from teachback.cli.main import main_and_exit
 from teachback.cli.plan import show_plan
-from teachback.config.loading import load_config
+from teachback.cli.publish import publish_after_run
+from teachback.cli.trials import choose_trials, open_trial
 from teachback.config.schema import Config
 from teachback.config.tracking import LABEL_VARIABLE
+from teachback.config.trials import MAIN, Trial
+from teachback.errors import UserError
 from teachback.pipeline import layout
-from teachback.pipeline.graph import Graph
+from teachback.pipeline.graph import CHECK, Graph
 from teachback.pipeline.ledger import open_ledger
 from teachback.pipeline.plan import Plan, make_plan
 from teachback.pipeline.preflight import is_preflight_due
-from teachback.pipeline.recipe import build_graph
 from teachback.pipeline.scheduler import Scheduler
 from teachback.pipeline.workers import Workers
 from teachback.stages.training_job import TrainingJob
@@ -27,36 +29,61 @@ _FOR_TRAINING = ["teachback.fairseq.engine", "teachback.training.engine", "sacre
 _FOR_TRACKING = ["teachback.tracking.live", "mlflow.store.tracking.sqlalchemy_store"]
 
 
-def run(label: str | None) -> int:
-    show_plan(plan := make_plan(Console()))
-    graph = build_graph(config := load_config())
-    # In a process of its own, which gives the GPU's memory back.
-    preflight = [sys.executable, "-P", "-m", "teachback", "preflight"]
-    if is_preflight_due(config) and subprocess.run(preflight).returncode:
-        return 1
+def run(
+    label: str | None, variants: list[str], every_variant: bool, seed: int | None, until: list[str]
+) -> None:
+    first, *others = trials = choose_trials(variants, every_variant, seed)
     if label:
         os.environ[LABEL_VARIABLE] = label
+    for trial in trials:
+        if others:
+            print(f"\n== {trial} ==", flush=True)
+        _run_trial(trial, until, others_follow=bool(others))
+        if not until:
+            print("\n" + layout.SUMMARY.read_text(encoding="utf-8"))
+    if others:
+        print(f"\n== Back to {first}, from the cache ==", flush=True)
+        _run_trial(first, until, others_follow=False)
 
-    run_stages(config, graph, None, _slow_modules(config, graph, plan))
-    print("\n" + layout.SUMMARY.read_text(encoding="utf-8"))
-    print(f"{layout.PAGE} has more, and `teachback ui` compares this run with others.")
-    return 0
+    if first != MAIN:
+        print(f"The workspace now holds {first}; `teachback run` goes back to the base.")
+    if until:
+        print(f"Stopped after {', '.join(until)}; `teachback run` goes on from there.")
+    elif others or first != MAIN:
+        print("`teachback compare` sets the variants and their seeds side by side.")
+    else:
+        print(f"{layout.PAGE} has more, and `teachback ui` compares this run with others.")
+
+
+def _run_trial(trial: Trial, until: list[str], others_follow: bool) -> None:
+    config, graph = open_trial(trial, console := Console())
+    targets = [name for start in until for name in graph.stages_named(start)] or None
+    show_plan(plan := make_plan(config, graph, console))
+    if is_preflight_due(config):  # in a process of its own, which gives the GPU's memory back
+        preflight = [sys.executable, "-P", "-m", "teachback", "preflight"]
+        if subprocess.run(preflight).returncode:
+            raise UserError("this machine did not pass its preflight")
+    # Later trials fork from the server that the first one starts.
+    trains = others_follow or _has_training_to_do(graph, plan)
+    slow_modules = _FOR_TRAINING + _FOR_TRACKING * config.tracking.enabled
+    run_stages(config, graph, targets, slow_modules if trains else [])
+    if targets:
+        publish_after_run(config.tracking)
 
 
 def run_stages(
     config: Config, graph: Graph, targets: list[str] | None, preload: Sequence[str] = ()
 ) -> None:
-    workers, say = Workers(_run_stage, [*_FOR_ANY_STAGE, *preload]), partial(print, flush=True)
+    workers = Workers(partial(_run_stage, graph.trial.flags), [*_FOR_ANY_STAGE, *preload])
+    say = partial(print, flush=True)
     with open_ledger() as ledger:
         Scheduler(ledger, workers, config.runtime.stages_at_once, say).run(graph, targets)
 
 
-def _run_stage(name: str) -> None:
-    main_and_exit(["stage", name])
+def _run_stage(flags_for_check: list[str], name: str) -> None:
+    main_and_exit(["stage", name, *(flags_for_check if name == CHECK else [])])
 
 
-def _slow_modules(config: Config, graph: Graph, plan: Plan) -> list[str]:
+def _has_training_to_do(graph: Graph, plan: Plan) -> bool:
     pending = (stage.job for name, stage in graph.stages.items() if name not in plan.current)
-    if not any(isinstance(job, TrainingJob) for job in pending):
-        return []
-    return _FOR_TRAINING + _FOR_TRACKING * config.tracking.enabled
+    return any(isinstance(job, TrainingJob) for job in pending)

@@ -4,27 +4,30 @@ import os
 
 from teachback.cli.console import Console
 from teachback.config.tracking import LABEL_VARIABLE
+from teachback.config.trials import BASE, Trial
 from teachback.pipeline.graph import CHECK, PUBLISH
 from teachback.pipeline.machine import read_machine
 from teachback.pipeline.runner import read_order, run_stage
 from teachback.tracking.up_to_date import is_up_to_date
 
 
-def stage(name: str) -> None:
+def stage(name: str, variant: str = BASE, seed: int | None = None) -> None:
     if name == CHECK:
-        _check()
+        _check(Trial(variant=variant, seed=seed))
     elif name == PUBLISH:
         _publish()
     else:
         _run(name)
 
 
-def _check() -> None:
+def _check(trial: Trial) -> None:
+    from teachback.cli.trials import open_trial
     from teachback.history.archive import Archive
     from teachback.pipeline.check import check
     from teachback.pipeline.lock import Lock
 
-    check(Console(CHECK), lock := Lock())
+    console, lock = Console(CHECK), Lock()
+    check(*open_trial(trial, console), console, lock)
     Archive(lock).store_before_new_jobs()
 
 

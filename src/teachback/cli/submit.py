@@ -3,29 +3,33 @@
 import os
 
 from teachback.cli.console import Console
-from teachback.cli.extras import needing_extra
 from teachback.cli.run import run_stages
-from teachback.config.loading import load_config
-from teachback.errors import UserError
+from teachback.cli.trials import open_one_trial
+from teachback.errors import UserError, needing_extra
 from teachback.kubeflow.check_task import new_name
 from teachback.kubeflow.remote import workspace_remote
 from teachback.kubeflow.results import Results
 from teachback.pipeline.fingerprint import Fingerprints
-from teachback.pipeline.recipe import build_graph
 from teachback.pipeline.workspace import write_generated_files
 
 TOKEN_VARIABLE = "TEACHBACK_KFP_TOKEN"
 
 
 def submit(
-    host: str | None, namespace: str | None, token: str | None, label: str | None, follow: bool
+    host: str | None,
+    namespace: str | None,
+    token: str | None,
+    label: str | None,
+    follow: bool,
+    variant: str,
+    seed: int | None,
 ) -> int:
     with needing_extra("kubeflow"):
         from teachback.kubeflow.compiling import compile_workspace
         from teachback.kubeflow.sharing import push_results, stages_to_run_here
         from teachback.kubeflow.submitting import Kubeflow
 
-    graph, console = build_graph(config := load_config()), Console()
+    config, graph = open_one_trial(variant, seed, console := Console())
     cluster, project = config.cluster, config.tracking.project_name
     if not (host := host or cluster.host):
         raise UserError("say where KFP is, with --host or cluster.host")
@@ -37,7 +41,7 @@ def submit(
 
     write_generated_files(graph)
     run_stages(config, graph, stages_to_run_here(graph))
-    spec = compile_workspace(console).yaml
+    spec = compile_workspace(config, graph, console).yaml
     push_results(graph, remote, project, console)
 
     name = new_name()

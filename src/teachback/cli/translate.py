@@ -1,26 +1,40 @@
 """teachback translate"""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
-from teachback.config.languages import Direction
-from teachback.config.loading import load_config
+from teachback.api import Translator
 from teachback.corpus.sampling import batched
 from teachback.errors import UserError
-from teachback.pipeline.recipe import build_graph
 from teachback.translation.translator import load_system
 
 _LINES_AT_ONCE = 1000
 
+_Translate = Callable[[Sequence[str]], list[str]]
 
-def translate(source: str, target: str, system: str) -> None:
-    config, direction = load_config(), Direction((source, target))
-    folder = build_graph(config).find_system(system, direction)
-    translator = load_system(folder, config.decoding, config.runtime)
+
+def translate(source: str | None, target: str | None, system: str, model: str | None) -> None:
+    run = _exported(model, source, target) if model else _in_workspace(system, source, target)
     for lines in batched(_standard_input(), 1 if sys.stdin.isatty() else _LINES_AT_ONCE):
-        for translation in translator.translate(lines, direction):
+        for translation in run(lines):
             sys.stdout.buffer.write(translation.encode() + b"\n")
         sys.stdout.buffer.flush()
+
+
+def _exported(folder: str, source: str | None, target: str | None) -> _Translate:
+    translator = Translator(folder)
+    translator.translate([], source=source, target=target)  # refuses before it waits for input
+    return lambda lines: translator.translate(lines, source=source, target=target)
+
+
+def _in_workspace(system: str, source: str | None, target: str | None) -> _Translate:
+    from teachback.cli.trials import planned_graph
+
+    config, graph = planned_graph()
+    direction, folder = graph.find_system(system, source, target)
+    translator = load_system(folder, config.decoding, config.runtime)
+    return partial(translator.translate, direction=direction)
 
 
 def _standard_input() -> Iterator[str]:

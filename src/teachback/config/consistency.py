@@ -1,20 +1,30 @@
 """Mistakes that show only when two settings are read together."""
 
 from collections.abc import Iterator
-from typing import get_args
 
 from teachback.config.languages import Pair
-from teachback.config.models import Objective
-from teachback.config.schema import SCRATCH, Config, FinalCandidate
+from teachback.config.overrides import leaves
+from teachback.config.recipe_consistency import recipe_inconsistencies
+from teachback.config.schema import Config
 from teachback.config.sources import LANGUAGE_PLACEHOLDER, ScoredSource, Source
+from teachback.config.trials import BASE
+
+_SHARED_BY_VARIANTS = {"version", "tracking", "variants"}
 
 
 def inconsistencies(config: Config) -> Iterator[str]:
     yield from _pairs(config)
     yield from _languages(config)
-    yield from _models(config)
-    yield from _choices(config)
-    yield from _imported(config)
+    yield from recipe_inconsistencies(config)
+    yield from _variants(config)
+
+
+def _variants(config: Config) -> Iterator[str]:
+    if BASE in config.variants:
+        yield f"variants.{BASE}: that is the name of params.yaml as it stands; choose another"
+    for name, overrides in config.variants.items():
+        for section in sorted({path[0] for path, _ in leaves(overrides)} & _SHARED_BY_VARIANTS):
+            yield f"variants.{name}: every variant shares `{section}`; remove it here"
 
 
 def _pairs(config: Config) -> Iterator[str]:
@@ -71,47 +81,3 @@ def _languages(config: Config) -> Iterator[str]:
     for language, sources in config.data.monolingual.items():
         for source in sources:
             yield from (f"data.monolingual.{language}: {p}" for p in _source(source, (language,)))
-
-
-def _models(config: Config) -> Iterator[str]:
-    teacher, combiner = config.multilingual.model, config.combiner_model
-    models = {"baseline": config.baseline.model, "multilingual": teacher}
-    if (combiner.width, combiner.heads) != (teacher.width, teacher.heads):
-        models["combination"] = combiner
-    for key, model in models.items():
-        if model.width % model.heads:
-            yield f"{key}.model: width {model.width} must be a multiple of heads {model.heads}"
-    if config.combination.init == "scratch":
-        return
-    for name in combiner.cannot_take_from(teacher):
-        yield (
-            f"combination.model.{name}: {getattr(combiner, name)} cannot start from teacher-bt1's "
-            f"{getattr(teacher, name)}; remove it, or set combination.init to scratch"
-        )
-
-
-def _choices(config: Config) -> Iterator[str]:
-    pinned = config.selection.teacher
-    if pinned and pinned not in config.multilingual.objectives:
-        yield f"selection.teacher: {pinned} is not trained; add it to multilingual.objectives"
-    if isinstance(config.combination.with_source, list):
-        primary = config.data.primary_directions
-        for direction in config.combination.with_source:
-            if direction not in primary:
-                yield (
-                    f"combination.with_source: {direction} is not a primary direction; "
-                    f"those are {', '.join(map(str, primary))}"
-                )
-
-
-def _imported(config: Config) -> Iterator[str]:
-    taken = {SCRATCH, "copy", "final", *get_args(Objective), *get_args(FinalCandidate)}
-    for name in sorted(config.imported.keys() & taken):
-        yield f"imported.{name}: the recipe uses this name; choose another"
-    inits = {"baseline": config.baseline.init, "multilingual": config.multilingual.init}
-    for key, name in inits.items():
-        if name != SCRATCH and name not in config.imported:
-            yield f"{key}.init: expected {SCRATCH} or a name under `imported`, not {name!r}"
-    for name, folders in config.imported.items():
-        if name not in inits.values() and folders.keys().isdisjoint(config.data.directions):
-            yield f"imported.{name}: no pair has its directions, and no `init` starts from it"

@@ -1,11 +1,14 @@
 """Languages, the pairs that have bitext, and the directions of translation."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator
 from pydantic_core import core_schema
+
+from teachback.errors import UserError
 
 _CODE = re.compile(r"[a-z]{2,3}(_[A-Za-z0-9]+)*")
 
@@ -74,3 +77,26 @@ class Pair(_TwoLanguages):
     def directions(self) -> tuple[Direction, Direction]:
         forward = Direction(self.languages)
         return forward, forward.reverse
+
+
+def matching_directions(
+    covered: Collection[Direction], source: str | None, target: str | None
+) -> list[Direction]:
+    """None matches any language."""
+    found = [x for x in covered if source in (None, x.source) and target in (None, x.target)]
+    if not found:
+        asked = " ".join(f"{word} {x}" for word, x in (("from", source), ("to", target)) if x)
+        raise UserError(f"this system does not translate {asked}; it has {_listed(covered)}")
+    return found
+
+
+def choose_direction(
+    covered: Collection[Direction], source: str | None, target: str | None
+) -> Direction:
+    if len(found := matching_directions(covered, source, target)) > 1:
+        raise UserError(f"say which languages to translate from and to: it has {_listed(found)}")
+    return found[0]
+
+
+def _listed(directions: Collection[Direction]) -> str:
+    return ", ".join(map(str, directions))

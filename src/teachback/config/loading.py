@@ -1,32 +1,51 @@
 """Reads params.yaml, and lists everything that is wrong with it at once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_args
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from teachback.config.base import OneOrMore, Seed
 from teachback.config.consistency import inconsistencies
+from teachback.config.models import Training
+from teachback.config.overrides import lay_over
 from teachback.config.schema import Config
+from teachback.config.trials import BASE, MAIN, Trial
 from teachback.errors import UserError
 
 PARAMS = Path("params.yaml")
+_SEED = "training.seed"
 
 
-def load_config(path: Path = PARAMS) -> Config:
+def load_config(path: Path = PARAMS, trial: Trial = MAIN) -> Config:
+    return parse_config(_read(path), str(path), trial)
+
+
+def load_trials(path: Path = PARAMS) -> dict[str, list[Trial]]:
+    """The base and each variant, with every seed. It finds the mistakes of all of them."""
+    values, name = _read(path), str(path)
+    trials = {}
+    for variant in [BASE, *parse_config(values, name).variants]:
+        parse_config(values, name, Trial(variant=variant))
+        _, *further = _seeds(_with_variant(values, variant), name)
+        trials[variant] = [Trial(variant=variant, seed=seed) for seed in [None, *further]]
+    return trials
+
+
+def _read(path: Path) -> Any:
     if not path.is_file():
         raise UserError(
             f"{path} is not in this folder; go to a workspace, or run `teachback init DIR`"
         )
     try:
-        values = params_values(path.read_bytes())
+        return params_values(path.read_bytes())
     except YAMLError as error:
         raise UserError(f"{path} is not valid YAML: {_yaml_problem(error)}") from None
-    return parse_config(values, name=str(path))
 
 
 def params_values(text: str | bytes) -> Any:
@@ -34,16 +53,58 @@ def params_values(text: str | bytes) -> Any:
     return YAML(typ="safe", pure=True).load(text)
 
 
-def parse_config(values: Any, name: str = str(PARAMS)) -> Config:
+def parse_config(values: Any, name: str = str(PARAMS), trial: Trial = MAIN) -> Config:
+    if trial.variant != BASE:
+        known = parse_config(values, name).variants
+        if trial.variant not in known:
+            listed = ", ".join([BASE, *known])
+            raise UserError(f"{name} has no `variants.{trial.variant}`; it has {listed}")
+        values, name = _with_variant(values, trial.variant), f"variants.{trial.variant} in {name}"
+    seeds = _seeds(values, name)
+    if trial.seed not in [None, *seeds]:
+        raise UserError(f"training.seed in {name} does not list {trial.seed}; add it there")
+    seed = seeds[0] if trial.seed is None else trial.seed
+    config = _validated(lay_over(values, {_SEED: seed}) if _lists_seeds(values) else values, name)
+    config._trial = Trial(variant=trial.variant, seed=None if seed == seeds[0] else seed)
+    return config
+
+
+def _validated(values: Any, name: str) -> Config:
     try:
         config = Config.model_validate({} if values is None else values)
     except ValidationError as error:
-        problems = [_describe(details) for details in error.errors()]
-    else:
-        problems = list(inconsistencies(config))
-        if not problems:
-            return config
-    raise UserError(f"{name} needs mending:" + "".join(f"\n  {problem}" for problem in problems))
+        raise _needs_mending(name, map(_describe, error.errors())) from None
+    if problems := list(inconsistencies(config)):
+        raise _needs_mending(name, problems)
+    return config
+
+
+def _with_variant(values: Any, variant: str) -> Any:
+    return values if variant == BASE else lay_over(values, values["variants"][variant])
+
+
+def _seed_setting(values: Any) -> Any:
+    training = values.get("training") if isinstance(values, dict) else None
+    return training.get("seed") if isinstance(training, dict) else None
+
+
+def _lists_seeds(values: Any) -> bool:
+    return isinstance(_seed_setting(values), list)
+
+
+def _seeds(values: Any, name: str) -> list[int]:
+    """A single one is left for the schema to check, along with everything else."""
+    if not _lists_seeds(values):
+        return [found if isinstance(found := _seed_setting(values), int) else Training().seed]
+    try:
+        return TypeAdapter(OneOrMore[Seed]).validate_python(_seed_setting(values), strict=True)
+    except ValidationError as error:
+        problems = (_describe({**each, "loc": (_SEED,)}) for each in error.errors())
+        raise _needs_mending(name, problems) from None
+
+
+def _needs_mending(name: str, problems: Iterable[str]) -> UserError:
+    return UserError(f"{name} needs mending:" + "".join(f"\n  {problem}" for problem in problems))
 
 
 def _yaml_problem(error: YAMLError) -> str:

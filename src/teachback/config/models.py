@@ -19,6 +19,7 @@ from teachback.config.base import (
 
 EngineName = Literal["teachback", "fairseq"]
 Objective = Literal["mt", "mt-mlm", "mt-dae", "mt-mlm-dae"]
+Precision = Literal["float32", "float16", "bfloat16", "int8"]
 
 
 class Architecture(Settings):
@@ -42,6 +43,7 @@ class Architecture(Settings):
 class Training(Settings):
     updates: Count = 3000
     batch_tokens: Count = 1024
+    optimizer: Literal["adam", "muon"] = "adam"
     learning_rate: Positive = 3e-3
     warmup_updates: Annotated[int, Field(ge=0)] = 200
     decay: Literal["linear", "inverse_sqrt"] = "linear"
@@ -80,7 +82,10 @@ class Decoding(Settings):
     beam_size: Count = 5
     length_penalty: NonNegative = 1.0
     max_length_ratio: Positive = 2.0
-    precision: Literal["float32", "float16", "bfloat16", "int8"] = "float32"
+    precision: Precision = "float32"
+
+    def with_beam(self, size: int | None) -> Self:
+        return self.model_copy(update={"beam_size": size or self.beam_size})
 
 
 class Runtime(Settings):

@@ -1,12 +1,13 @@
 """Lays a few values over params.yaml, and keeps its comments."""
 
+import io
 from collections.abc import Iterator
+from copy import copy, deepcopy
 from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from teachback.config.starter import dump_params
 from teachback.errors import UserError
 
 
@@ -20,21 +21,41 @@ def with_overrides(params: str, overrides: str) -> str:
         return params
     if not isinstance(wanted, dict):
         raise UserError(f"write overrides like {{training.seed: 2}}, not {overrides!r}")
-    values = YAML().load(params)
-    for (*sections, key), value in _leaves(wanted, []):
+    return edited(params, wanted)
+
+
+def edited(params: str, overrides: dict[Any, Any]) -> str:
+    return dump_params(lay_over(YAML().load(params), overrides))
+
+
+def lay_over(values: dict[Any, Any], overrides: dict[Any, Any]) -> dict[Any, Any]:
+    """A copy of `values`, with those changes."""
+    values = deepcopy(values)
+    for (*sections, key), value in leaves(overrides):
         section = values
         for name in sections:
-            if not isinstance(section.get(name), dict):
-                section[name] = {}
+            own = section.get(name)
+            # A copy, because a YAML anchor may share this section with another.
+            section[name] = copy(own) if isinstance(own, dict) else {}
             section = section[name]
         section[key] = value
-    return dump_params(values)
+    return values
 
 
-def _leaves(values: dict[Any, Any], section: list[str]) -> Iterator[tuple[list[str], Any]]:
+def leaves(values: dict[Any, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
     for key, value in values.items():
-        path = [*section, *str(key).split(".")]
+        path = tuple(str(key).split("."))
         if isinstance(value, dict) and value:
-            yield from _leaves(value, path)
+            yield from ((path + rest, leaf) for rest, leaf in leaves(value))
         else:
             yield path, value
+
+
+def dump_params(values: Any) -> str:
+    yaml, text = YAML(), io.StringIO()
+    yaml.width = 10_000
+    yaml.representer.add_representer(
+        type(None), lambda self, _: self.represent_scalar("tag:yaml.org,2002:null", "null")
+    )
+    yaml.dump(values, text)
+    return text.getvalue()

@@ -1,8 +1,9 @@
 """params.yaml as a whole: one section for each step of the recipe."""
 
-from typing import Annotated, Literal, get_args
+import math
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from teachback.config.base import (
     Count,
@@ -27,12 +28,16 @@ from teachback.config.models import (
     TaskWeights,
     Training,
 )
+from teachback.config.outside import Pretrained
 from teachback.config.tracking import Tracking
+from teachback.config.trials import MAIN, Trial
 
-Profile = Literal["demo", "small", "wmt21"]
+Profile = Literal["demo", "small", "gpu", "wmt21"]
 Metric = Literal["bleu", "chrf"]
-FinalCandidate = Literal["baseline", "student", "teacher-bt1", "combination"]
-SCRATCH = "scratch"
+FinalCandidate = Literal["baseline", "student", "teacher", "teacher-bt1", "combination"]
+SCRATCH, TEACHER = "scratch", "teacher"
+# In a setting, both stand for the last teacher, however many rounds of back-translation there are.
+TEACHER_NAMES = (TEACHER, "teacher-bt1")
 _SystemName = Annotated[
     str, Field(pattern=r"^[a-z][a-z0-9_-]*$"), expecting("a name in lower case, such as last-year")
 ]
@@ -40,17 +45,26 @@ _Folders = Annotated[dict[Direction, Annotated[str, Field(min_length=1)]], Field
 _Share = Annotated[float, Field(gt=0, lt=1)]
 
 
+def teacher_name(rounds_learnt: int) -> str:
+    return f"{TEACHER}-bt{rounds_learnt}" if rounds_learnt else TEACHER
+
+
 class TrainedStep(Settings):
     training: Training = Field(default_factory=Training)  # only the keys written here count
 
 
 class Baseline(TrainedStep):
-    init: str = SCRATCH  # or an imported system
+    init: str = SCRATCH
     model: Architecture = Field(default_factory=Architecture)
 
 
+class Control(TrainedStep):
+    enabled: bool = False
+
+
 class Multilingual(TrainedStep):
-    init: str = SCRATCH  # or an imported system
+    enabled: bool = True
+    init: str = SCRATCH
     model: Architecture = Field(default_factory=Architecture)
     objectives: OneOrMore[Objective] = Field(default_factory=lambda: list(get_args(Objective)))
     temperature: PositiveRamp = 5.0
@@ -60,24 +74,34 @@ class Multilingual(TrainedStep):
 
 
 class SyntheticText(Settings):
+    enabled: bool = True
+    teacher: str | None = None  # an outside system
     max_lines: Count | None = None
     shards: Count = 1
+    beam_size: Count | None = None
+
+
+class BackTranslation(SyntheticText):
+    rounds: Annotated[int, Field(ge=1, le=10)] = 2
+    tag: bool = True
 
 
 class TeacherBt1(TrainedStep):
-    init: Literal["scratch", "teacher"] = "teacher"
+    init: str = TEACHER
     bt_share: _Share | None = None
 
 
 class Student(TrainedStep):
-    init: Literal["scratch", "baseline"] = "baseline"
+    init: str = "baseline"
     kd_ratios: OneOrMore[Positive] = Field(default_factory=lambda: [1.0, 2.0])
     use_bitext: bool = True
 
 
 class Combination(TrainedStep):
+    enabled: bool = True
+    teacher: str | None = None  # an outside system
     model: Architecture = Field(default_factory=Architecture)  # over multilingual.model
-    init: Literal["scratch", "teacher-bt1"] = "teacher-bt1"
+    init: str = "teacher-bt1"
     with_source: Annotated[
         bool | list[Direction], expecting("true, false or a list of directions such as [ha-en]")
     ] = False
@@ -104,10 +128,12 @@ class Config(Settings):
     vocabulary: Vocabularies = Field(default_factory=Vocabularies)
     engine: EngineName = "teachback"
     imported: dict[_SystemName, _Folders] = Field(default_factory=dict)
+    pretrained: dict[_SystemName, Pretrained] = Field(default_factory=dict)
     training: Training = Field(default_factory=Training)
     baseline: Baseline = Field(default_factory=Baseline)
+    control: Control = Field(default_factory=Control)
     multilingual: Multilingual = Field(default_factory=Multilingual)
-    back_translation: SyntheticText = Field(default_factory=SyntheticText)
+    back_translation: BackTranslation = Field(default_factory=BackTranslation)
     teacher_bt1: TeacherBt1 = Field(default_factory=TeacherBt1)
     distillation: SyntheticText = Field(default_factory=SyntheticText)
     student: Student = Field(default_factory=Student)
@@ -117,9 +143,76 @@ class Config(Settings):
     tracking: Tracking = Field(default_factory=Tracking)
     cluster: Cluster = Field(default_factory=Cluster)
     runtime: Runtime = Field(default_factory=Runtime)
+    variants: dict[_SystemName, dict[str, Any]] = Field(default_factory=dict)
+
+    _trial: Trial = PrivateAttr(MAIN)
+
+    @property
+    def trial(self) -> Trial:
+        """The variant and the seed that are laid over params.yaml here."""
+        return self._trial
+
+    @property
+    def trained_steps(self) -> dict[str, TrainedStep]:
+        """Those that `final` may descend from, by their keys."""
+        is_on = {
+            "baseline": True,
+            "multilingual": self.multilingual.enabled,
+            "teacher_bt1": self.bt_rounds > 1,
+            "student": True,
+            "combination": self.combination.enabled,
+        }
+        return {key: getattr(self, key) for key in is_on if is_on[key]}
 
     def training_of(self, step: TrainedStep) -> Training:
         return step.training.over(self.training)
+
+    @property
+    def control_training(self) -> Training:
+        """The baseline's, for as many updates and tokens as the longest chain to `final`."""
+        own = self.control.training.over(self.training_of(self.baseline))
+        times = {"baseline": self.student.init == "baseline", "teacher_bt1": self.bt_rounds - 1}
+        chain = [
+            self.training_of(step)
+            for key, step in self.trained_steps.items()
+            for _ in range(times.get(key, 1))
+        ]
+        tokens = sum(each.updates * each.batch_tokens for each in chain)
+        updates = max(sum(each.updates for each in chain), math.ceil(tokens / own.batch_tokens))
+        return self.control.training.over(own.model_copy(update={"updates": updates}))
+
+    @property
+    def objectives(self) -> list[Objective]:
+        return self.multilingual.objectives if self.multilingual.enabled else []
+
+    @property
+    def possible_teachers(self) -> list[Objective]:
+        return [self.selection.teacher] if self.selection.teacher else self.objectives
+
+    @property
+    def bt_rounds(self) -> int:
+        """Each after the first needs a teacher of our own, trained on the one before."""
+        if not self.back_translation.enabled:
+            return 0
+        return self.back_translation.rounds if self.multilingual.enabled else 1
+
+    @property
+    def last_teacher(self) -> str:
+        return teacher_name(max(0, self.bt_rounds - 1))
+
+    @property
+    def pinned_final(self) -> str | None:
+        return self.last_teacher if self.selection.final in TEACHER_NAMES else self.selection.final
+
+    def has_teacher(self, step: SyntheticText | Combination, direction: Direction) -> bool:
+        if not step.enabled or self.multilingual.enabled:
+            return step.enabled
+        return step.teacher is not None and direction in self.directions_of(step.teacher)
+
+    def directions_of(self, outside_system: str) -> list[Direction]:
+        if pretrained := self.pretrained.get(outside_system):
+            return pretrained.directions or list(self.data.directions)
+        return list(self.imported[outside_system])
 
     @property
     def identifiers(self) -> dict[str, Identifier]:

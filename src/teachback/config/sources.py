@@ -63,6 +63,18 @@ class SystemFolder(Location):
     """A system from outside the workspace."""
 
 
+class ModelFolder(Location):
+    """A Hugging Face model."""
+
+
+class Parent(Location):
+    """The result of an earlier run: a registered version, by its URI."""
+
+
+class ParentVocabularies(Parent):
+    """Those of an earlier run, named by its id, its label, or a version that it registered."""
+
+
 class File(Reading, Location):
     @property
     def location(self) -> Location:

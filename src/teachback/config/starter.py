@@ -1,8 +1,8 @@
 """Writes a new workspace's params.yaml: a profile, fitted to the user's pairs and files."""
 
-import io
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from teachback.config.languages import Pair
+from teachback.config.overrides import dump_params, with_overrides
 from teachback.config.schema import Profile
 from teachback.config.sources import LANGUAGE_PLACEHOLDER
 from teachback.config.tracking import project_name_for
@@ -21,24 +22,35 @@ _DATA_SECTION = re.compile(r"^data:\n(?: .*\n)+", re.MULTILINE)
 _PROJECT = re.compile(r"^  project: \w+ +#", re.MULTILINE)
 
 
+@dataclass(frozen=True)
+class OwnFiles:
+    """One pair's text, wherever it is."""
+
+    bitext: Path
+    monolingual: dict[str, list[Path]]
+
+
 def starter_params(
     profile: Profile,
     workspace: Path,
-    corpus: Path | None = None,
+    corpus: Path | OwnFiles | None = None,
     pairs: Sequence[Pair] = (),
     helpers: Sequence[Pair] = (),
 ) -> str:
-    text = files("teachback.config").joinpath("profiles", f"{profile}.yaml").read_text("utf-8")
+    text = _profile(profile)
     project = dump_params({"project": project_name_for(workspace)}).strip()
     text = _PROJECT.sub(lambda _: f"  {project:<23} #", text)
     if not (corpus or pairs or helpers):
         return text
     own_data = YAML(typ="safe").load(text)["data"]
     own_pairs = [Pair.parse(name) for name in own_data["pairs"]]
-    pairs = pairs or (_pairs_in(corpus) if corpus else own_pairs)
+    pairs = pairs or (_pairs_in(corpus) if isinstance(corpus, Path) else own_pairs)
     pairs = list(dict.fromkeys([*pairs, *helpers]))
 
-    data = _in_folder(pairs, corpus, workspace)
+    if isinstance(corpus, OwnFiles):
+        data = _in_files(pairs[0], corpus, workspace)
+    else:
+        data = _in_folder(pairs, corpus, workspace)
     if profile == "demo" and not corpus:
         data = _generated(pairs, own_data)
     elif profile == "wmt21" and not corpus:  # its own addresses, as far as it has them
@@ -55,6 +67,14 @@ def starter_params(
             entry["vocabulary_size"] = own["vocabulary_size"]
     section = dump_params({"data": {"seed": own_data["seed"], **data}})
     return _without_absent_languages(_DATA_SECTION.sub(lambda _: section, text, count=1), pairs)
+
+
+def _profile(name: Profile) -> str:
+    text = files("teachback.config").joinpath("profiles", f"{name}.yaml").read_text("utf-8")
+    if name != "gpu":
+        return text
+    heading, small = text.partition("\n")[0], _profile("small").partition("\n")[2]
+    return with_overrides(f"{heading}\n{small}", text)
 
 
 def _languages(pairs: Sequence[Pair]) -> list[str]:
@@ -82,13 +102,27 @@ def _pairs_in(corpus: Path) -> list[Pair]:
         raise UserError(f"{corpus / 'parallel'}: {error}, or choose with --pairs") from None
 
 
+def _in_files(pair: Pair, given: OwnFiles, workspace: Path) -> dict[str, Any]:
+    def source(path: Path) -> str:
+        if not path.is_file():
+            raise UserError(f"{path} is not a file")
+        return str(_seen_from(workspace, path))
+
+    return {
+        "pairs": {str(pair): {"train": [source(given.bitext)]}},
+        "monolingual": {x: list(map(source, paths)) for x, paths in given.monolingual.items()},
+    }
+
+
+def _seen_from(workspace: Path, path: Path) -> Path:
+    """Relative if it is inside, so that the workspace can be moved."""
+    path, workspace = path.resolve(), workspace.resolve()
+    return path.relative_to(workspace) if path.is_relative_to(workspace) else path
+
+
 def _in_folder(pairs: Sequence[Pair], corpus: Path | None, workspace: Path) -> dict[str, Any]:
     """With no corpus, the paths where one is expected."""
-    root = _EXPECTED_CORPUS
-    if corpus:
-        root = corpus.resolve()
-        if root.is_relative_to(workspace.resolve()):
-            root = root.relative_to(workspace.resolve())
+    root = _seen_from(workspace, corpus) if corpus else _EXPECTED_CORPUS
     return {
         "pairs": {
             str(pair): {
@@ -132,13 +166,3 @@ def _without_absent_languages(text: str, pairs: Sequence[Pair]) -> str:
         for direction in set(with_source) - primary:
             with_source.remove(direction)
     return dump_params(params)
-
-
-def dump_params(values: Any) -> str:
-    yaml, text = YAML(), io.StringIO()
-    yaml.width = 10_000
-    yaml.representer.add_representer(
-        type(None), lambda self, _: self.represent_scalar("tag:yaml.org,2002:null", "null")
-    )
-    yaml.dump(values, text)
-    return text.getvalue()

@@ -10,6 +10,8 @@ from teachback.corpus.folder import Row
 # Returns the reason to drop a row, or None to keep it.
 Filter = Callable[[Row], str | None]
 
+_REASONS_SHOWN = 6  # in a message; the report on the data has them all
+
 
 def first_fault(filters: Sequence[Filter], row: Row) -> str | None:
     for find_fault in filters:
@@ -44,5 +46,8 @@ class Funnel:
         return {"read": self.read, "kept": self.kept, "dropped": dict(self.dropped.most_common())}
 
     def __str__(self) -> str:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.dropped.most_common())
+        commonest = dict(self.dropped.most_common(_REASONS_SHOWN))
+        if rest := self.dropped.total() - sum(commonest.values()):
+            commonest["for other reasons"] = rest
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in commonest.items())
         return f"kept {self.kept:,} of {self.read:,}" + (f" (dropped {reasons})" if reasons else "")

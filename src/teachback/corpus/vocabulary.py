@@ -25,7 +25,7 @@ class Vocabulary:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._processor = sentencepiece.SentencePieceProcessor(model_proto=path.read_bytes())
+        self._processor = load_sentencepiece(path)
 
     def __len__(self) -> int:
         return len(self._processor)
@@ -76,6 +76,16 @@ class Vocabulary:
                 words.append([])
             words[-1].append(token)
         return words
+
+
+def load_sentencepiece(path: Path) -> sentencepiece.SentencePieceProcessor:
+    try:
+        (processor := sentencepiece.SentencePieceProcessor()).LoadFromSerializedProto(
+            path.read_bytes()
+        )
+    except (FileNotFoundError, RuntimeError):
+        raise UserError(f"{path} is not a SentencePiece model, or is damaged or missing") from None
+    return processor
 
 
 def language_piece(language: str) -> str:

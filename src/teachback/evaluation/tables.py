@@ -18,7 +18,7 @@ _ABSENT = "-"
 class Cell:
     value: float
     interval: float | None = None
-    # By what it was tested against, `baseline` or `previous`: the gain, and its p-value.
+    # By what it was tested against, `baseline`, `control` or `previous`: the gain, and its p-value.
     tests: Mapping[str, tuple[float, float]] | None = None
 
     def verdict(self, against: str) -> int:
@@ -73,9 +73,10 @@ def _cell(
     systems: Mapping[str, Mapping[str, Scores]], system: str, direction: str, metric: str
 ) -> Cell:
     own = systems[system][direction]
+    others = {"baseline": "baseline", "control": "control", "previous": own.get("previous", "")}
     tests = {
         role: (own[metric] - systems[other][direction][metric], own[f"{metric}_p_{role}"])
-        for role, other in (("baseline", "baseline"), ("previous", own.get("previous", "")))
+        for role, other in others.items()
         if f"{metric}_p_{role}" in own
     }
     return Cell(own[metric], own.get(f"{metric}_ci"), tests)

@@ -8,7 +8,7 @@ from teachback.config.languages import Direction
 from teachback.corpus.vocabulary import Vocabulary
 from teachback.fairseq.checkpoint import write_checkpoint
 from teachback.fairseq.dataset import write_dictionaries
-from teachback.translation.manifest import VOCABULARY, WEIGHTS, read_manifest
+from teachback.translation.manifest import VOCABULARY, WEIGHTS, TrainedManifest, read_manifest
 from teachback.translation.standalone import SENTENCEPIECE, Format
 
 CHECKPOINT = "model.pt"
@@ -16,6 +16,7 @@ CHECKPOINT = "model.pt"
 
 def _write(system: Path, direction: Direction, out: Path) -> None:
     weights, manifest = load_file(system / WEIGHTS), read_manifest(system)
+    assert isinstance(manifest, TrainedManifest)
     write_checkpoint(weights, manifest, direction, out / CHECKPOINT)
     write_dictionaries(Vocabulary(system / VOCABULARY), out, direction.languages)
 

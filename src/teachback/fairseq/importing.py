@@ -101,10 +101,7 @@ def _checked_pieces(side: SideFiles, rows: int) -> list[str]:
             f"{side.dictionary} gives {len(pieces):,} ids, and the model has {rows:,}; "
             "name the dictionary that it was trained with in --dictionary"
         )
-    try:
-        known = Vocabulary(side.sentencepiece).ids
-    except RuntimeError:
-        raise UserError(f"{side.sentencepiece} is not a SentencePiece model") from None
+    known = Vocabulary(side.sentencepiece).ids
     words = [each for each in pieces[len(SPECIAL_PIECES) :] if not each.startswith("madeupword")]
     if (shared := sum(word in known for word in words)) < _LEAST_SHARE_KNOWN * len(words):
         raise UserError(

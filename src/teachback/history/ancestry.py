@@ -1,16 +1,25 @@
 """Everything that went into a model, a corpus or a score, down to the raw files."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from teachback.history.archive import Archive
 from teachback.history.objects import NotAtHand
+from teachback.history.parents import Parentage
 from teachback.history.run import Artifact, Run, Step, job_settings
 from teachback.history.subjects import Subject
 from teachback.pipeline import layout
 
+_SHOWN_FACTS = ("winner", "checkpoints", "revision")
+
 
 def trace(subject: Subject, archive: Archive) -> dict[str, Any]:
-    """As JSON. The stages go from the subject back to the sources."""
+    """As JSON. The stages go from the subject back to the sources, and then into earlier runs."""
+    own = _within_its_run(subject, archive)
+    return own | {"earlier": list(_earlier(own, archive))}
+
+
+def _within_its_run(subject: Subject, archive: Archive) -> dict[str, Any]:
     run = subject.run
     steps = {step.stage: step for step in subject.steps}
     for name in reversed(run.steps):
@@ -33,6 +42,27 @@ def trace(subject: Subject, archive: Archive) -> dict[str, Any]:
     }
 
 
+def _earlier(own: dict[str, Any], archive: Archive) -> Iterator[dict[str, Any]]:
+    """Each run once, newest first, however many of its results were passed on."""
+    wanted = _parents(own)
+    for run in reversed(archive.stored):
+        if stages := {stage for run_id, stage in wanted if run_id == run.id}:
+            steps = [step for name, step in run.steps.items() if name in stages]
+            products = [each for step in steps for each in step.products]
+            passed_on = [x for x in products if not x.path.is_relative_to(layout.CHECKPOINTS)]
+            try:
+                found = _within_its_run(Subject(run, steps, passed_on), archive)
+            except NotAtHand:  # as in a clone that pulled only the latest run
+                continue
+            wanted |= _parents(found)
+            yield found
+
+
+def _parents(ancestry: dict[str, Any]) -> set[tuple[str, str]]:
+    parents = (source["parent"] for source in ancestry["sources"] if "parent" in source)
+    return {(each["run"], stage) for each in parents for stage in each["made_by"]}
+
+
 def describe_run(run: Run) -> dict[str, Any]:
     return {"id": run.id, **run.about.model_dump(mode="json", exclude={"format", "sources"})}
 
@@ -44,7 +74,7 @@ def _artifact(artifact: Artifact) -> dict[str, str]:
 def _stage(step: Step, run: Run, archive: Archive) -> dict[str, Any]:
     made_in = archive.first_with(run.steps[step.stage]) or run
     record = step.record(archive.objects)
-    facts = {key: fact for key, fact in record.facts.items() if key in ("winner", "checkpoints")}
+    facts = {key: fact for key, fact in record.facts.items() if key in _SHOWN_FACTS}
     return {
         "stage": step.stage,
         "kind": record.kind,
@@ -60,7 +90,8 @@ def _stage(step: Step, run: Run, archive: Archive) -> dict[str, Any]:
 
 def _source(copy: Artifact, run: Run, archive: Archive) -> dict[str, Any]:
     try:
-        files = archive.objects.files(copy.md5)
+        files, parent = archive.objects.files(copy.md5), Parentage.of(copy, archive.objects)
     except NotAtHand:
-        files = {}
-    return _artifact(copy) | {"origin": run.about.sources.get(copy.path), "files": files}
+        files, parent = {}, None
+    found = _artifact(copy) | {"origin": run.about.sources.get(copy.path), "files": files}
+    return found | ({"parent": parent.model_dump(exclude={"format"})} if parent else {})

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from pydantic import ValidationError
 
 from teachback.config.loading import PARAMS, parse_config
+from teachback.config.trials import MAIN
 from teachback.corpus.fetching import file_digest
 from teachback.errors import UserError
 from teachback.history.changes import LONGEST_LABEL, describe_change
@@ -72,7 +73,8 @@ class Archive:
             _write_run(run)
             self.stored.append(run)
         if label:
-            about = run.about.model_copy(update={"label": " ".join(label.split())[:LONGEST_LABEL]})
+            label = self._label(" ".join(label.split())[:LONGEST_LABEL])
+            about = run.about.model_copy(update={"label": label})
             self.current = self.stored[self.stored.index(run)] = replace(run, about=about)
             _write_about(about, layout.HISTORY / run.id)
 
@@ -118,7 +120,7 @@ class Archive:
         return steps
 
     def _new_run(self, steps: list[Step]) -> Run:
-        sources = build_graph(parse_config(self.lock.params)).sources
+        sources = build_graph(parse_config(self.lock.params, trial=self.lock.trial)).sources
         about = About(
             date=datetime.now(UTC),
             label="",
@@ -128,8 +130,15 @@ class Archive:
         )
         names = [CHECK, *(step.stage for step in steps)]
         run = Run(run_id(steps), about, Lock.of({name: self.lock.stages[name] for name in names}))
-        label = describe_change(self.stored[-1] if self.stored else None, run)
-        return replace(run, about=about.model_copy(update={"label": label}))
+        same_trial = (each for each in reversed(self.stored) if each.lock.trial == self.lock.trial)
+        earlier = next(same_trial, None)
+        change = describe_change(earlier, run) if earlier or self.lock.trial == MAIN else ""
+        return replace(run, about=about.model_copy(update={"label": self._label(change)}))
+
+    def _label(self, text: str) -> str:
+        """It starts with the variant and the seed, if the run is not the main one."""
+        trial = "" if self.lock.trial == MAIN else str(self.lock.trial)
+        return text if text.startswith(trial) else ": ".join(filter(None, [trial, text]))
 
 
 def _read_run(about: Path) -> Run:

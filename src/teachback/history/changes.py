@@ -24,7 +24,7 @@ def compare(old: Run, new: Run, objects: Objects) -> dict[str, Any]:
         "to": new.id,
         "code": {"from": old.about.teachback, "to": new.about.teachback},
         "settings": _changed_settings(old, new),
-        "sources": _changed_sources(old, new),
+        "sources": changed_sources(old, new),
         "reran": {
             name: _why(old.steps.get(name), step, before.get(name), after[name])
             for name, step in new.steps.items()
@@ -41,7 +41,7 @@ def describe_change(old: Run | None, new: Run) -> str:
     if not old:
         return "first run"
     changes = [f"{key}={as_text(each['to'])}" for key, each in _changed_settings(old, new).items()]
-    changes = [f"new {name}" for name in _changed_sources(old, new)] + changes
+    changes = [f"new {name}" for name in changed_sources(old, new)] + changes
     if not changes:
         shared = old.steps.keys() & new.steps.keys()
         if any(old.steps[name].fingerprint != new.steps[name].fingerprint for name in shared):
@@ -70,7 +70,7 @@ def _shown_settings(run: Run) -> dict[str, Any]:
     return {k: without_secrets(v) if isinstance(v, str) else v for k, v in run.settings.items()}
 
 
-def _changed_sources(old: Run, new: Run) -> dict[str, dict[str, Any]]:
+def changed_sources(old: Run, new: Run) -> dict[str, dict[str, Any]]:
     before, after = _raw_hashes(old), _raw_hashes(new)
     return {
         name: {"from": before[name], "to": after[name]}

@@ -9,7 +9,9 @@ from teachback.history.run import Run, Step
 from teachback.pipeline import layout
 
 # Lineage needs the records and the raw text, which the user may since have overwritten.
-_ALWAYS_KEPT = (layout.RECORDS, layout.RAW, layout.SPLITS, layout.REPORTS)
+_FOR_LINEAGE = (layout.RECORDS, layout.RAW, layout.SPLITS, layout.REPORTS)
+_FOR_COMPARING = (layout.HELD_OUT, layout.TRANSLATIONS)
+_ALWAYS_KEPT = (*_FOR_LINEAGE, *_FOR_COMPARING, layout.VOCABULARIES)  # which may yet be frozen
 
 
 def find_garbage(archive: Archive, runs: Collection[Run], models: Collection[str]) -> list[Path]:

@@ -1,5 +1,6 @@
 """A run: what each stage read and wrote, by DVC's hashes."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,12 +14,12 @@ from teachback.config.schema import Config
 from teachback.history.objects import Objects
 from teachback.pipeline import layout
 from teachback.pipeline.fingerprint import short_hash
-from teachback.pipeline.graph import CHECK
+from teachback.pipeline.graph import CHECK, J
 from teachback.pipeline.lock import Lock
 from teachback.stages.record import Record
 
 _ID_LENGTH = 8
-_DECIDE_NOTHING = {"runtime", "tracking", "cluster"}
+_DECIDE_NOTHING = {"runtime", "tracking", "cluster", "variants"}
 _OWN_PATHS = (f"{layout.OUTPUTS}/", f"{layout.REPORTS}/")
 
 
@@ -69,6 +70,9 @@ class Step:
     def record(self, objects: Objects) -> Record:
         return Record.model_validate_json(objects.read(self.record_md5))
 
+    def job(self, kind: type[J], objects: Objects) -> J:
+        return kind.model_validate_json(json.dumps(self.record(objects).job))
+
 
 class About(Settings):
     """What a lock does not say of its run."""
@@ -94,7 +98,7 @@ class Run:
 
     @cached_property
     def config(self) -> Config:
-        return parse_config(self.lock.params, name=f"the params.yaml of run {self.id}")
+        return parse_config(self.lock.params, f"the params.yaml of run {self.id}", self.lock.trial)
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass
 
 from teachback.config.loading import load_config, params_values, parse_config
-from teachback.config.overrides import with_overrides
+from teachback.config.overrides import leaves, with_overrides
 from teachback.config.schema import Config
 from teachback.errors import UserError
 from teachback.events import Events
@@ -52,12 +52,13 @@ def check_task(trigger: Trigger, outlet: Outlet, events: Events) -> None:
     launch = Launch.model_validate_json(trigger.launch)
     require_valid_name(name := trigger.name or new_name())
     with pod.pod_workspace(params := with_overrides(launch.params, trigger.overrides)):
-        graph = build_graph(config := load_config())
+        graph = build_graph(config := load_config(trial=launch.trial))
+        _require_overrides_in_force(trigger.overrides, config)
         _require_same_pipeline(launch, config, graph)
         require_no_blockers(config, graph)
         write_jobs(config, graph, events, _lock_of_sources(launch))
 
-        layout.write_if_changed(layout.DVC_YAML, render_one_stage(None))
+        layout.write_if_changed(layout.DVC_YAML, render_one_stage(graph.trial))
         with open_ledger() as ledger:
             ledger.commit(CHECK)
         entry = Lock().stages[CHECK]
@@ -84,8 +85,16 @@ def check_task(trigger: Trigger, outlet: Outlet, events: Events) -> None:
     events.note(f"when this run has ended, `teachback pull {name}` fetches it")
 
 
+def _require_overrides_in_force(overrides: str, config: Config) -> None:
+    variant = config.trial.variant
+    own = dict(leaves(config.variants.get(variant, {})))
+    for key, _ in leaves(params_values(overrides) or {}):
+        if key in own:
+            raise UserError(f"the variant {variant} sets {'.'.join(key)} itself; {_RECOMPILE}")
+
+
 def _require_same_pipeline(launch: Launch, config: Config, graph: Graph) -> None:
-    compiled = parse_config(params_values(launch.params))
+    compiled = parse_config(params_values(launch.params), trial=launch.trial)
     for section in ("cluster", "tracking"):
         if getattr(config, section) != getattr(compiled, section):
             raise UserError(f"`{section}` is fixed in the compiled pipeline; {_RECOMPILE}")

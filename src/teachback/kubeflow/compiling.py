@@ -9,7 +9,8 @@ from typing import Any
 from kfp import dsl
 
 from teachback.config.cluster import Cluster
-from teachback.config.loading import PARAMS, load_config
+from teachback.config.loading import PARAMS
+from teachback.config.schema import Config
 from teachback.errors import UserError
 from teachback.events import Events
 from teachback.history.secrets import has_password
@@ -23,7 +24,6 @@ from teachback.pipeline.fingerprint import short_hash
 from teachback.pipeline.graph import CHECK, PUBLISH, Graph
 from teachback.pipeline.lock import Lock
 from teachback.pipeline.origins import take_inventory
-from teachback.pipeline.recipe import build_graph
 
 MOST_BYTES = 1_000_000  # Argo keeps a workflow in one Kubernetes object
 _MOST_LAUNCH_BYTES = 120_000  # Linux's limit on one argument is 128 KiB
@@ -42,8 +42,7 @@ class Compiled:
     components: set[str]  # their YAML
 
 
-def compile_workspace(events: Events) -> Compiled:
-    graph = build_graph(config := load_config())
+def compile_workspace(config: Config, graph: Graph, events: Events) -> Compiled:
     if (tasks := len(graph.stages) + 2) * _LEAST_BYTES_A_TASK > MOST_BYTES:
         raise UserError(f"{tasks} tasks are more than Kubeflow can hold in one run; {_SMALLER}")
     for blocker in graph.blockers:
@@ -76,6 +75,7 @@ def _launch(graph: Graph, project: str, remote_options: dict[str, str], events: 
     frozen = [name for name, stage in graph.stages.items() if stage.job.frozen_outputs]
     launch = Launch(
         params=params,
+        trial=graph.trial,
         project=project,
         shape=short_hash(render_dvc_yaml(graph)),
         remote_options=remote_options,

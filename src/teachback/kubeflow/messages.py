@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from teachback.config.base import Settings
+from teachback.config.trials import MAIN, Trial
 from teachback.pipeline.lock import Entry
 from teachback.pipeline.machine import Machine
 
@@ -15,6 +16,7 @@ class Launch(Settings):
 
     format: Literal[1] = 1
     params: str  # the text of params.yaml
+    trial: Trial = MAIN
     project: str
     shape: str  # a hash of dvc.yaml
     remote_options: dict[str, str]

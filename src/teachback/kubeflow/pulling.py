@@ -31,9 +31,10 @@ def pull_result(result: Result, results: Results, force: bool) -> None:
             layout.write_if_changed(KEPT_PARAMS, own)
         if not is_same:
             layout.write_if_changed(PARAMS, result.params)
-        write_generated_files(build_graph(load_config()))
+        lock = Lock.of(result.lock)
+        write_generated_files(build_graph(load_config(trial=lock.trial)))
         results.pull_run(result.run)
-        Lock.of(result.lock).write(layout.DVC_LOCK)
+        lock.write(layout.DVC_LOCK)
         with open_ledger() as ledger:
             ledger.pull()
 

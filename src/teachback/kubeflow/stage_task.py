@@ -36,7 +36,7 @@ class StageTask:
         """`work` runs a stage in the current workspace, as it does under DVC."""
         name, briefing = self._name, self._briefing
         with pod.pod_workspace(briefing.params):
-            stage = build_graph(load_config()).stages[name]
+            stage = build_graph(load_config(trial=briefing.launch.trial)).stages[name]
             fingerprint = json.loads(briefing.fingerprints)[name]
             wanted = run_cache.entry_before_running(stage, fingerprint, Lock.of(ancestors))
             if entry := self._find(stage, run_cache.key_of(wanted)):

@@ -5,7 +5,6 @@ import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
-from teachback.config.loading import load_config
 from teachback.config.schema import Config
 from teachback.errors import UserError
 from teachback.events import Events
@@ -17,22 +16,21 @@ from teachback.pipeline.graph import Graph, Stage
 from teachback.pipeline.lock import Lock
 from teachback.pipeline.machine import Machine, workspace_lock
 from teachback.pipeline.origins import Inventory, take_inventory
-from teachback.pipeline.recipe import build_graph
 from teachback.stages.record import Order
 
 _NO_POLYGLOT = (
     "language_id names polyglot, which is not installed; install teachback with its [polyglot] "
     "extra, or name cld2, the engine inside it"
 )
+_NO_TRANSFORMERS = "`pretrained` needs transformers; install teachback with its [pretrained] extra"
 
 
-def check(events: Events, lock: Lock) -> None:
-    config = load_config()
-    graph = build_graph(config)
+def check(config: Config, graph: Graph, events: Events, lock: Lock) -> None:
     if layout.DVC_YAML.read_text(encoding="utf-8") != render_dvc_yaml(graph):
+        plan = " ".join(["teachback plan", *graph.trial.flags])
         raise UserError(
             f"{layout.DVC_YAML} is out of date: params.yaml now gives other stages. "
-            "Refresh it with `teachback plan`, or use `teachback run`, which does"
+            f"Refresh it with `{plan}`, or use `teachback run`, which does"
         )
     require_no_blockers(config, graph)
     write_jobs(config, graph, events, lock)
@@ -47,6 +45,7 @@ def blockers(config: Config, graph: Graph) -> list[str]:
     lacks_polyglot = "polyglot" in config.identifiers.values() and not find_spec("polyglot")
     lacks_fairseq = config.engine == "fairseq" and not installation.is_installed()
     missing = [_NO_POLYGLOT] * lacks_polyglot + [installation.NOT_INSTALLED] * lacks_fairseq
+    missing += [_NO_TRANSFORMERS] * bool(config.pretrained and not find_spec("transformers"))
     return graph.blockers + missing
 
 

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from teachback.config.languages import Pair
+from teachback.config.languages import Direction, Pair
 from teachback.config.schema import Config
-from teachback.config.sources import Location
+from teachback.config.sources import Location, ParentVocabularies
 from teachback.corpus.scored_sets import MAIN_TEST_SET
 from teachback.pipeline import layout
 from teachback.pipeline.graph import Graph
 from teachback.pipeline.source_steps import SourceSteps
 from teachback.stages.choose_identifiers import ChooseIdentifiers
+from teachback.stages.frozen_vocab import FreezeVocabulary
 from teachback.stages.held_out import HeldOutSets, HoldOut
 from teachback.stages.identifiers import LanguageFilter
 from teachback.stages.prepare import Prepare
@@ -39,6 +40,13 @@ class PreparedData:
     pair_vocabularies: dict[Pair, Path]
     multilingual_vocabulary: Path
     report: Path  # a record
+    pairs: dict[Direction, Pair]
+
+    def bitext_of(self, direction: Direction) -> Path:
+        return self.bitext[self.pairs[direction]]
+
+    def held_out_of(self, direction: Direction) -> HeldOutSets:
+        return self.held_out[self.pairs[direction]]
 
 
 def prepare_data(graph: Graph, config: Config) -> PreparedData:
@@ -73,9 +81,21 @@ def prepare_data(graph: Graph, config: Config) -> PreparedData:
         for pair in pairs
         if not data.pairs[pair].helper
     }
-    shared = steps.vocabulary("multilingual", text, config.vocabulary.multilingual_size)
+    learnt_from = {"monolingual": text, "bitext": sides, "both": all_text}
+    settings = config.vocabulary
+    shared = steps.vocabulary(
+        "multilingual", learnt_from[settings.multilingual_text], settings.multilingual_size
+    )
     return PreparedData(
-        held_out, bitext, monolingual, text, all_text, pair_vocabularies, shared, report
+        held_out,
+        bitext,
+        monolingual,
+        text,
+        all_text,
+        pair_vocabularies,
+        shared,
+        report,
+        data.directions,
     )
 
 
@@ -126,7 +146,7 @@ class _DataSteps(SourceSteps):
         if settings.fasttext_model != "bitext" and {"auto", "fasttext"} & set(wanted.values()):
             model = settings.fasttext_model
             location = model if isinstance(model, Location) else LID_176
-            given_model = self.copy("fasttext", {"model": location})[location]
+            (given_model,) = self.copy("fasttext", {"model": location})
         job = ChooseIdentifiers(
             wanted=wanted,
             bitext=bitext,
@@ -176,13 +196,18 @@ class _DataSteps(SourceSteps):
         return self.graph.producer(self.graph.add("report-data", job).out).record
 
     def vocabulary(self, name: str, text: Text, size: int) -> Path:
+        out = layout.VOCABULARIES / f"{name}.model"
+        if run := self.config.vocabulary.frozen_from:
+            (earlier,) = self.copy("parent-vocabularies", {"all": ParentVocabularies(path=run)})
+            frozen = FreezeVocabulary(earlier=earlier, languages=list(text), out=out)
+            return self.graph.add(f"vocab-{name}", frozen).out
         job = TrainVocabulary(
             text=text,
             size=size,
             algorithm=self.config.vocabulary.algorithm,
             lines_per_language=self.config.vocabulary.lines_per_language,
             seed=self.config.data.seed,
-            out=layout.VOCABULARIES / f"{name}.model",
+            out=out,
         )
         return self.graph.add(f"vocab-{name}", job).out
 

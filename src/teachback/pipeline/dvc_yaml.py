@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from teachback.config.loading import PARAMS
+from teachback.config.trials import Trial
 from teachback.pipeline import layout
 from teachback.pipeline.graph import CHECK, PUBLISH, Graph, Stage
 
@@ -27,9 +28,9 @@ def render_dvc_yaml(graph: Graph) -> str:
     """Names and paths here are ours, and made of letters, digits and `-_./+`: none needs quoting.
 
     No setting appears. A stage's one DVC parameter is the fingerprint that `check` takes of its
-    job, so this file changes only with the shape of the graph.
+    job, so this file changes only with the shape of the graph, or with the trial.
     """
-    lines = [GENERATED, "stages:", *_check()]
+    lines = [GENERATED, "stages:", *_check(graph.trial)]
     for stage in graph.stages.values():
         lines += _stage(stage)
     lines += [*_header(PUBLISH), *_paths("deps", (stage.record for stage in graph.last_stages))]
@@ -37,18 +38,26 @@ def render_dvc_yaml(graph: Graph) -> str:
     return "\n".join([*lines, _PLOTS]) + "\n"
 
 
-def render_one_stage(stage: Stage | None) -> str:
-    """For a pod. None is `check`."""
-    return "\n".join([GENERATED, "stages:", *(_stage(stage) if stage else _check())]) + "\n"
+def render_one_stage(stage: Stage | Trial) -> str:
+    """For a pod. A trial stands for its `check`."""
+    lines = _stage(stage) if isinstance(stage, Stage) else _check(stage)
+    return "\n".join([GENERATED, "stages:", *lines]) + "\n"
 
 
-def command_line(name: str) -> str:
-    return shlex.join(["sh", layout.LAUNCHER.as_posix(), name])
+def planned_trial() -> Trial:
+    """The variant and the seed that this workspace's dvc.yaml is for."""
+    text = layout.DVC_YAML.read_text(encoding="utf-8") if layout.DVC_YAML.exists() else ""
+    check = f"    cmd: {command_line(CHECK)}"
+    return Trial.from_command(next((x for x in text.splitlines() if x.startswith(check)), ""))
 
 
-def _check() -> list[str]:
+def command_line(name: str, *flags: str) -> str:
+    return shlex.join(["sh", layout.LAUNCHER.as_posix(), name, *flags])
+
+
+def _check(trial: Trial) -> list[str]:
     outputs = _paths("outs", [layout.JOBS, layout.FINGERPRINTS])
-    return [*_header(CHECK), _ALL_PARAMS, _ALWAYS, *outputs]
+    return [*_header(CHECK, *trial.flags), _ALL_PARAMS, _ALWAYS, *outputs]
 
 
 def _stage(stage: Stage) -> list[str]:
@@ -64,8 +73,8 @@ def _stage(stage: Stage) -> list[str]:
     ]
 
 
-def _header(name: str) -> list[str]:
-    return [f"  {name}:", f"    cmd: {command_line(name)}"]
+def _header(name: str, *flags: str) -> list[str]:
+    return [f"  {name}:", f"    cmd: {command_line(name, *flags)}"]
 
 
 def _paths(key: str, paths: Iterable[Path]) -> list[str]:

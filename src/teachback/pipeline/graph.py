@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TypeVar
 
-from teachback.config.languages import Direction
+from teachback.config.languages import Direction, choose_direction
 from teachback.config.sources import Location
+from teachback.config.trials import MAIN, Trial
 from teachback.errors import UserError
 from teachback.pipeline import layout
 from teachback.stages.job import Job
@@ -38,6 +40,7 @@ class Stage:
 
 @dataclass
 class Graph:
+    trial: Trial = MAIN
     stages: dict[str, Stage] = field(default_factory=dict)  # each after its parents
     systems: dict[str, System] = field(default_factory=dict)
     sources: dict[Path, Location] = field(default_factory=dict)  # by the folder of their copies
@@ -55,6 +58,15 @@ class Graph:
         self._producers.update(dict.fromkeys(stage.outputs, stage))
         return job
 
+    def add_system(self, name: str, directions: Iterable[Direction], folder: Path) -> Path:
+        """Makes it a row of the score tables."""
+        self.systems.setdefault(name, {}).update(dict.fromkeys(directions, folder))
+        return folder
+
+    def note(self, message: str) -> None:
+        if message not in self.notes:
+            self.notes.append(message)
+
     def producer(self, path: Path) -> Stage:
         return self._producers[path]
 
@@ -67,6 +79,16 @@ class Graph:
         parents = {name for stage in self.stages.values() for name in self.parents(stage)}
         return [stage for name, stage in self.stages.items() if name not in parents]
 
+    def stages_named(self, start: str) -> list[str]:
+        """That stage, or else those of which it is the first words, such as `baseline`."""
+        if start in self.stages:
+            return [start]
+        if found := [name for name in self.stages if name.startswith(f"{start}-")]:
+            return found
+        close = get_close_matches(start, self.stages, n=1)
+        hint = f"did you mean {close[0]}?" if close else "`dvc stage list` has their names"
+        raise UserError(f"there is no stage {start!r}; {hint}")
+
     def needed_for(self, targets: Iterable[str]) -> list[str]:
         """The targets and their ancestors, each after its parents."""
         needed = set(targets)
@@ -75,21 +97,27 @@ class Graph:
                 needed.update(self.parents(stage))
         return [name for name in self.stages if name in needed]
 
-    def find_system(self, name: str, direction: Direction) -> Path:
-        """The folder of a system that is on this machine."""
-        systems = self.systems
-        if name not in systems:
-            raise UserError(f"--system: there is no {name!r}; choose from {', '.join(systems)}")
-        if direction not in systems[name]:
-            covered = ", ".join(map(str, systems[name]))
-            others = [other for other, system in systems.items() if direction in system]
+    def system(self, name: str) -> System:
+        if name not in self.systems:
+            choices = ", ".join(self.systems)
+            raise UserError(f"--system: there is no {name!r}; choose from {choices}")
+        return self.systems[name]
+
+    def find_system(
+        self, name: str, source: str | None, target: str | None
+    ) -> tuple[Direction, Path]:
+        """The folder of a system that is on this machine, and the one direction that is meant."""
+        system = self.system(name)
+        if source and target and (asked := Direction((source, target))) not in system:
+            others = [other for other, covered in self.systems.items() if asked in covered]
             raise UserError(
-                f"{name} does not translate {direction}; it has {covered}"
+                f"{name} does not translate {asked}; it has {', '.join(map(str, system))}"
                 + (f". Try --system {others[-1]}" if others else "")
             )
-        if not (folder := systems[name][direction]).is_dir():
+        direction = choose_direction(system, source, target)
+        if not (folder := system[direction]).is_dir():
             raise UserError(f"{folder} is not here yet; run `teachback run`, or `dvc pull`")
-        return folder
+        return direction, folder
 
     def records_of(self, *kinds: type) -> list[Path]:
         return [stage.record for stage in self.stages.values() if isinstance(stage.job, kinds)]

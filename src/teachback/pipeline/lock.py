@@ -9,6 +9,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from teachback.config.loading import PARAMS
+from teachback.config.trials import Trial
 from teachback.errors import UserError
 from teachback.pipeline import layout
 from teachback.pipeline.graph import CHECK
@@ -35,6 +36,10 @@ class Lock:
     def params(self) -> dict[str, Any]:
         """All of params.yaml, as it was when `check` last passed."""
         return dict(self._params(CHECK, PARAMS))
+
+    @property
+    def trial(self) -> Trial:
+        return Trial.from_command(self.stages.get(CHECK, {}).get("cmd", ""))
 
     def fingerprint(self, stage: str) -> str:
         return str(self._params(stage, layout.FINGERPRINTS).get(stage, ""))

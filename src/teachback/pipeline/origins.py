@@ -8,7 +8,7 @@ from pathlib import Path
 
 from teachback.config.loading import PARAMS
 from teachback.config.origin import LocalFile, Origin
-from teachback.config.sources import Location, SystemFolder
+from teachback.config.sources import Location, ModelFolder, Parent, SystemFolder
 from teachback.corpus.fetching import file_digest
 from teachback.errors import UserError
 from teachback.events import Events
@@ -56,8 +56,12 @@ def take_inventory(graph: Graph, lock: Lock, events: Events) -> Inventory:
 
 
 def _find(location: Location, known: "_FileHashes", problems: list[str]) -> Origin:
-    if isinstance(location, SystemFolder):
+    if isinstance(location, Parent):
+        files = _files_under(parent_folder(location))
+    elif isinstance(location, SystemFolder):
         files = _system_files(location)
+    elif isinstance(location, ModelFolder):
+        files = _model_files(location)
     elif location.is_url:
         return Origin(location=location, files={})
     else:
@@ -80,6 +84,25 @@ def _system_files(location: SystemFolder) -> dict[str, Path]:
             f"{PARAMS}: imported: {location.path} is not a system's folder; "
             "`teachback import` makes one from a checkpoint"
         )
+    return _files_under(folder)
+
+
+def _model_files(location: ModelFolder) -> dict[str, Path]:
+    """Not its subfolders, which hold checkpoints and other formats."""
+    folder = Path(location.path).expanduser()
+    if folder.exists() and not (folder / "config.json").is_file():
+        raise UserError(
+            f"{PARAMS}: pretrained: {location.path} has no config.json; "
+            "give the folder that `save_pretrained` wrote"
+        )
+    return {path.name: path for path in sorted(folder.glob("[!.]*")) if path.is_file()}
+
+
+def parent_folder(parent: Parent) -> Path:
+    return layout.PARENTS / short_hash([type(parent).__name__, parent.path])
+
+
+def _files_under(folder: Path) -> dict[str, Path]:
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path for path in files}
 

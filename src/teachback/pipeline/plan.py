@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from teachback.config.loading import load_config
+from teachback.config.schema import Config
 from teachback.events import Events
 from teachback.pipeline.check import blockers, write_jobs
-from teachback.pipeline.graph import Stage
+from teachback.pipeline.graph import Graph, Stage
 from teachback.pipeline.ledger import open_ledger
-from teachback.pipeline.recipe import build_graph
 from teachback.pipeline.workspace import write_generated_files
 from teachback.stages.record import Order, read_record
 
@@ -21,9 +20,7 @@ class Plan:
     current: list[str]
 
 
-def make_plan(events: Events) -> Plan:
-    config = load_config()
-    graph = build_graph(config)
+def make_plan(config: Config, graph: Graph, events: Events) -> Plan:
     orders = write_jobs(config, graph, events)
     write_generated_files(graph)
     for blocker in blockers(config, graph):

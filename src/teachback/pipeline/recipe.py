@@ -1,63 +1,53 @@
-"""The recipe of Hendy et al. 2021. Every rendering of the pipeline starts from this graph."""
+"""The recipe of Hendy et al. 2021. Every rendering of the pipeline starts from this graph.
+
+A step that params.yaml switches off adds no stage, and gives None or nothing.
+"""
 
 from teachback.config.schema import Config
 from teachback.pipeline.data_steps import prepare_data
+from teachback.pipeline.decode_steps import DecodeSteps
 from teachback.pipeline.graph import Graph
 from teachback.pipeline.model_steps import ModelSteps
+from teachback.pipeline.outside_steps import OutsideSteps
 from teachback.pipeline.score_steps import score_and_report
-from teachback.pipeline.source_steps import SourceSteps
 
 
 def build_graph(config: Config) -> Graph:
-    graph = Graph()
-    imported = SourceSteps(graph, config).ingest_systems()
+    graph = Graph(config.trial)
+    outside = OutsideSteps(graph, config).systems()
     data = prepare_data(graph, config)
-    steps = ModelSteps(graph, config, data, imported)
-    primary, every_direction = config.data.primary_directions, config.data.directions
+    train = ModelSteps(graph, config, data, outside)
+    decode = DecodeSteps(graph, config, data, outside)
+    directions = config.data.primary_directions
 
-    baseline = {direction: steps.baseline(direction) for direction in primary}
+    baseline = {direction: train.baseline(direction) for direction in directions}
+    for direction in directions if config.control.enabled else ():
+        train.control(direction)
 
-    multilingual = {name: steps.multilingual(name) for name in config.multilingual.objectives}
-    teacher = steps.select_teacher(multilingual)
+    multilingual = {objective: train.multilingual(objective) for objective in config.objectives}
+    teacher = decode.select_teacher(multilingual)
 
-    bt1 = {direction: steps.back_translate("bt1", teacher, direction) for direction in primary}
-    teacher_bt1 = steps.teacher_bt1(teacher, bt1)
+    # The paper has two rounds: BT1 trains teacher-bt1, whose BT2 goes to the students.
+    bt = decode.back_translate(teacher, 1)
+    for number in range(1, config.bt_rounds):
+        teacher = train.next_teacher(teacher, bt, number)
+        bt = decode.back_translate(teacher, number + 1)
 
-    student, combination, final = {}, {}, {}
-    for direction in primary:
-        bt2 = steps.back_translate("bt2", teacher_bt1, direction)
-        kd = steps.translate_bitext("kd", teacher_bt1, direction)
+    for direction in directions:
+        kd = decode.distil(direction, teacher)
+        sweep = train.students(direction, baseline[direction], teacher, kd, bt.get(direction, []))
+        student = decode.select_student(direction, sweep)
 
-        sweep = {
-            ratio: steps.student(direction, baseline[direction], kd, ratio, bt2)
-            for ratio in config.student.kd_ratios
-        }
-        student[direction] = steps.select_student(direction, sweep)
-
-        # KD is the teacher's hypotheses on the bitext already.
-        hypotheses = steps.translate_bitext("hypotheses", student[direction], direction)
-        combination[direction] = steps.combine(
-            direction, teacher_bt1, kd, student[direction], hypotheses
-        )
+        hypotheses = decode.hypotheses(direction, teacher, kd, student)
+        combination = train.combiner(direction, teacher, *hypotheses) if hypotheses else None
 
         cheapest_first = {
             "baseline": baseline[direction],
-            "student": student[direction],
-            "teacher-bt1": teacher_bt1,
-            "combination": combination[direction],
+            "student": student,
+            config.last_teacher: teacher,
+            "combination": combination,
         }
-        final[direction] = steps.select_final(direction, cheapest_first)
+        decode.select_final(direction, cheapest_first)
 
-    graph.systems = {
-        "baseline": baseline,
-        **{name: dict.fromkeys(every_direction, model) for name, model in multilingual.items()},
-        "teacher-bt1": dict.fromkeys(every_direction, teacher_bt1),
-        "student": student,
-        "combination": combination,
-        "final": final,
-    }
-    for name, system in imported.items():
-        if scored := {each: system[each] for each in every_direction if each in system}:
-            graph.systems[name] = scored
-    score_and_report(graph, config, data)
+    score_and_report(graph, config, data, outside)
     return graph

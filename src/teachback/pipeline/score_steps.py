@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from teachback.config.languages import Direction
-from teachback.config.schema import Config
+from teachback.config.schema import Config, teacher_name
 from teachback.pipeline import layout
 from teachback.pipeline.data_steps import PreparedData
-from teachback.pipeline.graph import Graph
+from teachback.pipeline.graph import Graph, System
 from teachback.stages.evaluate import Evaluate
 from teachback.stages.off_target import OffTarget
 from teachback.stages.prepare import Prepare
@@ -18,7 +18,9 @@ from teachback.stages.training_job import TrainingJob
 from teachback.stages.translations import Translations
 
 
-def score_and_report(graph: Graph, config: Config, data: PreparedData) -> None:
+def score_and_report(
+    graph: Graph, config: Config, data: PreparedData, outside: dict[str, System]
+) -> None:
     directions, primary = config.data.directions, config.data.primary_directions
     dev = {each: data.held_out[pair].kept_out_dev for each, pair in directions.items()}
     tests = {each: data.held_out[pair].tests for each, pair in directions.items()}
@@ -33,15 +35,22 @@ def score_and_report(graph: Graph, config: Config, data: PreparedData) -> None:
         )
         return graph.add(f"evaluate-{name}", job).out
 
+    for name, system in outside.items():
+        if scored := {each: system[each] for each in directions if each in system}:
+            graph.systems[name] = scored
     systems = {"copy": evaluate("copy", dict.fromkeys(directions))}
     systems |= {name: evaluate(name, system) for name, system in graph.systems.items()}
     translations = Translations(systems=systems, dev=dev, tests=tests)
 
     significance = Significance(
         translations=translations,
-        baseline="baseline",
+        yardsticks=["baseline", *["control"] * config.control.enabled],
         previous=_previous_steps(config),
-        previous_by_choice={"teacher-bt1": graph.stages["select-teacher"].record},
+        previous_by_choice={
+            teacher_name(config.bt_rounds > 1): graph.stages["select-teacher"].record
+        }
+        if config.objectives
+        else {},
     )
     graph.add("significance", significance)
     graph.add(
@@ -64,12 +73,14 @@ def score_and_report(graph: Graph, config: Config, data: PreparedData) -> None:
 
 def _previous_steps(config: Config) -> dict[str, str]:
     """What each step of the recipe sets out to improve on."""
-    objectives = config.multilingual.objectives
-    plainest = "mt" if "mt" in objectives else "baseline"
+    plainest = "mt" if "mt" in config.objectives else "baseline"
+    own_teacher = config.last_teacher if config.objectives else "baseline"
     return {
         "baseline": "copy",
-        **{name: "baseline" if name == "mt" else plainest for name in objectives},
-        "student": "teacher-bt1",
+        "control": "baseline",
+        **{name: "baseline" if name == "mt" else plainest for name in config.objectives},
+        **{teacher_name(number): teacher_name(number - 1) for number in range(2, config.bt_rounds)},
+        "student": config.distillation.teacher or own_teacher,
         "combination": "student",
-        "final": "combination",
+        "final": "combination" if config.combination.enabled else "student",
     }

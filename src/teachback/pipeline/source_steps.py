@@ -6,9 +6,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 from teachback.config.schema import Config
-from teachback.config.sources import File, Location, Reading, ScoredSource, Source, SystemFolder
+from teachback.config.sources import File, Location, Reading, ScoredSource, Source
 from teachback.pipeline import layout
-from teachback.pipeline.graph import Graph, System
+from teachback.pipeline.graph import Graph
 from teachback.stages.generate import Generate
 from teachback.stages.held_out import ScoredText
 from teachback.stages.ingest import Ingest
@@ -51,16 +51,8 @@ class SourceSteps:
             texts.append(ScoredText(source=raw, direction=source.direction, references=references))
         return texts
 
-    def ingest_systems(self) -> dict[str, System]:
-        systems = {}
-        for name, paths in self.config.imported.items():
-            locations = {direction: SystemFolder(path=path) for direction, path in paths.items()}
-            folders = self.copy(f"imported-{name}", {str(k): v for k, v in locations.items()})
-            systems[name] = {direction: folders[each] for direction, each in locations.items()}
-        return systems
-
-    def copy(self, name: str, locations: dict[str, Location]) -> dict[Location, Path]:
-        """The folder of each location. The keys name those that are new."""
+    def copy(self, name: str, locations: dict[str, Location]) -> list[Path]:
+        """The folder of each location, in order. The keys name those that are new."""
         folders = {location: folder for folder, location in self.graph.sources.items()}
         new = {
             location: layout.RAW / name / label
@@ -70,7 +62,7 @@ class SourceSteps:
         if new:
             self.graph.sources |= {folder: location for location, folder in new.items()}
             self.graph.add(f"ingest-{name}", Ingest(out=sorted(new.values())))
-        return folders | new
+        return [(folders | new)[location] for location in locations.values()]
 
     def _files(self, key: str, name: str, source: Source, languages: Languages) -> list[RawFiles]:
         if source.path or source.files:
@@ -93,11 +85,11 @@ class SourceSteps:
         folders = self.copy(name, {"-".join(each): file.location for each, file in files.items()})
         return [
             RawFiles(
-                folder=folders[file.location],
+                folder=folder,
                 languages=list(languages),
                 reading=Reading(**{key: getattr(file, key) for key in Reading.model_fields}),
             )
-            for languages, file in files.items()
+            for (languages, file), folder in zip(files.items(), folders, strict=True)
         ]
 
 

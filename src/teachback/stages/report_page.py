@@ -14,7 +14,7 @@ from teachback.stages.record import Record
 from teachback.stages.translations import Translations
 
 _SAMPLES = 6
-_SAMPLED_SYSTEMS = ("baseline", "teacher-bt1", "student", "combination")
+_SAMPLED_SYSTEMS = ("baseline", "teacher", "student", "combination")  # how their names start
 
 Columns = tuple[list[str], list[str]]  # the primary directions, and the others
 
@@ -91,9 +91,9 @@ def _synthetic_funnels(records: Sequence[Record]) -> dict[str, Any]:
     funnels = {}
     for record in records:
         for name, counts in record.facts["data"].items() if record.is_training else ():
-            if name.startswith("bt1/"):
+            if name.startswith("bt") and "/" in name:
                 funnels[name.replace("/", " ")] = counts
-            elif name in ("bt2", "kd"):
+            elif name.startswith(("bt", "kd")):
                 funnels[f"{name} {record.job['direction']}"] = counts
     return dict(sorted(funnels.items()))
 
@@ -105,7 +105,7 @@ def _samples(
     for each in translations.read():
         if each.set_name == DEV and str(each.direction) in directions:
             sources, references = each.text.sources, each.text.references[0]
-            systems = [name for name in _SAMPLED_SYSTEMS if name in each.hypotheses]
+            systems = [name for name in each.hypotheses if name.startswith(_SAMPLED_SYSTEMS)]
             samples = [
                 Sample(sources[n], references[n], {x: each.hypotheses[x][n] for x in systems})
                 for n in sorted({len(sources) * step // _SAMPLES for step in range(_SAMPLES)})

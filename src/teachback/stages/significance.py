@@ -1,4 +1,4 @@
-"""Gives every score its 95% interval, and tests it against the baseline and the step before."""
+"""Gives every score its 95% interval, and tests it against the yardsticks and the step before."""
 
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from teachback.stages.translations import Translated, Translations
 
 class Significance(Job):
     translations: Translations
-    baseline: str
+    yardsticks: list[str]  # the baseline, and any control
     previous: dict[str, str]
     previous_by_choice: dict[str, Path]  # the record of the stage that chose it
 
@@ -41,7 +41,9 @@ class Significance(Job):
             resampled = {system: bootstrap.resample(lines) for system, lines in hypotheses.items()}
             for system, own in resampled.items():
                 found[system][f"{metric}_ci"] = own.interval
-                others = {"baseline": self.baseline, "previous": previous.get(system)}
+                others = {name: name for name in self.yardsticks} | {
+                    "previous": previous.get(system, "")
+                }
                 for role, other in others.items():
                     if other in resampled and other != system:
                         found[system][f"{metric}_p_{role}"] = own.p_value(resampled[other])

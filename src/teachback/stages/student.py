@@ -1,4 +1,4 @@
-"""A bilingual student: bitext, distilled bitext (upsampled) and the second back-translation."""
+"""A bilingual student: bitext, distilled bitext (upsampled) and the last back-translation."""
 
 from pathlib import Path
 
@@ -15,7 +15,9 @@ class TrainStudent(TrainingJob):
     bitext: Path | None
     kd: list[Path]
     kd_ratio: float
-    bt2: list[Path]
+    bt: list[Path]
+    bt_round: int
+    bt_tag: bool
     dev: Path
 
     def run(self, context: Context) -> Facts:
@@ -24,14 +26,14 @@ class TrainStudent(TrainingJob):
         return self.fit(data, self.mixture(data), [dev], self.manifest([self.direction]), context)
 
     def mixture(self, data: TrainingData) -> Mixture:
-        parts = [Part(data.distilled("kd", self.kd), self.kd_ratio)]
+        parts = [Part(data.distilled("kd", self.kd), self.kd_ratio)] if self.kd else []
         if self.bitext:
             parts.append(Part(data.genuine("bitext", self.bitext, self.direction)))
-        if self.bt2:
-            parts.append(Part(data.back_translated("bt2", self.bt2)))
+        if self.bt:
+            parts.append(Part(data.back_translated(f"bt{self.bt_round}", self.bt, self.bt_tag)))
         if not any(len(part.stream) for part in parts):
             raise UserError(
-                f"none of teacher-bt1's {self.direction} output is fit to train on; "
+                f"none of the teacher's {self.direction} output is fit to train on; "
                 "train the teachers for longer, or set student.use_bitext to true"
             )
         return Mixture.of(parts)

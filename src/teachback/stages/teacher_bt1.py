@@ -1,4 +1,4 @@
-"""The second teacher: the first one's objective, with its back-translations added."""
+"""The next teacher: the last one's objective, with a round of back-translation added."""
 
 from pathlib import Path
 
@@ -13,7 +13,9 @@ from teachback.translation.manifest import ModelManifest, read_manifest
 
 class TrainTeacherBt1(MultitaskJob):
     teacher: Path
-    bt1: dict[Direction, list[Path]]
+    bt: dict[Direction, list[Path]]
+    bt_round: int
+    bt_tag: bool
     bt_share: float | None
 
     def run(self, context: Context) -> Facts:
@@ -22,9 +24,10 @@ class TrainTeacherBt1(MultitaskJob):
         return self.train(teacher.objective, context)
 
     def parts(self, direction: Direction, bitext: Translation, data: TrainingData) -> Group:
-        if not self.bt1.get(direction):
+        if not self.bt.get(direction):
             return [Part(bitext)]
-        synthetic = data.back_translated(f"bt1/{direction}", self.bt1[direction], bitext.tags)
+        name = f"bt{self.bt_round}/{direction}"
+        synthetic = data.back_translated(name, self.bt[direction], self.bt_tag, bitext.tags)
         upsampling = 1.0
         if self.bt_share and len(synthetic):
             upsampling = self.bt_share / (1 - self.bt_share) * len(bitext) / len(synthetic)

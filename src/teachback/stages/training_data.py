@@ -37,11 +37,11 @@ class TrainingData:
         return Translation(name, source, target, tags)
 
     def back_translated(
-        self, name: str, parts: Sequence[Path], tags: Sequence[int] = ()
+        self, name: str, parts: Sequence[Path], is_tagged: bool, tags: Sequence[int] = ()
     ) -> Translation:
-        """The machine's output, tagged, is the source. The genuine text is the target."""
+        """The machine's output is the source. The genuine text is the target."""
         genuine, synthetic = self._decoded(name, parts)
-        return Translation(name, synthetic, genuine, (BT, *tags))
+        return Translation(name, synthetic, genuine, (BT, *tags) if is_tagged else tags)
 
     def distilled(self, name: str, parts: Sequence[Path]) -> Translation:
         genuine, synthetic = self._decoded(name, parts)

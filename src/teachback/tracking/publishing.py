@@ -1,5 +1,6 @@
 """Brings MLflow up to date with history/. It may be repeated, or cut short at any point."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from mlflow.entities import Run as MlflowRun
 from mlflow.entities.model_registry import ModelVersion
 
+from teachback.config.trials import MAIN
 from teachback.events import Events
 from teachback.history.archive import Archive
 from teachback.history.objects import NotAtHand
@@ -140,11 +142,19 @@ class Publisher:
             if version.tags[tags.RUN] in ids:
                 self._registry.add_whereabouts(version, self._whereabouts)
         for title in titles(self._registry):
-            for run in filter(None, [current, *reversed(runs)]):
+            for run in self._nominees(title, current):
                 if newest := self._final_version(run, title.stage):
                     title.nominate(newest, run, ids)
                     break
             self._restore_champion(title, promotions.get(title.direction))
+
+    def _nominees(self, title: Title, current: Run | None) -> Iterator[Run]:
+        """Newest first. A variant or a further seed is an experiment, and moves no alias."""
+        if self._archive.lock.trial != MAIN and title.candidate:
+            return
+        if current and self._archive.lock.trial == MAIN:
+            yield current
+        yield from (run for run in reversed(self._archive.stored) if run.lock.trial == MAIN)
 
     def _restore_champion(self, title: Title, promotion: Promotion | None) -> None:
         had_one = bool(title.champion)

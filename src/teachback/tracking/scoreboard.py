@@ -85,9 +85,8 @@ def _log_rows(project: Project, which: Experiment, run: Run, rows: Iterator[_Row
         if own.info.lifecycle_stage != "active":
             continue
         if own.info.status != "FINISHED":
-            log_values(
-                client, own.info.run_id, row.params | run.settings, as_metrics(row.metrics, time)
-            )
+            params = row.params | {"variant": run.lock.trial.variant} | run.settings
+            log_values(client, own.info.run_id, params, as_metrics(row.metrics, time))
             client.set_terminated(own.info.run_id, end_time=time)
         if own.data.tags[tags.LABEL] != run.title:
             for key, value in labels.items():

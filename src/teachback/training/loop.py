@@ -14,7 +14,7 @@ from teachback.training.checkpoints import load_state, ranked, save_state, save_
 from teachback.training.course import Checkpoint, Course, Progress, Site
 from teachback.training.examples import TASKS, Example
 from teachback.training.model import Transformer
-from teachback.training.optimiser import Adam
+from teachback.training.muon import optimiser_for
 from teachback.training.sampler import Sampler
 from teachback.training.schedules import learning_rate_at
 from teachback.training.stopping import on_stop_request
@@ -31,7 +31,7 @@ class Trainer:
     def __init__(self, model: Transformer, course: Course, site: Site, team: Team = ALONE) -> None:
         self._model, self._site, self._team = model, site, team
         self._settings = settings = course.settings
-        self._optimiser = Adam(model.parameters(), settings.weight_decay, settings.clip_norm)
+        self._optimiser = optimiser_for(model, settings)
         device = model.embedding.device
         # These two stay on the device until they are needed, so that it never waits for us.
         self._losses = torch.zeros(len(TASKS), device=device)  # since the last validation

@@ -32,6 +32,7 @@ class Adam:
         self._means = torch.zeros_like(self.weights)
         self._variances = torch.zeros_like(self.weights)
         self._steps = self.weights.new_zeros(())
+        self._for_adam = slice(None)
 
     @property
     def state(self) -> dict[str, Tensor]:
@@ -46,14 +47,21 @@ class Adam:
     def step(self, learning_rate: float) -> Tensor:
         """Clears the gradient, and returns the norm that it had before clipping."""
         norm = self.gradient.dot(self.gradient).sqrt_()
+        excess = (norm / self._clip_norm).clamp_(min=1) if self._clip_norm else None
+        self._move(learning_rate, excess)
+        self.gradient.zero_()
+        return norm
+
+    def _move(self, learning_rate: float, excess: Tensor | None) -> None:
+        """Clipping divides the gradient by `excess`."""
         adam(
-            params=[self.weights],
-            grads=[self.gradient],
-            exp_avgs=[self._means],
-            exp_avg_sqs=[self._variances],
+            params=[self.weights[self._for_adam]],
+            grads=[self.gradient[self._for_adam]],
+            exp_avgs=[self._means[self._for_adam]],
+            exp_avg_sqs=[self._variances[self._for_adam]],
             max_exp_avg_sqs=[],
             state_steps=[self._steps],
-            grad_scale=(norm / self._clip_norm).clamp_(min=1) if self._clip_norm else None,
+            grad_scale=excess,
             fused=True,
             amsgrad=False,
             maximize=False,
@@ -64,5 +72,3 @@ class Adam:
             weight_decay=self._weight_decay,
             decoupled_weight_decay=True,
         )
-        self.gradient.zero_()
-        return norm

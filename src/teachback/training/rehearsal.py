@@ -9,7 +9,7 @@ from teachback.errors import UserError
 from teachback.training.device import prepare_device
 from teachback.training.examples import Example, Translation
 from teachback.training.model import Transformer
-from teachback.training.optimiser import Adam
+from teachback.training.muon import optimiser_for
 from teachback.training.team import ALONE
 from teachback.training.update import accumulate_gradients
 
@@ -24,7 +24,7 @@ def rehearse_update(
     examples = [Example(Translation.task, source, target) for source, target in draws.tolist()]
     model = Transformer(shape, vocabulary_size, settings.dropout, length)
     model.to(prepare_device(runtime))
-    optimiser = Adam(model.parameters(), settings.weight_decay, settings.clip_norm)
+    optimiser = optimiser_for(model, settings)
 
     started = time.monotonic()
     accumulate_gradients(model, examples, settings.label_smoothing, tokens, ALONE)

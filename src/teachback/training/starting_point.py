@@ -13,7 +13,13 @@ from teachback.errors import UserError
 from teachback.training.course import Course
 from teachback.training.model import Transformer
 from teachback.translation.export import DECODER_EMBEDDING, EMBEDDING, PROJECTION
-from teachback.translation.manifest import WEIGHTS, read_manifest
+from teachback.translation.manifest import (
+    MEMBERS,
+    WEIGHTS,
+    CombinationManifest,
+    PretrainedManifest,
+    read_manifest,
+)
 from teachback.translation.sides import Side, read_sides
 
 _LAYER = re.compile(r"(encoder|decoder)\.layers\.(\d+)\.(.+)")
@@ -27,14 +33,20 @@ def blank_model(course: Course) -> Transformer:
 
 def first_model(course: Course) -> Transformer:
     model = blank_model(course)
-    if course.start_from:
-        start_from(model, course.vocabulary, course.start_from)
+    if parent := course.start_from:
+        is_combiner = isinstance(course.manifest, CombinationManifest)
+        if isinstance(read_manifest(parent), CombinationManifest) and not is_combiner:
+            parent /= MEMBERS[1]  # its student
+        start_from(model, course.vocabulary, parent)
     return model
 
 
 def start_from(model: Transformer, vocabulary: Vocabulary, system: Path) -> None:
     """Copies a model of the same width. A shallower model takes evenly spaced layers."""
-    manifest, theirs = read_manifest(system), load_file(system / WEIGHTS)
+    manifest = read_manifest(system)
+    if isinstance(manifest, PretrainedManifest) or not (system / WEIGHTS).exists():
+        raise UserError(f"{system} can translate, but has no weights to train on; change `init`")
+    theirs = load_file(system / WEIGHTS)
     _require_same_shape(model.shape, manifest.architecture, system)
     if DECODER_EMBEDDING in theirs or PROJECTION in theirs:
         raise UserError(

@@ -9,7 +9,7 @@ import ctranslate2
 
 from teachback.config.models import Decoding, Runtime
 from teachback.corpus.sampling import batched
-from teachback.errors import UserError
+from teachback.errors import UserError, exhaustion
 from teachback.translation.cublas import load_installed_cublas, missing_cublas_explained
 
 Sentence = list[str]  # of pieces
@@ -49,11 +49,18 @@ class BeamSearch:
             raise UserError(
                 f"decoding.precision {decoding.precision} is not for this {device}; use float32"
             ) from None
+        except RuntimeError as error:
+            raise exhaustion(str(error)) or UserError(
+                f"{model} cannot be loaded: {error}"
+            ) from None
 
     def __call__(
-        self, sources: Sequence[Sentence], expected_lengths: Sequence[int]
+        self,
+        sources: Sequence[Sentence],
+        expected_lengths: Sequence[int],
+        start: Sequence[str] = (),
     ) -> list[Sentence]:
-        """The best translation of each source, in order.
+        """The best translation of each source, in order, less the `start` that it is given.
 
         A batch has one limit on output length. Only sentences with the same limit share a batch,
         so that a translation does not depend on its neighbours, or on the sharding.
@@ -67,6 +74,7 @@ class BeamSearch:
             for batch in batched(indices, max(1, self._batch_tokens // len(sources[indices[0]]))):
                 results = self._translator.translate_batch(
                     [sources[index] for index in batch],
+                    target_prefix=[list(start)] * len(batch) if start else None,
                     beam_size=self._decoding.beam_size,
                     length_penalty=self._decoding.length_penalty,
                     suppress_sequences=self._suppressed,
@@ -76,7 +84,8 @@ class BeamSearch:
                 )
                 pending |= dict(zip(batch, results, strict=True))
         with missing_cublas_explained():
-            return [pending[index].result().hypotheses[0] for index in range(len(sources))]
+            results = [pending[index].result() for index in range(len(sources))]
+        return [each.hypotheses[0][len(start) :] for each in results]
 
     def _output_limit(self, expected_length: int) -> int:
         steps = math.ceil(expected_length * self._decoding.max_length_ratio / _LENGTH_STEP + 0.5)

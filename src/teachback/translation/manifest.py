@@ -9,7 +9,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from teachback.config.base import Settings
 from teachback.config.languages import Direction
-from teachback.config.models import Architecture
+from teachback.config.models import Architecture, Precision
 from teachback.errors import UserError
 
 FORMAT = 1
@@ -24,6 +24,8 @@ MEMBERS = ("first", "second")
 # In an imported model's folder, in place of VOCABULARY. Its ids are not SentencePiece's.
 SOURCE_VOCABULARY, TARGET_VOCABULARY = "source.model", "target.model"
 PIECES = "pieces.json"
+# In a pretrained model's folder, if it came without SentencePiece's files.
+TOKENIZER = "tokenizer.json"
 
 # The piece that each id stands for: the source's, and the target's.
 Pieces = tuple[list[str], list[str]]
@@ -32,40 +34,65 @@ Pieces = tuple[list[str], list[str]]
 class _Manifest(Settings):
     format: int = FORMAT
     directions: list[Direction]
-    architecture: Architecture
     max_sentence_tokens: int
+
+    def write(self, folder: Path) -> None:
+        (folder / MANIFEST).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
+class _InOurLayout(_Manifest):
+    architecture: Architecture
 
     @property
     def positions(self) -> int:
         """Room for a combiner's input: a source and two hypotheses that may be much longer."""
         return max(1024, 8 * self.max_sentence_tokens)
 
-    def write(self, folder: Path) -> None:
-        (folder / MANIFEST).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
-
-class ModelManifest(_Manifest):
+class ModelManifest(_InOurLayout):
     kind: Literal["model"] = "model"
     language_tags: bool = False
     objective: str = "mt"
 
 
-class CombinationManifest(_Manifest):
+class CombinationManifest(_InOurLayout):
     kind: Literal["combination"] = "combination"
     with_source: bool
 
 
-class ImportedManifest(_Manifest):
+class ImportedManifest(_InOurLayout):
     kind: Literal["imported"] = "imported"
     source_tags: list[str]  # pieces that come before every source sentence
     checkpoint_sha256: str
+
+
+class Prompt(Settings):
+    """What tells a pretrained model its direction."""
+
+    text: str = ""  # before every sentence
+    source: list[str] = Field(default_factory=list)  # pieces before that
+    target: list[str] = Field(default_factory=list)  # pieces that start every translation
+
+
+Family = Literal["nllb", "m2m-100", "opus-mt", "t5"]
+
+
+class PretrainedManifest(_Manifest):
+    kind: Literal["pretrained"] = "pretrained"
+    family: Family
+    hub: str | None
+    revision: str | None  # a commit
+    precision: Precision | None  # in place of decoding.precision
+    positions: int
+    prompts: dict[Direction, Prompt]
+    special_pieces: list[str]
 
 
 TrainedManifest = ModelManifest | CombinationManifest
 Manifest = TrainedManifest | ImportedManifest
 
 
-def read_manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Path) -> Manifest | PretrainedManifest:
     path = folder / MANIFEST
     try:
         text = path.read_text(encoding="utf-8")
@@ -73,14 +100,16 @@ def read_manifest(folder: Path) -> Manifest:
             raise UserError(
                 f"{path} has format {found}, and this teachback reads up to {FORMAT}; upgrade it"
             )
-        adapter: TypeAdapter[Manifest] = TypeAdapter(
-            Annotated[Manifest, Field(discriminator="kind")]
+        adapter: TypeAdapter[Manifest | PretrainedManifest] = TypeAdapter(
+            Annotated[Manifest | PretrainedManifest, Field(discriminator="kind")]
         )
         return adapter.validate_json(text)
     except OSError:
         raise UserError(f"{folder} is not a system: it has no {MANIFEST}") from None
     except (ValidationError, ValueError, KeyError, TypeError):
-        raise UserError(f"{path} is damaged; restore it with `dvc checkout --force`") from None
+        raise UserError(
+            f"{path} is damaged; export it again, or in a workspace run `dvc checkout --force`"
+        ) from None
 
 
 def copy_system(folder: Path, out: Path) -> None:

@@ -1,8 +1,9 @@
 """Cuts a line that is longer than a model has ever seen into parts that are not."""
 
-import regex
+from collections.abc import Iterable, Sequence, Sized
+from typing import Protocol
 
-from teachback.corpus.vocabulary import Vocabulary
+import regex
 
 # Best first: after a sentence, after a clause, between words, between letters.
 _BOUNDARIES = [
@@ -14,7 +15,11 @@ _BOUNDARIES = [
 ]
 
 
-def split_to_fit(text: str, vocabulary: Vocabulary, max_tokens: int) -> list[str]:
+class Tokeniser(Protocol):
+    def encode(self, lines: Iterable[str]) -> Sequence[Sized]: ...
+
+
+def split_to_fit(text: str, vocabulary: Tokeniser, max_tokens: int) -> list[str]:
     """Halves normalised `text`, at the best boundary near its middle, until each part fits."""
     if len(text) < 2 or len(vocabulary.encode([text])[0]) <= max_tokens:
         return [text]

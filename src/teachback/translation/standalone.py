@@ -14,6 +14,7 @@ from teachback.translation.manifest import (
     VOCABULARY,
     CombinationManifest,
     ImportedManifest,
+    PretrainedManifest,
     TrainedManifest,
     read_manifest,
 )
@@ -29,8 +30,8 @@ class Format:
 
 def write_standalone(system: Path, direction: Direction, form: Format, out: Path) -> None:
     manifest = read_manifest(system)
-    if isinstance(manifest, ImportedManifest):
-        raise UserError(f"{system} was imported; use the files that it was imported from")
+    if isinstance(manifest, ImportedManifest | PretrainedManifest):
+        raise UserError(f"{system} came from outside; use the files that it came from")
     out.mkdir(exist_ok=True)
     form.write(system, direction, out)
     shutil.copyfile(system / VOCABULARY, out / SENTENCEPIECE)

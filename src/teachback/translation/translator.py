@@ -12,71 +12,79 @@ from teachback.corpus.vocabulary import language_piece
 from teachback.errors import UserError
 from teachback.translation.beam_search import BeamSearch, Sentence
 from teachback.translation.combiner_input import combiner_input
+from teachback.translation.foreign_pieces import load_tokeniser
 from teachback.translation.manifest import (
     CTRANSLATE2,
     MEMBERS,
     CombinationManifest,
     ImportedManifest,
     ModelManifest,
+    PretrainedManifest,
     read_manifest,
 )
 from teachback.translation.sides import read_sides
-from teachback.translation.splitting import split_to_fit
+from teachback.translation.splitting import Tokeniser, split_to_fit
 
 M = TypeVar("M", ModelManifest, CombinationManifest, ImportedManifest)
 
 
 class Translator(ABC):
-    directions: Sequence[Direction]
-
-    @abstractmethod
-    def translate(self, lines: Sequence[str], direction: Direction) -> list[str]:
-        """One line out for each line in, in order. Blank lines stay blank."""
-
-
-def load_system(folder: Path, decoding: Decoding, runtime: Runtime) -> Translator:
-    manifest = read_manifest(folder)
-    if isinstance(manifest, CombinationManifest):
-        return _Combination(folder, manifest, decoding, runtime)
-    if isinstance(manifest, ImportedManifest):
-        return _Imported(folder, manifest, decoding, runtime)
-    return _Model(folder, manifest, decoding, runtime)
-
-
-class _SubwordTranslator(Translator, Generic[M]):
     """Takes care of lines, so that subclasses see only sentences that fit their model."""
 
-    def __init__(self, folder: Path, manifest: M, decoding: Decoding, runtime: Runtime) -> None:
-        self.directions = manifest.directions
-        self._manifest: M = manifest
-        sides = read_sides(folder, manifest)
-        self._vocabulary, self._target = sides[0].vocabulary, sides[1].vocabulary
-        self._search = BeamSearch(
-            folder / CTRANSLATE2, sides[1].unwritable, manifest.positions, decoding, runtime
-        )
+    def __init__(
+        self, directions: Sequence[Direction], tokeniser: Tokeniser, max_sentence_tokens: int
+    ) -> None:
+        self.directions = directions
+        self._tokeniser, self._max_tokens = tokeniser, max_sentence_tokens
 
     def translate(self, lines: Sequence[str], direction: Direction) -> list[str]:
+        """One line out for each line in, in order. Blank lines stay blank."""
         if direction not in self.directions:
             covered = ", ".join(map(str, self.directions))
             raise UserError(f"this system does not translate {direction}; it has {covered}")
         parts = [
             self._parts(normalise(line), len(tokens))
-            for line, tokens in zip(lines, self._vocabulary.encode(lines), strict=True)
+            for line, tokens in zip(lines, self._tokeniser.encode(lines), strict=True)
         ]
         translated = iter(self._translate([part for line in parts for part in line], direction))
         return [normalise(" ".join(self._text(next(translated)) for _ in line)) for line in parts]
 
-    def _text(self, pieces: Sentence) -> str:
-        return self._target.decode([self._target.ids[piece] for piece in pieces])
-
     def _parts(self, text: str, tokens: int) -> list[str]:
-        limit = self._manifest.max_sentence_tokens
-        if tokens > limit:
-            return split_to_fit(text, self._vocabulary, limit)
+        if tokens > self._max_tokens:
+            return split_to_fit(text, self._tokeniser, self._max_tokens)
         return [text] if text else []
 
     @abstractmethod
     def _translate(self, sentences: list[str], direction: Direction) -> list[Sentence]: ...
+
+    @abstractmethod
+    def _text(self, pieces: Sentence) -> str: ...
+
+
+def load_system(folder: Path, decoding: Decoding, runtime: Runtime) -> Translator:
+    match read_manifest(folder):
+        case CombinationManifest() as manifest:
+            return _Combination(folder, manifest, decoding, runtime)
+        case ImportedManifest() as manifest:
+            return _Imported(folder, manifest, decoding, runtime)
+        case PretrainedManifest() as manifest:
+            return _Pretrained(folder, manifest, decoding, runtime)
+        case manifest:
+            return _Model(folder, manifest, decoding, runtime)
+
+
+class _SubwordTranslator(Translator, Generic[M]):
+    def __init__(self, folder: Path, manifest: M, decoding: Decoding, runtime: Runtime) -> None:
+        source, target = read_sides(folder, manifest)
+        super().__init__(manifest.directions, source.vocabulary, manifest.max_sentence_tokens)
+        self._manifest: M = manifest
+        self._vocabulary, self._target = source.vocabulary, target.vocabulary
+        self._search = BeamSearch(
+            folder / CTRANSLATE2, target.unwritable, manifest.positions, decoding, runtime
+        )
+
+    def _text(self, pieces: Sentence) -> str:
+        return self._target.decode([self._target.ids[piece] for piece in pieces])
 
     def _translate_after(self, tags: list[str], sentences: list[str]) -> list[Sentence]:
         encoded = list(map(self._vocabulary.as_pieces, self._vocabulary.encode(sentences)))
@@ -116,3 +124,27 @@ class _Combination(_SubwordTranslator[CombinationManifest]):
             )
             lengths.append(max(map(len, hypotheses)))
         return self._search(list(map(self._vocabulary.as_pieces, inputs)), lengths)
+
+
+class _Pretrained(Translator):
+    def __init__(
+        self, folder: Path, manifest: PretrainedManifest, decoding: Decoding, runtime: Runtime
+    ) -> None:
+        self._pieces = load_tokeniser(folder)
+        super().__init__(manifest.directions, self._pieces, manifest.max_sentence_tokens)
+        self._prompts, self._special = manifest.prompts, set(manifest.special_pieces)
+        own = decoding.model_copy(update={"precision": manifest.precision or decoding.precision})
+        self._search = BeamSearch(folder / CTRANSLATE2, ["<unk>"], manifest.positions, own, runtime)
+
+    def _translate(self, sentences: list[str], direction: Direction) -> list[Sentence]:
+        prompt = self._prompts[direction]
+        before = [*prompt.source, *self._pieces.encode([prompt.text])[0]]
+        encoded = [  # text that reads like a special piece is spelt out
+            [part for piece in pieces for part in (piece if piece in self._special else [piece])]
+            for pieces in self._pieces.encode(sentences)
+        ]
+        sources = [[*before, *pieces, "</s>"] for pieces in encoded]
+        return self._search(sources, list(map(len, encoded)), prompt.target)
+
+    def _text(self, pieces: Sentence) -> str:
+        return self._pieces.decode([piece for piece in pieces if piece not in self._special])

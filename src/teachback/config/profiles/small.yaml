@@ -30,60 +30,69 @@ language_id:
 
 vocabulary:
   pair_size: 4000
-  multilingual_size: 8000
+  multilingual_size: 4000
+  multilingual_text: bitext  # or monolingual, or both
 
 # For baselines, students and combiners: teachback, or fairseq after `teachback fairseq install`.
 engine: teachback
 
 # For every model. Each section below may override any of these under its own `training`.
 training:
-  batch_tokens: 1024
-  learning_rate: 0.003
-  warmup_updates: 200
-  dropout: 0.1
-  validate_every: 500
-  patience: 5             # validations without a better dev loss; null never stops early
-  seed: 1
+  batch_tokens: 2048
+  optimizer: muon         # or adam, with a third of these learning rates
+  learning_rate: 0.012
+  warmup_updates: 100
+  weight_decay: 0.05
+  dropout: 0.05
+  validate_every: 250
+  patience: null          # validations without a better dev loss; null never stops early
+  seed: 1                 # or a list, for a run with each
 
 baseline:
   model: {encoder_layers: 2, decoder_layers: 2, width: 128, feed_forward: 512, heads: 4}
-  training: {updates: 6000}
+  training: {updates: 2000}
+
+# The baseline, trained for as long as the whole chain to `final`. It nearly doubles the time.
+control:
+  enabled: false
+  training: {dropout: 0.15}
 
 multilingual:
-  model: {encoder_layers: 3, decoder_layers: 2, width: 128, feed_forward: 512, heads: 4}
-  objectives: [mt, mt-mlm, mt-dae, mt-mlm-dae]
+  model: {encoder_layers: 2, decoder_layers: 2, width: 128, feed_forward: 512, heads: 4}
+  objectives: [mt, mt-dae]  # and mt-mlm, mt-mlm-dae
   temperature: 5
   task_weights:           # relative; [start, end] moves linearly over training
-    mt: [0.5, 0.8]
-    mlm: [0.25, 0.05]
-    dae: [0.4, 0.15]
-  training: {updates: 12000}
+    mt: 1
+    mlm: [0.2, 0.02]
+    dae: [0.3, 0.05]
+  training: {updates: 1500, dropout: 0}
 
 back_translation:
-  max_lines: 100000       # a seeded sample of the monolingual text; null takes it all
+  max_lines: 50000        # a seeded sample of the monolingual text; null takes it all
+  beam_size: 2
 
 teacher_bt1:
   init: teacher           # or scratch
-  bt_share: null          # of a direction's examples; null goes by size
-  training: {updates: 8000, learning_rate: 0.002}
+  bt_share: 0.35          # of a direction's examples; null goes by size
+  training: {updates: 5500, learning_rate: 0.01}
 
 distillation:
-  max_lines: null         # of the bitext, for KD and for the combiner
+  max_lines: 8000         # of the bitext, for KD and for the combiner
 
 student:
-  init: baseline          # or scratch
-  kd_ratios: [1, 2]       # one student for each; dev picks
-  training: {updates: 3000, learning_rate: 0.002}
+  init: teacher           # or baseline, or scratch
+  kd_ratios: [1, 3]       # one student for each; dev picks
+  training: {updates: 400, learning_rate: 0.002, warmup_updates: 30, validate_every: 100}
 
 combination:
-  init: teacher-bt1       # or scratch
+  init: teacher           # or scratch
   with_source: true       # true, false, or the directions whose combiner also reads <SRC> x
   dev_upsampling: 3
-  training: {updates: 1500, batch_tokens: 2048, learning_rate: 0.001, validate_every: 250}
+  training: {updates: 300, learning_rate: 0.003, warmup_updates: 30, validate_every: 100}
 
 selection:
   teacher: null           # pin an objective; null picks on dev
-  final: null             # pin baseline, student, teacher-bt1 or combination
+  final: null             # pin baseline, student, teacher or combination
 
 decoding:
   beam_size: 5
@@ -104,5 +113,5 @@ cluster:
 # How this machine does the work. Changing these reruns nothing.
 runtime:
   device: auto            # auto, cpu or cuda
-  parallel_stages: 1      # the most that `teachback run` runs at once; on a CPU, try one a core
+  parallel_stages: 2      # the most that `teachback run` runs at once; on a CPU, up to one a core
   threads: null           # for each stage; null shares out every core

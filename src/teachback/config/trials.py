@@ -1,0 +1,34 @@
+"""Which of the runs that params.yaml describes is meant: a variant, and one of its seeds."""
+
+import re
+from typing import Self
+
+from teachback.config.base import Settings
+
+BASE = "base"  # params.yaml as it stands
+
+_FLAGS = re.compile(r"(?: --variant (?P<variant>\S+))?(?: --seed (?P<seed>\d+))?$")
+
+
+class Trial(Settings):
+    variant: str = BASE
+    seed: int | None = None  # None is the first
+
+    @classmethod
+    def from_command(cls, command: str) -> Self:
+        """From a command line that ends with its `flags`."""
+        found = _FLAGS.search(command)
+        assert found, "both flags are optional"
+        seed = None if found["seed"] is None else int(found["seed"])
+        return cls(variant=found["variant"] or BASE, seed=seed)
+
+    @property
+    def flags(self) -> list[str]:
+        variant = ["--variant", self.variant] * (self.variant != BASE)
+        return variant + ["--seed", str(self.seed)] * (self.seed is not None)
+
+    def __str__(self) -> str:
+        return self.variant if self.seed is None else f"{self.variant}, seed {self.seed}"
+
+
+MAIN = Trial()

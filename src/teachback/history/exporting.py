@@ -1,0 +1,56 @@
+"""Writes systems of a run as a folder that translates by itself, with its card and its lineage."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import urlsplit
+
+from teachback.config.languages import Direction
+from teachback.config.models import Decoding
+from teachback.config.outside import REGISTRY
+from teachback.history.ancestry import trace
+from teachback.history.archive import Archive
+from teachback.history.model_card import LINEAGE, model_card
+from teachback.history.run import Artifact, Run
+from teachback.history.subjects import Subject
+from teachback.translation.manifest import WEIGHTS
+from teachback.translation.package import Package
+
+
+@dataclass(frozen=True)
+class Shipment:
+    name: str  # of the system
+    run: Run
+    models: Mapping[Direction, Artifact]
+    decoding: Decoding
+
+
+def write_package(shipment: Shipment, archive: Archive, out: Path) -> None:
+    """A model that serves several directions is written once."""
+    run, models = shipment.run, list(dict.fromkeys(shipment.models.values()))
+    folders: dict[str, str] = {}
+    for direction, model in shipment.models.items():
+        if model.md5 not in folders:
+            is_shared = [each.md5 for each in shipment.models.values()].count(model.md5) > 1
+            folders[model.md5] = f"model-{len(folders) + 1}" if is_shared else str(direction)
+            archive.objects.copy(model.md5, out / folders[model.md5], leave_out=[WEIGHTS])
+    systems = {direction: folders[model.md5] for direction, model in shipment.models.items()}
+    Package(systems=systems, decoding=shipment.decoding).write(out)
+
+    steps = list(dict.fromkeys(map(run.producer, models)))
+    ancestry = trace(Subject(run, steps, models), archive)
+    _shorten_origins(ancestry)
+    text = json.dumps(ancestry, indent=1, ensure_ascii=False)
+    (out / LINEAGE).write_text(text + "\n", encoding="utf-8")
+    card = model_card(shipment.name, shipment.models, run, run.records(archive.objects), ancestry)
+    (out / "README.md").write_text(card, encoding="utf-8")
+
+
+def _shorten_origins(ancestry: dict[str, Any]) -> None:
+    """The folder is for other people, who have no use for this machine's paths."""
+    for source in (x for run in [ancestry, *ancestry["earlier"]] for x in run["sources"]):
+        origin = source["origin"]
+        if origin and not (urlsplit(origin).netloc or origin.startswith(REGISTRY)):
+            source["origin"] = PurePosixPath(origin).name

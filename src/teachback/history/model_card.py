@@ -1,0 +1,162 @@
+"""What an export says of itself: how to use it, how well it does, and what it was made from."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from teachback.config.languages import Direction
+from teachback.evaluation.metrics import METRICS, Scores
+from teachback.evaluation.tables import AllScores, signatures
+from teachback.history.run import Artifact, Run
+from teachback.stages.findings import gather_scores
+from teachback.stages.record import Record
+
+LINEAGE = "lineage.json"
+
+_SHOWN_METRICS = {name: METRICS[name] for name in ("bleu", "chrf")}
+_YARDSTICKS = ("baseline", "control")
+
+
+def model_card(
+    name: str,
+    models: Mapping[Direction, Artifact],
+    run: Run,
+    records: Mapping[str, Record],
+    ancestry: Mapping[str, Any],
+) -> str:
+    """Markdown."""
+    ancestors = [records[each["stage"]] for each in reversed(ancestry["stages"])]
+    about, directions = run.about, list(map(str, models))
+    sections = [
+        f"# {name}: {', '.join(directions)}",
+        f"Trained with teachback {about.teachback}, in run {run.id} of {about.date:%Y-%m-%d} "
+        f"({about.label}).",
+        *_usage(next(iter(models))),
+        *_scores(name, directions, gather_scores(records.values())),
+        *_data(ancestors, ancestry),
+        *_lineage(models, ancestors, ancestry),
+        *_limits(directions, records),
+    ]
+    return "\n\n".join(sections) + "\n"
+
+
+def _usage(direction: Direction) -> Iterator[str]:
+    source, target = direction.languages
+    yield "## Use"
+    yield f"```sh\nteachback translate --model FOLDER --from {source} --to {target} < text\n```"
+    yield (
+        "```python\nfrom teachback import Translator\n\n"
+        f'Translator(folder).translate(lines, source="{source}", target="{target}")\n```'
+    )
+
+
+def _scores(name: str, directions: list[str], scores: AllScores) -> Iterator[str]:
+    yield "## Scores"
+    own = {
+        set_name: {name: {x: cell for x, cell in systems[name].items() if x in directions}}
+        for set_name, systems in scores.items()
+        if name in systems
+    }
+    if not own:
+        yield "Its run did not score it."
+        return
+    others = [x for x in _YARDSTICKS if x != name and any(x in each for each in scores.values())]
+    rows = [
+        [
+            set_name,
+            direction,
+            *(_with_interval(cell, metric) for metric in _SHOWN_METRICS),
+            *(_against(cell, x, scores[set_name].get(x, {}).get(direction)) for x in others),
+        ]
+        for set_name, systems in own.items()
+        for direction, cell in systems[name].items()
+    ]
+    header = ["Set", "Direction", *_SHOWN_METRICS.values(), *(f"BLEU of the {x}" for x in others)]
+    yield _table(header, rows)
+    yield (
+        "± is the 95% interval, and p that of a paired bootstrap. The baseline learnt from the "
+        "bitext alone"
+        + ("; the control is it, trained for longer. " if "control" in others else ". ")
+        + "Models were chosen on dev, so its scores are a little high."
+    )
+    yield "\n".join(f"- `{each}`" for each in signatures(own, _SHOWN_METRICS))
+
+
+def _with_interval(cell: Scores, metric: str) -> str:
+    interval = cell.get(f"{metric}_ci")
+    return f"{cell[metric]:.1f}" + ("" if interval is None else f" ± {interval:.1f}")
+
+
+def _against(cell: Scores, yardstick: str, theirs: Scores | None) -> str:
+    p_value = cell.get(f"bleu_p_{yardstick}")
+    return (f"{theirs['bleu']:.1f}" if theirs else "-") + (
+        f" (p = {p_value:.3f})" if p_value else ""
+    )
+
+
+def _data(ancestors: Sequence[Record], ancestry: Mapping[str, Any]) -> Iterator[str]:
+    origins = {source["path"]: source["origin"] or "generated" for source in ancestry["sources"]}
+    rows = [
+        [
+            source["name"].removeprefix("data."),
+            ", ".join(dict.fromkeys(origins[files["folder"]] for files in source["files"])),
+            *(f"{record.facts['sources'][source['name']][key]:,}" for key in ("read", "kept")),
+        ]
+        for record in ancestors
+        if record.kind == "prepare"
+        for source in record.job["sources"]
+    ]
+    if rows:
+        yield "## Data"
+        yield _table(["Source", "Files", "Segments", "After filtering"], rows)
+
+
+def _lineage(
+    models: Mapping[Direction, Artifact], ancestors: Sequence[Record], ancestry: Mapping[str, Any]
+) -> Iterator[str]:
+    yield "## Lineage"
+    yield _table(["Direction", "DVC hash"], ([str(x), f"`{models[x].md5}`"] for x in models))
+    parents = {each["path"]: each for each in ancestry["sources"] if "parent" in each}
+    steps = [[record.stage, what] for record in ancestors if (what := _outcome(record, parents))]
+    steps += [
+        [stage, f"taken from run {each['parent']['run']}"]
+        for each in parents.values()
+        for stage in each["parent"]["made_by"]
+    ]
+    yield _table(["Stage", "Result"], steps)
+    yield f"`{LINEAGE}` has every stage's settings, and the hash of every file."
+
+
+def _outcome(record: Record, parents: Mapping[str, Any]) -> str | None:
+    facts, job = record.facts, record.job
+    if record.is_training:
+        start = job["start_from"] or "scratch"
+        start = parents[start]["origin"] if start in parents else start.rpartition("models/")[2]
+        return f"{facts['parameters']:,} parameters, {facts['updates']:,} updates from {start}"
+    if record.kind == "decode":
+        return f"translated {facts['lines']:,} lines"
+    if record.kind == "pretrained":
+        return (
+            f"{job['hub']} at {facts['revision']}" if job["hub"] else f"a {facts['family']} model"
+        )
+    return record.notes[-1] if record.kind == "select" else None
+
+
+def _limits(directions: list[str], records: Mapping[str, Record]) -> Iterator[str]:
+    limits = [
+        "Expect lower quality on text that is unlike its training data, and have a speaker check "
+        "anything that matters.",
+        "The licences of its data, and of any pretrained teacher, may bind it.",
+    ]
+    report = records.get("report-data")
+    for set_name, shares in report.facts["near_copies"].items() if report else ():
+        if listed := [f"{x} {shares[x]:.0%}" for x in directions if x in shares]:
+            limits.append(f"{set_name} lines with a near copy in training: {', '.join(listed)}.")
+    if any(record.kind == "generate" for record in records.values()):
+        limits.append("It learnt generated phrases: its scores are no evidence of quality.")
+    yield "## Limits"
+    yield "\n".join(f"- {each}" for each in limits)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(x.replace('|', '&#124;') for x in row)} |" for row in lines)

@@ -1,0 +1,1 @@
+"""Hugging Face translation models, converted into systems."""

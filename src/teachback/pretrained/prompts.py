@@ -1,0 +1,99 @@
+"""How each family of models is told which languages to translate between."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import langcodes
+
+from teachback.config.languages import Direction
+from teachback.corpus.language_names import is_language, means
+from teachback.errors import UserError
+from teachback.translation.manifest import Family, Prompt
+
+MODEL_TYPES = ("m2m_100", "marian", "t5")  # NLLB is an m2m_100
+_TAGS = {
+    "nllb": re.compile(r"([a-z]{3}_[A-Z][a-z]{3})"),
+    "m2m-100": re.compile(r"__([a-z]{2,3})__"),
+    "opus-mt": re.compile(r">>(\w+)<<"),
+}
+
+
+@dataclass(frozen=True)
+class Model:
+    settings: Mapping[str, Any]  # its config.json and tokenizer_config.json
+    pieces: list[str]
+    codes: Mapping[str, str]  # the user's, for languages that we would not match
+
+    @property
+    def family(self) -> Family:
+        if self.settings["model_type"] == "m2m_100":
+            return "nllb" if self._tags("nllb") else "m2m-100"
+        return "opus-mt" if self.settings["model_type"] == "marian" else "t5"
+
+    def prompt(self, direction: Direction) -> Prompt:
+        if self.family == "t5":
+            return Prompt(text=self._instruction(direction))
+        if self.family != "opus-mt":
+            return Prompt(
+                source=[self._tag(direction.source)], target=[self._tag(direction.target)]
+            )
+        self._require_trained_for(direction.source, "source_lang", direction)
+        if self._tags("opus-mt"):  # it has several target languages
+            return Prompt(source=[self._tag(direction.target)])
+        self._require_trained_for(direction.target, "target_lang", direction)
+        return Prompt()
+
+    def _tags(self, family: str) -> dict[str, str]:
+        """By their codes."""
+        found = filter(None, map(_TAGS[family].fullmatch, self.pieces))
+        return {match[1]: match[0] for match in found}
+
+    def _tag(self, language: str) -> str:
+        tags, given = self._tags(self.family), self.codes.get(language)
+        if given in tags:
+            return tags[given]
+        if given:
+            raise UserError(f"languages.{language}: this model has no {given}; {_listed(tags)}")
+        codes = [code for code in tags if means(code, language)]
+        if len(codes) > 1:  # such as arb_Arab and arb_Latn
+            script = langcodes.get(language).maximize().script
+            codes = [code for code in codes if code.endswith(f"_{script}")] or codes
+        if len(codes) != 1:
+            raise UserError(
+                f"cannot tell this model's code for {language}; give it under `languages`, "
+                f"or leave it out of `directions`: {_listed(codes or tags)}"
+            )
+        return tags[codes[0]]
+
+    def _require_trained_for(self, language: str, key: str, direction: Direction) -> None:
+        """Only a two-letter code is sure to be one language, and not a group."""
+        own = self.settings.get(key) or ""
+        is_other = len(own) == 2 and is_language(own) and not means(own, language)
+        if is_other and self.codes.get(language) != own:
+            raise UserError(
+                f"this model's {key} is {own}, so it does not translate {direction}; "
+                "list what it does under `directions`"
+            )
+
+    def _instruction(self, direction: Direction) -> str:
+        tasks = {
+            tuple(name.removeprefix("translation_").split("_to_")): task["prefix"]
+            for name, task in (self.settings.get("task_specific_params") or {}).items()
+            if name.startswith("translation_") and "prefix" in task
+        }
+        for languages, prefix in tasks.items():
+            if all(map(means, languages, direction.languages)):
+                return str(prefix)
+        if all(language in self.codes for language in direction.languages):
+            return "translate {} to {}: ".format(*(self.codes[x] for x in direction.languages))
+        known = ", ".join("-".join(languages) for languages in tasks) or "none"
+        raise UserError(
+            f"this model does not list {direction} (it lists {known}); narrow `directions`, "
+            "or if it knows both languages, give their English names under `languages`"
+        )
+
+
+def _listed(codes: Mapping[str, str] | list[str]) -> str:
+    return f"it has {', '.join(sorted(codes))}"

@@ -1,0 +1,78 @@
+"""docs/tutorial.md's own commands, on toy text and with the models cut down to its size."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import openpyxl
+
+from support import toy
+from support.models import TINY
+from support.workspaces import edit_params
+
+TUTORIAL = Path(__file__).parents[2] / "docs/tutorial.md"
+STEPS = ("baseline", "multilingual", "teacher_bt1", "student", "combination")
+SMALLER = {
+    "training.batch_tokens": 256,
+    "multilingual.objectives": ["mt-dae"],
+    "student.kd_ratios": [1],
+    "decoding.beam_size": 1,
+    **{f"{step}.model": TINY.model_dump() for step in STEPS[:2]},
+    **{f"{step}.training.updates": 60 if step == "baseline" else 10 for step in STEPS},
+}
+
+
+def write_files(folder):
+    workbook = openpyxl.Workbook()
+    for number, row in enumerate([("English", "Yoruba"), *toy.rows(["en", "yo"], 300, seed=1)]):
+        workbook.active.append([number or "No.", *row])
+    workbook.save(folder / "pairs.xlsx")
+    for language, name in (("en", "english"), ("yo", "yoruba")):
+        toy.write(folder / f"{name}.txt", toy.lines(language, 60, seed=2))
+
+
+def shell(script, folder):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    result = subprocess.run(
+        ["sh", "-ec", f"{script}\npwd"],
+        cwd=folder,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    *output, now_in = result.stdout.splitlines()
+    return output, Path(now_in)
+
+
+def test_the_tutorial_ends_with_a_translator_that_needs_no_workspace(tmp_path):
+    write_files(folder := tmp_path)
+    blocks = re.findall(r"```(sh|python)\n(.*?)```", TUTORIAL.read_text(), re.DOTALL)
+    outputs = []
+    for language, code in blocks:
+        if language == "python":
+            scores = json.loads((tmp_path / "yoruba/reports/scores.json").read_text())
+            shutil.rmtree(tmp_path / "yoruba")
+            code = f"python - <<'END'\n{code}END"
+        output, folder = shell(code, folder)
+        outputs.append(output)
+        if "teachback init" in code:
+            edit_params(folder, SMALLER)
+
+    preview, plan, data, _, export, python = outputs
+    assert preview[0] == "\t".join(toy.rows(["en", "yo"], 1, seed=1)[0])
+    assert "on this machine" in plan[-1]
+    assert "Running stage 'report-data':" in data
+    assert not any("Running stage 'baseline" in line for line in data)
+    assert set(export[-1].split()) & set(toy.WORDS["yo"])
+    assert set(re.findall(r"\w+", python[0])) & set(toy.WORDS["en"])
+
+    card = (tmp_path / "translator/README.md").read_text()
+    assert f"| test | yo-en | {scores['test']['final']['yo-en']['bleu']:.1f} ± " in card
+    assert "| pairs.en-yo.train | pairs.xlsx | 300 |" in card
+    assert "| final-en-yo | chose " in card
+    assert str(tmp_path) not in card + (tmp_path / "translator/lineage.json").read_text()

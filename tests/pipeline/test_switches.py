@@ -1,0 +1,180 @@
+"""What switching a step of the recipe off, repeating it, or giving it an outside teacher does."""
+
+from contextlib import chdir
+
+import pytest
+
+from support.workspaces import (
+    checked,
+    facts,
+    graph_of,
+    make_workspace,
+    minimal_params,
+    run_without_dvc,
+)
+from teachback.corpus.vocabulary import BT
+from teachback.errors import UserError
+
+EN_HA_ONLY = {"data.pairs.en-ha.directions": ["en-ha"], "multilingual.objectives": ["mt"]}
+NLLB = {"pretrained.nllb": {"hub": "facebook/nllb-200-distilled-600M"}}
+NO_TEACHERS = {"multilingual.enabled": False, "combination.init": "scratch"}
+
+
+def graph_with(changes):
+    return graph_of(minimal_params(changes=EN_HA_ONLY | changes))
+
+
+def models_read_by(graph, stage):
+    parents = graph.parents(graph.stages[stage])
+    return [x for x in parents if not x.startswith(("prepare", "vocab", "held-out"))]
+
+
+@pytest.mark.parametrize(
+    ("changes", "teachers", "student_reads"),
+    [
+        ({"back_translation.enabled": False}, ["teacher"], ["kd-en-ha"]),
+        ({"back_translation.rounds": 1}, ["teacher"], ["kd-en-ha", "bt1-en-ha"]),
+        ({}, ["teacher-bt1"], ["kd-en-ha", "bt2-en-ha"]),
+        ({"back_translation.rounds": 3}, ["teacher-bt1", "teacher-bt2"], ["kd-en-ha", "bt3-en-ha"]),
+    ],
+)
+def test_the_last_round_goes_to_the_students_and_the_last_teacher_distils(
+    changes, teachers, student_reads
+):
+    graph = graph_with(changes)
+    last = teachers[-1] if teachers != ["teacher"] else "select-teacher"
+    assert [name for name in graph.systems if name.startswith("teacher")] == teachers
+    assert models_read_by(graph, "student-en-ha-kd1") == ["baseline-en-ha", *student_reads]
+    assert models_read_by(graph, "kd-en-ha") == [last]
+    assert teachers[-1] in graph.stages["final-en-ha"].job.candidates
+
+
+def test_without_kd_there_is_one_student_and_the_combiner_keeps_its_hypotheses():
+    base, graph = graph_with({}), graph_with({"distillation.enabled": False})
+    assert list(graph.stages["select-student-en-ha"].job.candidates) == ["kd0"]
+    assert models_read_by(graph, "student-en-ha-kd0") == ["baseline-en-ha", "bt2-en-ha"]
+    assert graph.stages["kd-en-ha"] == base.stages["kd-en-ha"]
+
+
+def test_without_the_combiner_nothing_is_decoded_for_it():
+    graph = graph_with({"combination.enabled": False, "distillation.enabled": False})
+    assert not [x for x in graph.stages if x.startswith(("kd", "hypotheses", "combination"))]
+
+
+def test_without_the_tag_back_translation_looks_like_bitext(trained, context):
+    with chdir(trained):
+        stages = checked(trained).stages
+        for stage, arguments in (("teacher-bt1", ["mt"]), ("student-en-ha-kd1", [])):
+            for is_tagged in (True, False):
+                job = stages[stage].job.model_copy(update={"bt_tag": is_tagged})
+                streams = job.mixture(*arguments, job.data(context)).streams
+                assert any(BT in each.tags for each in streams) == is_tagged
+    jobs = [stage.job for stage in graph_with({"back_translation.tag": False}).stages.values()]
+    assert {job.bt_tag for job in jobs if hasattr(job, "bt_tag")} == {False}
+
+
+def test_an_outside_teacher_makes_the_first_round_and_whichever_steps_name_it():
+    graph = graph_with(NLLB | {"back_translation.teacher": "nllb", "distillation.teacher": "nllb"})
+    made_by = {
+        name: models_read_by(graph, f"{name}-en-ha")
+        for name in ("bt1", "bt2", "kd", "teacher-hypotheses")
+    }
+    assert made_by == {
+        "bt1": ["pretrained-nllb"],
+        "bt2": ["teacher-bt1"],
+        "kd": ["pretrained-nllb"],
+        "teacher-hypotheses": ["teacher-bt1"],
+    }
+
+
+def test_a_direction_that_the_outside_teacher_lacks_falls_to_our_own_with_a_note():
+    changes = NLLB | {"pretrained.nllb.directions": ["en-ha"], "distillation.teacher": "nllb"}
+    graph = graph_of(minimal_params(changes=changes))
+    assert models_read_by(graph, "kd-ha-en") == ["teacher-bt1"]
+    assert "nllb does not translate ha-en" in graph.notes[0]
+
+
+def test_a_model_with_placeholders_is_one_for_each_direction():
+    graph = graph_with({"pretrained.opus": {"hub": "Helsinki-NLP/opus-mt-{source}-{target}"}})
+    assert graph.stages["pretrained-opus-ha-en"].job.hub == "Helsinki-NLP/opus-mt-ha-en"
+
+
+@pytest.mark.parametrize(
+    ("changes", "updates"),
+    [
+        ({}, 1 + 20 + 300 + 4000 + 50_000),
+        ({"student.init": "scratch", "back_translation.rounds": 3}, 20 + 600 + 4000 + 50_000),
+        ({"combination.enabled": False, "student.training.batch_tokens": 512}, 1 + 20 + 300 + 8000),
+        ({"combination.enabled": False, "student.training.batch_tokens": 8}, 1 + 20 + 300 + 4000),
+        ({"control.training.updates": 9}, 9),
+    ],
+)
+def test_the_control_is_the_baseline_with_the_budget_of_the_whole_chain(changes, updates):
+    steps = ("baseline", "multilingual", "teacher_bt1", "student", "combination")
+    budgets = {
+        f"{x}.training.updates": n for x, n in zip(steps, (1, 20, 300, 4000, 50_000), strict=True)
+    }
+    stages = graph_with(budgets | {"control.enabled": True} | changes).stages
+    baseline, control = (stages[f"{name}-en-ha"].job for name in ("baseline", "control"))
+    assert control.training == baseline.training.model_copy(update={"updates": updates})
+    assert (control.inputs, control.architecture) == (baseline.inputs, baseline.architecture)
+    assert "control" not in stages["final-en-ha"].job.candidates
+
+
+@pytest.mark.parametrize("rounds", [{"enabled": False}, {"rounds": 3, "max_lines": 10}])
+def test_a_run_with_a_control_tests_every_system_against_it(tmp_path, rounds):
+    changes = {
+        "control.enabled": True,
+        "back_translation": rounds,
+        "combination.enabled": False,
+        "distillation.enabled": False,
+        "student.init": "teacher",
+        "training.updates": 2,
+        "language_id.default": "none",
+    }
+    run_without_dvc(folder := make_workspace(tmp_path, changes=EN_HA_ONLY | changes))
+
+    scores = facts(folder, "significance")["scores"]["test"]
+    assert facts(folder, "control-en-ha")["updates"] == (8 if "rounds" in rounds else 4)
+    assert "bleu_p_control" in scores["final"]["en-ha"]
+    assert scores["student"]["en-ha"]["previous"] == (
+        "teacher-bt2" if "rounds" in rounds else "teacher"
+    )
+    assert "final against the control" in (folder / "reports/summary.txt").read_text()
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        (NO_TEACHERS, "distillation: without `multilingual` it needs a `teacher`"),
+        ({"multilingual.enabled": False}, "combination.init: without `multilingual`"),
+        ({"distillation.teacher": "nllb"}, "'nllb' is not a name under `pretrained`"),
+        (
+            NLLB | {"pretrained.nllb.directions": ["en-ha"], "back_translation.teacher": "nllb"},
+            "nllb translates none of ha-en",
+        ),
+        ({"combination.enabled": False, "selection.final": "combination"}, "selection.final"),
+        (
+            {
+                "student.use_bitext": False,
+                "distillation.enabled": False,
+                "back_translation.enabled": False,
+            },
+            "en-ha has no KD and no BT",
+        ),
+        (
+            {"student.init": "teacher", "baseline.model.width": 32},
+            "baseline.model.width: 32 cannot",
+        ),
+        ({"student.init": "models:/p.final-en-ha@candidate"}, "moves with each run"),
+        ({"vocabulary.frozen_from": "previous"}, "moves with each run"),
+        ({"vocabulary.frozen_from": 12345678}, "in quotes if it is all digits"),
+        (NLLB | {"student.init": "nllb"}, "student.init: expected scratch"),
+        ({"pretrained.x": {"hub": "a/b", "path": "c"}}, "give one of `hub`"),
+        ({"pretrained.control": {"hub": "a/b"}}, "the recipe uses this name"),
+        ({"engine": "fairseq", "training.optimizer": "muon"}, "fairseq has no muon"),
+    ],
+)
+def test_a_recipe_that_cannot_work_is_refused(changes, message):
+    with pytest.raises(UserError, match=message):
+        graph_with(changes)

@@ -1,0 +1,105 @@
+"""Tiny models of each family, with random weights, laid out as their publishers' are."""
+
+import io
+import json
+
+import sentencepiece
+import torch
+import transformers
+
+from support import toy
+
+_BART = {
+    **{"d_model": 16, "max_position_embeddings": 128, "init_std": 1.0, "scale_embedding": True},
+    **{f"{stack}_layers": 1 for stack in ("encoder", "decoder")},
+    **{f"{stack}_ffn_dim": 16 for stack in ("encoder", "decoder")},
+    **{f"{stack}_attention_heads": 2 for stack in ("encoder", "decoder")},
+}
+NLLB_CODES = [
+    "eng_Latn",
+    "hau_Latn",
+    "zul_Latn",
+    "arb_Arab",
+    "arb_Latn",
+    "swh_Latn",
+    "zho_Hans",
+    "zho_Hant",
+]
+
+
+def _pieces(file, **options):
+    lines = [line for language in ("en", "ha", "zu") for line in toy.lines(language, 50, seed=0)]
+    lines.append("translate English to Hausa:")
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(lines),
+        model_writer=(model := io.BytesIO()),
+        vocab_size=90,
+        hard_vocab_limit=False,
+        character_coverage=1.0,
+        minloglevel=2,
+        **options,
+    )
+    file.parent.mkdir(exist_ok=True)
+    file.write_bytes(model.getvalue())
+    processor = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
+    return {processor.id_to_piece(n): processor.get_score(n) for n in range(3, len(processor))}
+
+
+def _write_ids(file, pieces):
+    file.write_text(json.dumps({piece: number for number, piece in enumerate(pieces)}))
+    return str(file)
+
+
+def _saved(folder, tokenizer, kind, config):
+    torch.manual_seed(0)
+    tokenizer.save_pretrained(folder)
+    kind(config).save_pretrained(folder)
+    return folder
+
+
+def nllb(folder):
+    pieces = _pieces(folder / "sentencepiece.bpe.model", model_type="bpe")
+    ids = {piece: n for n, piece in enumerate(["<s>", "<pad>", "</s>", "<unk>", *pieces])}
+    halves = ((piece[:cut], piece[cut:]) for piece in pieces for cut in range(1, len(piece)))
+    merges = [(left, right) for left, right in halves if left in ids and right in ids]
+    tokenizer = transformers.NllbTokenizer(ids, merges, extra_special_tokens=NLLB_CODES)
+    config = transformers.M2M100Config(vocab_size=len(tokenizer), **_BART)
+    return _saved(folder, tokenizer, transformers.M2M100ForConditionalGeneration, config)
+
+
+def m2m_100(folder):
+    pieces = _pieces(file := folder / "sentencepiece.bpe.model", model_type="bpe")
+    ids = _write_ids(folder / "vocab.json", ["<s>", "<pad>", "</s>", "<unk>", *pieces])
+    tokenizer = transformers.M2M100Tokenizer(ids, str(file))
+    size = 4 + len(pieces) + len(tokenizer.lang_code_to_id) + tokenizer.num_madeup_words
+    config = transformers.M2M100Config(vocab_size=size, **_BART)
+    return _saved(folder, tokenizer, transformers.M2M100ForConditionalGeneration, config)
+
+
+def opus_mt(folder, target="ha", tags=()):
+    files = [folder / "source.spm", folder / "target.spm"]
+    text = dict.fromkeys([*_pieces(files[0]), *_pieces(files[1], model_type="bpe")])
+    pieces = ["</s>", "<unk>", *text, *tags, "<pad>"]
+    ids, pad = _write_ids(folder / "vocab.json", pieces), len(pieces) - 1
+    tokenizer = transformers.MarianTokenizer(
+        *map(str, files), ids, source_lang="en", target_lang=target
+    )
+    special = {"pad_token_id": pad, "decoder_start_token_id": pad, "eos_token_id": 0}
+    config = transformers.MarianConfig(
+        vocab_size=len(pieces), **special, **_BART, forced_eos_token_id=None
+    )
+    return _saved(folder, tokenizer, transformers.MarianMTModel, config)
+
+
+def t5(folder):
+    pieces = _pieces(folder / "spiece.model", pad_id=0, eos_id=1, unk_id=2, bos_id=-1)
+    scores = dict.fromkeys(["<pad>", "</s>", "<unk>"], 0.0) | pieces
+    tokenizer = transformers.T5Tokenizer(list(scores.items()), extra_ids=0)
+    config = transformers.T5Config(
+        **{"d_model": 16, "d_kv": 8, "d_ff": 16, "num_layers": 1, "num_heads": 2},
+        vocab_size=len(tokenizer),
+        decoder_start_token_id=0,
+        initializer_factor=4.0,
+        task_specific_params={"translation_en_to_ha": {"prefix": "translate English to Hausa: "}},
+    )
+    return _saved(folder, tokenizer, transformers.T5ForConditionalGeneration, config)
