@@ -166,3 +166,29 @@ def test_overrides_keep_comments_and_neighbours():
     assert with_overrides(params, " ") == params
     with pytest.raises(UserError, match="write overrides like"):
         with_overrides(params, "training.seed=2")
+
+
+def test_a_variant_compiles_to_its_own_graph(tmp_path):
+    variant = {
+        "combination.enabled": False,
+        "pretrained.t5.hub": "google-t5/t5-small",
+        "distillation.teacher": "t5",
+    }
+    folder = make_workspace(tmp_path, changes={"variants": {"distilled": variant}})
+    assert compile_in(folder, "--variant", "distilled").returncode == 0
+
+    spec = Spec((folder / "pipeline.yaml").read_text())
+    assert spec.tasks.keys() == {
+        "check",
+        "publish",
+        *graph_of(minimal_params(changes=variant)).stages,
+    }
+    assert "pretrained-t5" in spec.waits["kd-en-ha"]
+
+
+def test_with_several_remotes_one_must_be_the_default(tmp_path):
+    with (make_workspace(tmp_path) / ".dvc/config").open("a") as config:
+        config.writelines(
+            f"['remote \"{name}\"']\n url = s3://{name}\n" for name in ("one", "other")
+        )
+    assert "dvc remote default" in refusal(tmp_path)

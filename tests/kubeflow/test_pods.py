@@ -254,9 +254,11 @@ def test_submit_starts_a_run_that_works_follows_it_and_explains_refusals(
     services, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("teachback.kubeflow.submitting.SECONDS_BETWEEN_LOOKS", 0)
-    setting = new_setting(services, tmp_path)
-    output, _, run = setting.submit(
-        "--follow", states=["RUNNING", "RUNNING", "FAILED"], succeeds=False
+    variants = {"no-kd": {"distillation.enabled": False, "baseline.training.updates": 3}}
+    setting = new_setting(services, tmp_path, variants=variants, **{"training.seed": [1, 2]})
+    flags = ("--follow", "--variant", "no-kd", "--seed", 2)
+    output, api, run = setting.submit(
+        *flags, states=["RUNNING", "RUNNING", "FAILED"], succeeds=False
     )
     assert re.findall(r"^check.*: [A-Z]+$", output, re.MULTILINE) == [
         "check: RUNNING",
@@ -266,6 +268,10 @@ def test_submit_starts_a_run_that_works_follows_it_and_explains_refusals(
     run.run(BASELINE)
     assert run.executed == {"held-out-en-ha", "prepare-en-ha", "vocab-en-ha", BASELINE}
     assert setting.laptop.versions() == {(BASELINE, 1): run.metadata(BASELINE)["dvc_md5"]}
+    (settings,) = (each.data.params for each in setting.laptop.runs(name=BASELINE))
+    assert (settings["training.updates"], settings["training.seed"]) == ("3", "2")
+    overruled = setting.cluster(api.spec, overrides="baseline.training.updates: 4")
+    assert "the variant no-kd sets baseline.training.updates itself" in overruled.failure("check")
 
     with kfp_api() as api:
         refusal = setting.laptop.teachback("submit", "--host", api.address, succeeds=False)

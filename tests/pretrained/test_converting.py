@@ -1,6 +1,7 @@
 """Hugging Face models as systems. transformers' own decoding is the reference."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -56,7 +57,7 @@ def by_transformers(folder, line, prefix="", source=None, target=None):
         suppress_tokens=[tokenizer.unk_token_id],
         max_new_tokens=8,
     )
-    return "".join(tokenizer.decode(tokens, skip_special_tokens=True).split())
+    return re.sub(r"\s|__[a-z]+__", "", tokenizer.decode(tokens, skip_special_tokens=True))
 
 
 @pytest.mark.parametrize(

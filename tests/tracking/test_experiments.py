@@ -199,14 +199,14 @@ def test_retraining_continues_last_months_models_on_more_text(workspace):
     assert f"made by final-en-ha in run {first_run['id']}" in workspace.teachback(
         "lineage", "final/en-ha"
     )
-    # After 20 updates, a model from scratch would be no better than the first one was then.
+    # From scratch, 20 updates would come nowhere near the first baseline's 80.
     before, after = (run.data.metrics for run in workspace.runs("runs", "baseline-en-ha")[::2])
     assert after["dev_loss_of_model"] < before["dev_loss_of_model"] + 0.3
 
     # As on a machine that has the workspace, but not the registry.
     shutil.rmtree(folder / ".teachback/local/parents")
     (folder / "mlflow.db").unlink()
-    output = workspace.teachback("plan", "--no-estimate")
+    output = workspace.call("teachback", "plan", "--no-estimate")
     assert "0 to run" in output
     assert "must stand in" in output
 

@@ -10,8 +10,7 @@ _BUDGET_EXPONENT, _VOCABULARY_EXPONENT = 0.6, 0.5
 _BUDGET_LIMITS, _VOCABULARY_LIMITS = (0.05, 20), (0.25, 8)
 _CLOSE_ENOUGH = (0.8, 1.25)
 _BILINGUAL, _MULTILINGUAL = ("baseline", "student", "combination"), ("multilingual", "teacher_bt1")
-_SCHEDULE = ("updates", "warmup_updates", "validate_every")
-_LEAST_OF_A_SCHEDULE = 10
+_MOST_OF_A_BUDGET = {"warmup_updates": 0.15, "validate_every": 0.5}
 
 
 def scaled_budgets(params: dict[str, Any], largest_pair: float, all_pairs: float) -> dict[str, Any]:
@@ -38,9 +37,10 @@ def _overrides(
             yield f"{synthetic}.max_lines", _rounded(lines * factor)
         for step in steps:
             training = {**params["training"], **params[step]["training"]}
-            for key in _SCHEDULE if factor < 1 else ["updates"]:
-                scaled = max(_LEAST_OF_A_SCHEDULE, _rounded(training[key] * factor))
-                yield f"{step}.training.{key}", scaled
+            yield f"{step}.training.updates", (updates := _rounded(training["updates"] * factor))
+            for key, share in _MOST_OF_A_BUDGET.items():
+                if training[key] > share * updates:
+                    yield f"{step}.training.{key}", _rounded(share * updates)
 
 
 def _within(value: float, least: float, most: float) -> float:

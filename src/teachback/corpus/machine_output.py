@@ -10,11 +10,15 @@ _MAX_LENGTH_RATIO = 4
 _SLACK_CHARACTERS = 10
 
 
+def loops(given: str, produced: str) -> bool:
+    return bool(_LOOP.search(produced + " ")) and not _LOOP.search(given + " ")
+
+
 def unfit_output(row: Row) -> str | None:
     given, produced = row
     if not produced:
         return "blank"
-    if _LOOP.search(produced + " ") and not _LOOP.search(given + " "):
+    if loops(given, produced):
         return "looping"
     shorter, longer = sorted(len(text) + _SLACK_CHARACTERS for text in row)
     return "length ratio" if longer > _MAX_LENGTH_RATIO * shorter else None

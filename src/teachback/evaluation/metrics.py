@@ -8,6 +8,7 @@ from teachback.errors import UserError
 
 METRICS = {"bleu": "BLEU", "chrf": "chrF", "chrfpp": "chrF++"}  # MLflow refuses a + in a name
 COLUMNS = METRICS | {"bleu_nfc": "BLEU (NFC)"}
+FAULTS = {"off_target": "Off-target", "empty": "Empty", "looping": "Looping"}  # shares of lines
 
 # A metric's score under its name, and what is known of it under `<name>_...`.
 Scores = dict[str, Any]

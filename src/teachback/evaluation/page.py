@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from teachback.evaluation.charts import LineChart
+from teachback.evaluation.metrics import FAULTS
 from teachback.evaluation.significance import RESAMPLES, SEED, SIGNIFICANT_BELOW
 from teachback.evaluation.tables import MEAN, Sweep, Table
 
@@ -50,5 +51,11 @@ class Page:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        constants = {"MEAN": MEAN, "RESAMPLES": RESAMPLES, "SEED": SEED, "P": SIGNIFICANT_BELOW}
+        constants = {
+            "MEAN": MEAN,
+            "RESAMPLES": RESAMPLES,
+            "SEED": SEED,
+            "P": SIGNIFICANT_BELOW,
+            "FAULTS": FAULTS.values(),
+        }
         return environment.get_template("page.html").render(vars(self) | constants) + "\n"

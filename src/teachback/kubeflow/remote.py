@@ -115,7 +115,11 @@ class Remote:
 
 
 def default_remote() -> Place | None:
+    from dvc.config import Config
+
     _, *remotes = places_of()
+    if len(remotes) > 1 and not Config(".dvc")["core"].get("remote"):
+        raise UserError("say which DVC remote the pods use: `dvc remote default NAME`")
     return remotes[0] if remotes else None
 
 

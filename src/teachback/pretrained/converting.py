@@ -5,6 +5,7 @@ import shutil
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 import transformers
@@ -83,7 +84,7 @@ def convert(
         converter = _Converter(snapshot.folder, _is_pickled(snapshot, unpickle))
         converter.convert(str(out / CTRANSLATE2), quantization=precision or "float32")
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
-        reason = " ".join(str(error).split())[:300]
+        reason = shorten(str(error), 300)
         raise exhaustion(reason) or UserError(f"its files cannot be converted: {reason}") from None
     _copy_tokeniser(snapshot.folder, out)
 

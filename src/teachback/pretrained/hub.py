@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import shorten
 
 from huggingface_hub import snapshot_download
 
@@ -34,9 +35,9 @@ def _fetch(hub: str, revision: str | None, files: list[str]) -> Snapshot:
             hub, revision=revision, allow_patterns=files, ignore_patterns="*/*"
         )
     except Exception as error:  # the hub's client has errors of many families
-        reason = " ".join(str(error).split())[:300]
+        reason = shorten(str(error), 200)
         raise exhaustion(reason) or UserError(
-            f"cannot download {hub}: {reason} Check `hub` and `revision`, set HF_TOKEN for a "
+            f"cannot download {hub}: {reason}. Check `hub` and `revision`, set HF_TOKEN for a "
             "private model, or give a folder as `path`"
         ) from None
     return Snapshot(Path(found), hub, commit=Path(found).name)

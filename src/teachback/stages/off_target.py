@@ -1,4 +1,4 @@
-"""Measures how often each system writes in another of the workspace's languages."""
+"""Measures how often each system writes nothing, loops, or writes in another language."""
 
 import random
 from collections.abc import Sequence
@@ -7,11 +7,12 @@ from pathlib import Path
 from statistics import fmean
 
 from teachback.corpus.language_id import FastText, train_fasttext
+from teachback.corpus.machine_output import loops
 from teachback.corpus.sampling import sample_languages
 from teachback.evaluation.tables import AllScores
 from teachback.stages.findings import put
 from teachback.stages.job import Context, Facts, Job
-from teachback.stages.translations import Translations
+from teachback.stages.translations import Translated, Translations
 
 _LINES_PER_LANGUAGE = 10_000
 
@@ -29,14 +30,19 @@ class OffTarget(Job):
         train_fasttext(examples, judge := context.scratch / "judge.bin", context.scratch)
         identify = cache(FastText(judge).identify)
 
-        def rate(lines: Sequence[str], language: str) -> float:
-            return fmean(any(map(str.isalpha, x)) and identify(x) != language for x in lines)
+        def rates(lines: Sequence[str], of: Translated) -> dict[str, float]:
+            language = of.direction.target
+            strays = (any(map(str.isalpha, x)) and identify(x) != language for x in lines)
+            return {
+                "off_target": fmean(strays),
+                "empty": fmean(not line for line in lines),
+                "looping": fmean(map(loops, of.text.sources, lines)),
+            }
 
         scores: AllScores = {}
         for each in self.translations.read():
-            language = each.direction.target
-            floor = rate(each.text.references[0], language)  # the judge's own mistakes
+            own_mistakes = rates(each.text.references[0], each)
+            floor = {f"{fault}_of_references": rate for fault, rate in own_mistakes.items()}
             for system, lines in each.hypotheses.items():
-                found = {"off_target": rate(lines, language), "off_target_of_references": floor}
-                put(scores, each.set_name, system, str(each.direction), found)
+                put(scores, each.set_name, system, str(each.direction), rates(lines, each) | floor)
         return {"scores": scores}

@@ -89,7 +89,7 @@ def _against_the_control(scores: AllScores, columns: tuple[list[str], list[str]]
     rows = [
         [set_name, direction, f"{test[0]:+.1f}", f"{test[1]:.3f}"]
         for set_name, systems in scores.items()
-        for direction, cell in score_table(systems, "bleu", *columns).rows["final"].items()
+        for direction, cell in score_table(systems, "bleu", *columns).rows.get("final", {}).items()
         if (test := (cell.tests or {}).get("control"))
     ]
     if rows:

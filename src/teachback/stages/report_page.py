@@ -6,7 +6,7 @@ from typing import Any
 
 from teachback.corpus.scored_sets import DEV, MAIN_TEST_SET
 from teachback.evaluation.charts import LineChart, Point, line_chart
-from teachback.evaluation.metrics import COLUMNS, METRICS, Scores
+from teachback.evaluation.metrics import COLUMNS, FAULTS, METRICS, Scores
 from teachback.evaluation.page import Gain, Page, Sample
 from teachback.evaluation.tables import MEAN, AllScores, Table, score_table, signatures
 from teachback.stages.findings import gather_sweeps
@@ -59,14 +59,13 @@ def choices(records: Sequence[Record]) -> dict[str, str]:
 
 def _tables(systems: Mapping[str, Mapping[str, Scores]], columns: Columns) -> dict[str, Table]:
     tables = {label: score_table(systems, metric, *columns) for metric, label in COLUMNS.items()}
-    references = {
-        direction: {"off_target": cell["off_target_of_references"]}
-        for direction, cell in systems["copy"].items()
-        if "off_target" in cell
-    }
-    tables["Off-target"] = score_table(
-        {"references": references, **systems}, "off_target", *columns
-    )
+    for fault, label in FAULTS.items():
+        references = {
+            direction: {fault: cell[f"{fault}_of_references"]}
+            for direction, cell in systems["copy"].items()
+            if fault in cell
+        }
+        tables[label] = score_table({"references": references, **systems}, fault, *columns)
     return {label: table for label, table in tables.items() if table.rows}
 
 

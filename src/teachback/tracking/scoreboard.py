@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from teachback.corpus.scored_sets import MAIN_TEST_SET
-from teachback.evaluation.metrics import COLUMNS, Scores
+from teachback.evaluation.metrics import COLUMNS, FAULTS, Scores
 from teachback.history.run import Run
 from teachback.stages.findings import gather_scores, gather_sweeps
 from teachback.stages.record import Record
@@ -16,7 +16,7 @@ from teachback.tracking.entries import as_metrics, log_values, milliseconds
 from teachback.tracking.project import Experiment, Project
 
 AVERAGE = "avg"
-_AVERAGED = (*COLUMNS, "off_target")
+_AVERAGED = (*COLUMNS, *FAULTS)
 
 
 @dataclass(frozen=True)
