@@ -8,7 +8,7 @@ import pytest
 from pydantic import BaseModel
 
 from teachback.cli.main import main
-from teachback.config import cluster, data, models, outside, schema, sources, tracking
+from teachback.config import cluster, data, models, outside, schema, sources, steps, tracking
 
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "src/teachback"
@@ -41,7 +41,7 @@ def test_imports_point_down():
 def test_every_key_is_documented():
     keys = {
         key
-        for module in (cluster, data, models, outside, schema, sources, tracking)
+        for module in (cluster, data, models, outside, schema, sources, steps, tracking)
         for kind in vars(module).values()
         if isinstance(kind, type) and issubclass(kind, BaseModel)
         for key in kind.model_fields

@@ -8,6 +8,7 @@ from typing import Literal, overload
 from teachback.config.languages import choose_direction
 from teachback.config.models import Runtime
 from teachback.errors import UserError
+from teachback.translation.beam_search import at_nearest_precision
 from teachback.translation.package import Package
 from teachback.translation.translator import load_system
 
@@ -33,7 +34,8 @@ class Translator:
             if count is not None and not (isinstance(count, int) and count >= 1):
                 raise UserError(f"{name} is a whole number from 1 up, not {count!r}")
         package, runtime = Package.read(Path(folder)), Runtime(device=device, threads=threads)
-        decoding = package.decoding.with_beam(beam_size)
+        scored = package.decoding
+        decoding = at_nearest_precision(scored.with_beam(beam_size), scored.precision, runtime)
         loaded = {
             name: load_system(Path(folder, name), decoding, runtime)
             for name in set(package.systems.values())

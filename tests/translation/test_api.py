@@ -83,6 +83,14 @@ def test_a_direction_that_is_absent_or_unclear_is_refused_with_those_there_are(
         translator.translate("red dog", **languages)
 
 
+def test_what_was_scored_in_a_gpus_precision_loads_on_a_cpu(folder, translator, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    on_a_gpu = {"decoding": Decoding(beam_size=2, precision="float16")}
+    Package.read(copy).model_copy(update=on_a_gpu).write(copy)
+    translation = Translator(copy, device="cpu").translate("red dog", target="ha")
+    assert translation == translator.translate("red dog", target="ha")
+
+
 def test_wrong_arguments_are_refused(translator, folder):
     with pytest.raises(TypeError, match="None"):
         translator.translate(["red", None], target="ha")

@@ -1,10 +1,14 @@
 """The commands and their flags."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 _SYSTEM = "a row of the tables (default: final)"
+_REPEATED: dict[str, Any] = {"action": "append", "default": []}
+
+_AddCommand = Callable[[str, str], argparse.ArgumentParser]  # from its name and its purpose
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -23,32 +27,20 @@ def build_parser() -> argparse.ArgumentParser:
     def add(name: str, purpose: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
 
-    def add_direction(command: argparse.ArgumentParser, required: bool = True) -> None:
-        command.add_argument("--from", dest="source", required=required, metavar="LANG")
-        command.add_argument("--to", dest="target", required=required, metavar="LANG")
+    for add_group in (_add_running, _add_tracking, _add_kubeflow, _add_checking, _add_systems):
+        add_group(add)
 
-    def add_label(command: argparse.ArgumentParser) -> None:
-        command.add_argument(
-            "--label", type=_label, metavar="TEXT", help="names the run (default: what changed)"
-        )
+    stage = commands.add_parser("stage")  # for dvc.yaml, so not listed
+    stage.add_argument("name")
+    _add_trial(stage)
+    task = commands.add_parser("task")  # likewise, for the containers of a pipeline
+    for name, kind in (("path", Path), ("uri", str), ("executor_output", Path), ("name", str)):
+        task.add_argument(name, type=kind)
+    task.add_argument("given", nargs=argparse.REMAINDER)
+    return parser
 
-    def add_json(command: argparse.ArgumentParser) -> None:
-        command.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
 
-    def add_system(command: argparse.ArgumentParser, instead: str, meaning: str) -> None:
-        add_direction(command, required=False)
-        choice = command.add_mutually_exclusive_group()
-        choice.add_argument("--system", default="final", help=_SYSTEM)
-        choice.add_argument("--model", metavar=instead, help=meaning)
-
-    def add_seed(command: argparse.ArgumentParser, default: str) -> None:
-        meaning = f"one of training.seed (default: {default})"
-        command.add_argument("--seed", type=int, metavar="N", help=meaning)
-
-    def add_trial(command: argparse.ArgumentParser) -> None:
-        command.add_argument("--variant", default="base", metavar="NAME", help="under `variants`")
-        add_seed(command, "the first")
-
+def _add_running(add: _AddCommand) -> None:
     init = add("init", "create a workspace")
     init.add_argument("folder", type=Path, metavar="DIR")
     init.add_argument(
@@ -79,26 +71,30 @@ def build_parser() -> argparse.ArgumentParser:
     )
 
     plan = add("plan", "check params.yaml, refresh dvc.yaml, and say what would run, and how long")
-    add_trial(plan)
+    _add_trial(plan)
     plan.add_argument(
         "--no-estimate", dest="is_timed", action="store_false", help="do not time this machine"
     )
 
     run = add("run", "plan, run what is out of date as `dvc repro` would, and print the scores")
-    add_label(run)
-    repeated: dict[str, Any] = {"action": "append", "default": []}
+    _add_label(run)
     which = run.add_mutually_exclusive_group()
     which.add_argument(
-        "--variant", dest="variants", **repeated, metavar="NAME", help="repeat it for several"
+        "--variant", dest="variants", **_REPEATED, metavar="NAME", help="repeat it for several"
     )
     which.add_argument(
         "--all-variants", dest="every_variant", action="store_true", help="the base, and each"
     )
-    add_seed(run, "each in turn")
+    _add_seed(run, "each in turn")
     run.add_argument(
-        "--until", **repeated, metavar="STAGE", help="a stage, or its first words, such as baseline"
+        "--until",
+        **_REPEATED,
+        metavar="STAGE",
+        help="a stage, or its first words, such as baseline",
     )
 
+
+def _add_tracking(add: _AddCommand) -> None:
     compare = add("compare", "set variants side by side: mean, deviation and significance")
     compare.add_argument(
         "names",
@@ -108,7 +104,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     compare.add_argument("--system", default="final", help=_SYSTEM)
     compare.add_argument(
-        "--set", dest="sets", **repeated, metavar="SET", help="(default: dev and every test set)"
+        "--set", dest="sets", **_REPEATED, metavar="SET", help="(default: dev and every test set)"
     )
     compare.add_argument("--metric", choices=["bleu", "chrf", "chrfpp"], default="bleu")
     compare.add_argument("--format", dest="form", choices=["text", "csv", "latex"], default="text")
@@ -130,12 +126,12 @@ def build_parser() -> argparse.ArgumentParser:
         "--diff", nargs="*", metavar="RUN", help="compare two runs (default: previous current)"
     )
     lineage.add_argument("--restore", type=Path, metavar="DIR", help="copy X to a new folder")
-    add_json(lineage)
+    _add_json(lineage)
 
-    add_label(add("publish", "bring MLflow up to date with every run in history/"))
+    _add_label(add("publish", "bring MLflow up to date with every run in history/"))
 
     promote = add("promote", "make the candidate the champion, unless it is worse on dev")
-    add_direction(promote, required=False)
+    _add_direction(promote, required=False)
     promote.add_argument(
         "--version", dest="number", type=int, metavar="N", help="in place of the candidate"
     )
@@ -143,9 +139,7 @@ def build_parser() -> argparse.ArgumentParser:
     promote.add_argument("--rollback", action="store_true", help="go back to the one before")
 
     gc = add("gc", "free the disk of earlier runs, but keep every registered model")
-    gc.add_argument(
-        "--keep", action="append", default=[], metavar="RUN", help="keep all of this run too"
-    )
+    gc.add_argument("--keep", **_REPEATED, metavar="RUN", help="keep all of this run too")
     gc.add_argument(
         "--unregister",
         action="store_true",
@@ -153,6 +147,8 @@ def build_parser() -> argparse.ArgumentParser:
     )
     gc.add_argument("--yes", action="store_true", help="without it, only say what would go")
 
+
+def _add_kubeflow(add: _AddCommand) -> None:
     compile_ = add("compile", "write this workspace's pipeline for Kubeflow")
     compile_.add_argument(
         "-o",
@@ -163,20 +159,22 @@ def build_parser() -> argparse.ArgumentParser:
         help="(default: %(default)s)",
     )
     compile_.add_argument("--components", type=Path, metavar="DIR", help="write its components too")
-    add_trial(compile_)
+    _add_trial(compile_)
 
     submit = add("submit", "push this workspace's sources and results, and run it on Kubeflow")
     submit.add_argument("--host", metavar="URL", help="of KFP (default: cluster.host)")
     submit.add_argument("--namespace", help="(default: cluster.namespace)")
     submit.add_argument("--token", help="(default: $TEACHBACK_KFP_TOKEN, which is safer)")
     submit.add_argument("--follow", action="store_true", help="wait for the run to end")
-    add_label(submit)
-    add_trial(submit)
+    _add_label(submit)
+    _add_trial(submit)
 
     pull = add("pull", "bring a Kubeflow run's parameters, lock and outputs here; or list them")
     pull.add_argument("name", nargs="?", metavar="RUN", help="its name, or KFP's id for it")
     pull.add_argument("--force", action="store_true", help="even over local edits")
 
+
+def _add_checking(add: _AddCommand) -> None:
     preflight = add("preflight", "train, export and decode a tiny model, to try this machine")
     preflight.add_argument("--device", choices=["cpu", "cuda"], help="(default: runtime.device)")
 
@@ -195,8 +193,10 @@ def build_parser() -> argparse.ArgumentParser:
         "--quoting", action=argparse.BooleanOptionalAction, help="whether quotes enclose cells"
     )
 
+
+def _add_systems(add: _AddCommand) -> None:
     translate = add("translate", "translate standard input, line for line")
-    add_system(translate, "FOLDER", "an export; it needs no workspace")
+    _add_system(translate, "FOLDER", "an export; it needs no workspace")
 
     score = add("score", "score translations with BLEU, chrF and chrF++")
     score.add_argument("hypotheses", nargs="+", metavar="HYP")
@@ -211,7 +211,7 @@ def build_parser() -> argparse.ArgumentParser:
     score.add_argument(
         "--lang", dest="language", required=True, metavar="LANG", help="the language of the files"
     )
-    add_json(score)
+    _add_json(score)
 
     export = add("export", "write a system as a folder that needs no workspace")
     export.add_argument("folder", type=Path, metavar="DIR")
@@ -222,12 +222,12 @@ def build_parser() -> argparse.ArgumentParser:
         default="teachback",
         help="(default: teachback, with a model card and every direction)",
     )
-    add_system(export, "URI", "a registered version, such as models:/NAME@champion")
+    _add_system(export, "URI", "a registered version, such as models:/NAME@champion")
 
     import_ = add("import", "make a system of a fairseq Transformer, to compare or to start from")
     import_.add_argument("checkpoint", type=Path, metavar="CHECKPOINT")
     import_.add_argument("folder", type=Path, metavar="DIR")
-    add_direction(import_)
+    _add_direction(import_)
     files: dict[str, Any] = {"type": Path, "nargs": "+", "metavar": "FILE"}
     import_.add_argument(
         "--sentencepiece", **files, required=True, help="one model, or one for each language"
@@ -254,14 +254,37 @@ def build_parser() -> argparse.ArgumentParser:
     )
     fairseq.add_argument("arguments", nargs=argparse.REMAINDER, help="for that command")
 
-    stage = commands.add_parser("stage")  # for dvc.yaml, so not listed
-    stage.add_argument("name")
-    add_trial(stage)
-    task = commands.add_parser("task")  # likewise, for the containers of a pipeline
-    for name, kind in (("path", Path), ("uri", str), ("executor_output", Path), ("name", str)):
-        task.add_argument(name, type=kind)
-    task.add_argument("given", nargs=argparse.REMAINDER)
-    return parser
+
+def _add_direction(command: argparse.ArgumentParser, required: bool = True) -> None:
+    command.add_argument("--from", dest="source", required=required, metavar="LANG")
+    command.add_argument("--to", dest="target", required=required, metavar="LANG")
+
+
+def _add_label(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--label", type=_label, metavar="TEXT", help="names the run (default: what changed)"
+    )
+
+
+def _add_json(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
+
+
+def _add_system(command: argparse.ArgumentParser, instead: str, meaning: str) -> None:
+    _add_direction(command, required=False)
+    choice = command.add_mutually_exclusive_group()
+    choice.add_argument("--system", default="final", help=_SYSTEM)
+    choice.add_argument("--model", metavar=instead, help=meaning)
+
+
+def _add_seed(command: argparse.ArgumentParser, default: str) -> None:
+    meaning = f"one of training.seed (default: {default})"
+    command.add_argument("--seed", type=int, metavar="N", help=meaning)
+
+
+def _add_trial(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--variant", default="base", metavar="NAME", help="under `variants`")
+    _add_seed(command, "the first")
 
 
 def _label(text: str) -> str:

@@ -6,7 +6,8 @@ from typing import get_args
 
 from teachback.config.models import Objective
 from teachback.config.outside import REGISTRY
-from teachback.config.schema import SCRATCH, TEACHER, TEACHER_NAMES, Config, FinalCandidate
+from teachback.config.schema import Config
+from teachback.config.steps import SCRATCH, TEACHER, TEACHER_NAMES, FinalCandidate
 
 _OWN_NAMES = {SCRATCH, "copy", "control", "final", *get_args(Objective), *get_args(FinalCandidate)}
 # What each step may start from, besides scratch and a model from outside.

@@ -1,16 +1,11 @@
 """params.yaml as a whole: one section for each step of the recipe."""
 
 import math
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, PrivateAttr
 
 from teachback.config.base import (
-    Count,
-    NonNegative,
-    OneOrMore,
-    Positive,
-    PositiveRamp,
     Settings,
     expecting,
 )
@@ -21,103 +16,33 @@ from teachback.config.models import (
     Architecture,
     Decoding,
     EngineName,
-    Masking,
-    Noise,
     Objective,
     Runtime,
-    TaskWeights,
     Training,
 )
 from teachback.config.outside import Pretrained
+from teachback.config.steps import (
+    TEACHER_NAMES,
+    BackTranslation,
+    Baseline,
+    Combination,
+    Control,
+    Multilingual,
+    Selection,
+    Student,
+    SyntheticText,
+    TeacherBt1,
+    TrainedStep,
+    teacher_name,
+)
 from teachback.config.tracking import Tracking
 from teachback.config.trials import MAIN, Trial
 
 Profile = Literal["demo", "small", "gpu", "wmt21"]
-Metric = Literal["bleu", "chrf"]
-FinalCandidate = Literal["baseline", "student", "teacher", "teacher-bt1", "combination"]
-SCRATCH, TEACHER = "scratch", "teacher"
-# In a setting, both stand for the last teacher, however many rounds of back-translation there are.
-TEACHER_NAMES = (TEACHER, "teacher-bt1")
 _SystemName = Annotated[
     str, Field(pattern=r"^[a-z][a-z0-9_-]*$"), expecting("a name in lower case, such as last-year")
 ]
 _Folders = Annotated[dict[Direction, Annotated[str, Field(min_length=1)]], Field(min_length=1)]
-_Share = Annotated[float, Field(gt=0, lt=1)]
-
-
-def teacher_name(rounds_learnt: int) -> str:
-    return f"{TEACHER}-bt{rounds_learnt}" if rounds_learnt else TEACHER
-
-
-class TrainedStep(Settings):
-    training: Training = Field(default_factory=Training)  # only the keys written here count
-
-
-class Baseline(TrainedStep):
-    init: str = SCRATCH
-    model: Architecture = Field(default_factory=Architecture)
-
-
-class Control(TrainedStep):
-    enabled: bool = False
-
-
-class Multilingual(TrainedStep):
-    enabled: bool = True
-    init: str = SCRATCH
-    model: Architecture = Field(default_factory=Architecture)
-    objectives: OneOrMore[Objective] = Field(default_factory=lambda: list(get_args(Objective)))
-    temperature: PositiveRamp = 5.0
-    task_weights: TaskWeights = Field(default_factory=TaskWeights)
-    mlm: Masking = Field(default_factory=Masking)
-    dae: Noise = Field(default_factory=Noise)
-
-
-class SyntheticText(Settings):
-    enabled: bool = True
-    teacher: str | None = None  # an outside system
-    max_lines: Count | None = None
-    shards: Count = 1
-    beam_size: Count | None = None
-
-
-class BackTranslation(SyntheticText):
-    rounds: Annotated[int, Field(ge=1, le=10)] = 2
-    tag: bool = True
-
-
-class TeacherBt1(TrainedStep):
-    init: str = TEACHER
-    bt_share: _Share | None = None
-
-
-class Student(TrainedStep):
-    init: str = "baseline"
-    kd_ratios: OneOrMore[Positive] = Field(default_factory=lambda: [1.0, 2.0])
-    use_bitext: bool = True
-
-
-class Combination(TrainedStep):
-    enabled: bool = True
-    teacher: str | None = None  # an outside system
-    model: Architecture = Field(default_factory=Architecture)  # over multilingual.model
-    init: str = "teacher-bt1"
-    with_source: Annotated[
-        bool | list[Direction], expecting("true, false or a list of directions such as [ha-en]")
-    ] = False
-    dev_upsampling: Positive = 1.0
-    kept_out_share: _Share = 0.5
-
-    def reads_source(self, direction: Direction) -> bool:
-        chosen = self.with_source
-        return chosen if isinstance(chosen, bool) else direction in chosen
-
-
-class Selection(Settings):
-    metric: Metric = "bleu"
-    teacher: Objective | None = None
-    final: FinalCandidate | None = None
-    combination_margin: NonNegative = 0.5
 
 
 class Config(Settings):

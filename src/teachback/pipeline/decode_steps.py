@@ -6,7 +6,8 @@ from pathlib import Path
 
 from teachback.config.languages import Direction
 from teachback.config.models import Objective
-from teachback.config.schema import TEACHER, Config, SyntheticText
+from teachback.config.schema import Config
+from teachback.config.steps import TEACHER, SyntheticText
 from teachback.pipeline import layout
 from teachback.pipeline.data_steps import PreparedData
 from teachback.pipeline.graph import Graph, System

@@ -8,7 +8,8 @@ from typing import Any
 from teachback.config.languages import Direction
 from teachback.config.models import Objective, Training
 from teachback.config.outside import REGISTRY, for_direction
-from teachback.config.schema import SCRATCH, TEACHER, TEACHER_NAMES, Config, teacher_name
+from teachback.config.schema import Config
+from teachback.config.steps import SCRATCH, TEACHER, TEACHER_NAMES, teacher_name
 from teachback.pipeline import layout
 from teachback.pipeline.data_steps import PreparedData
 from teachback.pipeline.decode_steps import Hypotheses, Shards

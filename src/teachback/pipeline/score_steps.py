@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from teachback.config.languages import Direction
-from teachback.config.schema import Config, teacher_name
+from teachback.config.schema import Config
+from teachback.config.steps import teacher_name
 from teachback.pipeline import layout
 from teachback.pipeline.data_steps import PreparedData
 from teachback.pipeline.graph import Graph, System
@@ -46,11 +47,7 @@ def score_and_report(
         translations=translations,
         yardsticks=["baseline", *["control"] * config.control.enabled],
         previous=_previous_steps(config),
-        previous_by_choice={
-            teacher_name(config.bt_rounds > 1): graph.stages["select-teacher"].record
-        }
-        if config.objectives
-        else {},
+        previous_by_choice=_first_after_selection(graph, config),
     )
     graph.add("significance", significance)
     graph.add(
@@ -84,3 +81,11 @@ def _previous_steps(config: Config) -> dict[str, str]:
         "combination": "student",
         "final": "combination" if config.combination.enabled else "student",
     }
+
+
+def _first_after_selection(graph: Graph, config: Config) -> dict[str, Path]:
+    """Its previous step is whichever objective wins, which only that stage's record will say."""
+    if not config.objectives:
+        return {}
+    name = teacher_name(1) if config.bt_rounds > 1 else config.last_teacher
+    return {name: graph.stages["select-teacher"].record}

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding
-from teachback.config.schema import Metric
+from teachback.config.steps import Metric
 from teachback.corpus.folder import read_column
 from teachback.evaluation.metrics import score
 from teachback.stages.job import Context, Facts, Job

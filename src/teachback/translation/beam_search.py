@@ -7,7 +7,7 @@ from pathlib import Path
 
 import ctranslate2
 
-from teachback.config.models import Decoding, Runtime
+from teachback.config.models import Decoding, Precision, Runtime
 from teachback.corpus.sampling import batched
 from teachback.errors import UserError, exhaustion
 from teachback.translation.cublas import load_installed_cublas, missing_cublas_explained
@@ -90,6 +90,13 @@ class BeamSearch:
     def _output_limit(self, expected_length: int) -> int:
         steps = math.ceil(expected_length * self._decoding.max_length_ratio / _LENGTH_STEP + 0.5)
         return min(self._positions, steps * _LENGTH_STEP)
+
+
+def at_nearest_precision(decoding: Decoding, precision: Precision, runtime: Runtime) -> Decoding:
+    """For a model that chose its precision on another machine. Every device has float32."""
+    device = "cuda" if decoding_gpus(runtime) else "cpu"
+    is_supported = precision in ctranslate2.get_supported_compute_types(device)
+    return decoding.model_copy(update={"precision": precision if is_supported else "float32"})
 
 
 def decoding_gpus(runtime: Runtime) -> int:

@@ -10,7 +10,7 @@ from teachback.config.models import Decoding, Runtime
 from teachback.corpus.normalisation import normalise
 from teachback.corpus.vocabulary import language_piece
 from teachback.errors import UserError
-from teachback.translation.beam_search import BeamSearch, Sentence
+from teachback.translation.beam_search import BeamSearch, Sentence, at_nearest_precision
 from teachback.translation.combiner_input import combiner_input
 from teachback.translation.foreign_pieces import load_tokeniser
 from teachback.translation.manifest import (
@@ -133,7 +133,7 @@ class _Pretrained(Translator):
         self._pieces = load_tokeniser(folder)
         super().__init__(manifest.directions, self._pieces, manifest.max_sentence_tokens)
         self._prompts, self._special = manifest.prompts, set(manifest.special_pieces)
-        own = decoding.model_copy(update={"precision": manifest.precision or decoding.precision})
+        own = at_nearest_precision(decoding, manifest.precision or decoding.precision, runtime)
         self._search = BeamSearch(folder / CTRANSLATE2, ["<unk>"], manifest.positions, own, runtime)
 
     def _translate(self, sentences: list[str], direction: Direction) -> list[Sentence]:
