@@ -253,7 +253,7 @@ def test_an_import_is_a_row_of_the_tables_and_a_starting_point(trained, tmp_path
         ({"imported": {"final": {"en-ha": "x"}}}, "imported.final: the recipe uses this name"),
         ({"imported": {"old": {"fr-de": "x"}}}, "imported.old: no pair has its directions"),
         ({"imported": {"My Model": {"en-ha": "x"}}}, "expected a name in lower case"),
-        ({"baseline.init": "old"}, "baseline.init: expected scratch or a name under `imported`"),
+        ({"baseline.init": "old"}, "baseline.init: expected scratch, a name under `imported`"),
     ],
 )
 def test_a_mistake_in_naming_an_import_is_explained(changes, message):

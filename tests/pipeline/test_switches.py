@@ -140,6 +140,7 @@ def test_a_run_with_a_control_tests_every_system_against_it(tmp_path, rounds):
     assert scores["student"]["en-ha"]["previous"] == (
         "teacher-bt2" if "rounds" in rounds else "teacher"
     )
+    assert scores["teacher-bt1" if "rounds" in rounds else "teacher"]["en-ha"]["previous"] == "mt"
     assert "final against the control" in (folder / "reports/summary.txt").read_text()
 
 

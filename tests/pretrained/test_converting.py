@@ -57,7 +57,7 @@ def by_transformers(folder, line, prefix="", source=None, target=None):
         suppress_tokens=[tokenizer.unk_token_id],
         max_new_tokens=8,
     )
-    return re.sub(r"\s|__[a-z]+__", "", tokenizer.decode(tokens, skip_special_tokens=True))
+    return re.sub(r"\s|__[a-z]+__|<unk>", "", tokenizer.decode(tokens, skip_special_tokens=True))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Turns a model's files into a system folder, through CTranslate2's own converter."""
 
 import json
+import re
 import shutil
 import warnings
 from collections.abc import Mapping
@@ -32,6 +33,7 @@ _SENTENCEPIECE_FILES = {
     "sentencepiece.bpe.model": VOCABULARY,
     "spiece.model": VOCABULARY,
 }
+_FILLER = re.compile(r"madeupword\d+")  # pads a vocabulary to a round size
 _USUAL_POSITIONS = 512  # for T5, which names no limit but was trained with this one
 _MOST_SENTENCE_TOKENS = 200  # they learnt from single sentences
 
@@ -100,7 +102,7 @@ def convert(
         revision=snapshot.commit,
         precision=precision,
         prompts={direction: model.prompt(direction) for direction in directions},
-        special_pieces=converter.special_pieces,
+        special_pieces=converter.special_pieces + [x for x in pieces if _FILLER.fullmatch(x)],
     )
     manifest.write(out)
     return manifest
