@@ -49,3 +49,12 @@ def test_it_is_due_on_a_gpu_until_it_has_passed_with_these_settings(folder, monk
 
     edit_params(folder, {"runtime.micro_batch_tokens": 16384})
     assert preflight.is_preflight_due(load_config())
+
+
+def test_it_tries_the_models_of_the_variant_that_was_planned(tmp_path, monkeypatch):
+    variants = {"wide": {"baseline.model.width": 128}}
+    monkeypatch.chdir(make_workspace(tmp_path / "variant", changes={"variants": variants}))
+    tried = []
+    monkeypatch.setattr("teachback.cli.preflight.run_preflight", lambda x, _: tried.append(x))
+    assert main(["plan", "--variant", "wide", "--no-estimate"]) == main(["preflight"]) == 0
+    assert tried[0].baseline.model.width == 128
