@@ -3,6 +3,7 @@
 import shutil
 import signal
 from contextlib import chdir
+from functools import partial
 
 import pytest
 
@@ -10,6 +11,7 @@ from support import toy
 from support.events import Listener
 from support.processes import run_doomed
 from support.workspaces import checked, edit_params, facts, make_workspace, run_without_dvc
+from teachback.config.trials import MAIN, Trial
 from teachback.corpus.folder import read_column
 from teachback.errors import UserError
 from teachback.pipeline import layout
@@ -107,18 +109,22 @@ def test_a_request_to_stop_loses_no_update(folder, unbroken, name):
     assert_same_result(folder, unbroken)
 
 
+class FailingAtTheSecondValidation(Listener):
+    def measure(self, update, values):
+        if update > 10:
+            raise UserError("enough")
+
+
+def is_resumed(folder, trial=MAIN):
+    """The stage is stopped again, having saved its first validation."""
+    checked(folder, trial=trial)
+    with chdir(folder), pytest.raises(UserError, match="enough"):
+        run_stage(STAGE, events := FailingAtTheSecondValidation())
+    return "resuming after update 10" in events.notes
+
+
 def test_state_is_resumed_only_with_the_same_settings_and_text(folder):
-    class FailingAtTheFirstValidation(Listener):
-        def measure(self, update, values):
-            if update > 10:
-                raise UserError("enough")
-
-    def resumes():
-        checked(folder)
-        with chdir(folder), pytest.raises(UserError, match="enough"):
-            run_stage(STAGE, events := FailingAtTheFirstValidation())
-        return "resuming after update 10" in events.notes
-
+    resumes = partial(is_resumed, folder)
     text = folder / "outputs/corpora/monolingual/ha/ha.txt"
     original = text.read_bytes()
     assert [resumes(), resumes()] == [False, True]
@@ -131,6 +137,18 @@ def test_state_is_resumed_only_with_the_same_settings_and_text(folder):
     assert not resumes()
     edit_params(folder, {"multilingual.dae.swap_rate": 0.1})
     assert resumes()
+
+
+def test_success_removes_its_own_outdated_work_and_spares_other_variants_and_seeds(folder):
+    edit_params(folder, {"training.seed": [1, 2], "variants.slow.training.learning_rate": 0.001})
+    others = [Trial(variant="slow"), Trial(seed=2)]
+    assert not any(is_resumed(folder, trial) for trial in [*others, MAIN])
+
+    edit_params(folder, {"training.learning_rate": 0.002})
+    rerun(folder)
+    assert len(list((folder / layout.RESUME / STAGE).iterdir())) == len(others)
+    edit_params(folder, {"training.learning_rate": 0.005})
+    assert [is_resumed(folder, trial) for trial in [*others, MAIN]] == [True, True, False]
 
 
 def test_killed_decoding_loses_no_line_and_repeats_none(folder, monkeypatch):

@@ -11,6 +11,7 @@ from support import toy
 from support.events import Listener
 from support.models import TINY
 from teachback.config.loading import load_config, parse_config
+from teachback.config.trials import MAIN
 from teachback.corpus.folder import read_rows
 from teachback.pipeline import layout
 from teachback.pipeline.check import write_jobs
@@ -78,10 +79,10 @@ def edit_params(folder, changes):
     path.write_text(json.dumps(values), encoding="utf-8")
 
 
-def checked(folder, events=None):
+def checked(folder, events=None, trial=MAIN):
     """Does what `check` does, and returns the graph."""
     with chdir(folder):
-        config = load_config()
+        config = load_config(trial=trial)
         graph = build_graph(config)
         write_jobs(config, graph, events or Listener())
     return graph

@@ -63,6 +63,7 @@ def write_jobs(
             tracking=config.tracking,
             origins=inventory.origins,
             locked=_absent_frozen(graph, lock),
+            trial=graph.trial,
         )
         layout.write_if_changed(layout.MACHINE, machine.model_dump_json())
         orders = {name: _order(stage, inventory, code) for name, stage in graph.stages.items()}

@@ -43,6 +43,7 @@ PUBLISHED = LOCAL / "published"
 RUNNING = LOCAL / "running"
 SCRATCH = LOCAL / "scratch"
 RESUME = LOCAL / "resume"
+CLAIMS = LOCAL / "claims"
 
 
 def record_file(stage: str) -> Path:

@@ -9,6 +9,7 @@ from teachback.config.base import Settings
 from teachback.config.models import Runtime
 from teachback.config.origin import Origin
 from teachback.config.tracking import Tracking
+from teachback.config.trials import MAIN, Trial
 from teachback.errors import UserError
 from teachback.pipeline import layout
 
@@ -18,6 +19,7 @@ class Machine(Settings):
     tracking: Tracking
     origins: dict[Path, Origin]
     locked: dict[Path, str]
+    trial: Trial = MAIN
 
 
 def read_machine() -> Machine:

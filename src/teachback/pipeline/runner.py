@@ -6,12 +6,11 @@ from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 
-from teachback.corpus.fetching import file_digest
 from teachback.errors import UserError, exhaustion_explained
 from teachback.events import Events, Transcript
 from teachback.pipeline import layout
-from teachback.pipeline.fingerprint import short_hash
 from teachback.pipeline.machine import read_machine, workspace_lock
+from teachback.pipeline.saved_work import SavedWork
 from teachback.stages.job import Context, Job
 from teachback.stages.record import Order, Record
 
@@ -30,9 +29,10 @@ def run_stage(name: str, events: Events) -> None:
     outputs = [output for output in job.outputs if output not in job.frozen_outputs]
 
     with workspace_lock(shared=True), exhaustion_explained():
-        resume = layout.RESUME / name / _resume_key(order, job)
+        saved = SavedWork(order, job, machine.trial)
+        saved.claim()
         context = Context(
-            transcript, scratch, resume, machine.runtime, machine.origins, machine.locked
+            transcript, scratch, saved.folder, machine.runtime, machine.origins, machine.locked
         )
         _remove([*outputs, layout.record_file(name), scratch])
         for folder in [scratch, *(output.parent for output in job.outputs)]:
@@ -46,15 +46,7 @@ def run_stage(name: str, events: Events) -> None:
             _remove([scratch])
         record = Record(**dict(order), notes=transcript.messages, facts=facts)
         layout.write_if_changed(layout.record_file(name), record.model_dump_json(indent=1) + "\n")
-        _remove([resume.parent])
-
-
-def _resume_key(order: Order, job: Job) -> str:
-    """Changes with the job's settings, its code, and every byte of its inputs."""
-    inputs = job.inputs if job.resumes else []
-    files = [path for each in inputs for path in [each, *sorted(each.rglob("*"))] if path.is_file()]
-    digests = [(path.as_posix(), file_digest(path, "md5")) for path in files]
-    return short_hash([order.model_dump(), digests])
+        saved.discard()
 
 
 def _job_type(kind: str) -> type[Job]:

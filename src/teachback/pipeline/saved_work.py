@@ -1,0 +1,45 @@
+"""Where a stage saves its work until it succeeds, and what may be removed when it has."""
+
+import shutil
+from pathlib import Path
+
+from teachback.config.trials import Trial
+from teachback.corpus.fetching import file_digest
+from teachback.pipeline import layout
+from teachback.pipeline.fingerprint import short_hash
+from teachback.stages.job import Job
+from teachback.stages.record import Order
+
+
+class SavedWork:
+    """Each variant and seed claims the folder of its latest attempt, which the others spare."""
+
+    def __init__(self, order: Order, job: Job, trial: Trial) -> None:
+        self.folder = layout.RESUME / order.stage / _key(order, job)
+        self._claim = layout.CLAIMS / order.stage / short_hash(trial.flags)
+
+    def claim(self) -> None:
+        layout.write_if_changed(self._claim, self.folder.name)
+
+    def discard(self) -> None:
+        """With whatever this trial saved under earlier settings."""
+        self._claim.unlink(missing_ok=True)
+        claimed = {each.read_text(encoding="utf-8") for each in _children(self._claim.parent)}
+        spared = claimed - {self.folder.name}
+        for each in _children(self.folder.parent):
+            if each.name not in spared:
+                shutil.rmtree(each, ignore_errors=True)
+        if not _children(self.folder.parent):
+            shutil.rmtree(self.folder.parent, ignore_errors=True)
+
+
+def _key(order: Order, job: Job) -> str:
+    """Changes with the job's settings, its code, and every byte of its inputs."""
+    inputs = job.inputs if job.resumes else []
+    files = [path for each in inputs for path in [each, *sorted(each.rglob("*"))] if path.is_file()]
+    digests = [(path.as_posix(), file_digest(path, "md5")) for path in files]
+    return short_hash([order.model_dump(), digests])
+
+
+def _children(folder: Path) -> list[Path]:
+    return list(folder.glob("[!.]*"))
