@@ -68,6 +68,7 @@ def test_the_tutorial_ends_with_a_translator_that_needs_no_workspace(tmp_path):
     assert "on this machine" in plan[-1]
     assert "Running stage 'report-data':" in data
     assert not any("Running stage 'baseline" in line for line in data)
+    assert not any("this is run" in line for line in data)  # history/ has nothing yet
     assert set(export[-1].split()) & set(toy.WORDS["yo"])
     assert set(re.findall(r"\w+", python[0])) & set(toy.WORDS["en"])
 

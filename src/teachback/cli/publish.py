@@ -26,8 +26,8 @@ def publish_after_run(tracking: Tracking) -> None:
     """The pipeline's last stage. The run is safe in history/, whatever becomes of MLflow."""
     console, archive, name = Console(PUBLISH), Archive(), tracking.project_name
     archive.store_current(os.environ.get(LABEL_VARIABLE, "").strip())
-    run = archive.find()
-    console.note(f"this is run {run.id}, {run.about.label}")
+    if (run := archive.find()) in archive.stored:
+        console.note(f"this is run {run.id}, {run.about.label}")
     if not tracking.enabled:
         return
     try:
