@@ -138,6 +138,13 @@ def test_a_folder_with_only_tokenizer_json_translates_the_same(originals, files,
     assert one.translate(lines) == other.translate(lines)
 
 
+def test_a_tokeniser_that_transformers_cannot_rebuild_is_asked_for_by_name(files, convert):
+    (files / "tokenizer.json").unlink()
+    (files / "sentencepiece.bpe.model").write_bytes(b"unreadable under any protobuf")
+    with pytest.raises(UserError, match=r"it has no tokenizer\.json"):
+        convert(files, "en-ha")
+
+
 def test_code_that_comes_with_a_model_is_never_run(files, convert, tmp_path):
     (files / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
     classes = dict.fromkeys(["AutoConfig", "AutoModel", "AutoModelForSeq2SeqLM"], "own.Own")

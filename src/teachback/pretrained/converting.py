@@ -60,8 +60,7 @@ class _Converter(TransformersConverter):  # type: ignore[misc]
         return model
 
     def load_tokenizer(self, tokenizer_class: Any, folder: str, **options: Any) -> Any:
-        with warnings.catch_warnings(action="ignore"):  # of packages that only encoding needs
-            tokenizer = tokenizer_class.from_pretrained(folder, **options, trust_remote_code=False)
+        tokenizer = _load_tokenizer(tokenizer_class, Path(folder), options)
         self.special_pieces = sorted(map(str, tokenizer.all_special_tokens))
         if tags := getattr(tokenizer, "lang_token_to_id", None):
             # The converter looks for M2M-100's language tags where transformers 4 had them.
@@ -106,6 +105,17 @@ def convert(
     )
     manifest.write(out)
     return manifest
+
+
+def _load_tokenizer(tokenizer_class: Any, folder: Path, options: dict[str, Any]) -> Any:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of packages that only encoding needs
+            return tokenizer_class.from_pretrained(folder, **options, trust_remote_code=False)
+    except ValueError as error:
+        # transformers could not read the SentencePiece file, as under a protobuf that is too old.
+        if "tiktoken" in str(error) and not (folder / TOKENIZER).exists():
+            raise UserError(f"it has no {TOKENIZER}; add the one from its publisher") from None
+        raise
 
 
 def _settings(folder: Path) -> dict[str, Any]:
