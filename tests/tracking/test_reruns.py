@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 import sys
 
@@ -359,3 +360,15 @@ def summary(runs):
         )
         for run in runs
     )
+
+
+def test_a_model_card_leaves_out_the_candidates_that_lost_and_its_lineage_has_them(story, tmp_path):
+    story.workspace.teachback("export", tmp_path / "out", "--system", "student")
+    card, lineage = ((tmp_path / "out" / x).read_text() for x in ("README.md", "lineage.json"))
+
+    winner = facts(story.workspace.folder, "select-student-en-ha")["winner"]
+    assert re.findall(r"^\| student-en-ha-(\w+) ", card, re.MULTILINE) == [winner]
+    assert "| teacher-bt1 |" in card
+    assert "| monolingual.ha |" in card
+    stages = {each["stage"] for each in json.loads(lineage)["stages"]}
+    assert {"student-en-ha-kd1", "student-en-ha-kd2"} < stages

@@ -1,6 +1,6 @@
 """Everything that went into a model, a corpus or a score, down to the raw files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from teachback.history.archive import Archive
@@ -9,6 +9,7 @@ from teachback.history.parents import Parentage
 from teachback.history.run import Artifact, Run, Step, job_settings
 from teachback.history.subjects import Subject
 from teachback.pipeline import layout
+from teachback.stages.record import Record
 
 _SHOWN_FACTS = ("winner", "checkpoints", "revision")
 
@@ -17,6 +18,20 @@ def trace(subject: Subject, archive: Archive) -> dict[str, Any]:
     """As JSON. The stages go from the subject back to the sources, and then into earlier runs."""
     own = _within_its_run(subject, archive)
     return own | {"earlier": list(_earlier(own, archive))}
+
+
+def without_losers(ancestry: Mapping[str, Any], records: Mapping[str, Record]) -> dict[str, Any]:
+    """Less what served only to make candidates that a selection passed over."""
+    needed, stages = {each["path"] for each in ancestry["artifacts"]}, []
+    for stage in ancestry["stages"]:
+        if needed.isdisjoint(each["path"] for each in stage["outputs"]):
+            continue
+        stages.append(stage)
+        candidates = records[stage["stage"]].job.get("candidates", {})
+        losers = {path for name, path in candidates.items() if name != stage["winner"]}
+        needed |= {each["path"] for each in stage["inputs"]} - losers
+    sources = [each for each in ancestry["sources"] if each["path"] in needed]
+    return {**ancestry, "stages": stages, "sources": sources}
 
 
 def _within_its_run(subject: Subject, archive: Archive) -> dict[str, Any]:
@@ -90,7 +105,8 @@ def _stage(step: Step, run: Run, archive: Archive) -> dict[str, Any]:
 
 def _source(copy: Artifact, run: Run, archive: Archive) -> dict[str, Any]:
     try:
-        files, parent = archive.objects.files(copy.md5), Parentage.of(copy, archive.objects)
+        files = archive.objects.files(copy.md5)
+        parent = Parentage.among(files, archive.objects)
     except NotAtHand:
         files, parent = {}, None
     found = _artifact(copy) | {"origin": run.about.sources.get(copy.path), "files": files}

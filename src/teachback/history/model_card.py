@@ -6,6 +6,7 @@ from typing import Any
 from teachback.config.languages import Direction
 from teachback.evaluation.metrics import METRICS, Scores
 from teachback.evaluation.tables import AllScores, signatures
+from teachback.history.ancestry import without_losers
 from teachback.history.run import Artifact, Run
 from teachback.stages.findings import gather_scores
 from teachback.stages.record import Record
@@ -24,6 +25,7 @@ def model_card(
     ancestry: Mapping[str, Any],
 ) -> str:
     """Markdown."""
+    ancestry = without_losers(ancestry, records)
     ancestors = [records[each["stage"]] for each in reversed(ancestry["stages"])]
     about, directions = run.about, list(map(str, models))
     sections = [
@@ -123,7 +125,7 @@ def _lineage(
         for stage in each["parent"]["made_by"]
     ]
     yield _table(["Stage", "Result"], steps)
-    yield f"`{LINEAGE}` has every stage's settings, and the hash of every file."
+    yield f"`{LINEAGE}` adds the candidates that lost, every stage's settings, and every hash."
 
 
 def _outcome(record: Record, parents: Mapping[str, Any]) -> str | None:

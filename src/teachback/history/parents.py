@@ -1,11 +1,11 @@
 """The note, in a copy of an earlier run's result, that says which run and stage made it."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, Self
 
 from teachback.config.base import Settings
 from teachback.history.objects import Objects
-from teachback.history.run import Artifact
 
 PARENTAGE = "parent.json"
 
@@ -21,6 +21,6 @@ class Parentage(Settings):
         return cls.model_validate_json(path.read_bytes()) if path.is_file() else None
 
     @classmethod
-    def of(cls, copy: Artifact, objects: Objects) -> Self | None:
-        md5 = objects.files(copy.md5).get(PARENTAGE)
+    def among(cls, hashes: Mapping[str, str], objects: Objects) -> Self | None:
+        md5 = hashes.get(PARENTAGE)
         return cls.model_validate_json(objects.read(md5)) if md5 else None
