@@ -20,8 +20,7 @@ def rehearse_update(
     """In seconds. Its sentences are the longest allowed, which need the most memory."""
     tokens = min(settings.batch_tokens, runtime.micro_batch_tokens)
     length = min(settings.max_sentence_tokens, tokens)
-    draws = np.random.default_rng(0).integers(vocabulary_size, size=(tokens // length, 2, length))
-    examples = [Example(Translation.task, source, target) for source, target in draws.tolist()]
+    examples = random_examples(tokens // length, length, vocabulary_size)
     model = Transformer(shape, vocabulary_size, settings.dropout, length)
     model.to(prepare_device(runtime))
     optimiser = optimiser_for(model, settings)
@@ -31,3 +30,8 @@ def rehearse_update(
     if not optimiser.step(settings.learning_rate).isfinite():
         raise UserError("a new model's gradient is not finite; try another driver or PyTorch build")
     return time.monotonic() - started
+
+
+def random_examples(count: int, length: int, vocabulary_size: int) -> list[Example]:
+    draws = np.random.default_rng(0).integers(vocabulary_size, size=(count, 2, length))
+    return [Example(Translation.task, source, target) for source, target in draws.tolist()]

@@ -4,13 +4,11 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-
 from teachback.config.models import Architecture, Decoding, Runtime, Training
 from teachback.training.device import count_gpus, count_processes, prepare_device
-from teachback.training.examples import Example, Translation
 from teachback.training.model import Transformer
 from teachback.training.muon import optimiser_for
+from teachback.training.rehearsal import random_examples
 from teachback.training.team import ALONE
 from teachback.training.update import accumulate_gradients
 from teachback.translation.beam_search import BeamSearch
@@ -31,10 +29,7 @@ def time_update(shape: Architecture, pieces: int, settings: Training, runtime: R
     optimiser = optimiser_for(model.to(device), settings)
     most = runtime.micro_batch_tokens
     count = _sentences(model, min(settings.batch_tokens, most), runtime)
-    draws = np.random.default_rng(0).integers(
-        len(model.embedding), size=(count, 2, _SENTENCE_TOKENS)
-    )
-    examples = [Example(Translation.task, source, target) for source, target in draws.tolist()]
+    examples = random_examples(count, _SENTENCE_TOKENS, len(model.embedding))
     passes = settings.batch_tokens / (count * _SENTENCE_TOKENS) / count_processes(runtime)
 
     def one_round() -> float:
