@@ -7,8 +7,9 @@ from pathlib import Path
 
 from teachback.config.base import Settings
 from teachback.config.languages import Direction
+from teachback.evaluation.control import control_caveats, control_table
 from teachback.evaluation.metrics import COLUMNS, METRICS
-from teachback.evaluation.tables import AllScores, aligned, score_table, signatures
+from teachback.evaluation.tables import AllScores, score_table, signatures
 from teachback.stages.findings import gather_scores
 from teachback.stages.job import Context, Facts, Job
 from teachback.stages.record import Record, read_record
@@ -41,7 +42,8 @@ class Report(Job):
         records = list(map(read_record, self.records))
         scores = gather_scores(records)
         columns = list(map(str, self.primary)), list(map(str, self.others))
-        caveats = [*self._near_copies(), *[_DEMONSTRATION] * self.is_demonstration]
+        caveats = [*self._near_copies(), *control_caveats(scores, columns[0])]
+        caveats += [_DEMONSTRATION] * self.is_demonstration
         page = build_page(records, scores, columns, self.translations, caveats)
 
         summary = "\n\n".join([*_summary(records, scores, columns), "\n".join(caveats)])
@@ -78,19 +80,9 @@ def _summary(
             table = score_table(systems, metric, *columns)
             if table.rows and metric != _ONLY_ON_THE_PAGE:
                 yield table.as_text(f"{set_name} {label}")
-    yield from _against_the_control(scores, columns)
+    if against_the_control := control_table(scores, columns[0]):
+        yield against_the_control
     shown = {metric: label for metric, label in METRICS.items() if metric != _ONLY_ON_THE_PAGE}
     yield "\n".join(
         ["dev is the part of the dev set that no system trains on.", *signatures(scores, shown)]
     )
-
-
-def _against_the_control(scores: AllScores, columns: tuple[list[str], list[str]]) -> Iterator[str]:
-    rows = [
-        [set_name, direction, f"{test[0]:+.1f}", f"{test[1]:.3f}"]
-        for set_name, systems in scores.items()
-        for direction, cell in score_table(systems, "bleu", *columns).rows.get("final", {}).items()
-        if (test := (cell.tests or {}).get("control"))
-    ]
-    if rows:
-        yield aligned([["final against the control", "", "BLEU", "p"], *rows], left=2)

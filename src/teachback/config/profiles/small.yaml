@@ -55,7 +55,7 @@ baseline:
 # The baseline, trained for as long as the whole chain to `final`. It nearly doubles the time.
 control:
   enabled: false
-  training: {dropout: 0.15}
+  training: {dropout: 0.1}
 
 multilingual:
   model: {encoder_layers: 2, decoder_layers: 2, width: 128, feed_forward: 512, heads: 4}

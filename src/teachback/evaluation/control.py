@@ -1,0 +1,42 @@
+"""What the control says of `final`: whether its gain is more than longer training."""
+
+from collections.abc import Iterator, Sequence
+
+from teachback.corpus.scored_sets import DEV
+from teachback.evaluation.significance import SIGNIFICANT_BELOW
+from teachback.evaluation.tables import AllScores, aligned, score_table
+
+
+def control_table(scores: AllScores, directions: Sequence[str]) -> str | None:
+    rows = [
+        [set_name, direction, f"{gain:+.1f}", f"{p_value:.3f}"]
+        for set_name in scores
+        for direction, gain, p_value in _gains(scores, set_name, directions)
+    ]
+    header = ["final against the control", "", "BLEU", "p"]
+    return aligned([header, *rows], left=2) if rows else None
+
+
+def control_caveats(scores: AllScores, directions: Sequence[str]) -> Iterator[str]:
+    """By dev, because they are advice on what to ship."""
+    gains = list(_gains(scores, DEV, directions))
+    if ahead := [direction for direction, gain, _ in gains if gain < 0]:
+        yield (
+            f"The control beats final on dev in {', '.join(ahead)}: longer training did more "
+            "than the recipe. `teachback export DIR --system control` ships it."
+        )
+    if level := [each for each, gain, p in gains if gain >= 0 and p >= SIGNIFICANT_BELOW]:
+        yield (
+            f"final is not significantly above the control on dev in {', '.join(level)}: "
+            "its gain may be only longer training."
+        )
+
+
+def _gains(
+    scores: AllScores, set_name: str, directions: Sequence[str]
+) -> Iterator[tuple[str, float, float]]:
+    """In BLEU for each direction, with its p-value."""
+    table = score_table(scores[set_name], "bleu", directions, [])
+    for direction, cell in table.rows.get("final", {}).items():
+        if test := (cell.tests or {}).get("control"):
+            yield direction, *test
