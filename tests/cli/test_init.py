@@ -100,6 +100,7 @@ def test_budgets_follow_the_size_of_the_corpus_and_stay_as_tuned_for_a_like_one(
             < middle.updates * 10
         )
         assert small.warmup_updates < small.updates / 5
+        assert small.validate_every < small.updates / 7
     assert few.vocabulary.pair_size < like.vocabulary.pair_size < many.vocabulary.pair_size
 
 

@@ -10,7 +10,8 @@ _BUDGET_EXPONENT, _VOCABULARY_EXPONENT = 0.6, 0.5
 _BUDGET_LIMITS, _VOCABULARY_LIMITS = (0.05, 20), (0.25, 8)
 _CLOSE_ENOUGH = (0.8, 1.25)
 _BILINGUAL, _MULTILINGUAL = ("baseline", "student", "combination"), ("multilingual", "teacher_bt1")
-_MOST_OF_A_BUDGET = {"warmup_updates": 0.15, "validate_every": 0.5}
+# A small corpus is overfitted early, and only a validation can keep the weights from before that.
+_MOST_OF_A_BUDGET = {"warmup_updates": 0.15, "validate_every": 0.125}
 
 
 def scaled_budgets(params: dict[str, Any], largest_pair: float, all_pairs: float) -> dict[str, Any]:
