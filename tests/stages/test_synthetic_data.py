@@ -78,6 +78,16 @@ def test_kd_is_upsampled_by_its_ratio(jobs, context, ratio):
     assert drawn_shares(mixture) == pytest.approx(expected, abs=0.01)
 
 
+def test_a_few_back_translations_are_not_repeated_without_end_to_fill_their_share(jobs, context):
+    job = jobs["teacher-bt1"].model_copy(update={"bt_share": 0.99})
+    mixture = job.mixture("mt", job.data(context))
+    shares, sizes = drawn_shares(mixture), {each.name: len(each) for each in mixture.streams}
+
+    synthetic, genuine = (shares[x] / sizes[x] for x in ("bt1/en-ha", "bitext/en-ha"))
+    assert synthetic / genuine == pytest.approx(4, rel=0.1)
+    assert any("too few for bt_share" in each for each in context.events.warnings)
+
+
 def test_the_genuine_bitext_can_be_left_out_of_a_student(jobs, context):
     job = jobs["student-en-ha-kd1"].model_copy(update={"bitext": None})
     assert set(drawn_shares(job.mixture(job.data(context)))) == {"kd", "bt2"}

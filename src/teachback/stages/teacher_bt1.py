@@ -10,6 +10,9 @@ from teachback.training.examples import Translation
 from teachback.training.mixture import Group, Part
 from teachback.translation.manifest import ModelManifest, read_manifest
 
+# Beside the bitext. A few lines, repeated to fill their share, would only be memorised.
+_MOST_UPSAMPLING = 4.0
+
 
 class TrainTeacherBt1(MultitaskJob):
     teacher: Path
@@ -28,7 +31,13 @@ class TrainTeacherBt1(MultitaskJob):
             return [Part(bitext)]
         name = f"bt{self.bt_round}/{direction}"
         synthetic = data.back_translated(name, self.bt[direction], self.bt_tag, bitext.tags)
-        upsampling = 1.0
-        if self.bt_share and len(synthetic):
-            upsampling = self.bt_share / (1 - self.bt_share) * len(bitext) / len(synthetic)
+        if not (self.bt_share and len(synthetic)):
+            return [Part(bitext), Part(synthetic)]
+        upsampling = self.bt_share / (1 - self.bt_share) * len(bitext) / len(synthetic)
+        if upsampling > _MOST_UPSAMPLING:
+            upsampling, weight = _MOST_UPSAMPLING, _MOST_UPSAMPLING * len(synthetic)
+            data.events.warn(
+                f"{name}: {len(synthetic):,} pairs are too few for bt_share, "
+                f"so their share is {weight / (weight + len(bitext)):.0%}"
+            )
         return [Part(bitext), Part(synthetic, upsampling)]

@@ -27,7 +27,7 @@ class TrainingData:
         self.vocabulary = Vocabulary(vocabulary)
         self.funnels: dict[str, Funnel] = {}
         self._max_tokens = max_sentence_tokens
-        self._context = context
+        self.events, self._scratch = context.events, context.scratch
 
     def genuine(
         self, name: str, folder: Path, direction: Direction, tags: Sequence[int] = ()
@@ -56,7 +56,7 @@ class TrainingData:
     ) -> list[TokenFile]:
         """One token file a column. A row with an overlong sentence is dropped, never cut."""
         files = [
-            TokenFile(self._context.scratch / f"{len(self.funnels)}-{column}", len(self.vocabulary))
+            TokenFile(self._scratch / f"{len(self.funnels)}-{column}", len(self.vocabulary))
             for column in range(columns)
         ]
         funnel = self.funnels[name] = Funnel()
@@ -71,7 +71,7 @@ class TrainingData:
                 for file, column in zip(files, encoded, strict=True):
                     file.extend(list(compress(column, fits)))
         if funnel.dropped.total() > _WARN_FROM * funnel.read:
-            self._context.events.warn(f"{name}: {funnel}")
+            self.events.warn(f"{name}: {funnel}")
         return files
 
     def require_some(self, name: str) -> None:
