@@ -48,7 +48,7 @@ def run(
     if first != MAIN:
         print(f"The workspace now holds {first}; `teachback run` goes back to the base.")
     if until:
-        print(f"Stopped after {', '.join(until)}; `teachback run` goes on from there.")
+        print(f"Stopped after {', '.join(until)}; the same command without --until goes on.")
     elif others or first != MAIN:
         print("`teachback compare` sets the variants and their seeds side by side.")
     else:
