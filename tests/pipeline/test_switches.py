@@ -56,6 +56,14 @@ def test_without_kd_there_is_one_student_and_the_combiner_keeps_its_hypotheses()
     assert graph.stages["kd-en-ha"] == base.stages["kd-en-ha"]
 
 
+def test_a_ratio_of_0_is_the_student_of_a_run_without_kd():
+    swept, without = (
+        graph_with(changes).stages["student-en-ha-kd0"]
+        for changes in ({"student.kd_ratios": [0, 1]}, {"distillation.enabled": False})
+    )
+    assert swept == without
+
+
 def test_without_the_combiner_nothing_is_decoded_for_it():
     graph = graph_with({"combination.enabled": False, "distillation.enabled": False})
     assert not [x for x in graph.stages if x.startswith(("kd", "hypotheses", "combination"))]
@@ -159,6 +167,13 @@ def test_a_run_with_a_control_tests_every_system_against_it(tmp_path, rounds):
             {
                 "student.use_bitext": False,
                 "distillation.enabled": False,
+                "back_translation.enabled": False,
+            },
+            "en-ha has no KD and no BT",
+        ),
+        (
+            {
+                "student": {"use_bitext": False, "kd_ratios": [0, 1]},
                 "back_translation.enabled": False,
             },
             "en-ha has no KD and no BT",

@@ -132,7 +132,10 @@ def _students(config: Config) -> Iterator[str]:
     for direction in () if config.student.use_bitext else config.data.primary_directions:
         has_text = direction.target in config.data.monolingual
         has_bt = has_text and config.has_teacher(config.back_translation, direction.reverse)
-        if not (has_bt or config.has_teacher(config.distillation, direction)):
+        has_kd = all(config.student.kd_ratios) and config.has_teacher(
+            config.distillation, direction
+        )
+        if not (has_bt or has_kd):
             yield f"student.use_bitext: {direction} has no KD and no BT either; set it to true"
 
 

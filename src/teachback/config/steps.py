@@ -79,7 +79,7 @@ class TeacherBt1(TrainedStep):
 
 class Student(TrainedStep):
     init: str = "baseline"
-    kd_ratios: OneOrMore[Positive] = Field(default_factory=lambda: [1.0, 2.0])
+    kd_ratios: OneOrMore[NonNegative] = Field(default_factory=lambda: [1.0, 2.0])
     use_bitext: bool = True
 
 

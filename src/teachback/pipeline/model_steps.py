@@ -84,7 +84,7 @@ class ModelSteps:
             job = TrainStudent(
                 **self._bilingual(direction),
                 bitext=self.data.bitext_of(direction) if settings.use_bitext else None,
-                kd=kd.shards if kd else [],
+                kd=kd.shards if kd and ratio else [],
                 kd_ratio=ratio,
                 bt=bt,
                 bt_round=self.config.bt_rounds,

@@ -81,14 +81,14 @@ distillation:
 
 student:
   init: teacher           # or baseline, or scratch
-  kd_ratios: [1, 3]       # one student for each; dev picks
+  kd_ratios: [0, 1]       # one student for each; dev picks
   training: {updates: 400, learning_rate: 0.002, warmup_updates: 30, validate_every: 100}
 
 combination:
   init: teacher           # or scratch
   with_source: true       # true, false, or the directions whose combiner also reads <SRC> x
   dev_upsampling: 3
-  training: {updates: 300, learning_rate: 0.003, warmup_updates: 30, validate_every: 100}
+  training: {updates: 1200, learning_rate: 0.003, warmup_updates: 30, validate_every: 100}
 
 selection:
   teacher: null           # pin an objective; null picks on dev
