@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from contextlib import chdir
+from unittest.mock import Mock
 
 import pytest
 from ruamel.yaml import YAML
@@ -90,6 +91,17 @@ def test_after_a_failure_nothing_starts_but_what_was_running_is_kept(folder):
         "check",
         "ingest-en-ha-dev",
     ]
+
+
+def test_a_long_model_that_little_depends_on_is_not_left_until_last(tmp_path):
+    graph = checked(make_workspace(tmp_path, changes={"control.enabled": True}))
+    ledger = Mock(**{"is_current.return_value": True})
+
+    with chdir(tmp_path):
+        Scheduler(ledger, InThisProcess(), 2, print).run(graph)
+
+    order = [call.args[0] for call in ledger.is_current.call_args_list]
+    assert order.index("control-ha-en") < order.index("teacher-bt1") < order.index("baseline-en-ha")
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from pathlib import Path
 from teachback.config.models import Decoding
 from teachback.config.schema import Config
 from teachback.corpus.amounts import Amount
-from teachback.pipeline.graph import Graph
+from teachback.pipeline.graph import Graph, longest_chain_first
 from teachback.pipeline.speeds import Speeds
 from teachback.pipeline.workload import Workload
 from teachback.stages.combination import TrainCombination
@@ -55,11 +55,7 @@ def finishing_time(
     seconds: Mapping[str, float], parents: Mapping[str, set[str]], at_once: int
 ) -> float:
     """Plays the run through. Each stage is listed after its parents."""
-    ahead = dict(seconds)  # the longest chain that starts with each
-    for name in reversed(list(seconds)):
-        for parent in parents[name]:
-            ahead[parent] = max(ahead[parent], seconds[parent] + ahead[name])
-    waiting, done, now = sorted(seconds, key=ahead.__getitem__, reverse=True), set[str](), 0.0
+    waiting, done, now = longest_chain_first(seconds, parents), set[str](), 0.0
     running: list[tuple[float, str]] = []
     while waiting or running:
         for name in [each for each in waiting if parents[each] <= done][: at_once - len(running)]:

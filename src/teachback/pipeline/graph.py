@@ -1,6 +1,6 @@
 """Stages, and the graph that their files make of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -121,3 +121,14 @@ class Graph:
 
     def records_of(self, *kinds: type) -> list[Path]:
         return [stage.record for stage in self.stages.values() if isinstance(stage.job, kinds)]
+
+
+def longest_chain_first(
+    costs: Mapping[str, float], parents: Mapping[str, Iterable[str]]
+) -> list[str]:
+    """Orders stages by the costliest chain that each starts. They are given parents first."""
+    ahead = dict(costs)
+    for name in reversed(list(costs)):
+        for parent in parents[name]:
+            ahead[parent] = max(ahead[parent], costs[parent] + ahead[name])
+    return sorted(costs, key=ahead.__getitem__, reverse=True)

@@ -5,10 +5,11 @@ from contextlib import ExitStack
 from graphlib import TopologicalSorter
 
 from teachback.errors import UserError, killed
-from teachback.pipeline.graph import CHECK, PUBLISH, Graph
+from teachback.pipeline.graph import CHECK, PUBLISH, Graph, Stage, longest_chain_first
 from teachback.pipeline.ledger import Ledger
 from teachback.pipeline.machine import workspace_lock
 from teachback.pipeline.workers import Workers
+from teachback.stages.training_job import TrainingJob
 from teachback.training.stopping import on_stop_request
 
 
@@ -27,6 +28,9 @@ class Scheduler:
         parents = {name: graph.parents(graph.stages[name]) for name in names}
         if targets is None:
             parents[PUBLISH] = list(names)
+        if self._at_once > 1:  # the longest chain starts first, so that no core waits for it later
+            efforts = {name: _effort(graph.stages.get(name)) for name in parents}
+            parents = {name: parents[name] for name in longest_chain_first(efforts, parents)}
         with on_stop_request(self._stop), ExitStack() as at_the_end:
             at_the_end.callback(self._workers.ask_to_stop)  # any that an error of ours leaves
             self._run_all({CHECK: []})
@@ -34,8 +38,8 @@ class Scheduler:
                 self._run_all(parents)
 
     def _run_all(self, parents: dict[str, list[str]]) -> None:
-        urgency = _steps_to_the_end(parents) if self._at_once > 1 else dict.fromkeys(parents, 0)
-        turn = {name: (-urgency[name], position) for position, name in enumerate(parents)}
+        """Of those that are ready, the one listed first starts first."""
+        turn = {name: position for position, name in enumerate(parents)}
         (order := TopologicalSorter(parents)).prepare()
         ready: list[str] = []
         while self._workers.running or (order.is_active() and not self._failures):
@@ -74,10 +78,8 @@ class Scheduler:
         self._workers.ask_to_stop()
 
 
-def _steps_to_the_end(parents: dict[str, list[str]]) -> dict[str, int]:
-    """The longest chain starts first, so that no core is left to wait for it."""
-    steps = dict.fromkeys(parents, 0)
-    for name in reversed(parents):
-        for parent in parents[name]:
-            steps[parent] = max(steps[parent], steps[name] + 1)
-    return steps
+def _effort(stage: Stage | None) -> int:
+    """Roughly: a model's tokens, beside which any other stage is short."""
+    if stage and isinstance(stage.job, TrainingJob):
+        return stage.job.training.updates * stage.job.training.batch_tokens
+    return 1
