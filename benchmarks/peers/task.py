@@ -64,7 +64,10 @@ class Task:
         )
 
 
-def new_context(folder: Path, threads: int, events: Quiet | None = None) -> Context:
+def new_context(
+    folder: Path, threads: int, events: Quiet | None = None, mixed_precision: bool = False
+) -> Context:
+    """In float32 by default, as the peers are."""
     (folder / "scratch").mkdir(parents=True)
-    runtime = Runtime(device="cpu", threads=threads)
+    runtime = Runtime(device="cpu", threads=threads, mixed_precision=mixed_precision)
     return Context(events or Quiet(), folder / "scratch", folder / "resume", runtime)

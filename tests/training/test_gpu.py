@@ -2,7 +2,7 @@
 
 import shutil
 import signal
-from contextlib import chdir, nullcontext
+from contextlib import chdir
 
 import pytest
 import torch
@@ -35,20 +35,19 @@ def examples(vocabulary, tmp_path):
     return [x for each in examples_by_task(40, vocabulary, tmp_path).values() for x in each]
 
 
-def gradients(vocabulary, examples, device):
+def gradients(vocabulary, examples, device, precision=torch.float32):
     model = new_model(vocabulary).to(device)
     Adam(model.parameters(), weight_decay=0, clip_norm=None)
-    accumulate_gradients(model, examples, 0.1, 200, ALONE)
+    accumulate_gradients(model, examples, 0.1, 200, ALONE, precision)
     return {name: each.grad.cpu() for name, each in model.named_parameters() if each.grad.any()}
 
 
-def test_the_gradient_in_float32_is_the_cpus(vocabulary, examples, monkeypatch):
-    monkeypatch.setattr("teachback.training.update.mixed_precision", lambda _: nullcontext())
+def test_the_gradient_in_float32_is_the_cpus(vocabulary, examples):
     torch.testing.assert_close(*(gradients(vocabulary, examples, each) for each in ("cuda", "cpu")))
 
 
 def test_the_gradient_in_bfloat16_points_the_same_way(vocabulary, examples):
-    rough = gradients(vocabulary, examples, "cuda")
+    rough = gradients(vocabulary, examples, "cuda", torch.bfloat16)
     for name, exact in gradients(vocabulary, examples, "cpu").items():
         assert F.cosine_similarity(rough[name].flatten(), exact.flatten(), dim=0) > 0.98, name
 

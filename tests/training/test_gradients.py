@@ -46,17 +46,6 @@ def test_accumulating_small_passes_gives_the_gradient_of_one_large_pass(vocabula
     torch.testing.assert_close(gradients(vocabulary, mixed, 20), gradients(vocabulary, mixed))
 
 
-def test_the_gradient_in_bfloat16_points_the_same_way(vocabulary, examples, monkeypatch):
-    mixed = [example for of_task in examples.values() for example in of_task]
-    exact = gradients(vocabulary, mixed)
-    monkeypatch.setattr(
-        "teachback.training.update.mixed_precision", lambda _: torch.autocast("cpu", torch.bfloat16)
-    )
-    for name, rough in gradients(vocabulary, mixed).items():
-        assert not rough.equal(exact[name])
-        assert F.cosine_similarity(rough.flatten(), exact[name].flatten(), dim=0) > 0.98, name
-
-
 @pytest.mark.parametrize("causal", [False, True])
 @pytest.mark.parametrize("starts", [[0], [0, 1, 3]])
 def test_attention_in_blocks_is_pytorchs_on_each_sentence_alone(starts, causal):

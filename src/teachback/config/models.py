@@ -92,6 +92,7 @@ class Runtime(Settings):
     """How this machine does the work. No stage reruns when these change."""
 
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    mixed_precision: bool = True
     parallel_stages: Count = 1
     threads: Count | None = None
     processes: Count | None = None

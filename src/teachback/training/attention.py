@@ -99,6 +99,8 @@ def _mask(is_hidden: NDArray[np.bool_], device: torch.device) -> Tensor:
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, sight: Sight) -> Tensor:
     """All are [tokens, width]."""
+    if queries.is_cpu:  # which would compile a bfloat16 kernel for each block's shape
+        queries, keys, values = queries.float(), keys.float(), values.float()
     with torch.autocast(queries.device.type, enabled=False):
         attended: Tensor = _Attend.apply(queries, keys, values, sight)  # type: ignore[no-untyped-call]
     return attended

@@ -2,14 +2,14 @@
 
 import ctypes
 import platform
-from contextlib import AbstractContextManager
 
 import torch
 
-from teachback.config.models import Runtime
+from teachback.config.models import Architecture, Runtime
 from teachback.errors import UserError
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+_NARROWEST_FOR_BFLOAT16 = 128  # on a CPU; below it, converting costs more than it saves
 
 
 def count_gpus(runtime: Runtime) -> int:
@@ -42,10 +42,14 @@ def describe_devices(runtime: Runtime) -> str:
     return f"PyTorch {torch.__version__} on {devices}; processes: {count_processes(runtime)}"
 
 
-def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
-    """bf16 on a GPU that has it. Weights and optimiser state stay float32."""
-    use_bf16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.autocast(device.type, torch.bfloat16, enabled=use_bf16)
+def product_precision(runtime: Runtime, shape: Architecture) -> torch.dtype:
+    """For matrix products: bfloat16 where it is faster. Weights and their sums stay float32."""
+    if count_gpus(runtime):
+        is_faster = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        abilities = getattr(torch.cpu, "get_capabilities", dict)()  # older PyTorch cannot tell
+        is_faster = abilities.get("avx512_bf16", False) and shape.width >= _NARROWEST_FOR_BFLOAT16
+    return torch.bfloat16 if runtime.mixed_precision and is_faster else torch.float32
 
 
 def _keep_freed_memory() -> None:

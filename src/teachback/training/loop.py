@@ -12,6 +12,7 @@ import torch
 from teachback.errors import UserError
 from teachback.training.checkpoints import load_state, ranked, save_state, save_tensors
 from teachback.training.course import Checkpoint, Course, Progress, Site
+from teachback.training.device import product_precision
 from teachback.training.examples import TASKS, Example
 from teachback.training.model import Transformer
 from teachback.training.muon import optimiser_for
@@ -31,7 +32,8 @@ class Trainer:
     def __init__(self, model: Transformer, course: Course, site: Site, team: Team = ALONE) -> None:
         self._model, self._site, self._team = model, site, team
         self._settings = settings = course.settings
-        self._optimiser = optimiser_for(model, settings)
+        self._precision = product_precision(site.runtime, model.shape)
+        self._optimiser = optimiser_for(model, settings, self._precision)
         device = model.embedding.device
         # These two stay on the device until they are needed, so that it never waits for us.
         self._losses = torch.zeros(len(TASKS), device=device)  # since the last validation
@@ -49,6 +51,8 @@ class Trainer:
 
     def train(self) -> Progress:
         progress, settings, events = self._progress, self._settings, self._site.events
+        if self._precision == torch.bfloat16:
+            events.note("training in bfloat16")
         if progress.update:
             events.note(f"resuming after update {progress.update:,}")
         stop, left = threading.Event(), settings.updates - progress.update
@@ -85,6 +89,7 @@ class Trainer:
                 settings.label_smoothing,
                 self._site.runtime.micro_batch_tokens,
                 self._team,
+                self._precision,
             )
         )
         self._team.sum(self._optimiser.gradient)

@@ -20,24 +20,31 @@ _NEWTON_SCHULZ_STEPS = 4
 _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 
 
-def optimiser_for(model: Transformer, settings: Training) -> Adam:
+def optimiser_for(model: Transformer, settings: Training, precision: torch.dtype) -> Adam:
     if settings.optimizer == "muon":
-        return Muon(model, settings.weight_decay, settings.clip_norm)
+        return Muon(model, settings.weight_decay, settings.clip_norm, precision)
     return Adam(model.parameters(), settings.weight_decay, settings.clip_norm)
 
 
 class Muon(Adam):
     """The embedding, the biases and the norms stay with Adam.
 
-    PyTorch's own takes one matrix at a time in bfloat16, which most CPUs only emulate.
+    PyTorch's own takes one matrix at a time in bfloat16, which many CPUs only emulate.
     """
 
-    def __init__(self, model: Transformer, weight_decay: float, clip_norm: float | None) -> None:
+    def __init__(
+        self,
+        model: Transformer,
+        weight_decay: float,
+        clip_norm: float | None,
+        precision: torch.dtype = torch.float32,
+    ) -> None:
         others = [x for x in model.parameters() if x.ndim != 2 or x is model.embedding]
         matrices = [x for x in model.parameters() if x.ndim == 2 and x is not model.embedding]
         matrices.sort(key=lambda matrix: matrix.shape)  # so that those of a shape are one tensor
         super().__init__([*others, *matrices], weight_decay, clip_norm)
         self._for_adam = slice(sum(each.numel() for each in others))
+        self._precision = precision
         self._stacks = [
             (len(list(same)), *shape) for shape, same in groupby(each.shape for each in matrices)
         ]
@@ -50,7 +57,8 @@ class Muon(Adam):
             if excess is not None:
                 gradient /= excess
             momentum.lerp_(gradient, 1 - MOMENTUM)
-            direction = orthogonalised(gradient.lerp(momentum, MOMENTUM))  # Nesterov's
+            nesterovs = gradient.lerp(momentum, MOMENTUM)
+            direction = orthogonalised(nesterovs.to(self._precision))
             size = learning_rate * _TYPICAL_ADAM_STEP * math.sqrt(max(weights.shape[1:]))
             weights.mul_(1 - learning_rate * self._weight_decay).sub_(direction, alpha=size)
 

@@ -12,6 +12,8 @@ from torch import Tensor
 from teachback.corpus.vocabulary import EOS, Tokens
 from teachback.training.examples import Example
 
+ROUND_TOKENS = 32
+
 
 @dataclass(frozen=True)
 class Packed:
@@ -54,6 +56,16 @@ def micro_batches(examples: Sequence[Example], max_tokens: int) -> Iterator[list
             tokens += example.size
         if batch:
             yield batch
+
+
+def filler_for(examples: Sequence[Example]) -> Example:
+    """One more, which brings the tokens of each side to a multiple of ROUND_TOKENS."""
+    source, target = (
+        [EOS] * (ROUND_TOKENS - sum(map(len, side)) % ROUND_TOKENS)
+        for side in ([each.source for each in examples], [each.target for each in examples])
+    )
+    is_masked = examples[0].masked_positions is not None
+    return Example(examples[0].task, source, target, [0] * len(target) if is_masked else None)
 
 
 def collate(examples: Sequence[Example], device: torch.device) -> Batch:

@@ -6,10 +6,11 @@ import numpy as np
 
 from teachback.config.models import Architecture, Runtime, Training
 from teachback.errors import UserError
-from teachback.training.device import prepare_device
+from teachback.training.device import prepare_device, product_precision
 from teachback.training.examples import Example, Translation
 from teachback.training.model import Transformer
 from teachback.training.muon import optimiser_for
+from teachback.training.packing import ROUND_TOKENS
 from teachback.training.team import ALONE
 from teachback.training.update import accumulate_gradients
 
@@ -21,12 +22,13 @@ def rehearse_update(
     tokens = min(settings.batch_tokens, runtime.micro_batch_tokens)
     length = min(settings.max_sentence_tokens, tokens)
     examples = random_examples(tokens // length, length, vocabulary_size)
-    model = Transformer(shape, vocabulary_size, settings.dropout, length)
+    model = Transformer(shape, vocabulary_size, settings.dropout, length + ROUND_TOKENS)
     model.to(prepare_device(runtime))
-    optimiser = optimiser_for(model, settings)
+    precision = product_precision(runtime, shape)
+    optimiser = optimiser_for(model, settings, precision)
 
     started = time.monotonic()
-    accumulate_gradients(model, examples, settings.label_smoothing, tokens, ALONE)
+    accumulate_gradients(model, examples, settings.label_smoothing, tokens, ALONE, precision)
     if not optimiser.step(settings.learning_rate).isfinite():
         raise UserError("a new model's gradient is not finite; try another driver or PyTorch build")
     return time.monotonic() - started

@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from teachback.config.models import Architecture, Decoding, Runtime, Training
-from teachback.training.device import count_gpus, count_processes, prepare_device
+from teachback.training.device import count_gpus, count_processes, prepare_device, product_precision
 from teachback.training.model import Transformer
 from teachback.training.muon import optimiser_for
 from teachback.training.rehearsal import random_examples
@@ -25,16 +25,16 @@ _SPECIAL_PIECES = ["<s>", "<pad>", "</s>", "<unk>"]
 def time_update(shape: Architecture, pieces: int, settings: Training, runtime: Runtime) -> float:
     """In seconds."""
     model, scale = _stand_in(shape, pieces)
-    device = prepare_device(runtime)
-    optimiser = optimiser_for(model.to(device), settings)
-    most = runtime.micro_batch_tokens
+    device, precision = prepare_device(runtime), product_precision(runtime, shape)
+    optimiser = optimiser_for(model.to(device), settings, precision)
+    most, smoothing = runtime.micro_batch_tokens, settings.label_smoothing
     count = _sentences(model, min(settings.batch_tokens, most), runtime)
     examples = random_examples(count, _SENTENCE_TOKENS, len(model.embedding))
     passes = settings.batch_tokens / (count * _SENTENCE_TOKENS) / count_processes(runtime)
 
     def one_round() -> float:
         started = time.monotonic()
-        accumulate_gradients(model, examples, settings.label_smoothing, most, ALONE).tolist()
+        accumulate_gradients(model, examples, smoothing, most, ALONE, precision).tolist()
         passed = time.monotonic()
         optimiser.step(settings.learning_rate).item()
         return (passed - started) * passes + time.monotonic() - passed

@@ -7,7 +7,6 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from teachback.training.device import mixed_precision
 from teachback.training.examples import Stream
 from teachback.training.loss import logits
 from teachback.training.model import Transformer
@@ -33,8 +32,7 @@ class Validator:
     def __call__(self, model: Transformer) -> dict[str, float]:
         """Nats per token, for each stream, and their mean as `dev_loss`."""
         model.eval()
-        with mixed_precision(self._device):
-            losses = {f"dev_loss/{name}": self._mean_loss(model, name) for name in self._batches}
+        losses = {f"dev_loss/{name}": self._mean_loss(model, name) for name in self._batches}
         model.train()
         return {"dev_loss": fmean(losses.values())} | (losses if len(losses) > 1 else {})
 
