@@ -1,4 +1,4 @@
-"""Each peer trains the small profile's baseline on the same number of target tokens."""
+"""Each peer trains a small baseline on the same number of target tokens."""
 
 import json
 import shutil

@@ -14,6 +14,7 @@ from teachback.errors import UserError
 Tokens = list[int]
 
 BOS, PAD, EOS, UNK, MASK, BT, HYP, SRC = range(8)
+SPECIAL_PIECES = ("<s>", "<pad>", "</s>", "<unk>")  # fairseq leaves them out of its dictionaries
 _TAGS = ("<mask>", "<BT>", "<HYP>", "<SRC>")
 _WORD_START = "\u2581"
 # The pieces depend on the number of threads, so it is not the machine's to choose.

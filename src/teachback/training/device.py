@@ -47,8 +47,9 @@ def product_precision(runtime: Runtime, shape: Architecture) -> torch.dtype:
     if count_gpus(runtime):
         is_faster = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        abilities = getattr(torch.cpu, "get_capabilities", dict)()  # older PyTorch cannot tell
-        is_faster = abilities.get("avx512_bf16", False) and shape.width >= _NARROWEST_FOR_BFLOAT16
+        can_tell = hasattr(torch.cpu, "get_capabilities")  # older PyTorch cannot
+        is_native = can_tell and torch.cpu.get_capabilities().get("avx512_bf16", False)
+        is_faster = is_native and shape.width >= _NARROWEST_FOR_BFLOAT16
     return torch.bfloat16 if runtime.mixed_precision and is_faster else torch.float32
 
 

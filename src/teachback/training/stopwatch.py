@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from teachback.config.models import Architecture, Decoding, Runtime, Training
+from teachback.corpus.vocabulary import SPECIAL_PIECES
 from teachback.training.device import count_gpus, count_processes, prepare_device, product_precision
 from teachback.training.model import Transformer
 from teachback.training.muon import optimiser_for
@@ -19,7 +20,6 @@ _MOST_LAYERS, _MOST_PIECES = 2, 8000
 _MULTIPLICATIONS_ON_A_CPU = 3e9  # in one probe: about half a second
 _FEWEST_SENTENCES = 4
 _ROUNDS = 3  # the first warms up
-_SPECIAL_PIECES = ["<s>", "<pad>", "</s>", "<unk>"]
 
 
 def time_update(shape: Architecture, pieces: int, settings: Training, runtime: Runtime) -> float:
@@ -45,7 +45,7 @@ def time_update(shape: Architecture, pieces: int, settings: Training, runtime: R
 def time_decoding(shape: Architecture, pieces: int, decoding: Decoding, runtime: Runtime) -> float:
     """In seconds for each token written."""
     model, scale = _stand_in(shape, pieces)
-    names = [*_SPECIAL_PIECES, *map(str, range(len(model.embedding) - len(_SPECIAL_PIECES)))]
+    names = [*SPECIAL_PIECES, *map(str, range(len(model.embedding) - len(SPECIAL_PIECES)))]
     weights = {name: tensor.numpy() for name, tensor in model.state_dict().items()}
     batches = 4 * count_gpus(runtime) or runtime.cores
     count = _sentences(model, runtime.decode_batch_tokens, runtime)
@@ -54,7 +54,7 @@ def time_decoding(shape: Architecture, pieces: int, decoding: Decoding, runtime:
     with TemporaryDirectory() as folder:
         out = Path(folder, "model")
         export_ctranslate2(weights, model.sinusoids.numpy(), model.shape, (names, names), out)
-        search = BeamSearch(out, _SPECIAL_PIECES, _SENTENCE_TOKENS, decoding, runtime)
+        search = BeamSearch(out, SPECIAL_PIECES, _SENTENCE_TOKENS, decoding, runtime)
         started = time.monotonic()
         written = sum(map(len, search(sources, [_SENTENCE_TOKENS] * len(sources))))
         return scale * (time.monotonic() - started) / written
