@@ -40,7 +40,7 @@ engine: teachback
 training:
   batch_tokens: 2048
   optimizer: muon         # or adam, with a third of these learning rates
-  learning_rate: 0.009
+  learning_rate: 0.012
   warmup_updates: 100
   weight_decay: 0.05
   dropout: 0.05
@@ -49,16 +49,16 @@ training:
   seed: 1                 # or a list, for a run with each
 
 baseline:
-  model: {encoder_layers: 2, decoder_layers: 2, width: 192, feed_forward: 768, heads: 4}
+  model: {encoder_layers: 2, decoder_layers: 2, width: 128, feed_forward: 512, heads: 4}
   training: {updates: 2000}
 
 # The baseline, trained for as long as the whole chain to `final`. It nearly doubles the time.
 control:
   enabled: false
-  training: {dropout: 0.15}
+  training: {dropout: 0.1}
 
 multilingual:
-  model: {encoder_layers: 2, decoder_layers: 2, width: 192, feed_forward: 768, heads: 4}
+  model: {encoder_layers: 2, decoder_layers: 2, width: 128, feed_forward: 512, heads: 4}
   objectives: [mt, mt-dae]  # and mt-mlm, mt-mlm-dae
   temperature: 5
   task_weights:           # relative; [start, end] moves linearly over training
@@ -74,7 +74,7 @@ back_translation:
 teacher_bt1:
   init: teacher           # or scratch
   bt_share: 0.35          # of a direction's examples; null goes by size
-  training: {updates: 5000, learning_rate: 0.008}
+  training: {updates: 5500, learning_rate: 0.01}
 
 distillation:
   max_lines: 8000         # of the bitext, for KD and for the combiner
@@ -82,7 +82,7 @@ distillation:
 student:
   init: teacher           # or baseline, or scratch
   kd_ratios: [0, 1]       # one student for each; dev picks
-  training: {updates: 1500, learning_rate: 0.003, warmup_updates: 30, dropout: 0.1}
+  training: {updates: 400, learning_rate: 0.002, warmup_updates: 30, validate_every: 100}
 
 combination:
   init: teacher           # or scratch
