@@ -50,14 +50,6 @@ def test_the_combiner_never_trains_on_the_dev_lines_that_choose_the_final_system
     assert not events.warnings
 
 
-def test_dev_is_kept_out_in_a_few_runs_so_that_documents_stay_mostly_whole(folder):
-    toy.write_part(folder, "en-ha", "dev", [(f"en {n}", f"ha {n}") for n in range(800)])
-    run_without_dvc(folder, "held-out-en-ha")
-    lines = {int(english.split()[1]) for english, _ in dev(folder, "dev-kept-out")}
-    assert len(lines) == 400
-    assert 2 <= sum(line - 1 not in lines for line in lines) <= 4
-
-
 def test_a_small_dev_set_gets_a_warning(folder):
     (warning,) = run_without_dvc(folder, "held-out-en-ha").warnings
     assert "24 dev lines" in warning

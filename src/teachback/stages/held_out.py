@@ -4,7 +4,6 @@ import json
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
 from pathlib import Path
 
 from teachback.config.base import Settings
@@ -13,13 +12,11 @@ from teachback.corpus.cleaning import Account
 from teachback.corpus.folder import Row, write_lines, write_rows
 from teachback.corpus.normalisation import matching_key, normalise, on_one_line
 from teachback.corpus.readers.segments import BLANK, INCOMPLETE
-from teachback.corpus.sampling import batched
 from teachback.corpus.scored_sets import MAIN_TEST_SET, write_test_set
 from teachback.stages.job import Context, Facts, Job
 from teachback.stages.raw_text import RawFiles, RawSource
 
 RELIABLE_DEV_LINES = 200
-_RUNS_OF_DEV = 8  # several, since dev may be one domain after another
 
 # Each language's versions of one segment: the first, then any further references.
 Versions = dict[str, Row]
@@ -138,11 +135,8 @@ class HoldOut(Job):
         ]
 
     def _set_aside(self, dev: list[Row]) -> tuple[list[Row], list[Row]]:
-        """In runs of lines: a combiner that had learnt a line's neighbours would be flattered."""
         wanted = max(RELIABLE_DEV_LINES, round(self.kept_out_share * len(dev)))
-        runs = list(batched(range(len(dev)), max(1, len(dev) // _RUNS_OF_DEV)))
-        random.Random(self.seed).shuffle(runs)
-        chosen = set(islice(chain.from_iterable(runs), wanted))
+        chosen = set(random.Random(self.seed).sample(range(len(dev)), min(len(dev), wanted)))
         return (
             [row for line, row in enumerate(dev) if line in chosen],
             [row for line, row in enumerate(dev) if line not in chosen],
