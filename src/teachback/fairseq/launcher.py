@@ -3,10 +3,14 @@
 The adjustments are made on import, so that the processes which fairseq spawns have them too.
 """
 
+import atexit
 import dataclasses
 import os
+import queue
 import sys
+import threading
 import warnings
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -29,6 +33,17 @@ def _dataclass_that_can_be_a_default(cls: type | None = None, /, **options: Any)
     return made
 
 
+def _stop_reading_ahead() -> None:
+    """fairseq abandons these threads, and one still inside PyTorch aborts a finished process."""
+    threads: list[Any] = threading.enumerate()
+    for reader in (each for each in threads if type(each).__name__ == "BackgroundConsumer"):
+        reader._max_len = 0
+        while reader.is_alive():
+            with suppress(queue.Empty):
+                reader._queue.get(timeout=0.01)
+
+
+atexit.register(_stop_reading_ahead)
 dataclasses.dataclass = _dataclass_that_can_be_a_default
 sys.path.insert(0, str(installation.folder()))
 # Its checkpoints hold Python objects, which PyTorch no longer loads unasked.
