@@ -8,12 +8,11 @@ import pytest
 from support.events import Listener
 from support.fairseq import needs_fairseq
 from support.models import site_in, toy_course, toy_stream
-from support.processes import have_ended, start, wait_until
+from support.processes import have_ended, start, wait_for_saved, wait_until
 from support.workspaces import checked, facts, make_workspace, run_without_dvc
 from teachback.cli.main import main
 from teachback.errors import UserError
 from teachback.fairseq.engine import _epoch, fairseq_engine
-from teachback.pipeline import layout
 from teachback.pipeline.runner import run_stage
 from teachback.training.mixture import Part
 
@@ -50,7 +49,7 @@ def test_fairseq_dies_with_its_stage_and_resumes_past_a_half_copied_checkpoint(t
     run_without_dvc(folder, "vocab-en-ha")
     with start(folder, "stage", "baseline-en-ha") as stage:
         try:
-            (log,) = wait_until(lambda: list((folder / layout.RESUME).rglob("progress-150.json")))
+            log = wait_for_saved(folder, "progress-150.json")
             family = stage.children(recursive=True)
         finally:
             stage.kill()

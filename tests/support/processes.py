@@ -6,6 +6,8 @@ import time
 
 import psutil
 
+from teachback.pipeline import layout
+
 # Sends itself a signal in the nth call of a function: before it, after it, or after it and with
 # the file that it wrote cut in half, as if it had died while writing.
 _DOOMED = """
@@ -53,6 +55,12 @@ def wait_until(condition, seconds=120):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return result
+
+
+def wait_for_saved(folder, name):
+    """At this depth alone: a file that is still being written has the same name, one level down."""
+    (path,) = wait_until(lambda: list((folder / layout.RESUME).glob(f"*/*/{name}")))
+    return path
 
 
 def have_ended(processes):

@@ -9,7 +9,7 @@ import torch
 
 from support.events import Listener
 from support.models import weights_of
-from support.processes import have_ended, start, wait_until
+from support.processes import have_ended, start, wait_for_saved, wait_until
 from support.workspaces import checked, edit_params, facts, make_workspace, run_without_dvc
 from teachback.pipeline import layout
 from teachback.pipeline.runner import run_stage
@@ -68,7 +68,7 @@ def test_the_team_listens_on_loopback_alone_and_ends_with_its_stage(folder, endi
     checked(folder)
     with start(folder, "stage", "multilingual-mt") as stage:
         try:
-            (state,) = wait_until(lambda: list((folder / layout.RESUME).glob(f"*/*/{STATE}")))
+            state = wait_for_saved(folder, STATE)
             team = stage.children(recursive=True)
             sockets = [each for process in team for each in process.net_connections()]
         finally:
