@@ -15,7 +15,8 @@ export HF_HUB_DISABLE_TELEMETRY := 1
 demo: install
 	$(BIN)/teachback run
 
-test: install
+# After fairseq if both are asked for, or with --jobs its tests would skip.
+test: install $(filter fairseq,$(MAKECMDGOALS))
 	$(BIN)/pytest --numprocesses 2
 
 test-services test-slow: test-%: install services
@@ -55,8 +56,10 @@ $(SERVICES)/bin/kube-apiserver:
 $(MARIAN): | $(INSTALLED)
 	$(BIN)/pip install --quiet --target $@ pymarian==1.12.42 || echo "Going on without Marian."
 
+# pip first: the one that comes with Python 3.11 takes twice as long over the rest.
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("teachback needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --upgrade pip
 	$(BIN)/pip install --quiet --constraint constraints.txt $(PIP_FLAGS) --editable '.[dev]'
 	touch $@
