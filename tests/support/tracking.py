@@ -42,12 +42,13 @@ class Workspace:
     def client(self):
         return MlflowClient(self.uri)
 
-    def call(self, *command, succeeds=True):
+    def call(self, *command, succeeds=True, text=None):
         """In a process of its own."""
         result = subprocess.run(
             [sys.executable, "-m", *map(str, command)],
             cwd=self.folder,
             env=os.environ | self.environment,
+            input=text,
             text=True,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -1,0 +1,93 @@
+"""Everything that a user's program may name. surface.txt lists it, so that a removal fails here.
+
+To add new names to the list: PYTHONPATH=tests python tests/releases/test_surface.py
+"""
+
+import argparse
+import inspect
+import io
+import json
+from contextlib import redirect_stdout
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import get_args
+
+from pydantic import BaseModel
+
+import teachback
+from support import toy
+from teachback.cli.arguments import build_parser
+from teachback.cli.main import main
+from teachback.config.schema import Config
+
+PINNED = Path(__file__).with_name("surface.txt")
+INTERNAL_COMMANDS = ("stage", "task")
+
+
+def commands():
+    (parsers,) = (x for x in build_parser()._actions if isinstance(x, argparse._SubParsersAction))
+    for name, parser in parsers.choices.items():
+        for action in [] if name in INTERNAL_COMMANDS else parser._actions:
+            for flag in action.option_strings or [action.metavar or action.dest]:
+                yield f"teachback {name} {flag}"
+                yield from (f"teachback {name} {flag} {choice}" for choice in action.choices or ())
+
+
+def keys(annotation, path):
+    """With the words that each may be set to."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        for name, field in annotation.model_fields.items():
+            yield f"{path}.{field.alias or name}"
+            yield from keys(field.annotation, f"{path}.{field.alias or name}")
+    elif isinstance(annotation, str):
+        yield f"{path}: {annotation}"
+    else:
+        for argument in get_args(annotation):
+            yield from keys(argument, path)
+
+
+def python_api():
+    yield from (f"teachback.{name}" for name in teachback.__all__)
+    for name, member in vars(teachback.Translator).items():
+        if name == "__init__" or not name.startswith("_"):
+            yield f"Translator.{name}"
+            parameters = inspect.signature(member).parameters if callable(member) else ()
+            yield from (f"Translator.{name}({each})" for each in parameters)
+
+
+def score_json():
+    """The JSON of `lineage` and the CSV of `compare` are pinned whole, in test_stored.py."""
+    with TemporaryDirectory() as folder, redirect_stdout(printed := io.StringIO()):
+        file = str(toy.write(Path(folder, "text"), toy.lines("en", 3, seed=0)))
+        assert main(["score", "--ref", file, "--lang", "en", file, "--json"]) == 0
+    (scores,) = json.loads(printed.getvalue())
+    return (f"score --json: {key} is {type(value).__name__}" for key, value in scores.items())
+
+
+def surface():
+    return {*commands(), *keys(Config, "params"), *python_api(), *score_json()}
+
+
+def pinned():
+    return set(PINNED.read_text().splitlines())
+
+
+def test_no_command_flag_key_or_python_name_has_gone():
+    assert "teachback run --until" in pinned()
+    assert not pinned() - surface()
+
+
+def test_the_scores_file_keeps_its_shape(trained):
+    scores = json.loads((trained / "reports/scores.json").read_bytes())
+    cell = scores["test"]["final"]["en-ha"]
+
+    assert {"dev", "test"} <= scores.keys()
+    for metric in ("bleu", "chrf", "chrfpp"):
+        assert isinstance(cell[f"{metric}_signature"], str)
+        for suffix in ("", "_ci", "_p_baseline", "_p_previous"):
+            assert isinstance(cell[metric + suffix], float)
+    assert {"previous", "off_target", "empty", "looping"} <= cell.keys()
+
+
+if __name__ == "__main__":
+    PINNED.write_text("".join(f"{line}\n" for line in sorted(pinned() | surface())))
