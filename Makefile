@@ -10,7 +10,7 @@ export DVC_NO_ANALYTICS := 1
 export MLFLOW_DISABLE_TELEMETRY := true
 export HF_HUB_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test test-services test-slow lint bench install fairseq services image test-image pipelines
+.PHONY: demo test test-services test-slow lint bench install fairseq services image test-image pipelines versions
 
 demo: install
 	$(BIN)/teachback run
@@ -40,6 +40,9 @@ test-image: image
 pipelines: install
 	rm -f components/*.yaml
 	$(BIN)/teachback compile --output pipelines/demo.yaml --components components
+
+versions: install
+	$(BIN)/python .ci/record_versions.py $(SAME)
 
 install: $(INSTALLED)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from stage_runs import facts, pair_sources, run, temporary_workspace
-from teachback.corpus.language_id import WRONG_LANGUAGE, FastText
+from teachback.corpus.language_id.identifiers import WRONG_LANGUAGE, FastText
 from teachback.evaluation.tables import aligned
 
 

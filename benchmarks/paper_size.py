@@ -15,8 +15,8 @@ from ruamel.yaml import YAML
 
 from stage_runs import facts, pair_sources, run, temporary_workspace
 from teachback.pipeline import layout
-from teachback.training.examples import Example
-from teachback.training.sampler import Sampler
+from teachback.training.data.examples import Example
+from teachback.training.data.sampler import Sampler
 
 STAGE = "multilingual-mt-mlm-dae"
 WARM_UP_UPDATES = 5

@@ -23,8 +23,8 @@ def train(task: Task, training: Training, mixed_precision: bool) -> tuple[float,
         job = task.job(MODEL, training, Path(folder, "system"), "teachback")
         context = new_context(Path(folder), threads=1, mixed_precision=mixed_precision)
         started = time.perf_counter()
-        facts = job.run(context)
-        return time.perf_counter() - started, facts["dev_loss"]
+        result = job.run(context)
+        return time.perf_counter() - started, result.dev_loss
 
 
 def main() -> None:

@@ -22,7 +22,7 @@ from teachback.corpus.folder import Row, read_lines, write_rows
 from teachback.evaluation.tables import aligned
 from teachback.pipeline import layout
 from teachback.stages.job import Context
-from teachback.stages.training_data import TrainingData
+from teachback.training.data.encoding import TrainingData
 
 
 def spliced(rows: list[Row], count: int) -> Iterator[Row]:

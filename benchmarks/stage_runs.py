@@ -9,9 +9,9 @@ from typing import Any
 from teachback.cli.console import Console
 from teachback.config.loading import parse_config
 from teachback.pipeline import layout
-from teachback.pipeline.check import write_jobs
-from teachback.pipeline.recipe import build_graph
-from teachback.pipeline.runner import run_stage
+from teachback.pipeline.execution.runner import run_stage
+from teachback.pipeline.recipe.recipe import build_graph
+from teachback.pipeline.workspace.check import write_jobs
 from teachback.stages.record import read_record
 
 

@@ -43,7 +43,7 @@ def context(tmp_path):
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr("teachback.corpus.download.PAUSES_SECONDS", (0, 0))
+    monkeypatch.setattr("teachback.corpus.sources.download.PAUSES_SECONDS", (0, 0))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with serving() as server:
         yield server

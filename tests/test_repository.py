@@ -3,19 +3,21 @@
 import ast
 import re
 from pathlib import Path
+from typing import get_args
 
 import pytest
 from pydantic import BaseModel
 
 from teachback.cli.main import main
-from teachback.config import cluster, data, models, outside, schema, sources, steps, tracking
+from teachback.config.schema import Config
 
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "src/teachback"
+ENTRY_POINTS = (PACKAGE / "__init__", PACKAGE / "__main__")
 # A layer imports only from those after it.
 LAYERS = (
-    "cli api kubeflow tracking history pipeline stages pretrained fairseq training translation "
-    "evaluation corpus config events errors"
+    "cli serving api kubeflow tracking history pipeline stages pretrained fairseq training "
+    "translation evaluation corpus config files events errors"
 ).split()
 
 
@@ -27,25 +29,50 @@ def test_the_repository_is_a_workspace_on_the_demo_profile(tmp_path, name):
     assert (ROOT / name).read_text() == (tmp_path / "demo" / name).read_text()
 
 
+def imported_modules(path):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
 def test_imports_point_down():
     imports = {
-        (path.parent.relative_to(PACKAGE).parts[0], node.module.split(".")[1])
-        for path in PACKAGE.glob("*/**/*.py")
-        for node in ast.walk(ast.parse(path.read_bytes()))
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("teachback.")
+        (path.relative_to(PACKAGE).parts[0].removesuffix(".py"), module.split(".")[1])
+        for path in PACKAGE.rglob("*.py")
+        for module in imported_modules(path)
+        if module.startswith("teachback.") and path.parent / path.stem not in ENTRY_POINTS
     }
     assert ("cli", "pipeline") in imports
     assert not {(a, b) for a, b in imports if LAYERS.index(a) > LAYERS.index(b)}
 
 
-def test_every_key_is_documented():
-    keys = {
-        key
-        for module in (cluster, data, models, outside, schema, sources, steps, tracking)
-        for kind in vars(module).values()
-        if isinstance(kind, type) and issubclass(kind, BaseModel)
-        for key in kind.model_fields
+def test_one_package_touches_dvcs_internals():
+    folders = {
+        path.parent
+        for path in PACKAGE.rglob("*.py")
+        if any(module.startswith("dvc.") for module in imported_modules(path))
     }
-    pages = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("configuration", "data"))
-    code = re.findall(r"`([^`\n]+)`", pages)
-    assert not keys - set(re.findall(r"\w+", " ".join(code)))
+    assert folders == {PACKAGE / "pipeline/dvc"}
+
+
+def test_every_key_is_documented_as_a_key():
+    """A word that happens to be in some other code span, such as `name` in a path, is not."""
+    spans = [
+        span
+        for page in (ROOT / "docs").glob("*.md")
+        for span in re.findall(r"`([^`\n]+)`", page.read_text())
+    ]
+    whole_keys = (span for span in spans if re.fullmatch(r"[\w.<>*]+", span))
+    documented = {word for span in whole_keys for word in span.split(".")}
+    documented |= {key for span in spans for key in re.findall(r"(\w+): ", span)}
+    assert not set(keys_of(Config)) - documented
+
+
+def keys_of(annotation):
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        for name, field in annotation.model_fields.items():
+            yield from (name, *keys_of(field.annotation))
+    else:
+        yield from (key for each in get_args(annotation) for key in keys_of(each))

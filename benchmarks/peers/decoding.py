@@ -17,8 +17,8 @@ from teachback.corpus.folder import OUTPUT, read_column
 from teachback.corpus.vocabulary import EOS
 from teachback.fairseq import dataset, installation
 from teachback.fairseq.exporting import CHECKPOINT, FAIRSEQ_FORMAT
-from teachback.stages.decode import Decode
-from teachback.training.examples import Example
+from teachback.stages.decode.decode import Decode
+from teachback.training.data.examples import Example
 
 THREADS = 2
 FAIRSEQ_MAX_TOKENS = 1024  # its fastest of 1,024, 2,048 and 4,096
@@ -45,7 +45,7 @@ def _teachback(task: Task, system: Path, text: Path, folder: Path) -> list[str]:
     )
     program = (
         "import sys; from pathlib import Path; from teachback.cli.console import Console;"
-        "from teachback.config.models import Runtime; from teachback.stages.decode import *;"
+        "from teachback.config.models import Runtime; from teachback.stages.decode.decode import *;"
         f"runtime = Runtime(device='cpu', threads={THREADS});"
         "Decode.model_validate_json(sys.argv[1]).run(Context(Console(), Path(), Path(), runtime))"
     )

@@ -11,11 +11,11 @@ import psutil
 from peers.task import Task
 from teachback.config.models import Architecture, Training
 from teachback.corpus.folder import column_file
-from teachback.stages.baseline import TrainBaseline
+from teachback.stages.train.baseline import TrainBaseline
 
 _RUN = (
     "import sys; from pathlib import Path; from teachback.cli.console import Console;"
-    "from teachback.stages.baseline import *;"
+    "from teachback.stages.train.baseline import *;"
     "TrainBaseline.model_validate_json(sys.argv[1]).run(Context(Console(), Path(), Path('resume')))"
 )
 

@@ -10,8 +10,8 @@ from teachback.config.models import Architecture, Runtime, Training
 from teachback.corpus.folder import read_column
 from teachback.corpus.vocabulary import Tokens, Vocabulary
 from teachback.pipeline import layout
-from teachback.stages.baseline import TrainBaseline
 from teachback.stages.job import Context
+from teachback.stages.train.baseline import TrainBaseline
 
 
 @dataclass(frozen=True)

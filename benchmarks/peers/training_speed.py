@@ -19,9 +19,9 @@ from teachback.corpus.vocabulary import EOS
 from teachback.fairseq import dataset, installation
 from teachback.fairseq.architecture import to_options
 from teachback.fairseq.engine import flags, training_options
-from teachback.stages.baseline import TrainBaseline
+from teachback.stages.train.baseline import TrainBaseline
 from teachback.training import loop
-from teachback.training.examples import Example
+from teachback.training.data.examples import Example
 
 THREADS = 2
 FAIRSEQ_MAX_TOKENS = 2048

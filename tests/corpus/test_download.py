@@ -3,7 +3,7 @@ import random
 import pytest
 
 from support.events import Listener
-from teachback.corpus.download import download
+from teachback.corpus.sources.download import download
 from teachback.errors import UserError
 
 CONTENT = random.Random(1).randbytes(9500)

@@ -3,11 +3,11 @@ import random
 import pytest
 
 from teachback.config.data import Filters
-from teachback.corpus.duplicates import SeenRows
-from teachback.corpus.filters import quality_filters
-from teachback.corpus.funnel import first_fault
-from teachback.corpus.language_names import means
-from teachback.corpus.near_copies import with_near_copies
+from teachback.corpus.filters.duplicates import SeenRows
+from teachback.corpus.filters.funnel import first_fault
+from teachback.corpus.filters.near_copies import with_near_copies
+from teachback.corpus.filters.rules import quality_filters
+from teachback.corpus.language_id.names import means
 
 
 def fault(row, pair="en-ha", **settings):

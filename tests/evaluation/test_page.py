@@ -1,7 +1,7 @@
 import re
 
-from teachback.evaluation.charts import line_chart
-from teachback.evaluation.page import Page
+from teachback.evaluation.report.charts import line_chart
+from teachback.evaluation.report.page import Page
 from teachback.evaluation.tables import Sweep
 
 

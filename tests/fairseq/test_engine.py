@@ -7,14 +7,14 @@ import pytest
 
 from support.events import Listener
 from support.fairseq import needs_fairseq
-from support.models import site_in, toy_course, toy_stream
+from support.models import context_in, toy_spec, toy_stream
 from support.processes import have_ended, start, wait_for_saved, wait_until
 from support.workspaces import checked, facts, make_workspace, run_without_dvc
 from teachback.cli.main import main
 from teachback.errors import UserError
 from teachback.fairseq.engine import _epoch, fairseq_engine
-from teachback.pipeline.runner import run_stage
-from teachback.training.mixture import Part
+from teachback.pipeline.execution.runner import run_stage
+from teachback.training.data.mixture import Part
 
 FAIRSEQ = {
     "engine": "fairseq",
@@ -67,7 +67,7 @@ def test_fairseq_dies_with_its_stage_and_resumes_past_a_half_copied_checkpoint(t
 @needs_fairseq
 def test_fairseqs_divergence_is_explained_as_ours_is(vocabulary, tmp_path):
     with pytest.raises(UserError, match=r"diverged.*lower learning_rate"):
-        fairseq_engine(toy_course(vocabulary, tmp_path, learning_rate=1e30), site_in(tmp_path))
+        fairseq_engine(toy_spec(vocabulary, tmp_path, learning_rate=1e30), context_in(tmp_path))
 
 
 def test_an_upsampled_corpus_is_repeated_in_proportion(vocabulary, tmp_path):

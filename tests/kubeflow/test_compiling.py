@@ -14,8 +14,8 @@ from support.workspaces import checked, edit_params, graph_of, make_workspace, m
 from teachback.cli.main import main
 from teachback.config.overrides import with_overrides
 from teachback.errors import UserError
-from teachback.kubeflow import wiring
-from teachback.kubeflow.compiling import MOST_BYTES
+from teachback.kubeflow.compile import wiring
+from teachback.kubeflow.compile.pipeline import MOST_BYTES
 
 ROOT = Path(__file__).parents[2]
 

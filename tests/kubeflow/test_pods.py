@@ -18,10 +18,10 @@ from support.kfp_api import RUN_ID, TOKEN, kfp_api
 from support.processes import wait_until
 from support.tracking import Workspace
 from support.workspaces import edit_params, make_workspace, stages_run
-from teachback.corpus.fetching import file_digest
-from teachback.history.objects import Place, object_path
-from teachback.kubeflow.lease import lease
-from teachback.kubeflow.remote import Remote
+from teachback.files import file_digest
+from teachback.kubeflow.remote.lease import lease
+from teachback.kubeflow.remote.store import Remote
+from teachback.pipeline.dvc.objects import Store, object_path
 
 BASELINE = "baseline-en-ha"
 AWKWARD_NAME = "it's $HOME ɗaya.txt"
@@ -29,7 +29,7 @@ AWKWARD_NAME = "it's $HOME ɗaya.txt"
 DIES_IN_UPLOAD = """
 import itertools, os, signal
 from teachback.cli.main import main
-from teachback.kubeflow.remote import Remote
+from teachback.kubeflow.remote.store import Remote
 
 real, calls = Remote.upload, itertools.count(1)
 
@@ -89,7 +89,7 @@ def new_setting(services, folder, **changes):
     options = {
         key.removeprefix("AWS_").lower(): value for key, value in services.credentials.items()
     }
-    remote = Remote(Place(f"s3://dvc/{project}", {"endpointurl": services.s3, **options}))
+    remote = Remote(Store(f"s3://dvc/{project}", {"endpointurl": services.s3, **options}))
     return Setting(Workspace(laptop, environment), {"teachback": environment}, remote, folder)
 
 
@@ -253,7 +253,7 @@ def test_kills_and_a_simultaneous_run_leave_one_right_model(services, tmp_path):
 def test_submit_starts_a_run_that_works_follows_it_and_explains_refusals(
     services, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("teachback.kubeflow.submitting.SECONDS_BETWEEN_LOOKS", 0)
+    monkeypatch.setattr("teachback.kubeflow.client.submitting.SECONDS_BETWEEN_LOOKS", 0)
     variants = {"no-kd": {"distillation.enabled": False, "baseline.training.updates": 3}}
     setting = new_setting(services, tmp_path, variants=variants, **{"training.seed": [1, 2]})
     flags = ("--follow", "--variant", "no-kd", "--seed", 2)
@@ -295,6 +295,6 @@ def test_a_lease_has_one_holder_and_outlives_none(services, tmp_path, monkeypatc
     assert most == [1] * 4
 
     remote.write("lease", b"of a pod that died")
-    monkeypatch.setattr("teachback.kubeflow.lease.SECONDS_UNTIL_ABANDONED", 0.1)
+    monkeypatch.setattr("teachback.kubeflow.remote.lease.SECONDS_UNTIL_ABANDONED", 0.1)
     hold(None)
     assert not remote.exists("lease")

@@ -10,10 +10,10 @@ from support import toy
 from support.workspaces import checked, edit_params, make_workspace
 from teachback.cli.main import main
 from teachback.config.loading import load_config
-from teachback.corpus.amounts import amount_in
+from teachback.corpus.sources.amounts import amount_in
 from teachback.pipeline import layout
-from teachback.pipeline.estimate import Estimate, estimate, finishing_time
-from teachback.pipeline.speeds import Speeds
+from teachback.pipeline.workspace.estimate import Estimate, estimate, finishing_time
+from teachback.pipeline.workspace.speeds import Speeds
 
 
 @pytest.mark.parametrize(("at_once", "seconds"), [(1, 19), (2, 11), (9, 11)])

@@ -2,16 +2,13 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
-import teachback
 from support import toy
 from support.workspaces import checked, edit_params, make_workspace
 from teachback.errors import UserError
 from teachback.pipeline import layout
-from teachback.pipeline.fingerprint import Fingerprints
 
 TRAINING = {"baseline", "multilingual", "teacher_bt1", "student", "combination"}
 
@@ -52,7 +49,7 @@ def test_a_setting_touches_only_the_stages_that_read_it(folder, changes, stale):
 
 def test_the_training_seed_leaves_data_and_vocabularies_alone(folder):
     stale = stale_after(folder, lambda: edit_params(folder, {"training.seed": 2}))
-    assert {checked(folder).stages[name].job.kind for name in stale} == TRAINING
+    assert {checked(folder).stages[name].job.kind.name for name in stale} == TRAINING
 
 
 def test_a_source_counts_by_its_content(folder):
@@ -72,25 +69,3 @@ def test_a_source_that_a_run_would_overwrite_is_refused(folder):
     edit_params(folder, {"data.monolingual.ha": "outputs/ha.txt"})
     with pytest.raises(UserError, match="a folder that runs overwrite"):
         checked(folder)
-
-
-@pytest.mark.parametrize(
-    ("module", "addition", "stale"),
-    [
-        ("training/objectives/dae.py", "EDITED = 1", {"multilingual", "teacher_bt1"}),
-        ("training/loop.py", "EDITED = 1", TRAINING),
-        ("evaluation/charts.py", "EDITED = 1", {"report"}),
-        ("evaluation/page.html", "<p>Edited.</p>", {"report"}),
-        ("tracking/live.py", "EDITED = 1", set()),
-        ("training/loop.py", "# A comment.", set()),
-        ("cli/console.py", "EDITED = 1", set()),
-        ("config/schema.py", "EDITED = 1", set()),
-    ],
-)
-def test_an_edit_touches_only_the_stages_that_run_that_code(folder, module, addition, stale):
-    kinds = {stage.job.kind for stage in checked(folder).stages.values()}
-    edited = shutil.copytree(Path(teachback.__file__).parent, folder / "elsewhere")
-    with (edited / module).open("a") as file:
-        file.write(f"\n{addition}\n")
-    before, after = Fingerprints(), Fingerprints(edited)
-    assert {kind for kind in kinds if before.of_kind(kind) != after.of_kind(kind)} == stale

@@ -3,7 +3,7 @@ import pytest
 from support.workspaces import edit_params, make_workspace
 from teachback.cli.main import main
 from teachback.config.loading import load_config
-from teachback.pipeline import preflight
+from teachback.pipeline.workspace import preflight
 from teachback.translation.beam_search import BeamSearch
 
 
@@ -42,7 +42,7 @@ def test_it_is_due_on_a_gpu_until_it_has_passed_with_these_settings(folder, monk
 
     monkeypatch.setattr("teachback.training.device.count_gpus", lambda runtime: 1)
     monkeypatch.setattr("teachback.training.device.describe_devices", str)
-    monkeypatch.setattr("teachback.training.rehearsal.rehearse_update", lambda *_: 1.0)
+    monkeypatch.setattr("teachback.training.dry_run.dry_run_update", lambda *_: 1.0)
     monkeypatch.setattr(preflight, "_train_and_translate", lambda *_: None)
     assert main(["preflight"]) == 0
     assert not preflight.is_preflight_due(load_config())
@@ -55,6 +55,8 @@ def test_it_tries_the_models_of_the_variant_that_was_planned(tmp_path, monkeypat
     variants = {"wide": {"baseline.model.width": 128}}
     monkeypatch.chdir(make_workspace(tmp_path / "variant", changes={"variants": variants}))
     tried = []
-    monkeypatch.setattr("teachback.cli.preflight.run_preflight", lambda x, _: tried.append(x))
+    monkeypatch.setattr(
+        "teachback.cli.running.preflight.run_preflight", lambda x, _: tried.append(x)
+    )
     assert main(["plan", "--variant", "wide", "--no-estimate"]) == main(["preflight"]) == 0
     assert tried[0].baseline.model.width == 128

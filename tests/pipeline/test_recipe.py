@@ -14,7 +14,7 @@ from support.workspaces import (
     minimal_params,
     run_without_dvc,
 )
-from teachback.config.starter import starter_params
+from teachback.config.profiles.starter import starter_params
 
 
 def profile_graph(profile):
@@ -25,7 +25,7 @@ def profile_graph(profile):
 def test_only_the_report_is_downstream_of_a_test_set(profile):
     graph = profile_graph(profile)
     jobs = {name: stage.job for name, stage in graph.stages.items()}
-    holders = [job for job in jobs.values() if job.kind == "held_out"]
+    holders = [job for job in jobs.values() if job.kind.name == "held_out"]
     raw = {
         files.folder for job in holders for each in job.tests["test"] for files in each.source.files
     }
@@ -35,7 +35,7 @@ def test_only_the_report_is_downstream_of_a_test_set(profile):
         return {name for name, job in jobs.items() if paths.intersection(job.inputs)}
 
     def kinds(names):
-        return {jobs[name].kind for name in names}
+        return {jobs[name].kind.name for name in names}
 
     assert kinds(readers(raw)) == {"held_out"}
     assert kinds(readers(keys)) == {"prepare", "choose_identifiers"}  # to remove them
@@ -49,9 +49,9 @@ def test_the_wmt21_profile_is_the_papers_system():
     def depth(name):
         return jobs[name].architecture.encoder_layers, jobs[name].architecture.decoder_layers
 
-    counts = Counter(job.kind for job in jobs.values())
+    counts = Counter(job.kind.name for job in jobs.values())
     assert [counts[kind] for kind in ("baseline", "multilingual", "combination")] == [6, 4, 6]
-    assert {name: job.size for name, job in jobs.items() if job.kind == "vocab"} == {
+    assert {name: job.size for name, job in jobs.items() if job.kind.name == "vocab"} == {
         "vocab-bn-hi": 24_000,
         "vocab-en-ha": 8_000,
         "vocab-xh-zu": 4_000,

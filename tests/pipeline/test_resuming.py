@@ -15,13 +15,13 @@ from teachback.config.trials import MAIN, Trial
 from teachback.corpus.folder import read_column
 from teachback.errors import UserError
 from teachback.pipeline import layout
-from teachback.pipeline.runner import run_stage
+from teachback.pipeline.execution.runner import run_stage
 from teachback.training.checkpoints import load_state
 from teachback.translation.translator import _SubwordTranslator
 
 STAGE = "multilingual-mt-mlm-dae"
 WEIGHTS = "outputs/models/mt-mlm-dae/weights.safetensors"
-STEP = "teachback.training.optimiser.Adam.step"
+STEP = "teachback.training.optim.adam.Adam.step"
 WRITE = "teachback.training.checkpoints.save_file"
 
 
@@ -159,7 +159,9 @@ def test_killed_decoding_loses_no_line_and_repeats_none(folder, monkeypatch):
     whole = {path.name: path.read_bytes() for path in out.iterdir()}
     lines = list(read_column(out, "input"))
 
-    killed = run_doomed(folder, "bt1-en-ha", "teachback.stages.decode.write_lines", 4, "halfway")
+    killed = run_doomed(
+        folder, "bt1-en-ha", "teachback.stages.decode.decode.write_lines", 4, "halfway"
+    )
     assert killed.returncode == -signal.SIGKILL
     saved = sum(
         len(path.read_text().splitlines()) for path in (folder / layout.RESUME).glob("bt1*/*/*.txt")

@@ -16,8 +16,8 @@ from teachback.cli.main import main
 from teachback.config.models import Runtime
 from teachback.errors import UserError
 from teachback.pipeline import layout
-from teachback.pipeline.ledger import open_ledger
-from teachback.pipeline.scheduler import Scheduler
+from teachback.pipeline.dvc.repo import open_repo
+from teachback.pipeline.execution.scheduler import Scheduler
 
 
 class InThisProcess:
@@ -40,8 +40,8 @@ class InThisProcess:
 
 def schedule(folder, target, workers):
     graph, said = checked(folder), []
-    with chdir(folder), open_ledger() as ledger:
-        Scheduler(ledger, workers, 2, said.append).run(graph, [target])
+    with chdir(folder), open_repo() as repo:
+        Scheduler(repo, workers, 2, said.append).run(graph, [target])
     return {line.split("'")[1] for line in said if "Running" in line} - {"check"}
 
 
@@ -95,12 +95,12 @@ def test_after_a_failure_nothing_starts_but_what_was_running_is_kept(folder):
 
 def test_a_long_model_that_little_depends_on_is_not_left_until_last(tmp_path):
     graph = checked(make_workspace(tmp_path, changes={"control.enabled": True}))
-    ledger = Mock(**{"is_current.return_value": True})
+    repo = Mock(**{"is_current.return_value": True})
 
     with chdir(tmp_path):
-        Scheduler(ledger, InThisProcess(), 2, print).run(graph)
+        Scheduler(repo, InThisProcess(), 2, print).run(graph)
 
-    order = [call.args[0] for call in ledger.is_current.call_args_list]
+    order = [call.args[0] for call in repo.is_current.call_args_list]
     assert order.index("control-ha-en") < order.index("teacher-bt1") < order.index("baseline-en-ha")
 
 

@@ -14,7 +14,7 @@ from support.workspaces import facts, make_workspace, run_without_dvc
 from teachback import Translator
 from teachback.config.languages import Direction
 from teachback.errors import UserError
-from teachback.stages.pretrained import ConvertPretrained
+from teachback.stages.data.pretrained import ConvertPretrained
 from teachback.translation.manifest import MANIFEST, read_manifest
 
 pytestmark = pytest.mark.filterwarnings("ignore:Recommended")

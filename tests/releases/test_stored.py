@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from support.tracking import Workspace
-from support.workspaces import stages_run
+from support.workspaces import checked, stages_run
 from teachback import Translator
+from teachback.stages.job import Role
 
 ARCHIVE = Path(__file__).with_name("0.1.0.tar.xz")
 
@@ -83,11 +84,17 @@ def test_the_champion_loads(workspace, expected, tmp_path):
     assert champion.predict(list(sources)) == list(translations)
 
 
-def test_a_run_retrains_nothing_and_adds_nothing_to_the_history(workspace):
-    before = stored_in_mlflow(workspace), workspace.lineage()
-    scores = (workspace.folder / "reports/scores.json").read_bytes()
+def test_after_keep_a_run_retrains_nothing_and_loses_nothing(workspace):
+    runs, versions, aliases = stored_in_mlflow(workspace)
+    models = checked(workspace.folder).stages.values()
+    training = {stage.name for stage in models if stage.job.kind.role is Role.TRAINING}
 
-    assert not stages_run(workspace.call("teachback", "run"))
+    workspace.teachback("keep")
 
-    assert (stored_in_mlflow(workspace), workspace.lineage()) == before
-    assert (workspace.folder / "reports/scores.json").read_bytes() == scores
+    for variant in ("greedy", "base"):
+        assert not training & stages_run(workspace.call("teachback", "run", "--variant", variant))
+    assert len(training) == 12
+    now = stored_in_mlflow(workspace)
+    assert runs <= now[0]
+    assert versions.items() <= now[1].items()
+    assert now[2]["champion"] == aliases["champion"]

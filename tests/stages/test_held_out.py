@@ -7,10 +7,10 @@ from support import toy
 from support.reading import put
 from support.workspaces import edit_params, facts, make_workspace, prepared, run_without_dvc
 from teachback.config.languages import Direction
-from teachback.corpus.fetching import file_digest
 from teachback.corpus.folder import read_rows
 from teachback.corpus.scored_sets import read_test_sets
 from teachback.errors import UserError
+from teachback.files import file_digest
 
 PAIR = "data.pairs.en-ha"
 

@@ -7,8 +7,8 @@ import pytest
 
 from support import toy
 from support.workspaces import edit_params, facts, make_workspace, prepared, run_without_dvc
-from teachback.corpus import language_id
-from teachback.corpus.cldr import generate_phrases
+from teachback.corpus.language_id import identifiers
+from teachback.corpus.sources.cldr import generate_phrases
 from teachback.errors import UserError
 
 BITEXT = [
@@ -152,5 +152,5 @@ def test_sides_given_the_wrong_way_round_are_refused_with_the_fix(folder, part):
 @pytest.mark.parametrize("awkward", ["\x96", "\x00", "\ud800", "\ufffe", "a <", "\n"])
 def test_awkward_characters_neither_crash_nor_hide_text(folder, awkward):
     (folder / "lid.bin").write_bytes(trained_model(folder))
-    kinds = [language_id.Cld2(), language_id.Polyglot(), language_id.FastText(folder / "lid.bin")]
+    kinds = [identifiers.Cld2(), identifiers.Polyglot(), identifiers.FastText(folder / "lid.bin")]
     assert [each.identify(f"{awkward} {HAUSA[1]}") for each in kinds] == ["ha"] * 3

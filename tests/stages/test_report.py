@@ -38,7 +38,7 @@ def test_wrong_empty_and_looping_lines_are_counted_beside_the_references_own(tmp
     with chdir(folder):
         found = job.model_copy(update={"translations": translations}).run(context)
 
-    assert found["scores"]["test"]["own"]["en-ha"] == {
+    assert found.scores["test"]["own"]["en-ha"] == {
         **{"off_target": 0.1, "empty": 0.2, "looping": 0.3},
         **{"off_target_of_references": 0, "empty_of_references": 0, "looping_of_references": 0.1},
     }

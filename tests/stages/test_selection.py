@@ -27,5 +27,5 @@ def test_the_best_on_dev_is_copied_byte_for_byte(
     changes = {"candidates": candidates, "margins": margins, "out": tmp_path / "winner"}
     job = checked(trained).stages["final-en-ha"].job.model_copy(update=changes)
     with chdir(trained):
-        assert job.run(context)["winner"] == winner
+        assert job.run(context).winner == winner
     assert contents(job.out) == contents(trained / candidates[winner])

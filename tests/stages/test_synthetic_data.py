@@ -10,8 +10,8 @@ from support import toy
 from support.workspaces import checked, facts
 from teachback.corpus.folder import INPUT, OUTPUT, read_column, write_rows
 from teachback.corpus.vocabulary import BT, EOS, HYP, SRC
-from teachback.stages.training_data import TrainingData, read_parts
-from teachback.training.sampler import Sampler
+from teachback.training.data.encoding import TrainingData, read_parts
+from teachback.training.data.sampler import Sampler
 
 
 @pytest.fixture

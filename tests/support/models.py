@@ -13,14 +13,14 @@ from teachback.config.languages import Direction
 from teachback.config.models import Architecture, Masking, Noise, Runtime, Training
 from teachback.corpus.token_file import TokenFile
 from teachback.corpus.vocabulary import EOS
-from teachback.training.course import Course, Site
+from teachback.training.data.dae import Denoising
+from teachback.training.data.examples import Example, Translation
+from teachback.training.data.mixture import Mixture, Part
+from teachback.training.data.mlm import MaskedWords
+from teachback.training.data.packing import collate
 from teachback.training.engine import train_system
-from teachback.training.examples import Example, Translation
-from teachback.training.mixture import Mixture, Part
-from teachback.training.model import Transformer
-from teachback.training.objectives.dae import Denoising
-from teachback.training.objectives.mlm import MaskedWords
-from teachback.training.packing import collate
+from teachback.training.model.transformer import Transformer
+from teachback.training.spec import TrainingContext, TrainingSpec
 from teachback.training.system import save_system
 from teachback.translation.manifest import WEIGHTS, ModelManifest
 
@@ -53,26 +53,26 @@ def toy_stream(direction, count, seed, vocabulary, folder, tags=()):
     return Translation(direction, source, target, tags)
 
 
-def course_of(vocabulary, mixture, dev, shape=TINY, **changes):
+def spec_of(vocabulary, mixture, dev, shape=TINY, **changes):
     manifest = ModelManifest(directions=[EN_HA], architecture=shape, max_sentence_tokens=100)
-    return Course(manifest, vocabulary, QUICK.model_copy(update=changes), mixture, dev)
+    return TrainingSpec(manifest, vocabulary, QUICK.model_copy(update=changes), mixture, dev)
 
 
-def toy_course(vocabulary, folder, **changes):
+def toy_spec(vocabulary, folder, **changes):
     mixture = Mixture.of([Part(toy_stream("en-ha", 500, "train", vocabulary, folder))])
     dev = [toy_stream("en-ha", 30, "dev", vocabulary, folder)]
-    return course_of(vocabulary, mixture, dev, **changes)
+    return spec_of(vocabulary, mixture, dev, **changes)
 
 
-def site_in(folder, events=None, **runtime):
+def context_in(folder, events=None, **runtime):
     (scratch := folder / uuid4().hex).mkdir(parents=True)
     runtime = Runtime(**{"device": "cpu", "threads": 1, **runtime})
-    return Site(runtime, scratch, folder / "resume", events or Listener())
+    return TrainingContext(runtime, scratch, folder / "resume", events or Listener())
 
 
-def train(course, folder, events=None, **runtime):
+def train(spec, folder, events=None, **runtime):
     """The system is `folder`/system."""
-    return train_system(course, site_in(folder, events, **runtime), folder / "system")
+    return train_system(spec, context_in(folder, events, **runtime), folder / "system")
 
 
 def weights_of(system):

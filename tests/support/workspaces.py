@@ -14,10 +14,10 @@ from teachback.config.loading import load_config, parse_config
 from teachback.config.trials import MAIN
 from teachback.corpus.folder import read_rows
 from teachback.pipeline import layout
-from teachback.pipeline.check import write_jobs
-from teachback.pipeline.recipe import build_graph
-from teachback.pipeline.runner import run_stage
-from teachback.pipeline.workspace import create_workspace
+from teachback.pipeline.execution.runner import run_stage
+from teachback.pipeline.recipe.recipe import build_graph
+from teachback.pipeline.workspace.check import write_jobs
+from teachback.pipeline.workspace.files import create_workspace
 from teachback.stages.record import read_record
 
 

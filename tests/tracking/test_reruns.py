@@ -14,7 +14,7 @@ from mlflow.exceptions import MlflowException
 from support.services import free_ports, running, wait_for_page
 from support.tracking import Workspace, datasets, on_servers_only
 from support.workspaces import checked, edit_params, facts
-from teachback.history.objects import Objects, Place
+from teachback.pipeline.dvc.objects import Objects, Store
 
 RETRAINED = {
     *("multilingual-mt-dae", "teacher-bt1", "student-en-ha-kd1", "student-en-ha-kd2"),
@@ -310,7 +310,7 @@ class TestLaterOn:
 
         output = workspace.call("dvc", "repro")
         assert "first run) is left out" in output
-        assert "the first final-en-ha is not at hand" in output
+        assert "the first final-en-ha is not available" in output
         assert set(workspace.versions().values()) < set(story.second.versions.values())
 
         (tmp_path / "record").rename(stored)
@@ -326,7 +326,7 @@ class TestLaterOn:
 
         def has(stage, number):
             digest = story.second.versions[stage, number]
-            local = Objects([Place(str(cache))])
+            local = Objects([Store(str(cache))])
             return local.has(digest) and all(map(local.has, local.files(digest).values()))
 
         before = contents(cache)

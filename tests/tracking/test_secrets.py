@@ -1,7 +1,7 @@
 import pytest
 
-from teachback.history.objects import Place
-from teachback.history.secrets import without_secrets
+from teachback.config.secrets import without_secrets
+from teachback.pipeline.dvc.objects import Store
 
 
 @pytest.mark.parametrize(
@@ -20,6 +20,6 @@ def test_passwords_tokens_and_signatures_are_hidden(text, expected):
 
 def test_a_remote_is_shared_without_its_keys():
     options = {"endpointurl": "http://s3:8333", "secret_access_key": "x", "access_key_id": "y"}
-    assert Place("s3://dvc", options).shareable() == Place(
+    assert Store("s3://dvc", options).shareable() == Store(
         "s3://dvc", {"endpointurl": "http://s3:8333"}
     )

@@ -7,15 +7,15 @@ import pytest
 import torch
 
 from support.events import Listener
-from support.models import toy_course, train, weights_of
+from support.models import toy_spec, train, weights_of
 from teachback.errors import UserError, exhaustion_explained
 from teachback.training.checkpoints import STATE, load_state
-from teachback.training.optimiser import Adam
+from teachback.training.optim.adam import Adam
 
 
 @pytest.fixture
-def course(vocabulary, tmp_path):
-    return toy_course(vocabulary, tmp_path, updates=30, validate_every=10)
+def spec(vocabulary, tmp_path):
+    return toy_spec(vocabulary, tmp_path, updates=30, validate_every=10)
 
 
 class AtSecondValidation(Listener):
@@ -38,20 +38,20 @@ def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
-def assert_recovers(course, folder):
+def assert_recovers(spec, folder):
     assert load_state({}, folder / "resume").update == 10
-    train(course, folder)
-    train(course, folder / "unbroken")
+    train(spec, folder)
+    train(spec, folder / "unbroken")
     expected = weights_of(folder / "unbroken/system")
     torch.testing.assert_close(weights_of(folder / "system"), expected, rtol=0, atol=0)
 
 
-def test_a_write_that_finds_no_room_leaves_the_last_state_whole(course, tmp_path):
+def test_a_write_that_finds_no_room_leaves_the_last_state_whole(spec, tmp_path):
     refused = pytest.raises(UserError, match="make room on the disk")
     with refused, small_disk() as fill, exhaustion_explained():
-        train(course, tmp_path, AtSecondValidation(fill))
+        train(spec, tmp_path, AtSecondValidation(fill))
     assert {path.name for path in tmp_path.glob("resume/*")} == {STATE, "update-10.safetensors"}
-    assert_recovers(course, tmp_path)
+    assert_recovers(spec, tmp_path)
 
 
 def test_a_full_device_is_explained():
@@ -60,13 +60,13 @@ def test_a_full_device_is_explained():
         file.write("text")
 
 
-def test_exhausted_memory_names_the_setting_to_lower(course, tmp_path):
+def test_exhausted_memory_names_the_setting_to_lower(spec, tmp_path):
     with (
         pytest.raises(UserError, match=r"lower runtime\.micro_batch_tokens"),
         exhaustion_explained(),
     ):
-        train(course, tmp_path, AtSecondValidation(lambda: torch.empty(1 << 55)))
-    assert_recovers(course, tmp_path)
+        train(spec, tmp_path, AtSecondValidation(lambda: torch.empty(1 << 55)))
+    assert_recovers(spec, tmp_path)
 
 
 def test_other_errors_are_not_taken_for_exhaustion():
@@ -76,10 +76,10 @@ def test_other_errors_are_not_taken_for_exhaustion():
 
 def test_a_learning_rate_that_diverges_is_caught_at_once(vocabulary, tmp_path):
     with pytest.raises(UserError, match=r"diverged by update \d; lower learning_rate"):
-        train(toy_course(vocabulary, tmp_path, learning_rate=1e30), tmp_path)
+        train(toy_spec(vocabulary, tmp_path, learning_rate=1e30), tmp_path)
 
 
-def test_diverged_weights_never_replace_the_last_good_state(course, tmp_path, monkeypatch):
+def test_diverged_weights_never_replace_the_last_good_state(spec, tmp_path, monkeypatch):
     step, steps = Adam.step, []
 
     def poisoned(self, learning_rate):
@@ -90,12 +90,12 @@ def test_diverged_weights_never_replace_the_last_good_state(course, tmp_path, mo
 
     monkeypatch.setattr(Adam, "step", poisoned)
     with pytest.raises(UserError, match=r"diverged by update 11.*Update 10 is kept in"):
-        train(course, tmp_path, save_every_seconds=0)
-    assert_recovers(course, tmp_path)
+        train(spec, tmp_path, save_every_seconds=0)
+    assert_recovers(spec, tmp_path)
 
 
-def test_a_damaged_state_is_named(course, tmp_path):
+def test_a_damaged_state_is_named(spec, tmp_path):
     (tmp_path / "resume").mkdir()
     (tmp_path / "resume" / STATE).write_bytes(b"not tensors")
     with pytest.raises(UserError, match=f"{STATE} is damaged; delete it"):
-        train(course, tmp_path)
+        train(spec, tmp_path)

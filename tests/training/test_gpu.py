@@ -10,19 +10,19 @@ import torch.nn.functional as F
 
 from support.events import Listener
 from support.models import (
+    context_in,
     examples_by_task,
     new_model,
-    site_in,
-    toy_course,
+    toy_spec,
     weights_of,
 )
 from support.processes import run_doomed
 from support.workspaces import facts, make_workspace, run_without_dvc
 from teachback.pipeline import layout
-from teachback.pipeline.runner import run_stage
-from teachback.training.optimiser import Adam
-from teachback.training.team import ALONE
-from teachback.training.torchrun import train_in_parallel
+from teachback.pipeline.execution.runner import run_stage
+from teachback.training.distributed.process_group import SINGLE_PROCESS
+from teachback.training.distributed.torchrun import train_in_parallel
+from teachback.training.optim.adam import Adam
 from teachback.training.update import accumulate_gradients
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -38,7 +38,7 @@ def examples(vocabulary, tmp_path):
 def gradients(vocabulary, examples, device, precision=torch.float32):
     model = new_model(vocabulary).to(device)
     Adam(model.parameters(), weight_decay=0, clip_norm=None)
-    accumulate_gradients(model, examples, 0.1, 200, ALONE, precision)
+    accumulate_gradients(model, examples, 0.1, 200, SINGLE_PROCESS, precision)
     return {name: each.grad.cpu() for name, each in model.named_parameters() if each.grad.any()}
 
 
@@ -55,9 +55,9 @@ def test_the_gradient_in_bfloat16_points_the_same_way(vocabulary, examples):
 def test_a_team_of_one_learns_through_torchrun_and_nccl(vocabulary, tmp_path, monkeypatch):
     monkeypatch.setenv("NCCL_DEBUG", "INFO")
     monkeypatch.setenv("NCCL_DEBUG_FILE", str(log := tmp_path / "nccl.log"))
-    site = site_in(tmp_path, device="cuda")
+    context = context_in(tmp_path, device="cuda")
 
-    progress = train_in_parallel(toy_course(vocabulary, tmp_path), site, processes=1)
+    progress = train_in_parallel(toy_spec(vocabulary, tmp_path), context, processes=1)
 
     assert progress.best[0].dev_loss < 0.3
     assert "Init COMPLETE" in log.read_text()
@@ -85,7 +85,7 @@ def unbroken(tmp_path_factory):
 )
 def test_stopped_training_goes_on_as_if_unbroken(unbroken, tmp_path, name, status, saved):
     folder = shutil.copytree(unbroken, tmp_path / "copy")
-    stopped = run_doomed(folder, STAGE, "teachback.training.optimiser.Adam.step", 17, signal=name)
+    stopped = run_doomed(folder, STAGE, "teachback.training.optim.adam.Adam.step", 17, signal=name)
     assert stopped.returncode == status
 
     with chdir(folder):

@@ -4,12 +4,12 @@ import torch
 import torch.nn.functional as F
 
 from support.models import examples_by_task, new_model
-from teachback.training import loss as loss_module
-from teachback.training.attention import Blocks, Sight, attend, block_starts
-from teachback.training.layers import Dropout
-from teachback.training.loss import output_gradient
-from teachback.training.optimiser import BETAS, EPSILON, Adam
-from teachback.training.team import ALONE
+from teachback.training.distributed.process_group import SINGLE_PROCESS
+from teachback.training.model import loss as loss_module
+from teachback.training.model.attention import AttentionPattern, Blocks, attend, block_starts
+from teachback.training.model.layers import Dropout
+from teachback.training.model.loss import output_gradient
+from teachback.training.optim.adam import BETAS, EPSILON, Adam
 from teachback.training.update import accumulate_gradients
 
 CPU = torch.device("cpu")
@@ -23,7 +23,7 @@ def examples(vocabulary, tmp_path):
 def gradients(vocabulary, examples, tokens_per_pass=4096):
     model = new_model(vocabulary)
     Adam(model.parameters(), weight_decay=0, clip_norm=None)
-    accumulate_gradients(model, examples, 0.1, tokens_per_pass, ALONE)
+    accumulate_gradients(model, examples, 0.1, tokens_per_pass, SINGLE_PROCESS)
     return {name: each.grad for name, each in model.named_parameters() if each.grad.any()}
 
 
@@ -55,7 +55,10 @@ def test_attention_in_blocks_is_pytorchs_on_each_sentence_alone(starts, causal):
     inputs = [torch.randn(each.sum(), 12, requires_grad=True) for each in lengths]
     queries, keys = (Blocks(each, starts, 3, CPU) for each in lengths[:2])
 
-    ours = attend(*inputs, Sight.causal(queries) if causal else Sight.whole(queries, keys))
+    ours = attend(
+        *inputs,
+        AttentionPattern.causal(queries) if causal else AttentionPattern.whole(queries, keys),
+    )
 
     by_head = (
         tensor.unflatten(1, (3, 4)).transpose(0, 1).split(each.tolist(), dim=1)

@@ -8,10 +8,10 @@ import torch
 from support import toy
 from support.models import (
     EN_HA,
-    course_of,
     new_model,
     saved,
-    toy_course,
+    spec_of,
+    toy_spec,
     toy_stream,
     train,
     weights_of,
@@ -19,7 +19,7 @@ from support.models import (
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding, Runtime
 from teachback.evaluation.metrics import score
-from teachback.training.mixture import Mixture, Part
+from teachback.training.data.mixture import Mixture, Part
 from teachback.training.validation import Validator
 from teachback.translation.export import EMBEDDING
 from teachback.translation.translator import load_system
@@ -41,7 +41,7 @@ def test_a_tiny_model_learns_to_translate_unseen_sentences(vocabulary, tmp_path,
         return score(translate(system, sources), references, "ha")["bleu"]
 
     assert bleu(saved(new_model(vocabulary), vocabulary, tmp_path / "untrained")) < 5
-    train(toy_course(vocabulary, tmp_path, optimizer=optimizer), tmp_path)
+    train(toy_spec(vocabulary, tmp_path, optimizer=optimizer), tmp_path)
     assert bleu(tmp_path / "system") > 90
 
 
@@ -53,11 +53,9 @@ def test_the_tag_decides_the_output_language(vocabulary, tmp_path):
         ]
 
     mixture = Mixture.of(list(map(Part, streams(300, "train"))))
-    course = course_of(vocabulary, mixture, streams(20, "dev"))
-    tagged = course.manifest.model_copy(
-        update={"directions": [EN_HA, EN_ZU], "language_tags": True}
-    )
-    train(replace(course, manifest=tagged), tmp_path)
+    spec = spec_of(vocabulary, mixture, streams(20, "dev"))
+    tagged = spec.manifest.model_copy(update={"directions": [EN_HA, EN_ZU], "language_tags": True})
+    train(replace(spec, manifest=tagged), tmp_path)
 
     for direction in (EN_HA, EN_ZU):
         lines = translate(tmp_path / "system", toy.lines("en", 20, "test"), direction)
@@ -66,7 +64,7 @@ def test_the_tag_decides_the_output_language(vocabulary, tmp_path):
 
 def test_the_seed_decides_the_weights(vocabulary, tmp_path):
     def embedding(name, seed):
-        train(toy_course(vocabulary, tmp_path, updates=5, dropout=0.2, seed=seed), tmp_path / name)
+        train(toy_spec(vocabulary, tmp_path, updates=5, dropout=0.2, seed=seed), tmp_path / name)
         return weights_of(tmp_path / name / "system")[EMBEDDING]
 
     first = embedding("first", seed=1)
@@ -76,9 +74,9 @@ def test_the_seed_decides_the_weights(vocabulary, tmp_path):
 
 def test_training_stops_when_dev_stops_improving_and_ends_on_its_best(vocabulary, tmp_path):
     other_language = [toy_stream("en-zu", 30, "dev", vocabulary, tmp_path)]
-    course = toy_course(vocabulary, tmp_path, validate_every=10, patience=2, average_checkpoints=1)
+    spec = toy_spec(vocabulary, tmp_path, validate_every=10, patience=2, average_checkpoints=1)
 
-    outcome = train(replace(course, dev=other_language), tmp_path)
+    outcome = train(replace(spec, dev=other_language), tmp_path)
 
     best = min(outcome.curve, key=lambda point: point["dev_loss"])
     assert outcome.stopped_early
@@ -91,11 +89,9 @@ def test_training_stops_when_dev_stops_improving_and_ends_on_its_best(vocabulary
 
 def test_the_best_checkpoints_are_kept_and_averaged_where_that_helps(vocabulary, tmp_path):
     # A rate that hardly decays leaves the weights jumping about the optimum.
-    course = toy_course(
-        vocabulary, tmp_path, decay="inverse_sqrt", validate_every=10, patience=None
-    )
+    spec = toy_spec(vocabulary, tmp_path, decay="inverse_sqrt", validate_every=10, patience=None)
 
-    outcome = train(course, tmp_path)
+    outcome = train(spec, tmp_path)
 
     best = sorted(outcome.curve, key=lambda point: point["dev_loss"])[:3]
     kept = {path.stem for path in tmp_path.glob("resume/update-*")}

@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from support.models import new_model
-from teachback.training import muon
-from teachback.training.optimiser import BETAS, EPSILON
+from teachback.training.optim import muon
+from teachback.training.optim.adam import BETAS, EPSILON
 
 
 @pytest.mark.parametrize("shape", [(3, 16, 64), (3, 64, 16)])

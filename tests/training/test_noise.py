@@ -6,8 +6,8 @@ import pytest
 from support.models import token_file
 from teachback.config.models import Masking, Noise
 from teachback.corpus.vocabulary import EOS, MASK
-from teachback.training.objectives.dae import Denoising, drop_or_blank, infill, swap
-from teachback.training.objectives.mlm import MaskedWords
+from teachback.training.data.dae import Denoising, drop_or_blank, infill, swap
+from teachback.training.data.mlm import MaskedWords
 
 SILENT = {"infill_rate": 0.0, "drop_rate": 0.0, "blank_rate": 0.0, "swap_rate": 0.0}
 # Some of these words are not in the vocabulary, so they take several pieces.

@@ -7,13 +7,13 @@ import torch
 import torch.nn.functional as F
 
 from support.events import Listener
-from support.models import QUICK, TINY, examples_by_task, new_model, toy_course, train, weights_of
+from support.models import QUICK, TINY, examples_by_task, new_model, toy_spec, train, weights_of
 from teachback.config.models import Runtime
+from teachback.training.data.packing import ROUND_TOKENS
 from teachback.training.device import product_precision
-from teachback.training.optimiser import Adam
-from teachback.training.packing import ROUND_TOKENS
-from teachback.training.rehearsal import rehearse_update
-from teachback.training.team import ALONE
+from teachback.training.distributed.process_group import SINGLE_PROCESS
+from teachback.training.dry_run import dry_run_update
+from teachback.training.optim.adam import Adam
 from teachback.training.update import accumulate_gradients
 
 WIDE = TINY.model_copy(update={"width": 128})
@@ -33,7 +33,7 @@ def abilities(monkeypatch):
 
 def losses_and_gradients(model, examples, precision):
     Adam(model.parameters(), weight_decay=0, clip_norm=None)
-    losses = accumulate_gradients(model, examples, 0.1, 100, ALONE, precision)
+    losses = accumulate_gradients(model, examples, 0.1, 100, SINGLE_PROCESS, precision)
     return losses, {name: each.grad for name, each in model.named_parameters() if each.grad.any()}
 
 
@@ -71,9 +71,9 @@ def test_filling_rounds_every_layers_input_and_changes_no_result(vocabulary, exa
 
 def test_muon_learns_in_it_and_the_weights_stay_float32(vocabulary, tmp_path, abilities):
     settings = {"optimizer": "muon", "learning_rate": 0.01, "updates": 120, "warmup_updates": 20}
-    course = toy_course(vocabulary, tmp_path, shape=WIDE, **settings)
+    spec = toy_spec(vocabulary, tmp_path, shape=WIDE, **settings)
 
-    outcome = train(course, tmp_path, events := Listener())
+    outcome = train(spec, tmp_path, events := Listener())
 
     assert "training in bfloat16" in events.notes
     assert outcome.dev_loss < 0.5
@@ -82,4 +82,4 @@ def test_muon_learns_in_it_and_the_weights_stay_float32(vocabulary, tmp_path, ab
 
 def test_sentences_may_be_limited_to_fewer_tokens_than_the_filling(abilities):
     settings = QUICK.model_copy(update={"max_sentence_tokens": 8})
-    assert rehearse_update(WIDE, 100, settings, Runtime(device="cpu", threads=1)) > 0
+    assert dry_run_update(WIDE, 100, settings, Runtime(device="cpu", threads=1)) > 0

@@ -12,7 +12,7 @@ from support.models import weights_of
 from support.processes import have_ended, start, wait_for_saved, wait_until
 from support.workspaces import checked, edit_params, facts, make_workspace, run_without_dvc
 from teachback.pipeline import layout
-from teachback.pipeline.runner import run_stage
+from teachback.pipeline.execution.runner import run_stage
 from teachback.training.checkpoints import STATE, load_state
 
 OBJECTIVES = ["mt", "mt-mlm", "mt-dae", "mt-mlm-dae"]
@@ -69,14 +69,14 @@ def test_the_team_listens_on_loopback_alone_and_ends_with_its_stage(folder, endi
     with start(folder, "stage", "multilingual-mt") as stage:
         try:
             state = wait_for_saved(folder, STATE)
-            team = stage.children(recursive=True)
-            sockets = [each for process in team for each in process.net_connections()]
+            group = stage.children(recursive=True)
+            sockets = [each for process in group for each in process.net_connections()]
         finally:
             getattr(stage, ending)()
         _, errors = stage.communicate(timeout=60)
 
-    wait_until(lambda: have_ended(team), seconds=30)
-    assert len(team) == 3  # with torchrun itself
+    wait_until(lambda: have_ended(group), seconds=30)
+    assert len(group) == 3  # with torchrun itself
     assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
     if ending == "terminate":
         assert f"stopped, and saved update {load_state({}, state.parent).update:,};" in errors

@@ -5,10 +5,10 @@ from itertools import chain
 import pytest
 
 from teachback.config.models import Training
-from teachback.training.examples import Example
-from teachback.training.mixture import Mixture, Part, Task
-from teachback.training.sampler import Sampler, permutation
-from teachback.training.schedules import learning_rate_at
+from teachback.training.data.examples import Example
+from teachback.training.data.mixture import Mixture, Part, Task
+from teachback.training.data.sampler import Sampler, permutation
+from teachback.training.optim.schedules import learning_rate_at
 
 
 @dataclass

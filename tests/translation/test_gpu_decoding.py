@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from support import toy
-from support.models import EN_HA, toy_course, train
+from support.models import EN_HA, toy_spec, train
 from teachback.config.models import Decoding, Runtime
 from teachback.evaluation.metrics import score
 from teachback.translation.translator import load_system
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a G
 @pytest.fixture(scope="module")
 def system(vocabulary, tmp_path_factory):
     folder = tmp_path_factory.mktemp("gpu")
-    outcome = train(toy_course(vocabulary, folder), folder, device="cuda", processes=1)
+    outcome = train(toy_spec(vocabulary, folder), folder, device="cuda", processes=1)
     assert outcome.dev_loss < 0.3
     return folder / "system"
 

@@ -36,10 +36,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     os.environ.update(_NO_TELEMETRY | os.environ)
     arguments = vars(build_parser().parse_args(argv))
-    command = arguments.pop("command")
-    command += "_" * iskeyword(command)
+    package, name = arguments.pop("package"), arguments.pop("command")
+    command = f"{name}_" if iskeyword(name) else name
     try:
-        status = getattr(import_module(f"teachback.cli.{command}"), command)(**arguments)
+        status = getattr(import_module(f"{package}.{command}"), command)(**arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # as in `teachback translate | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from teachback.errors import UserError
+from teachback.files import replacing
 
 
 @contextmanager
@@ -13,12 +13,12 @@ def new_folder(path: Path) -> Iterator[Path]:
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise UserError(f"{path} already exists; choose another folder, or remove it")
     path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".partial-", dir=path.parent) as staging:
-        (partial := Path(staging, "folder")).mkdir()
+    # An empty folder is filled, not replaced: it may be someone's working directory.
+    whole = path.with_name(f".{path.name}.new") if path.exists() else path
+    with replacing(whole) as partial:
+        partial.mkdir()
         yield partial
-        if not path.exists():
-            partial.rename(path)
-            return
-        for each in partial.iterdir():  # it may be someone's working directory
+    if whole != path:
+        for each in whole.iterdir():
             each.rename(path / each.name)
+        whole.rmdir()

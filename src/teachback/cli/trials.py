@@ -7,9 +7,9 @@ from teachback.config.schema import Config
 from teachback.config.sources import Parent
 from teachback.config.trials import BASE, Trial
 from teachback.events import Events
-from teachback.pipeline.dvc_yaml import planned_trial
+from teachback.pipeline.dvc.dvc_yaml import planned_trial
 from teachback.pipeline.graph import Graph
-from teachback.pipeline.recipe import build_graph
+from teachback.pipeline.recipe.recipe import build_graph
 
 
 def choose_trials(variants: Sequence[str], every_variant: bool, seed: int | None) -> list[Trial]:
@@ -25,7 +25,7 @@ def choose_trials(variants: Sequence[str], every_variant: bool, seed: int | None
 def open_trial(trial: Trial, events: Events) -> tuple[Config, Graph]:
     graph = build_graph(config := load_config(trial=trial))
     if any(isinstance(location, Parent) for location in graph.sources.values()):
-        from teachback.tracking.parents import fetch_parents
+        from teachback.tracking.registry.parents import fetch_parents
 
         fetch_parents(graph, events)
     return config, graph

@@ -28,6 +28,11 @@ class Settings(BaseModel):
         return shared.model_copy(update={key: getattr(self, key) for key in self.model_fields_set})
 
 
+def added(default: T) -> T:
+    """For a field that came after a release. At its default it is not stored, so nothing reruns."""
+    return Field(default, exclude_if=lambda value: value == default)
+
+
 def expecting(description: str) -> WrapValidator:
     """Gives a union one error, in place of one for each of its members."""
 

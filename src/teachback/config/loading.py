@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from teachback.config.base import OneOrMore, Seed
-from teachback.config.consistency import inconsistencies
+from teachback.config.checks.consistency import inconsistencies
 from teachback.config.models import Training
 from teachback.config.overrides import lay_over
 from teachback.config.schema import Config

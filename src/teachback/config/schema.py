@@ -22,7 +22,7 @@ from teachback.config.models import (
 )
 from teachback.config.outside import Pretrained
 from teachback.config.steps import (
-    TEACHER_NAMES,
+    TEACHER,
     BackTranslation,
     Baseline,
     Combination,
@@ -127,7 +127,7 @@ class Config(Settings):
 
     @property
     def pinned_final(self) -> str | None:
-        return self.last_teacher if self.selection.final in TEACHER_NAMES else self.selection.final
+        return self.last_teacher if self.selection.final == TEACHER else self.selection.final
 
     def has_teacher(self, step: SyntheticText | Combination, direction: Direction) -> bool:
         if not step.enabled or self.multilingual.enabled:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, get_args
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from teachback.config.base import (
     Count,
@@ -26,8 +26,8 @@ from teachback.config.models import (
 Metric = Literal["bleu", "chrf"]
 FinalCandidate = Literal["baseline", "student", "teacher", "teacher-bt1", "combination"]
 SCRATCH, TEACHER = "scratch", "teacher"
-# In a setting, both stand for the last teacher, however many rounds of back-translation there are.
-TEACHER_NAMES = (TEACHER, "teacher-bt1")
+# A setting may call the last teacher by the name of its row in the paper's two rounds.
+_AS_TEACHER = AfterValidator(lambda name: TEACHER if name == "teacher-bt1" else name)
 _Share = Annotated[float, Field(gt=0, lt=1)]
 
 
@@ -78,7 +78,7 @@ class TeacherBt1(TrainedStep):
 
 
 class Student(TrainedStep):
-    init: str = "baseline"
+    init: Annotated[str, _AS_TEACHER] = "baseline"
     kd_ratios: OneOrMore[NonNegative] = Field(default_factory=lambda: [1.0, 2.0])
     use_bitext: bool = True
 
@@ -87,7 +87,7 @@ class Combination(TrainedStep):
     enabled: bool = True
     teacher: str | None = None  # an outside system
     model: Architecture = Field(default_factory=Architecture)  # over multilingual.model
-    init: str = "teacher-bt1"
+    init: Annotated[str, _AS_TEACHER] = TEACHER
     with_source: Annotated[
         bool | list[Direction], expecting("true, false or a list of directions such as [ha-en]")
     ] = False
@@ -102,5 +102,5 @@ class Combination(TrainedStep):
 class Selection(Settings):
     metric: Metric = "bleu"
     teacher: Objective | None = None
-    final: FinalCandidate | None = None
+    final: Annotated[FinalCandidate | None, _AS_TEACHER] = None
     combination_margin: NonNegative = 0.5

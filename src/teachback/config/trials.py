@@ -24,8 +24,8 @@ class Trial(Settings):
 
     @property
     def flags(self) -> list[str]:
-        variant = ["--variant", self.variant] * (self.variant != BASE)
-        return variant + ["--seed", str(self.seed)] * (self.seed is not None)
+        variant = [] if self.variant == BASE else ["--variant", self.variant]
+        return variant if self.seed is None else [*variant, "--seed", str(self.seed)]
 
     def __str__(self) -> str:
         return self.variant if self.seed is None else f"{self.variant}, seed {self.seed}"

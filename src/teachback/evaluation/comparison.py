@@ -70,7 +70,7 @@ def _tabular(comparison: Comparison) -> str:
     def cell(each: Summary) -> str:
         deviation = "" if each.deviation is None else rf" \pm {each.deviation:.2f}"
         is_significant = each.p_value is not None and each.p_value < SIGNIFICANT_BELOW
-        return f"${each.mean:.2f}{deviation}" + "^{*}" * is_significant + "$"
+        return f"${each.mean:.2f}{deviation}" + ("^{*}$" if is_significant else "$")
 
     table = comparison.rows(cell, _escaped)
     header, *rows = (" & ".join(row) + r" \\" for row in table)

@@ -43,6 +43,8 @@ def make_metric(name: str, language: str, references: Any = None) -> Any:
     from sacrebleu.metrics.bleu import BLEU
     from sacrebleu.metrics.chrf import CHRF
 
+    if name not in METRICS:
+        raise ValueError(f"{name!r} is not a metric; those are {', '.join(METRICS)}")
     if name != "bleu":
         return CHRF(word_order=2 if name == "chrfpp" else 0, references=references)
     try:

@@ -40,6 +40,16 @@ class Table:
         return aligned([[title, *self.columns], *rows])
 
 
+def merge_scores(parts: Iterable[AllScores]) -> AllScores:
+    merged: AllScores = {}
+    for set_name, systems in (each for part in parts for each in part.items()):
+        for system, row in systems.items():
+            for direction, cell in row.items():
+                cells = merged.setdefault(set_name, {}).setdefault(system, {})
+                cells[direction] = cells.get(direction, {}) | cell
+    return merged
+
+
 @dataclass(frozen=True)
 class Sweep:
     """One direction's students."""

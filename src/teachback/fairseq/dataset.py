@@ -10,7 +10,7 @@ import numpy as np
 from teachback.corpus.sampling import batched
 from teachback.corpus.vocabulary import SPECIAL_PIECES, Vocabulary
 from teachback.errors import UserError
-from teachback.training.examples import Example
+from teachback.training.data.examples import Example
 
 _INDEX_HEADER = b"MMIDIDX\x00\x00" + struct.pack("<QB", 1, 4)  # version 1, of int32
 _EXAMPLES_AT_ONCE = 10_000

@@ -1,4 +1,4 @@
-"""Trains a course with stock fairseq-train. It takes MT alone, from one group of corpora."""
+"""Trains a model with stock fairseq-train. It takes MT alone, from one group of corpora."""
 
 import math
 import shutil
@@ -15,47 +15,47 @@ from teachback.fairseq.architecture import Options, to_options
 from teachback.fairseq.checkpoint import read_checkpoint, write_checkpoint
 from teachback.fairseq.dataset import write_dictionaries, write_split
 from teachback.fairseq.log import TrainingLog, has_progress
-from teachback.training import child
 from teachback.training.checkpoints import ranked, save_tensors
-from teachback.training.course import Checkpoint, Course, Progress, Site
+from teachback.training.data.examples import Example
+from teachback.training.data.mixture import Group, Part
 from teachback.training.device import count_gpus, count_processes
-from teachback.training.examples import Example
+from teachback.training.distributed import child
 from teachback.training.loop import DIVERGED
-from teachback.training.mixture import Group, Part
-from teachback.training.optimiser import BETAS, EPSILON
+from teachback.training.optim.adam import BETAS, EPSILON
+from teachback.training.spec import Checkpoint, Progress, TrainingContext, TrainingSpec
 from teachback.training.starting_point import blank_model, first_model
 
 _NEVER = 1 << 30
 _LAST = "checkpoint_last.pt"
 
 
-def fairseq_engine(course: Course, site: Site) -> Progress:
-    (direction,), (task,) = course.manifest.directions, course.mixture.tasks
-    (parts,), data, saves = task.groups, site.scratch / "data", site.resume / "fairseq"
+def fairseq_engine(spec: TrainingSpec, context: TrainingContext) -> Progress:
+    (direction,), (task,) = spec.manifest.directions, spec.mixture.tasks
+    (parts,), data, saves = task.groups, context.scratch / "data", context.resume / "fairseq"
     data.mkdir()
-    write_dictionaries(course.vocabulary, data, direction.languages)
+    write_dictionaries(spec.vocabulary, data, direction.languages)
     longest = max(
-        write_split(_epoch(each, course.settings.seed), data, split, direction.languages)
-        for split, each in (("train", parts), ("valid", list(map(Part, course.dev))))
+        write_split(_epoch(each, spec.settings.seed), data, split, direction.languages)
+        for split, each in (("train", parts), ("valid", list(map(Part, spec.dev))))
     )
     options = {
-        **to_options(course.manifest.architecture, course.manifest.positions),
-        **training_options(course.settings),
-        **_batching(course, site, longest),
+        **to_options(spec.manifest.architecture, spec.manifest.positions),
+        **training_options(spec.settings),
+        **_batching(spec, context, longest),
         "source_lang": direction.source,
         "target_lang": direction.target,
         "save_dir": saves,
     }
-    if course.start_from:
-        options["finetune_from_model"] = start = site.scratch / "start.pt"
-        write_checkpoint(first_model(course).state_dict(), course.manifest, direction, start)
+    if spec.start_from:
+        options["finetune_from_model"] = start = context.scratch / "start.pt"
+        write_checkpoint(first_model(spec).state_dict(), spec.manifest, direction, start)
 
-    if done := _recover(saves, site.resume):
-        site.events.note(f"resuming after update {done:,}")
-    log = TrainingLog(site.resume, done, site.events)
-    if done < course.settings.updates:
-        _run([str(data), *flags(options)], course.settings.updates - done, log, site)
-    log.progress.best = _best_checkpoints(course, log.progress, saves, site.resume)
+    if done := _recover(saves, context.resume):
+        context.events.note(f"resuming after update {done:,}")
+    log = TrainingLog(context.resume, done, context.events)
+    if done < spec.settings.updates:
+        _run([str(data), *flags(options)], spec.settings.updates - done, log, context)
+    log.progress.best = _best_checkpoints(spec, log.progress, saves, context.resume)
     return log.progress
 
 
@@ -108,11 +108,11 @@ def training_options(settings: Training) -> Options:
     }
 
 
-def _batching(course: Course, site: Site, longest: int) -> Options:
+def _batching(spec: TrainingSpec, context: TrainingContext, longest: int) -> Options:
     """fairseq's budget is for one pass on one GPU, and counts padding."""
-    gpus = count_processes(site.runtime) if count_gpus(site.runtime) else 0
-    per_device = course.settings.batch_tokens / max(1, gpus)
-    passes = math.ceil(per_device / site.runtime.micro_batch_tokens)
+    gpus = count_processes(context.runtime) if count_gpus(context.runtime) else 0
+    per_device = spec.settings.batch_tokens / max(1, gpus)
+    passes = math.ceil(per_device / context.runtime.micro_batch_tokens)
     return {
         "max_tokens": max(longest, round(per_device / passes)),
         "update_freq": passes,
@@ -140,10 +140,10 @@ def _recover(saves: Path, logs: Path) -> int:
     return max(updates.values(), default=0)
 
 
-def _run(arguments: list[str], updates: int, log: TrainingLog, site: Site) -> None:
-    errors = site.scratch / "fairseq.log"
-    environment = {installation.SUPERVISED: "1", "OMP_NUM_THREADS": str(site.runtime.cores)}
-    with site.events.progress(updates, "updates") as advance:
+def _run(arguments: list[str], updates: int, log: TrainingLog, context: TrainingContext) -> None:
+    errors = context.scratch / "fairseq.log"
+    environment = {installation.SUPERVISED: "1", "OMP_NUM_THREADS": str(context.runtime.cores)}
+    with context.events.progress(updates, "updates") as advance:
         status, was_stopped = child.run_child(
             installation.command("train", arguments),
             environment,
@@ -153,19 +153,19 @@ def _run(arguments: list[str], updates: int, log: TrainingLog, site: Site) -> No
     if was_stopped:
         raise UserError("stopped; the next run continues from fairseq's last validation")
     if status and "FloatingPointError" in errors.read_text(errors="replace"):
-        raise UserError(f"training diverged; {DIVERGED}. Any checkpoints are in {site.resume}")
+        raise UserError(f"training diverged; {DIVERGED}. Any checkpoints are in {context.resume}")
     if status:
         raise child.failure("fairseq-train", status, errors)
 
 
 def _best_checkpoints(
-    course: Course, progress: Progress, saves: Path, out: Path
+    spec: TrainingSpec, progress: Progress, saves: Path, out: Path
 ) -> list[Checkpoint]:
     """In our layout, so that they are averaged as any others are."""
     dev_losses = {point["update"]: point["dev_loss"] for point in progress.curve}
-    unused = blank_model(course).state_dict()  # for the MLM head
+    unused = blank_model(spec).state_dict()  # for the MLM head
     found = set()
     for theirs in map(read_checkpoint, saves.glob("checkpoint*best*.pt")):
         found.add(ours := Checkpoint(update=theirs.update, dev_loss=dev_losses[theirs.update]))
         save_tensors(unused | theirs.weights, ours.file(out))
-    return ranked(list(found), course.settings.average_checkpoints)
+    return ranked(list(found), spec.settings.average_checkpoints)

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from teachback.config.languages import Direction
 from teachback.config.models import Architecture, Training
-from teachback.corpus.fetching import file_digest
 from teachback.corpus.vocabulary import SPECIAL_PIECES, Vocabulary
 from teachback.errors import UserError
 from teachback.fairseq.architecture import from_options, obstacles
 from teachback.fairseq.checkpoint import read_checkpoint
 from teachback.fairseq.dataset import read_dictionary
+from teachback.files import file_digest
 from teachback.training.checkpoints import Weights, save_tensors
-from teachback.training.model import Transformer, sinusoids
+from teachback.training.model.transformer import Transformer, sinusoids
 from teachback.translation.export import (
     DECODER_EMBEDDING,
     EMBEDDING,

@@ -1,15 +1,13 @@
 """fairseq's pins conflict with DVC's, so it gets a folder that only its own processes can see."""
 
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
-from importlib.resources import as_file, files
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from teachback.errors import UserError
+from teachback.files import replacing
 
 VERSION = "0.12.2"
 NOT_INSTALLED = "fairseq is not installed; run `teachback fairseq install`"
@@ -29,20 +27,17 @@ def is_installed() -> bool:
 
 def install() -> None:
     """It appears whole or not at all."""
+    requirements = Path(__file__).with_name("requirements.txt")
     try:
-        folder().parent.mkdir(parents=True, exist_ok=True)
-        staging = TemporaryDirectory(prefix=".partial-", dir=folder().parent)
+        with replacing(folder()) as target:
+            options = ["--quiet", "--no-deps", "--target", str(target), "-r", str(requirements)]
+            subprocess.run([sys.executable, "-m", "pip", "install", *options], check=True)
     except OSError as error:
         raise UserError(f"{error}; set TEACHBACK_FAIRSEQ to a folder that you can write") from None
-    with staging, as_file(files("teachback.fairseq") / "requirements.txt") as requirements:
-        target = Path(staging.name, "packages")
-        options = ["--quiet", "--no-deps", "--target", str(target), "-r", str(requirements)]
-        if subprocess.run([sys.executable, "-m", "pip", "install", *options]).returncode:
-            raise UserError(
-                "fairseq could not be installed; it needs pip, a C++ compiler and Python's headers"
-            )
-        shutil.rmtree(folder(), ignore_errors=True)
-        target.rename(folder())
+    except subprocess.CalledProcessError:
+        raise UserError(
+            "fairseq could not be installed; it needs pip, a C++ compiler and Python's headers"
+        ) from None
 
 
 def command(tool: str, arguments: Sequence[str]) -> list[str]:

@@ -18,7 +18,7 @@ from typing import Any
 import torch
 
 from teachback.fairseq import installation
-from teachback.training import child
+from teachback.training.distributed import child
 
 _dataclass = dataclasses.dataclass
 

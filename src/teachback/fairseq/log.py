@@ -7,11 +7,11 @@ import time
 from pathlib import Path
 from typing import Any
 
-from teachback.corpus.atomic import replacing
 from teachback.errors import UserError
 from teachback.events import Events
-from teachback.training.course import Progress
+from teachback.files import replacing
 from teachback.training.loop import DIVERGED
+from teachback.training.spec import Progress
 
 _ENTRY = re.compile(r" \| (train_inner|valid) \| (\{.*\})$")
 _NATS_PER_BIT = math.log(2)

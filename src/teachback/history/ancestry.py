@@ -4,14 +4,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from teachback.history.archive import Archive
-from teachback.history.objects import NotAtHand
 from teachback.history.parents import Parentage
 from teachback.history.run import Artifact, Run, Step, job_settings
 from teachback.history.subjects import Subject
 from teachback.pipeline import layout
+from teachback.pipeline.dvc.objects import ObjectMissing
+from teachback.stages.decode.select import Select
 from teachback.stages.record import Record
-
-_SHOWN_FACTS = ("winner", "checkpoints", "revision")
 
 
 def trace(subject: Subject, archive: Archive) -> dict[str, Any]:
@@ -27,8 +26,9 @@ def without_losers(ancestry: Mapping[str, Any], records: Mapping[str, Record]) -
         if needed.isdisjoint(each["path"] for each in stage["outputs"]):
             continue
         stages.append(stage)
-        candidates = records[stage["stage"]].job.get("candidates", {})
-        losers = {path for name, path in candidates.items() if name != stage["winner"]}
+        job = records[stage["stage"]].job
+        candidates = job.candidates if isinstance(job, Select) else {}
+        losers = {path.as_posix() for name, path in candidates.items() if name != stage["winner"]}
         needed |= {each["path"] for each in stage["inputs"]} - losers
     sources = [each for each in ancestry["sources"] if each["path"] in needed]
     return {**ancestry, "stages": stages, "sources": sources}
@@ -67,7 +67,7 @@ def _earlier(own: dict[str, Any], archive: Archive) -> Iterator[dict[str, Any]]:
             passed_on = [x for x in products if not x.path.is_relative_to(layout.CHECKPOINTS)]
             try:
                 found = _within_its_run(Subject(run, steps, passed_on), archive)
-            except NotAtHand:  # as in a clone that pulled only the latest run
+            except ObjectMissing:  # as in a clone that pulled only the latest run
                 continue
             wanted |= _parents(found)
             yield found
@@ -89,17 +89,17 @@ def _artifact(artifact: Artifact) -> dict[str, str]:
 def _stage(step: Step, run: Run, archive: Archive) -> dict[str, Any]:
     made_in = archive.first_with(run.steps[step.stage]) or run
     record = step.record(archive.objects)
-    facts = {key: fact for key, fact in record.facts.items() if key in _SHOWN_FACTS}
     return {
         "stage": step.stage,
         "kind": record.kind,
+        "version": record.version,
         "run": made_in.id,
         "teachback": made_in.about.teachback,
         "code": record.code,
-        "parameters": job_settings(record.job),
+        "parameters": job_settings(record),
         "inputs": [_artifact(each) | {"stage": run.producer(each).stage} for each in step.inputs],
         "outputs": list(map(_artifact, step.products)),
-        **facts,
+        **record.result.model_dump(mode="json", include={*record.result.in_lineage}),
     }
 
 
@@ -107,7 +107,7 @@ def _source(copy: Artifact, run: Run, archive: Archive) -> dict[str, Any]:
     try:
         files = archive.objects.files(copy.md5)
         parent = Parentage.among(files, archive.objects)
-    except NotAtHand:
+    except ObjectMissing:
         files, parent = {}, None
     found = _artifact(copy) | {"origin": run.about.sources.get(copy.path), "files": files}
     return found | ({"parent": parent.model_dump(exclude={"format"})} if parent else {})

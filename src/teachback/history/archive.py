@@ -6,24 +6,25 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from pydantic import ValidationError
 
 from teachback.config.loading import PARAMS, parse_config
+from teachback.config.secrets import without_secrets
 from teachback.config.trials import MAIN
-from teachback.corpus.fetching import file_digest
 from teachback.errors import UserError
+from teachback.files import file_digest, replacing, write_if_changed
 from teachback.history.changes import LONGEST_LABEL, describe_change
 from teachback.history.code_version import code_version
-from teachback.history.objects import NotAtHand, Objects, places_of
 from teachback.history.run import About, Artifact, Run, Step, run_id
-from teachback.history.secrets import without_secrets
 from teachback.pipeline import layout
+from teachback.pipeline.dvc.lock import Lock, as_yaml
+from teachback.pipeline.dvc.objects import ObjectMissing, Objects, stores_of
 from teachback.pipeline.graph import CHECK
-from teachback.pipeline.lock import Lock, as_yaml
-from teachback.pipeline.machine import is_running
-from teachback.pipeline.recipe import build_graph
+from teachback.pipeline.recipe.recipe import build_graph
+from teachback.pipeline.workspace.machine import in_turn, is_running
+from teachback.stages.evaluate.evaluate import Evaluate
+from teachback.stages.job import Role
 
 ABOUT = "run.json"
 RUN_FILES = (layout.DVC_LOCK.name, PARAMS.name, ABOUT)
@@ -38,7 +39,7 @@ class Archive:
 
     @cached_property
     def objects(self) -> Objects:
-        return self._objects or Objects(places_of())
+        return self._objects or Objects(stores_of())
 
     @property
     def runs(self) -> list[Run]:
@@ -81,7 +82,7 @@ class Archive:
     def store_before_new_jobs(self) -> None:
         """They would replace the results of a run that never reached `publish`."""
         if self.lock.md5(CHECK, layout.FINGERPRINTS) != file_digest(layout.FINGERPRINTS, "md5"):
-            with suppress(NotAtHand):  # it was never pulled, so there is nothing here to lose
+            with suppress(ObjectMissing):  # it was never pulled, so there is nothing here to lose
                 self.store_current()
 
     def find(self, name: str = CURRENT) -> Run:
@@ -106,7 +107,7 @@ class Archive:
     def _has_new_results(self, run: Run) -> bool:
         unlisted = (step for step in run.steps.values() if not self.first_with(step))
         records = (step.record(self.objects) for step in unlisted)
-        return any(record.is_training or record.kind == "evaluate" for record in records)
+        return any(x.role is Role.TRAINING or isinstance(x.job, Evaluate) for x in records)
 
     def _locked_steps(self) -> list[Step]:
         """A lock also holds removed stages, and those that a stopped run did not reach."""
@@ -154,15 +155,11 @@ def _read_run(about: Path) -> Run:
 
 
 def _write_run(run: Run) -> None:
-    layout.HISTORY.mkdir(exist_ok=True)
-    with TemporaryDirectory(prefix=".partial-", dir=layout.HISTORY) as staging:
-        (folder := Path(staging, run.id)).mkdir()
+    with in_turn("history"), replacing(layout.HISTORY / run.id) as folder:
         run.lock.write(folder / layout.DVC_LOCK)
-        layout.write_if_changed(folder / PARAMS, as_yaml(run.lock.params))
+        write_if_changed(folder / PARAMS, as_yaml(run.lock.params))
         _write_about(run.about, folder)
-        if not (layout.HISTORY / run.id).exists():  # another process may have been quicker
-            folder.rename(layout.HISTORY / run.id)
 
 
 def _write_about(about: About, folder: Path) -> None:
-    layout.write_if_changed(folder / ABOUT, about.model_dump_json(indent=1) + "\n")
+    write_if_changed(folder / ABOUT, about.model_dump_json(indent=1) + "\n")

@@ -4,13 +4,12 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from teachback.config.secrets import without_secrets
 from teachback.evaluation.metrics import METRICS
-from teachback.history.objects import Objects
 from teachback.history.run import Run, Step
-from teachback.history.secrets import without_secrets
 from teachback.pipeline import layout
-from teachback.stages.findings import gather_scores
-from teachback.stages.record import Record
+from teachback.pipeline.dvc.objects import Objects
+from teachback.stages.record import Record, gather_scores
 
 _CHANGES_IN_A_LABEL = 3
 LONGEST_LABEL = 120
@@ -92,7 +91,7 @@ def _why(old: Step | None, new: Step, before: Record | None, after: Record) -> l
         return ["new stage"]
     reasons = {
         "source": before.sources != after.sources,
-        "settings": before.job != after.job,
+        "settings": before.values != after.values,
         "code": before.code != after.code,
         "inputs": old.inputs != new.inputs,
     }

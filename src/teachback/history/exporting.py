@@ -20,31 +20,31 @@ from teachback.translation.package import Package
 
 
 @dataclass(frozen=True)
-class Shipment:
+class ChosenSystem:
     name: str  # of the system
     run: Run
     models: Mapping[Direction, Artifact]
     decoding: Decoding
 
 
-def write_package(shipment: Shipment, archive: Archive, out: Path) -> None:
+def write_package(chosen: ChosenSystem, archive: Archive, out: Path) -> None:
     """A model that serves several directions is written once."""
-    run, models = shipment.run, list(dict.fromkeys(shipment.models.values()))
+    run, models = chosen.run, list(dict.fromkeys(chosen.models.values()))
     folders: dict[str, str] = {}
-    for direction, model in shipment.models.items():
+    for direction, model in chosen.models.items():
         if model.md5 not in folders:
-            is_shared = [each.md5 for each in shipment.models.values()].count(model.md5) > 1
+            is_shared = [each.md5 for each in chosen.models.values()].count(model.md5) > 1
             folders[model.md5] = f"model-{len(folders) + 1}" if is_shared else str(direction)
             archive.objects.copy(model.md5, out / folders[model.md5], leave_out=[WEIGHTS])
-    systems = {direction: folders[model.md5] for direction, model in shipment.models.items()}
-    Package(systems=systems, decoding=shipment.decoding).write(out)
+    systems = {direction: folders[model.md5] for direction, model in chosen.models.items()}
+    Package(systems=systems, decoding=chosen.decoding).write(out)
 
     steps = list(dict.fromkeys(map(run.producer, models)))
     ancestry = trace(Subject(run, steps, models), archive)
     _shorten_origins(ancestry)
     text = json.dumps(ancestry, indent=1, ensure_ascii=False)
     (out / LINEAGE).write_text(text + "\n", encoding="utf-8")
-    card = model_card(shipment.name, shipment.models, run, run.records(archive.objects), ancestry)
+    card = model_card(chosen.name, chosen.models, run, run.records(archive.objects), ancestry)
     (out / "README.md").write_text(card, encoding="utf-8")
 
 

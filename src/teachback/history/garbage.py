@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from teachback.history.archive import Archive
-from teachback.history.objects import Objects
 from teachback.history.run import Run, Step
 from teachback.pipeline import layout
+from teachback.pipeline.dvc.objects import Objects
 
 # Lineage needs the records and the raw text, which the user may since have overwritten.
 _FOR_LINEAGE = (layout.RECORDS, layout.RAW, layout.SPLITS, layout.REPORTS)
@@ -16,7 +16,7 @@ _ALWAYS_KEPT = (*_FOR_LINEAGE, *_FOR_COMPARING, layout.VOCABULARIES)  # which ma
 
 def find_garbage(archive: Archive, runs: Collection[Run], models: Collection[str]) -> list[Path]:
     """Files in the cache, sparing those `runs` and `models`. What no run lists is not ours."""
-    cache = archive.objects.places[0]
+    cache = archive.objects.stores[0]
     local = Objects([cache])
 
     def with_contents(hashes: Iterable[str]) -> set[str]:

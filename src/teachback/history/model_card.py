@@ -4,12 +4,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from teachback.config.languages import Direction
+from teachback.config.steps import SCRATCH
 from teachback.evaluation.metrics import METRICS, Scores
 from teachback.evaluation.tables import AllScores, signatures
 from teachback.history.ancestry import without_losers
 from teachback.history.run import Artifact, Run
-from teachback.stages.findings import gather_scores
-from teachback.stages.record import Record
+from teachback.stages.data.generate import Generate
+from teachback.stages.data.prepare import Prepare, Prepared
+from teachback.stages.data.report_data import NearCopies
+from teachback.stages.record import Record, gather_scores, results
+from teachback.stages.train.training_job import TrainingJob
 
 LINEAGE = "lineage.json"
 
@@ -99,13 +103,14 @@ def _data(ancestors: Sequence[Record], ancestry: Mapping[str, Any]) -> Iterator[
     origins = {source["path"]: source["origin"] or "generated" for source in ancestry["sources"]}
     rows = [
         [
-            source["name"].removeprefix("data."),
-            ", ".join(dict.fromkeys(origins[files["folder"]] for files in source["files"])),
-            *(f"{record.facts['sources'][source['name']][key]:,}" for key in ("read", "kept")),
+            source.name.removeprefix("data."),
+            ", ".join(dict.fromkeys(origins[files.folder.as_posix()] for files in source.files)),
+            f"{prepared.sources[source.name].read:,}",
+            f"{prepared.sources[source.name].kept:,}",
         ]
-        for record in ancestors
-        if record.kind == "prepare"
-        for source in record.job["sources"]
+        for record, prepared in results(ancestors, Prepared)
+        if isinstance(record.job, Prepare)
+        for source in record.job.sources
     ]
     if rows:
         yield "## Data"
@@ -129,18 +134,12 @@ def _lineage(
 
 
 def _outcome(record: Record, parents: Mapping[str, Any]) -> str | None:
-    facts, job = record.facts, record.job
-    if record.is_training:
-        start = job["start_from"] or "scratch"
-        start = parents[start]["origin"] if start in parents else start.rpartition("models/")[2]
-        return f"{facts['parameters']:,} parameters, {facts['updates']:,} updates from {start}"
-    if record.kind == "decode":
-        return f"translated {facts['lines']:,} lines"
-    if record.kind == "pretrained":
-        return (
-            f"{job['hub']} at {facts['revision']}" if job["hub"] else f"a {facts['family']} model"
-        )
-    return record.notes[-1] if record.kind == "select" else None
+    summary = record.job.summary(record.result)
+    if not isinstance(record.job, TrainingJob):
+        return summary
+    start = str(record.job.start_from or SCRATCH)
+    start = parents[start]["origin"] if start in parents else start.rpartition("models/")[2]
+    return f"{summary} from {start}"
 
 
 def _limits(directions: list[str], records: Mapping[str, Record]) -> Iterator[str]:
@@ -149,11 +148,11 @@ def _limits(directions: list[str], records: Mapping[str, Record]) -> Iterator[st
         "anything that matters.",
         "The licences of its data, and of any pretrained teacher, may bind it.",
     ]
-    report = records.get("report-data")
-    for set_name, shares in report.facts["near_copies"].items() if report else ():
+    reports = results(records.values(), NearCopies)
+    for set_name, shares in (x for _, found in reports for x in found.near_copies.items()):
         if listed := [f"{x} {shares[x]:.0%}" for x in directions if x in shares]:
             limits.append(f"{set_name} lines with a near copy in training: {', '.join(listed)}.")
-    if any(record.kind == "generate" for record in records.values()):
+    if any(isinstance(record.job, Generate) for record in records.values()):
         limits.append("It learnt generated phrases: its scores are no evidence of quality.")
     yield "## Limits"
     yield "\n".join(f"- {each}" for each in limits)

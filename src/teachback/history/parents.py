@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from teachback.config.base import Settings
-from teachback.history.objects import Objects
+from teachback.pipeline.dvc.objects import Objects
 
 PARENTAGE = "parent.json"
 

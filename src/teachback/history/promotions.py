@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from teachback.config.base import Settings
 from teachback.errors import UserError
+from teachback.files import write_if_changed
 from teachback.pipeline import layout
 
 PROMOTIONS = layout.HISTORY / "promotions.jsonl"
@@ -32,4 +33,4 @@ def latest_promotions() -> dict[str, Promotion]:
 
 def record_promotion(promotion: Promotion) -> None:
     earlier = PROMOTIONS.read_text(encoding="utf-8") if PROMOTIONS.exists() else ""
-    layout.write_if_changed(PROMOTIONS, earlier + promotion.model_dump_json() + "\n")
+    write_if_changed(PROMOTIONS, earlier + promotion.model_dump_json() + "\n")

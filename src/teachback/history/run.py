@@ -1,6 +1,5 @@
 """A run: what each stage read and wrote, by DVC's hashes."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,18 +8,21 @@ from pathlib import Path
 from typing import Any, Literal
 
 from teachback.config.base import Settings
+from teachback.config.languages import Direction
 from teachback.config.loading import parse_config
 from teachback.config.schema import Config
-from teachback.history.objects import Objects
 from teachback.pipeline import layout
+from teachback.pipeline.dvc.lock import Lock
+from teachback.pipeline.dvc.objects import Objects
 from teachback.pipeline.fingerprint import short_hash
-from teachback.pipeline.graph import CHECK, J
-from teachback.pipeline.lock import Lock
-from teachback.stages.record import Record
+from teachback.pipeline.graph import CHECK, Graph, final_stage
+from teachback.pipeline.recipe.recipe import build_graph
+from teachback.stages.evaluate.evaluate import Evaluate
+from teachback.stages.job import paths_in
+from teachback.stages.record import JobSpec, Record
 
 _ID_LENGTH = 8
 _DECIDE_NOTHING = {"runtime", "tracking", "cluster", "variants"}
-_OWN_PATHS = (f"{layout.OUTPUTS}/", f"{layout.REPORTS}/")
 
 
 @dataclass(frozen=True)
@@ -70,9 +72,6 @@ class Step:
     def record(self, objects: Objects) -> Record:
         return Record.model_validate_json(objects.read(self.record_md5))
 
-    def job(self, kind: type[J], objects: Objects) -> J:
-        return kind.model_validate_json(json.dumps(self.record(objects).job))
-
 
 class About(Settings):
     """What a lock does not say of its run."""
@@ -99,6 +98,22 @@ class Run:
     @cached_property
     def config(self) -> Config:
         return parse_config(self.lock.params, f"the params.yaml of run {self.id}", self.lock.trial)
+
+    @cached_property
+    def graph(self) -> Graph:
+        """As this teachback builds it from the run's settings."""
+        return build_graph(self.config)
+
+    @property
+    def final_stages(self) -> dict[str, Direction]:
+        """Those that it reached."""
+        stages = {final_stage(each): each for each in self.config.data.primary_directions}
+        return {name: direction for name, direction in stages.items() if name in self.steps}
+
+    def evaluations(self, objects: Objects) -> dict[str, tuple[Step, Evaluate]]:
+        """By the system that each scored."""
+        jobs = ((step, step.record(objects).job) for step in self.steps.values())
+        return {job.system: (step, job) for step, job in jobs if isinstance(job, Evaluate)}
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -131,12 +146,13 @@ def run_id(steps: Iterable[Step]) -> str:
     return short_hash(sorted(step.key for step in steps))[:_ID_LENGTH]
 
 
-def job_settings(job: Mapping[str, Any]) -> dict[str, Any]:
-    """A job, less its inputs and outputs."""
+def job_settings(spec: JobSpec) -> dict[str, Any]:
+    """A job, less its paths."""
+    paths = {path.as_posix() for path in paths_in(spec.job)}
     return {
         key: value
-        for key, value in flatten(job).items()
-        if not str(value).lstrip("['").startswith(_OWN_PATHS) and not key.startswith("out")
+        for key, value in flatten(spec.values).items()
+        if paths.isdisjoint(value if isinstance(value, list) else [value])
     }
 
 

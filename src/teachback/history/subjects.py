@@ -7,12 +7,13 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from teachback.corpus.scored_sets import DEV
 from teachback.errors import UserError
 from teachback.history.archive import CURRENT, Archive
-from teachback.history.objects import Objects
 from teachback.history.run import Artifact, Run, Step
 from teachback.pipeline import layout
-from teachback.stages.findings import gather_scores
+from teachback.pipeline.dvc.objects import Objects
+from teachback.stages.record import gather_scores
 
 _HASH = re.compile(r"[0-9a-f]{6,32}(\.dir)?")
 _SCORE = re.compile(r"(?P<set>[^/]+)/(?P<system>[^/]+)/(?P<direction>\w+-\w+)")
@@ -74,19 +75,19 @@ def _by_path(name: str, run: Run) -> Subject | None:
 
 def _by_system(name: str, run: Run, objects: Objects) -> Subject | None:
     match = _SCORE.fullmatch(name) or _SYSTEM.fullmatch(name)
-    if not match or not (step := run.steps.get(f"evaluate-{match['system']}")):
+    if not match or not (evaluation := run.evaluations(objects).get(match["system"])):
         return None
-    job, direction = step.record(objects).job, match["direction"]
-    if direction not in job["systems"]:
+    step, job = evaluation
+    if not (direction := next((x for x in job.systems if str(x) == match["direction"]), None)):
         return None
     if match.re is _SYSTEM:
-        return _of(run, [x for x in step.inputs if x.path.as_posix() == job["systems"][direction]])
+        return _of(run, [each for each in step.inputs if each.path == job.systems[direction]])
     scores = gather_scores(run.records(objects).values())
-    if not (cell := scores.get(match["set"], {}).get(match["system"], {}).get(direction)):
+    if not (cell := scores.get(match["set"], {}).get(match["system"], {}).get(str(direction))):
         return None
     # The stage scored every direction, and this score comes from one.
-    used = [job[key][direction] for key in ("systems", "dev" if match["set"] == "dev" else "tests")]
-    narrowed = replace(step, inputs=tuple(x for x in step.inputs if x.path.as_posix() in used))
+    used = [job.systems[direction], (job.dev if match["set"] == DEV else job.tests)[direction]]
+    narrowed = replace(step, inputs=tuple(x for x in step.inputs if x.path in used))
     return Subject(run, [narrowed], step.products, cell)
 
 

@@ -1,7 +1,6 @@
 """The stored run of each variant and seed, and what it translated."""
 
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,42 +8,35 @@ from teachback.config.schema import Config
 from teachback.corpus.folder import column_file, read_lines
 from teachback.corpus.scored_sets import read_dev_and_tests
 from teachback.errors import UserError
+from teachback.evaluation.translations import Translated
 from teachback.history.archive import Archive
 from teachback.history.changes import changed_sources
-from teachback.history.objects import Objects
 from teachback.history.run import Run
-from teachback.pipeline.recipe import build_graph
-from teachback.stages.evaluate import Evaluate
-from teachback.stages.translations import Translated
+from teachback.pipeline.dvc.objects import Objects
+from teachback.pipeline.graph import Graph
+from teachback.pipeline.recipe.recipe import build_graph
 
 
 def run_with(config: Config, archive: Archive) -> Run | None:
     """The latest whole run that had these jobs; if there is one, on the current run's text."""
-    wanted, current = _jobs(config), archive.current
-    runs = [x for x in archive.runs if x.about.is_complete and _jobs_of(x) == wanted]
+    wanted, current = _jobs(build_graph(config)), archive.current
+    runs = [x for x in archive.runs if x.about.is_complete and _jobs(x.graph) == wanted]
     on_same_text = [x for x in runs if current and not changed_sources(current, x)]
     return current if current in runs else next(reversed(on_same_text or runs), None)
 
 
-def _jobs(config: Config) -> object:
-    graph = build_graph(config)
+def _jobs(graph: Graph) -> object:
     return graph.stages, graph.sources
-
-
-@cache
-def _jobs_of(run: Run) -> object:
-    return _jobs(run.config)
 
 
 def read_translations(run: Run, system: str, objects: Objects) -> Iterator[Translated]:
     """In the run's primary directions."""
-    if not (step := run.steps.get(f"evaluate-{system}")):
-        systems = [x.removeprefix("evaluate-") for x in run.steps if x.startswith("evaluate-")]
+    if system not in (systems := run.evaluations(objects)):
         raise UserError(
             f"run {run.id} ({run.about.label}) has not scored {system!r}; "
             f"--system takes {', '.join(systems) or 'only a run that has scores'}"
         )
-    job = step.job(Evaluate, objects)
+    step, job = systems[system]
     needed = {job.out, *job.dev.values(), *job.tests.values()}
     with TemporaryDirectory() as folder:
         for each in (*step.inputs, *step.outputs):

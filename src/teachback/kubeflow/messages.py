@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from teachback.config.base import Settings
 from teachback.config.trials import MAIN, Trial
-from teachback.pipeline.lock import Entry
-from teachback.pipeline.machine import Machine
+from teachback.pipeline.dvc.lock import Entry
+from teachback.pipeline.workspace.machine import Machine
 
 
 class Launch(Settings):
@@ -20,6 +20,7 @@ class Launch(Settings):
     project: str
     shape: str  # a hash of dvc.yaml
     remote_options: dict[str, str]
+    kept: dict[str, str]  # by `teachback keep`
     sources: dict[str, str]  # the hashes of each `ingest` of the user's own files
     carried: dict[str, Entry]  # the lock's entries for those, and for drawn splits
 

@@ -1,6 +1,6 @@
 """Stages, and the graph that their files make of them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -11,7 +11,7 @@ from teachback.config.sources import Location
 from teachback.config.trials import MAIN, Trial
 from teachback.errors import UserError
 from teachback.pipeline import layout
-from teachback.stages.job import Job
+from teachback.stages.job import Job, Role, paths_in
 
 J = TypeVar("J", bound=Job)
 
@@ -20,8 +20,14 @@ CHECK = "check"
 # The stage that comes after all others, and brings history/ and MLflow up to date.
 PUBLISH = "publish"
 
+FINAL = "final"  # the system that ships
+
 # The folder that translates each direction.
 System = dict[Direction, Path]
+
+
+def final_stage(direction: Direction) -> str:
+    return f"{FINAL}-{direction}"
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,8 @@ class Graph:
         stage = Stage(name, job)
         if name in self.stages or any(path in self._producers for path in stage.outputs):
             raise ValueError(f"{name} repeats another stage's name or output")
+        if undeclared := set(paths_in(job)) - {*job.inputs, *job.outputs}:
+            raise ValueError(f"{name} has {undeclared} in fields that are not Input or Output")
         if unknown := [path for path in job.inputs if path not in self._producers]:
             raise ValueError(f"{name} reads {unknown}: each input must be a whole, earlier output")
         self.stages[name] = stage
@@ -119,8 +127,9 @@ class Graph:
             raise UserError(f"{folder} is not here yet; run `teachback run`, or `dvc pull`")
         return direction, folder
 
-    def records_of(self, *kinds: type) -> list[Path]:
-        return [stage.record for stage in self.stages.values() if isinstance(stage.job, kinds)]
+    def records_of(self, *kinds: type, roles: Collection[Role] = ()) -> list[Path]:
+        stages = self.stages.values()
+        return [x.record for x in stages if isinstance(x.job, kinds) or x.job.kind.role in roles]
 
 
 def longest_chain_first(

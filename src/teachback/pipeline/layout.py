@@ -26,6 +26,7 @@ CURVES = REPORTS / "curves"
 PAGE = REPORTS / "index.html"
 
 HISTORY = Path("history")  # for git
+KEPT = HISTORY / "kept.jsonl"
 
 # Where MLflow itself looks, so that it needs no address in this folder.
 MLFLOW_DATABASE = Path("mlflow.db")
@@ -48,14 +49,3 @@ CLAIMS = LOCAL / "claims"
 
 def record_file(stage: str) -> Path:
     return RECORDS / f"{stage}.json"
-
-
-def write_if_changed(path: Path, text: str) -> None:
-    """Replaces the file, never writes into it: it may be a hard link into DVC's cache."""
-    content = text.encode()
-    if path.is_file() and path.read_bytes() == content:
-        return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content)
-    partial.replace(path)

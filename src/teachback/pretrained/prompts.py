@@ -8,7 +8,7 @@ from typing import Any
 import langcodes
 
 from teachback.config.languages import Direction
-from teachback.corpus.language_names import is_language, means
+from teachback.corpus.language_id.names import is_language, means
 from teachback.errors import UserError
 from teachback.translation.manifest import Family, Prompt
 

@@ -1,20 +1,40 @@
-"""What every stage is: settings and paths, and a function from the files to other files."""
+"""What every kind of stage declares: a name, a role, a version, its files and its result."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import BaseModel
 
 from teachback.config.base import Settings
-from teachback.config.models import Runtime
+from teachback.config.models import Decoding, Runtime
 from teachback.config.origin import Origin
+from teachback.evaluation.tables import AllScores
 from teachback.events import Events
 
-# What a stage learnt, as JSON. It goes in the stage's record.
-Facts = dict[str, Any]
+T = TypeVar("T")
+
+# Each field of a job that holds paths is one or the other, such as `Input[list[Path]]`.
+Input = Annotated[T, "input"]
+Output = Annotated[T, "output"]
+
+
+class Role(StrEnum):
+    DATA = "data"
+    TRAINING = "training"
+    DECODING = "decoding"
+    SCORING = "scoring"
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str  # stored in records, so it never changes
+    role: Role
+    version: int  # raised when the same job would give another result
+    change: str = ""  # what this version does differently; `plan` tells it to the user
 
 
 @dataclass(frozen=True)
@@ -30,46 +50,92 @@ class Context:
     locked: Mapping[Path, str] = field(default_factory=dict)
 
 
+class Result(BaseModel, frozen=True, defer_build=True):
+    """What a stage counted or measured. It is stored, so a new field needs a default."""
+
+    in_lineage: ClassVar[tuple[str, ...]] = ()  # the fields that `teachback lineage` shows
+    not_metrics: ClassVar[tuple[str, ...]] = ()  # MLflow gets every number outside these fields
+
+
+class Scored(Result, frozen=True):
+    not_metrics = ("scores",)  # they have an experiment of their own
+
+    scores: AllScores
+
+
+@dataclass(frozen=True)
+class Translating:
+    """A corpus that a stage will decode, or a share of a sample of it."""
+
+    system: Path
+    text: Path
+    decoding: Decoding
+    max_lines: int | None = None
+    share: float = 1
+
+
 class Job(Settings):
-    """All that a stage is told. Paths under `out` and `out_*` are outputs, and the rest inputs.
+    """All that a stage is told. Its result's type is the one that `run` is annotated with.
 
     A stage never sees params.yaml, so it cannot depend on a setting that the graph does not
     know of.
     """
 
+    kind: ClassVar[Kind]
     # Whether it leaves work in `Context.resume` that holds only for the same inputs.
     resumes: ClassVar[bool] = False
 
     @abstractmethod
-    def run(self, context: Context) -> Facts: ...
+    def run(self, context: Context) -> Result: ...
 
-    @property
-    def kind(self) -> str:
-        return type(self).__module__.rpartition(".")[2]
+    @classmethod
+    def fields_marked(cls, mark: str) -> list[str]:
+        """The names of its inputs, or of its outputs."""
+        return [name for name, each in cls.model_fields.items() if mark in each.metadata]
 
     @property
     def inputs(self) -> list[Path]:
-        return list(dict.fromkeys(_paths([value for key, value in self if not _is_output(key)])))
+        return list(
+            dict.fromkeys(paths_in([getattr(self, x) for x in self.fields_marked("input")]))
+        )
 
     @property
     def outputs(self) -> list[Path]:
-        return list(_paths([value for key, value in self if _is_output(key)]))
+        return list(paths_in([getattr(self, name) for name in self.fields_marked("output")]))
 
     @property
     def frozen_outputs(self) -> list[Path]:
         """Outputs that are left in place when the stage runs again."""
         return []
 
+    @property
+    def translates(self) -> list[Translating]:
+        """For the estimate of its time, and for choosing its pod."""
+        return []
 
-def _is_output(key: str) -> bool:
-    return key.partition("_")[0] == "out"
+    @property
+    def members(self) -> list[Path]:
+        """Earlier systems that decode whenever the system that it writes does."""
+        return []
+
+    def summary(self, result: Any) -> str | None:
+        """A few words for the model card."""
+        return None
+
+    def caveats(self, result: Any) -> list[str]:
+        """What a reader of the scores should know. The report and the run's summary say it."""
+        return []
+
+    def scores(self, result: Any) -> AllScores:
+        """What it adds to the score tables."""
+        return result.scores if isinstance(result, Scored) else {}
 
 
-def _paths(value: object) -> Iterator[Path]:
+def paths_in(value: object) -> Iterator[Path]:
     if isinstance(value, Path):
         yield value
     elif isinstance(value, BaseModel | dict):
-        yield from _paths(list(dict(value).values()))
+        yield from paths_in(list(dict(value).values()))
     elif isinstance(value, list):
         for item in value:
-            yield from _paths(item)
+            yield from paths_in(item)

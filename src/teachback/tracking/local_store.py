@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from teachback.files import write_if_changed
 from teachback.pipeline import layout
 
 _HOME = layout.MLFLOW_ARTIFACTS / ".home"
@@ -37,7 +38,7 @@ def follow_workspace() -> None:
                 for column in columns:
                     update = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
                     database.execute(update, (f"{old}/", f"{new}/"))
-    layout.write_if_changed(_HOME, new)
+    write_if_changed(_HOME, new)
 
 
 def last_change() -> str | None:

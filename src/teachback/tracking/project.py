@@ -12,9 +12,9 @@ from mlflow.entities import Run, ViewType
 from mlflow.exceptions import MlflowException
 from mlflow.store.entities.paged_list import PagedList
 
+from teachback.config.secrets import without_secrets
 from teachback.errors import UserError
-from teachback.history.secrets import without_secrets
-from teachback.pipeline.machine import in_turn
+from teachback.pipeline.workspace.machine import in_turn
 from teachback.tracking import local_store, tags
 
 T = TypeVar("T")

@@ -11,22 +11,22 @@ from mlflow.entities.model_registry import ModelVersion
 from teachback.config.trials import MAIN
 from teachback.events import Events
 from teachback.history.archive import Archive
-from teachback.history.objects import NotAtHand
 from teachback.history.promotions import Promotion, latest_promotions
 from teachback.history.run import Run, Step
 from teachback.pipeline import layout
-from teachback.pipeline.machine import in_turn
+from teachback.pipeline.dvc.objects import ObjectMissing
+from teachback.pipeline.workspace.machine import in_turn
 from teachback.stages.record import Record
 from teachback.tracking import tags
-from teachback.tracking.abandoned import end_abandoned_runs
-from teachback.tracking.champions import Title, titles
-from teachback.tracking.entries import milliseconds
-from teachback.tracking.pipeline_runs import log_pipeline_run, open_pipeline_run
 from teachback.tracking.project import Project
-from teachback.tracking.pyfunc import Whereabouts
-from teachback.tracking.registry import FINAL, Registry, model_made_by
-from teachback.tracking.scoreboard import log_scores
-from teachback.tracking.stage_runs import StageRuns
+from teachback.tracking.pyfunc import Storage
+from teachback.tracking.registry.champions import FinalModel, final_models
+from teachback.tracking.registry.models import Registry, model_made_by
+from teachback.tracking.runs.abandoned import end_abandoned_runs
+from teachback.tracking.runs.entries import milliseconds
+from teachback.tracking.runs.pipeline_runs import log_pipeline_run, open_pipeline_run
+from teachback.tracking.runs.scoreboard import log_scores
+from teachback.tracking.runs.stage_runs import StageRuns
 from teachback.tracking.views import save_views
 
 
@@ -35,7 +35,7 @@ class Published:
     registry: Registry
     stage_runs: int = 0  # that are new
     versions: int = 0
-    is_whole: bool = True  # whether every run was at hand
+    is_whole: bool = True  # whether every run could be read
 
     def __str__(self) -> str:
         return f"{self.stage_runs} new stage runs and {self.versions} new model versions"
@@ -43,18 +43,18 @@ class Published:
 
 def publish(project: Project, archive: Archive, events: Events) -> Published:
     archive.store_current()
-    here = Whereabouts.of([Path.cwd()], archive.objects.places[1:])
+    here = Storage.of([Path.cwd()], archive.objects.stores[1:])
     with in_turn("publish"):
         return Publisher(project, archive, events, here).publish()
 
 
 class Publisher:
     def __init__(
-        self, project: Project, archive: Archive, events: Events, whereabouts: Whereabouts
+        self, project: Project, archive: Archive, events: Events, storage: Storage
     ) -> None:
         self._project, self._archive, self._events = project, archive, events
         self._objects, self._registry = archive.objects, Registry(project)
-        self._whereabouts = whereabouts
+        self._storage = storage
         self._result = Published(self._registry)
 
     def publish(self) -> Published:
@@ -84,12 +84,12 @@ class Publisher:
         """A stage's model, while its run is still going. Returns the version's URI."""
         run, client = self._archive.find(), self._project.client
         record = (step := run.steps[stage]).record(self._objects)
-        model = model_made_by(step, record)
+        model = model_made_by(step, record, run)
         assert model, f"{stage} trains nothing"
         if not (version := self._registry.with_hash(stage, model.md5)):
             parent = open_pipeline_run(self._project, run.jobs_md5)
             own = self._stage_runs.log(step, record, run, parent)
-            version = self._registry.register(stage, model, run, own, self._whereabouts)
+            version = self._registry.register(stage, model, run, own, self._storage)
             for run_id in (own.info.run_id, parent):
                 client.set_terminated(run_id)
         return f"models:/{version.name}/{version.version}"
@@ -101,7 +101,7 @@ class Publisher:
     def _publish_run(self, run: Run, known: MlflowRun | None) -> None:
         try:
             records = run.records(self._objects)
-        except NotAtHand as error:
+        except ObjectMissing as error:
             self._events.warn(f"run {run.id} ({run.title}) is left out: {error}")
             self._result.is_whole = False
             return
@@ -119,17 +119,19 @@ class Publisher:
         stage_runs = self._stage_runs
         if is_new := not stage_runs.is_published(step):
             stage_runs.log(step, record, run, parent)
-        is_wanted = is_new or (run is self._archive.current and step.stage.startswith(FINAL))
-        if is_wanted and (model := model_made_by(step, record)) and self._objects.has(model.md5):
-            self._registry.register(
-                step.stage, model, run, stage_runs.find(step), self._whereabouts
-            )
+        is_wanted = is_new or (run is self._archive.current and step.stage in run.final_stages)
+        if (
+            is_wanted
+            and (model := model_made_by(step, record, run))
+            and self._objects.has(model.md5)
+        ):
+            self._registry.register(step.stage, model, run, stage_runs.find(step), self._storage)
         if is_new:
             stage_runs.finish(step, run)
             self._result.stage_runs += 1
 
     def _lacks_a_final(self, run: Run) -> bool:
-        return not all(self._final_version(run, x) for x in run.steps if x.startswith(FINAL))
+        return not all(self._final_version(run, x) for x in run.final_stages)
 
     def _final_version(self, run: Run, stage: str) -> ModelVersion | None:
         model = run.steps[stage].output_under(layout.MODELS) if stage in run.steps else None
@@ -140,32 +142,32 @@ class Publisher:
         ids = {run.id for run in runs}
         for version in self._registry.versions:
             if version.tags[tags.RUN] in ids:
-                self._registry.add_whereabouts(version, self._whereabouts)
-        for title in titles(self._registry):
-            for run in self._nominees(title, current):
-                if newest := self._final_version(run, title.stage):
-                    title.nominate(newest, run, ids)
+                self._registry.add_storage(version, self._storage)
+        for final in final_models(self._registry, runs):
+            for run in self._nominees(final, current):
+                if newest := self._final_version(run, final.stage):
+                    final.nominate(newest, run, ids)
                     break
-            self._restore_champion(title, promotions.get(title.direction))
+            self._restore_champion(final, promotions.get(str(final.direction)))
 
-    def _nominees(self, title: Title, current: Run | None) -> Iterator[Run]:
+    def _nominees(self, final: FinalModel, current: Run | None) -> Iterator[Run]:
         """Newest first. A variant or a further seed is an experiment, and moves no alias."""
-        if self._archive.lock.trial != MAIN and title.candidate:
+        if self._archive.lock.trial != MAIN and final.candidate:
             return
         if current and self._archive.lock.trial == MAIN:
             yield current
         yield from (run for run in reversed(self._archive.stored) if run.lock.trial == MAIN)
 
-    def _restore_champion(self, title: Title, promotion: Promotion | None) -> None:
-        had_one = bool(title.champion)
-        title.catch_up(promotion)
-        first = next((run for run in self._archive.stored if title.stage in run.steps), None)
-        if not title.champion:
+    def _restore_champion(self, final: FinalModel, promotion: Promotion | None) -> None:
+        had_one = bool(final.champion)
+        final.catch_up(promotion)
+        first = next((run for run in self._archive.stored if final.stage in run.steps), None)
+        if not final.champion:
             self._events.warn(
-                f"{title.direction} has no champion, because that model is not at hand; "
+                f"{final.direction} has no champion, because that model is not available; "
                 "push it from the machine that has it, or run `teachback promote`"
             )
-        elif not (had_one or promotion) and first and not self._final_version(first, title.stage):
+        elif not (had_one or promotion) and first and not self._final_version(first, final.stage):
             self._events.warn(
-                f"the first {title.stage} is not at hand, so the earliest that is becomes champion"
+                f"the first {final.stage} is not available, so the next becomes champion"
             )

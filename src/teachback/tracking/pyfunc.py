@@ -11,22 +11,25 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from mlflow.exceptions import MlflowException
+from pydantic import Field
 
 from teachback.config.base import Settings
 from teachback.config.models import Decoding, Runtime
 from teachback.errors import UserError
-from teachback.history.objects import Objects, Place, places_of
+from teachback.pipeline.dvc.objects import Objects, Store, stores_of
 from teachback.translation.manifest import WEIGHTS
 from teachback.translation.translator import Translator, load_system
 
 
-class Whereabouts(Settings):
+class Storage(Settings):
+    """Where a model's files may be."""
+
     workspaces: list[str]  # each has a cache, and may have credentials for the remotes
     remotes: list[dict[str, str]]
 
     @classmethod
-    def of(cls, workspaces: Sequence[Path], remotes: Sequence[Place]) -> Self:
-        shared = [place.shareable() for place in remotes]
+    def of(cls, workspaces: Sequence[Path], remotes: Sequence[Store]) -> Self:
+        shared = [store.shareable() for store in remotes]
         return cls(
             workspaces=list(map(str, workspaces)),
             remotes=[{"url": each.url, **each.options} for each in shared],
@@ -39,28 +42,28 @@ class Whereabouts(Settings):
         )
 
     def objects(self) -> Objects:
-        own = [Place(url)] if (url := os.environ.get("TEACHBACK_REMOTE")) else []
+        own = [Store(url)] if (url := os.environ.get("TEACHBACK_REMOTE")) else []
         folders = [x for x in map(Path, [".", *self.workspaces]) if os.access(x / ".dvc", os.R_OK)]
-        places = [
+        stores = [
             *own,
-            *(place for folder in folders for place in places_of(folder)),
-            *map(Place.of, self.remotes),
+            *(store for folder in folders for store in stores_of(folder)),
+            *map(Store.of, self.remotes),
         ]
-        return Objects(sorted(places, key=lambda place: not place.is_local))
+        return Objects(sorted(stores, key=lambda store: not store.is_local))
 
 
-class Pointer(Settings):
+class Pointer(Settings, serialize_by_alias=True):
     """A version's `model_config`."""
 
     format: Literal[1] = 1
     md5: str
     decoding: Decoding
-    whereabouts: Whereabouts
+    storage: Storage = Field(alias="whereabouts")
     device: Literal["auto", "cpu", "cuda"] = "auto"
 
     def load(self, runtime: Runtime) -> Translator:
         with TemporaryDirectory() as folder:  # a translator holds all that it needs in memory
-            self.whereabouts.objects().copy(self.md5, Path(folder), leave_out=[WEIGHTS])
+            self.storage.objects().copy(self.md5, Path(folder), leave_out=[WEIGHTS])
             return load_system(Path(folder), self.decoding, runtime)
 
 

@@ -12,8 +12,8 @@ from http.client import HTTPConnection
 
 import psutil
 
+from teachback.config.secrets import without_secrets
 from teachback.errors import UserError
-from teachback.history.secrets import without_secrets
 from teachback.pipeline import layout
 from teachback.tracking import local_store
 

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from teachback.files import write_if_changed
 from teachback.pipeline import layout
 from teachback.pipeline.fingerprint import short_hash
 from teachback.pipeline.graph import PUBLISH
@@ -18,7 +19,7 @@ def is_up_to_date(project: str) -> bool:
 
 
 def mark_up_to_date(project: str) -> None:
-    layout.write_if_changed(layout.PUBLISHED, _state(project))
+    write_if_changed(layout.PUBLISHED, _state(project))
 
 
 def _state(project: str) -> str:

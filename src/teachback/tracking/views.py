@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from teachback.config.schema import Config
 from teachback.tracking.project import Experiment, Project
-from teachback.tracking.scoreboard import AVERAGE, metric_name
+from teachback.tracking.runs.scoreboard import AVERAGE, metric_name
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from teachback.corpus.atomic import replacing
 from teachback.errors import UserError
-from teachback.training.course import Checkpoint, Progress
+from teachback.files import replacing
+from teachback.training.spec import Checkpoint, Progress
 
 Weights = dict[str, Tensor]
 

@@ -11,15 +11,15 @@ import torch
 
 from teachback.errors import UserError
 from teachback.training.checkpoints import load_state, ranked, save_state, save_tensors
-from teachback.training.course import Checkpoint, Course, Progress, Site
+from teachback.training.data.examples import TASKS, Example
+from teachback.training.data.sampler import Sampler
 from teachback.training.device import product_precision
-from teachback.training.examples import TASKS, Example
-from teachback.training.model import Transformer
-from teachback.training.muon import optimiser_for
-from teachback.training.sampler import Sampler
-from teachback.training.schedules import learning_rate_at
+from teachback.training.distributed.process_group import SINGLE_PROCESS, ProcessGroup
+from teachback.training.model.transformer import Transformer
+from teachback.training.optim.muon import optimiser_for
+from teachback.training.optim.schedules import learning_rate_at
+from teachback.training.spec import Checkpoint, Progress, TrainingContext, TrainingSpec
 from teachback.training.stopping import on_stop_request
-from teachback.training.team import ALONE, Team
 from teachback.training.update import accumulate_gradients, count_labels
 from teachback.training.validation import Validator
 
@@ -27,30 +27,36 @@ DIVERGED = "lower learning_rate or raise warmup_updates"
 
 
 class Trainer:
-    """Starts from the state in the site's `resume`, if there is one."""
+    """Starts from the state in the context's `resume`, if there is one."""
 
-    def __init__(self, model: Transformer, course: Course, site: Site, team: Team = ALONE) -> None:
-        self._model, self._site, self._team = model, site, team
-        self._settings = settings = course.settings
-        self._precision = product_precision(site.runtime, model.shape)
+    def __init__(
+        self,
+        model: Transformer,
+        spec: TrainingSpec,
+        context: TrainingContext,
+        group: ProcessGroup = SINGLE_PROCESS,
+    ) -> None:
+        self._model, self._context, self._group = model, context, group
+        self._settings = settings = spec.settings
+        self._precision = product_precision(context.runtime, model.shape)
         self._optimiser = optimiser_for(model, settings, self._precision)
         device = model.embedding.device
         # These two stay on the device until they are needed, so that it never waits for us.
         self._losses = torch.zeros(len(TASKS), device=device)  # since the last validation
         self._gradient_norm = torch.zeros(())
-        self._progress = progress = load_state(self._tensors(), site.resume)
+        self._progress = progress = load_state(self._tensors(), context.resume)
         self._sampler = Sampler(
-            course.mixture,
+            spec.mixture,
             settings.batch_tokens,
             settings.updates,
             settings.seed,
             progress.examples_drawn,
         )
-        self._validate = Validator(course.dev, site.runtime.micro_batch_tokens, device, team)
+        self._validate = Validator(spec.dev, context.runtime.micro_batch_tokens, device, group)
         self._saved_update, self._saved_at = progress.update, time.monotonic()
 
     def train(self) -> Progress:
-        progress, settings, events = self._progress, self._settings, self._site.events
+        progress, settings, events = self._progress, self._settings, self._context.events
         if self._precision == torch.bfloat16:
             events.note("training in bfloat16")
         if progress.update:
@@ -64,8 +70,8 @@ class Trainer:
                 if validates := is_last or progress.update % settings.validate_every == 0:
                     self._measure()
                 unsaved_seconds = time.monotonic() - self._saved_at
-                must_stop, is_due = self._team.any(
-                    stop.is_set(), unsaved_seconds >= self._site.runtime.save_every_seconds
+                must_stop, is_due = self._group.any(
+                    stop.is_set(), unsaved_seconds >= self._context.runtime.save_every_seconds
                 )
                 if validates or is_due or must_stop:
                     self._save()
@@ -80,19 +86,19 @@ class Trainer:
         progress, settings = self._progress, self._settings
         self._require_finite(self._gradient_norm.item())  # the last update's
         progress.update += 1
-        seeds = np.random.SeedSequence((settings.seed, progress.update, self._team.rank))
+        seeds = np.random.SeedSequence((settings.seed, progress.update, self._group.rank))
         _seed_dropout(int(seeds.generate_state(1)[0]), self._losses.device)
-        self._losses += self._team.sum(
+        self._losses += self._group.sum(
             accumulate_gradients(
                 self._model,
                 examples,
                 settings.label_smoothing,
-                self._site.runtime.micro_batch_tokens,
-                self._team,
+                self._context.runtime.micro_batch_tokens,
+                self._group,
                 self._precision,
             )
         )
-        self._team.sum(self._optimiser.gradient)
+        self._group.sum(self._optimiser.gradient)
         self._gradient_norm = self._optimiser.step(learning_rate_at(progress.update, settings))
         labels = count_labels(examples)
         progress.target_tokens += labels.total()
@@ -109,11 +115,11 @@ class Trainer:
         }
         self._require_finite(*point.values())
         progress.curve.append({"update": progress.update, **point})
-        self._site.events.measure(progress.update, point)
+        self._context.events.measure(progress.update, point)
         checkpoint = Checkpoint(update=progress.update, dev_loss=point["dev_loss"])
         progress.best = ranked([*progress.best, checkpoint], self._settings.average_checkpoints)
-        if checkpoint in progress.best and self._team.leads:
-            save_tensors(self._model.state_dict(), checkpoint.file(self._site.resume))
+        if checkpoint in progress.best and self._group.is_main:
+            save_tensors(self._model.state_dict(), checkpoint.file(self._context.resume))
 
     def _take_training_losses(self) -> dict[str, float]:
         """Nats per label over all tasks, and for each where there are several."""
@@ -137,9 +143,9 @@ class Trainer:
         self._require_finite(self._gradient_norm.item(), weights.dot(weights).item())
         progress.examples_drawn = dict(self._sampler.drawn)
         progress.seconds += time.monotonic() - self._saved_at
-        if self._team.leads:
-            save_state(self._tensors(), progress, self._site.resume)
-        self._team.any(False)  # nobody leaves before the leader has written
+        if self._group.is_main:
+            save_state(self._tensors(), progress, self._context.resume)
+        self._group.any(False)  # nobody leaves before rank 0 has written
         self._saved_update, self._saved_at = progress.update, time.monotonic()
 
     def _tensors(self) -> dict[str, torch.Tensor]:
@@ -147,7 +153,7 @@ class Trainer:
 
     def _require_finite(self, *values: float) -> None:
         if not all(map(math.isfinite, values)):
-            kept = f". Update {self._saved_update:,} is kept in {self._site.resume}"
+            kept = f". Update {self._saved_update:,} is kept in {self._context.resume}"
             raise UserError(
                 f"training diverged by update {self._progress.update:,}; {DIVERGED}"
                 + (kept if self._saved_update else "")

@@ -1,4 +1,4 @@
-"""A course's first weights: random, or another system's."""
+"""A model's first weights: random, or another system's."""
 
 import re
 from pathlib import Path
@@ -10,8 +10,8 @@ from torch import Tensor
 from teachback.config.models import Architecture
 from teachback.corpus.vocabulary import Vocabulary
 from teachback.errors import UserError
-from teachback.training.course import Course
-from teachback.training.model import Transformer
+from teachback.training.model.transformer import Transformer
+from teachback.training.spec import TrainingSpec
 from teachback.translation.export import DECODER_EMBEDDING, EMBEDDING, PROJECTION
 from teachback.translation.manifest import (
     MEMBERS,
@@ -25,19 +25,19 @@ from teachback.translation.sides import Side, read_sides
 _LAYER = re.compile(r"(encoder|decoder)\.layers\.(\d+)\.(.+)")
 
 
-def blank_model(course: Course) -> Transformer:
-    torch.manual_seed(course.settings.seed)
-    shape, positions = course.manifest.architecture, course.manifest.positions
-    return Transformer(shape, len(course.vocabulary), course.settings.dropout, positions)
+def blank_model(spec: TrainingSpec) -> Transformer:
+    torch.manual_seed(spec.settings.seed)
+    shape, positions = spec.manifest.architecture, spec.manifest.positions
+    return Transformer(shape, len(spec.vocabulary), spec.settings.dropout, positions)
 
 
-def first_model(course: Course) -> Transformer:
-    model = blank_model(course)
-    if parent := course.start_from:
-        is_combiner = isinstance(course.manifest, CombinationManifest)
+def first_model(spec: TrainingSpec) -> Transformer:
+    model = blank_model(spec)
+    if parent := spec.start_from:
+        is_combiner = isinstance(spec.manifest, CombinationManifest)
         if isinstance(read_manifest(parent), CombinationManifest) and not is_combiner:
             parent /= MEMBERS[1]  # its student
-        start_from(model, course.vocabulary, parent)
+        start_from(model, spec.vocabulary, parent)
     return model
 
 

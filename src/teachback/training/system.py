@@ -5,7 +5,7 @@ from pathlib import Path
 
 from teachback.corpus.vocabulary import Vocabulary
 from teachback.training.checkpoints import save_tensors
-from teachback.training.model import Transformer
+from teachback.training.model.transformer import Transformer
 from teachback.translation.export import export_ctranslate2
 from teachback.translation.manifest import CTRANSLATE2, VOCABULARY, WEIGHTS, Manifest
 

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from teachback.training.examples import TASKS, Example
-from teachback.training.loss import output_gradient
-from teachback.training.model import Transformer
-from teachback.training.packing import collate, filler_for, micro_batches
-from teachback.training.team import Team
+from teachback.training.data.examples import TASKS, Example
+from teachback.training.data.packing import collate, filler_for, micro_batches
+from teachback.training.distributed.process_group import ProcessGroup
+from teachback.training.model.loss import output_gradient
+from teachback.training.model.transformer import Transformer
 
 
 def accumulate_gradients(
@@ -19,7 +19,7 @@ def accumulate_gradients(
     examples: Sequence[Example],
     smoothing: float,
     micro_batch_tokens: int,
-    team: Team,
+    group: ProcessGroup,
     precision: torch.dtype = torch.float32,
 ) -> Tensor:
     """Adds this process's share. Returns its summed negative log-likelihood for each of TASKS.
@@ -33,7 +33,7 @@ def accumulate_gradients(
     device, is_mixed = model.embedding.device, precision != torch.float32
     totals = torch.zeros(len(TASKS), device=device)
     by_cost = sorted(examples, key=lambda example: (example.task, example.size))
-    for part in micro_batches(team.share(by_cost), micro_batch_tokens):
+    for part in micro_batches(group.share(by_cost), micro_batch_tokens):
         # A CPU compiles and keeps a bfloat16 kernel for each shape, so there had better be few.
         if filler := filler_for(part) if is_mixed else None:
             insort(part, filler, key=lambda example: -example.size)

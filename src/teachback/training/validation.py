@@ -7,25 +7,29 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from teachback.training.examples import Stream
-from teachback.training.loss import logits
-from teachback.training.model import Transformer
-from teachback.training.packing import Batch, collate, micro_batches
-from teachback.training.team import ALONE, Team
+from teachback.training.data.examples import Stream
+from teachback.training.data.packing import Batch, collate, micro_batches
+from teachback.training.distributed.process_group import SINGLE_PROCESS, ProcessGroup
+from teachback.training.model.loss import logits
+from teachback.training.model.transformer import Transformer
 
 
 class Validator:
     def __init__(
-        self, streams: Sequence[Stream], batch_tokens: int, device: torch.device, team: Team = ALONE
+        self,
+        streams: Sequence[Stream],
+        batch_tokens: int,
+        device: torch.device,
+        group: ProcessGroup = SINGLE_PROCESS,
     ) -> None:
-        self._device, self._team = device, team
+        self._device, self._group = device, group
         self._batches: dict[str, list[Batch]] = {}
         self._labels: dict[str, int] = {}
         rng = np.random.default_rng(0)
         for stream in streams:
             examples = [stream.example(index, rng, progress=1) for index in range(len(stream))]
             self._labels[stream.name] = sum(len(example.target) for example in examples)
-            parts = micro_batches(team.share(examples), batch_tokens)
+            parts = micro_batches(group.share(examples), batch_tokens)
             self._batches[stream.name] = [collate(part, device) for part in parts]
 
     @torch.no_grad()
@@ -41,4 +45,4 @@ class Validator:
         for batch in self._batches[name]:
             for chunk, scores in logits(model(batch), model.embedding):
                 total += F.cross_entropy(scores, batch.labels[chunk], reduction="sum")
-        return self._team.sum(total).item() / self._labels[name]
+        return self._group.sum(total).item() / self._labels[name]

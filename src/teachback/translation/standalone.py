@@ -47,7 +47,7 @@ def _usage(manifest: TrainedManifest, direction: Direction, form: Format) -> str
         return (
             "This is three models. Those in `first/` and `second/` each translate a sentence x, "
             "as y1 and y2. The one here writes the translation from the pieces "
-            f"`{'<SRC> x ' * manifest.with_source}<HYP> y1 <HYP> y2`, "
+            f"`{'<SRC> x ' if manifest.with_source else ''}<HYP> y1 <HYP> y2`, "
             f"each sentence encoded with this folder's `{SENTENCEPIECE}`.\n"
         )
     tags = [language_piece(direction.target)] if manifest.language_tags else []

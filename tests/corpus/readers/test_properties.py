@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 from support.reading import put, read
 from teachback.config.data import Filters
-from teachback.corpus.cleaning import Account, Cleaner
-from teachback.corpus.filters import quality_filters
+from teachback.corpus.filters.cleaning import Account, Cleaner
+from teachback.corpus.filters.rules import quality_filters
 from teachback.corpus.normalisation import matching_key, normalise
 from teachback.corpus.readers.segments import Segment
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import permutations
 
 from teachback.corpus.folder import Row
-from teachback.corpus.language_names import is_language, means
+from teachback.corpus.language_id.names import is_language, means
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.segments import Request
 from teachback.errors import UserError

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
-from teachback.corpus.language_names import means
+from teachback.corpus.language_id.names import means
 from teachback.corpus.readers import archives
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.formats import is_archive, reader_for

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from teachback.corpus.language_names import means
+from teachback.corpus.language_id.names import means
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.segments import Request, Segment, Segments
 from teachback.errors import UserError

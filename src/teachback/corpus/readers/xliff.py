@@ -1,6 +1,6 @@
 """XLIFF 1.2 and 2."""
 
-from teachback.corpus.language_names import means
+from teachback.corpus.language_id.names import means
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.markup import XML_LANG, Element, elements, text_of
 from teachback.corpus.readers.segments import Request, Segments

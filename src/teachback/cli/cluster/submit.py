@@ -1,0 +1,56 @@
+"""teachback submit"""
+
+import os
+
+from teachback.cli.console import Console
+from teachback.cli.running.run import run_stages
+from teachback.cli.trials import open_one_trial
+from teachback.errors import UserError, needing_extra
+from teachback.kubeflow.remote.results import Results
+from teachback.kubeflow.remote.store import workspace_remote
+from teachback.kubeflow.tasks.check_task import new_name
+from teachback.pipeline.fingerprint import CodeHashes
+from teachback.pipeline.workspace.files import write_generated_files
+
+TOKEN_VARIABLE = "TEACHBACK_KFP_TOKEN"
+
+
+def submit(
+    host: str | None,
+    namespace: str | None,
+    token: str | None,
+    label: str | None,
+    follow: bool,
+    variant: str,
+    seed: int | None,
+) -> int:
+    with needing_extra("kubeflow"):
+        from teachback.kubeflow.client.sharing import push_results, stages_to_run_here
+        from teachback.kubeflow.client.submitting import Kubeflow
+        from teachback.kubeflow.compile.pipeline import compile_workspace
+
+    config, graph = open_one_trial(variant, seed, console := Console())
+    cluster, project = config.cluster, config.tracking.project_name
+    if not (host := host or cluster.host):
+        raise UserError("say where KFP is, with --host or cluster.host")
+    if (remote := workspace_remote()).store.is_local:
+        raise UserError(f"pods cannot reach the remote {remote.store.url}; use one such as s3://")
+    token = token or os.environ.get(TOKEN_VARIABLE)
+    kubeflow = Kubeflow(host, namespace or cluster.namespace, token)
+    experiment = kubeflow.experiment(project)  # before any slow work, in case it is refused
+
+    write_generated_files(graph)
+    run_stages(config, graph, stages_to_run_here(graph))
+    spec = compile_workspace(config, graph, console).yaml
+    push_results(graph, remote, project, console)
+
+    name = new_name()
+    parameters = {"name": name, "label": label or "", "code": CodeHashes().of_package()}
+    run_id = kubeflow.start(
+        spec, experiment, f"{project} {name}", cluster.service_account, parameters
+    )
+    print(f"Started {kubeflow.link(run_id)}\nWhen it has ended: teachback pull {name}", flush=True)
+    Results(remote, project).add_alias(run_id, name)
+    if follow and (state := kubeflow.follow(run_id, console)) != "SUCCEEDED":
+        raise UserError(f"the run ended as {state}; submit it again to go on from where it got to")
+    return 0

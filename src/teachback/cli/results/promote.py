@@ -1,0 +1,45 @@
+"""teachback promote"""
+
+import sys
+
+from teachback.cli.console import Console
+from teachback.config.languages import matching_directions
+from teachback.config.loading import load_config
+from teachback.errors import UserError
+from teachback.history.archive import Archive
+from teachback.tracking.project import open_project
+from teachback.tracking.publishing import publish
+from teachback.tracking.registry import promotion
+from teachback.tracking.registry.champions import FinalModel, final_models
+
+
+def promote(
+    source: str | None, target: str | None, number: int | None, force: bool, rollback: bool
+) -> int:
+    """Each direction is judged by itself. The status is 1 if any was refused."""
+    if rollback and (force or number is not None):
+        raise UserError("--rollback takes neither --force nor --version")
+    config, archive, status = load_config(), Archive(), 0
+    with open_project(config.tracking.project_name) as project:
+        registry = publish(project, archive, Console()).registry
+        chosen = _choose(final_models(registry, archive.runs), source, target)
+        if number is not None and len(chosen) > 1:
+            raise UserError("--version is of one direction; give --from and --to")
+        for final in chosen:
+            try:
+                if rollback:
+                    outcome = promotion.roll_back(final)
+                else:
+                    outcome = promotion.promote(final, number, force, config, archive)
+                print(f"{final.direction}: {outcome}", flush=True)
+            except UserError as error:
+                print(f"error: {final.direction}: {error}", file=sys.stderr)
+                status = 1
+    return status
+
+
+def _choose(every: list[FinalModel], source: str | None, target: str | None) -> list[FinalModel]:
+    if not every:
+        raise UserError("no `final` is registered yet; start with `teachback run`")
+    directions = matching_directions([each.direction for each in every], source, target)
+    return [each for each in every if each.direction in directions]

@@ -1,0 +1,48 @@
+"""teachback publish"""
+
+import os
+
+from teachback.cli.console import Console
+from teachback.config.loading import load_config
+from teachback.config.secrets import without_secrets
+from teachback.config.tracking import LABEL_VARIABLE, Tracking
+from teachback.errors import UserError
+from teachback.history.archive import Archive
+from teachback.pipeline import layout
+from teachback.pipeline.graph import PUBLISH
+from teachback.tracking import local_store
+from teachback.tracking.up_to_date import mark_up_to_date
+
+
+def publish(label: str | None) -> None:
+    name, archive = load_config().tracking.project_name, Archive()
+    archive.store_current(label)
+    if not archive.runs:
+        raise UserError("there is nothing to publish yet; start with `teachback run`")
+    print(_publish(name, archive, Console()))
+
+
+def publish_after_run(tracking: Tracking) -> None:
+    """The pipeline's last stage. The run is safe in history/, whatever becomes of MLflow."""
+    console, archive, name = Console(PUBLISH), Archive(), tracking.project_name
+    archive.store_current(os.environ.get(LABEL_VARIABLE, "").strip())
+    if (run := archive.find()) in archive.stored:
+        console.note(f"this is run {run.id}, {run.about.label}")
+    if not tracking.enabled:
+        return
+    try:
+        console.note(_publish(name, archive, console))
+    except UserError as error:
+        console.warn(f"{error}. Nothing is lost; `teachback publish` catches up later")
+
+
+def _publish(name: str, archive: Archive, console: Console) -> str:
+    from teachback.tracking import publishing
+    from teachback.tracking.project import open_project
+
+    with open_project(name) as project:
+        done = publishing.publish(project, archive, console)
+    if done.is_whole:
+        mark_up_to_date(name)
+    where = layout.MLFLOW_DATABASE if local_store.is_local() else without_secrets(project.uri)
+    return f"{done} in {where}"

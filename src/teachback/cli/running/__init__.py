@@ -1,0 +1,72 @@
+"""Commands that make a workspace and run it."""
+
+from pathlib import Path
+
+from teachback.cli.flags import REPEATED, AddCommand, add_label, add_seed, add_trial
+
+
+def add_commands(add: AddCommand) -> None:
+    init = add("init", "create a workspace")
+    init.add_argument("folder", type=Path, metavar="DIR")
+    init.add_argument(
+        "--profile",
+        choices=["demo", "small", "gpu", "wmt21"],
+        help="the sizes and budgets to start from (default: small with your text, else demo)",
+    )
+    init.add_argument(
+        "--corpus",
+        type=Path,
+        metavar="FOLDER",
+        help="holds parallel/<pair>/{train,dev,test}.<lang> and mono/<lang>.txt",
+    )
+    init.add_argument(
+        "--bitext", type=Path, metavar="FILE", help="or one file of sentence pairs, with --pairs"
+    )
+    init.add_argument(
+        "--monolingual",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="LANG=FILE",
+        help="text in one language, beside --bitext",
+    )
+    init.add_argument("--pairs", metavar="en-ha,...", help="the pairs to use (default: all)")
+    init.add_argument(
+        "--helpers", metavar="en-de,...", help="pairs that only the multilingual models learn"
+    )
+
+    plan = add("plan", "check params.yaml, refresh dvc.yaml, and say what would run, and how long")
+    add_trial(plan)
+    plan.add_argument(
+        "--no-estimate", dest="is_timed", action="store_false", help="do not time this machine"
+    )
+
+    run = add("run", "plan, run what is out of date as `dvc repro` would, and print the scores")
+    add_label(run)
+    which = run.add_mutually_exclusive_group()
+    which.add_argument(
+        "--variant", dest="variants", **REPEATED, metavar="NAME", help="repeat it for several"
+    )
+    which.add_argument(
+        "--all-variants", dest="every_variant", action="store_true", help="the base, and each"
+    )
+    add_seed(run, "each in turn")
+    run.add_argument(
+        "--until",
+        **REPEATED,
+        metavar="STAGE",
+        help="a stage, or its first words, such as baseline",
+    )
+
+    keep = add("keep", "keep stored results in use after an upgrade, so that they do not rerun")
+    keep.add_argument(
+        "stages", nargs="*", metavar="STAGE", help="a stage, or its first words (default: all)"
+    )
+    keep.add_argument("--undo", action="store_true", help="let them rerun after all")
+
+    preflight = add("preflight", "train, export and decode a tiny model, to try this machine")
+    preflight.add_argument("--device", choices=["cpu", "cuda"], help="(default: runtime.device)")
+
+    stage = add("stage", None)  # for dvc.yaml, so not listed
+    stage.add_argument("name")
+    add_trial(stage)

@@ -1,0 +1,47 @@
+"""teachback plan"""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Sequence
+
+from teachback.cli.console import Console
+from teachback.cli.trials import open_one_trial
+from teachback.errors import UserError
+from teachback.pipeline.workspace.estimate import estimate
+from teachback.pipeline.workspace.plan import Plan, make_plan
+
+
+def plan(variant: str, seed: int | None, is_timed: bool) -> None:
+    config, graph = open_one_trial(variant, seed, console := Console())
+    show_plan(found := make_plan(config, graph, console))
+    pending = [name for name in graph.stages if name not in found.current]
+    if not (is_timed and pending):
+        return
+    try:
+        time = estimate(config, graph, pending)
+    except UserError as error:  # as when the settings are for a cluster's GPUs
+        console.note(f"there is no estimate for this machine: {error}")
+        return
+    print(f"That takes about {time} on this machine, less whatever DVC has cached.")
+    if time.left_out:
+        print(f"It leaves out {' and '.join(time.left_out)}.")
+
+
+def show_plan(found: Plan) -> None:
+    by_reason = defaultdict(list)
+    for stage, reason in found.stale.items():
+        by_reason[reason].append(stage)
+    for reason, stages in by_reason.items():
+        _print_group(f"To run ({reason}):", stages)
+    if found.downstream:
+        _print_group("To run if their inputs then differ:", found.downstream)
+    print(
+        f"{len(found.stale)} to run, {len(found.downstream)} may follow, "
+        f"{len(found.current)} up to date.",
+        flush=True,
+    )
+
+
+def _print_group(heading: str, stages: Sequence[str]) -> None:
+    names = textwrap.fill("  ".join(stages), 96, break_on_hyphens=False, break_long_words=False)
+    print(heading, textwrap.indent(names, "  "), sep="\n")

@@ -1,0 +1,89 @@
+"""teachback run"""
+
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from functools import partial
+
+from teachback.cli.console import Console
+from teachback.cli.main import main_and_exit
+from teachback.cli.results.publish import publish_after_run
+from teachback.cli.running.plan import show_plan
+from teachback.cli.trials import choose_trials, open_trial
+from teachback.config.schema import Config
+from teachback.config.tracking import LABEL_VARIABLE
+from teachback.config.trials import MAIN, Trial
+from teachback.errors import UserError
+from teachback.pipeline import layout
+from teachback.pipeline.dvc.repo import open_repo
+from teachback.pipeline.execution.scheduler import Scheduler
+from teachback.pipeline.execution.workers import Workers
+from teachback.pipeline.graph import CHECK, Graph
+from teachback.pipeline.workspace.plan import Plan, make_plan
+from teachback.pipeline.workspace.preflight import is_preflight_due
+from teachback.stages.job import Role
+
+_FOR_ANY_STAGE = ["teachback.cli.running.run", "teachback.cli.running.stage"]
+_FOR_TRAINING = ["teachback.fairseq.engine", "teachback.training.engine", "sacrebleu"]
+_FOR_TRACKING = ["teachback.tracking.runs.live", "mlflow.store.tracking.sqlalchemy_store"]
+
+
+def run(
+    label: str | None, variants: list[str], every_variant: bool, seed: int | None, until: list[str]
+) -> None:
+    first, *others = trials = choose_trials(variants, every_variant, seed)
+    if label:
+        os.environ[LABEL_VARIABLE] = label
+    for trial in trials:
+        if others:
+            print(f"\n== {trial} ==", flush=True)
+        _run_trial(trial, until, others_follow=bool(others))
+        if not until:
+            print("\n" + layout.SUMMARY.read_text(encoding="utf-8"))
+    if others:
+        print(f"\n== Back to {first}, from the cache ==", flush=True)
+        _run_trial(first, until, others_follow=False)
+
+    if first != MAIN:
+        print(f"The workspace now holds {first}; `teachback run` goes back to the base.")
+    if until:
+        print(f"Stopped after {', '.join(until)}; the same command without --until goes on.")
+    elif others or first != MAIN:
+        print("`teachback compare` sets the variants and their seeds side by side.")
+    else:
+        print(f"{layout.PAGE} has more, and `teachback ui` compares this run with others.")
+
+
+def _run_trial(trial: Trial, until: list[str], others_follow: bool) -> None:
+    config, graph = open_trial(trial, console := Console())
+    targets = [name for start in until for name in graph.stages_named(start)] or None
+    show_plan(plan := make_plan(config, graph, console))
+    if is_preflight_due(config):  # in a process of its own, which gives the GPU's memory back
+        preflight = [sys.executable, "-P", "-m", "teachback", "preflight"]
+        if subprocess.run(preflight).returncode:
+            raise UserError("this machine did not pass its preflight")
+    # Later trials fork from the server that the first one starts.
+    trains = others_follow or _has_training_to_do(graph, plan)
+    slow_modules = _FOR_TRAINING + (_FOR_TRACKING if config.tracking.enabled else [])
+    run_stages(config, graph, targets, slow_modules if trains else [])
+    if targets:
+        publish_after_run(config.tracking)
+
+
+def run_stages(
+    config: Config, graph: Graph, targets: list[str] | None, preload: Sequence[str] = ()
+) -> None:
+    workers = Workers(partial(_run_stage, graph.trial.flags), [*_FOR_ANY_STAGE, *preload])
+    say = partial(print, flush=True)
+    with open_repo() as repo:
+        Scheduler(repo, workers, config.runtime.stages_at_once, say).run(graph, targets)
+
+
+def _run_stage(flags_for_check: list[str], name: str) -> None:
+    main_and_exit(["stage", name, *(flags_for_check if name == CHECK else [])])
+
+
+def _has_training_to_do(graph: Graph, plan: Plan) -> bool:
+    pending = (stage.job for name, stage in graph.stages.items() if name not in plan.current)
+    return any(job.kind.role is Role.TRAINING for job in pending)

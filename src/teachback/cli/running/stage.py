@@ -1,0 +1,52 @@
+"""teachback stage: what each stage of dvc.yaml calls. Each imports only what it needs."""
+
+import os
+
+from teachback.cli.console import Console
+from teachback.config.tracking import LABEL_VARIABLE
+from teachback.config.trials import BASE, Trial
+from teachback.pipeline.execution.runner import read_job_spec, run_stage
+from teachback.pipeline.graph import CHECK, PUBLISH
+from teachback.pipeline.workspace.machine import read_machine
+from teachback.stages.job import Role
+from teachback.tracking.up_to_date import is_up_to_date
+
+
+def stage(name: str, variant: str = BASE, seed: int | None = None) -> None:
+    if name == CHECK:
+        _check(Trial(variant=variant, seed=seed))
+    elif name == PUBLISH:
+        _publish()
+    else:
+        _run(name)
+
+
+def _check(trial: Trial) -> None:
+    from teachback.cli.trials import open_trial
+    from teachback.history.archive import Archive
+    from teachback.pipeline.dvc.lock import Lock
+    from teachback.pipeline.workspace.check import check
+
+    console, lock = Console(CHECK), Lock()
+    check(*open_trial(trial, console), console, lock)
+    Archive(lock).store_before_new_jobs()
+
+
+def _publish() -> None:
+    tracking = read_machine().tracking
+    if os.environ.get(LABEL_VARIABLE) or not is_up_to_date(tracking.project_name):
+        from teachback.cli.results.publish import publish_after_run
+
+        publish_after_run(tracking)
+
+
+def _run(name: str) -> None:
+    spec, machine = read_job_spec(name), read_machine()
+    console = Console(name, bars=machine.runtime.stages_at_once == 1)
+    if not (spec.role is Role.TRAINING and machine.tracking.enabled):
+        run_stage(name, console)
+        return
+    from teachback.tracking.runs.live import tracked
+
+    with tracked(machine.tracking.project_name, spec, console) as events:
+        run_stage(name, events)

@@ -1,0 +1,37 @@
+"""Commands that read text files, and need no workspace."""
+
+import argparse
+
+from teachback.cli.flags import AddCommand, add_json
+
+
+def add_commands(add: AddCommand) -> None:
+    preview = add("preview", "print a source's segments as they are read, before filtering")
+    preview.add_argument("files", nargs="+", metavar="FILE", help="one file, or one a language")
+    preview.add_argument("--langs", dest="languages", nargs="+", required=True, metavar="LANG")
+    reading = preview.add_argument_group("how to read it, as a source's keys of the same names")
+    reading.add_argument("--member", help="of an archive: a name or a glob, which may hold {lang}")
+    reading.add_argument(
+        "--format", help="text, tsv, csv, xlsx, jsonl, parquet, tmx, xliff, wmt or sgm"
+    )
+    reading.add_argument("--encoding", help="such as cp1252")
+    reading.add_argument("--columns", metavar="en=2,ha=3", help="by name, or by number from 1")
+    reading.add_argument("--sheet", help="of a workbook")
+    reading.add_argument(
+        "--quoting", action=argparse.BooleanOptionalAction, help="whether quotes enclose cells"
+    )
+
+    score = add("score", "score translations with BLEU, chrF and chrF++")
+    score.add_argument("hypotheses", nargs="+", metavar="HYP")
+    score.add_argument(
+        "--ref",
+        dest="references",
+        action="append",
+        required=True,
+        metavar="REF",
+        help="repeat it for several references",
+    )
+    score.add_argument(
+        "--lang", dest="language", required=True, metavar="LANG", help="the language of the files"
+    )
+    add_json(score)

@@ -1,0 +1,88 @@
+"""teachback preview"""
+
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from pydantic import ValidationError
+
+from teachback.cli.console import Console
+from teachback.config.languages import language_code
+from teachback.config.sources import Source
+from teachback.corpus.filters.cleaning import Account
+from teachback.corpus.filters.swapped_sides import SEGMENTS_TESTED, look_swapped
+from teachback.corpus.normalisation import normalise
+from teachback.corpus.readers.documents import Document
+from teachback.corpus.readers.segments import Request, Segment
+from teachback.corpus.readers.sources import Side, read_source
+from teachback.errors import UserError
+
+# A file of ordinary size is read whole first, so that a refusal comes with no output.
+_SEGMENTS_BEFORE_PRINTING = 100_000
+
+
+def preview(files: list[str], languages: list[str], columns: str | None, **reading: Any) -> None:
+    console, account = Console(), Account()
+    source = _source(files, languages, reading | {"columns": _parse_columns(columns, languages)})
+    with TemporaryDirectory() as scratch:
+        segments = read_source(
+            [
+                Side(
+                    [Document.from_argument(file.path, Path(scratch))],
+                    Request(its_languages, file, Path(scratch), console.note),
+                )
+                for its_languages, file in source.files_for(tuple(languages)).items()
+            ]
+        )
+        first = list(islice(segments, _SEGMENTS_BEFORE_PRINTING))
+        sys.stdout.buffer.writelines(_lines(chain(first, segments), account))
+        sys.stdout.buffer.flush()
+
+    console.note(f"showed {account.kept:,} of {account.read:,} segments")
+    for reason, count in account.dropped.items():
+        places = "; ".join(str(example.place) for example in account.examples[reason])
+        console.note(f"skipped {count:,} {reason}, first at {places}")
+    if len(languages) == 2 and look_swapped(first[:SEGMENTS_TESTED], languages):
+        console.warn("the sides look the wrong way round; swap the files, or use --columns")
+
+
+def _lines(segments: Iterable[Segment], account: Account) -> Iterator[bytes]:
+    for segment in segments:
+        if segment.fault:
+            account.drop(segment, segment.fault)
+        else:
+            account.kept += 1
+            yield "\t".join(map(normalise, segment.texts)).encode() + b"\n"
+
+
+def _source(files: list[str], languages: list[str], reading: dict[str, Any]) -> Source:
+    if len(files) not in (1, len(languages)) or not len(set(languages)) == len(languages) <= 2:
+        raise UserError("give one or two different --langs, and one file or one file for each")
+    where = (
+        {"files": dict(zip(languages, files, strict=False))}
+        if len(files) > 1
+        else {"path": files[0]}
+    )
+    try:
+        for language in languages:
+            language_code(language)
+        return Source.model_validate(where | reading)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise UserError(f"--{problem['loc'][0]}: {problem['msg']}") from None
+    except ValueError as error:
+        raise UserError(f"--langs: {error}") from None
+
+
+def _parse_columns(text: str | None, languages: list[str]) -> dict[str, str | int] | None:
+    if text is None:
+        return None
+    parts = [part.partition("=") for part in text.split(",")]
+    given = {language.strip(): column.strip() for language, _, column in parts}
+    if set(given) != set(languages):
+        example = ",".join(f"{each}={number}" for number, each in enumerate(languages, 1))
+        raise UserError(f"--columns: give one for each language, as in {example}")
+    return {each: int(column) if column.isdecimal() else column for each, column in given.items()}

@@ -1,0 +1,1 @@
+"""Mistakes that involve more than one setting."""

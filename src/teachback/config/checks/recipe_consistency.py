@@ -1,0 +1,162 @@
+"""Steps of the recipe that ask for something which no other step or setting provides."""
+
+import re
+from collections.abc import Iterator
+from typing import get_args
+
+from teachback.config.models import Objective
+from teachback.config.outside import REGISTRY
+from teachback.config.schema import Config
+from teachback.config.steps import SCRATCH, TEACHER, FinalCandidate
+
+_OWN_NAMES = {SCRATCH, "copy", "control", "final", *get_args(Objective), *get_args(FinalCandidate)}
+# What each step may start from, besides scratch and a model from outside.
+_OWN_STARTS = {
+    "baseline": (),
+    "multilingual": (),
+    "teacher_bt1": (TEACHER,),
+    "student": ("baseline", TEACHER),
+    "combination": (TEACHER,),
+}
+_BILINGUAL = ("baseline", "student", "combination")
+_FOLLOWS_THE_RUN = re.compile(rf"{REGISTRY}.*(@candidate|/latest)")
+
+
+def recipe_inconsistencies(config: Config) -> Iterator[str]:
+    yield from _shapes(config)
+    yield from _engine(config)
+    yield from _starts(config)
+    yield from _outside_systems(config)
+    yield from _parents(config)
+    if unknown := list(_outside_teachers(config)):
+        yield from unknown
+    else:
+        yield from _students(config)
+        yield from _choices(config)
+
+
+def _shapes(config: Config) -> Iterator[str]:
+    teacher, combiner = config.multilingual.model, config.combiner_model
+    models = {"baseline": config.baseline.model, "multilingual": teacher}
+    if (combiner.width, combiner.heads) != (teacher.width, teacher.heads):
+        models["combination"] = combiner
+    for key, model in models.items():
+        if model.width % model.heads:
+            yield f"{key}.model: width {model.width} must be a multiple of heads {model.heads}"
+    heirs = {
+        "student": ("baseline", config.baseline.model),
+        "combination": ("combination", combiner),
+    }
+    for step, (key, model) in heirs.items():
+        if step in config.trained_steps and getattr(config, step).init == TEACHER:
+            for name in model.cannot_take_from(teacher):
+                yield (
+                    f"{key}.model.{name}: {getattr(model, name)} cannot start from the teacher's "
+                    f"{getattr(teacher, name)}; change it, or set {step}.init to {SCRATCH}"
+                )
+
+
+def _engine(config: Config) -> Iterator[str]:
+    steps = (step for key, step in config.trained_steps.items() if key in _BILINGUAL)
+    trainings = list(map(config.training_of, steps))
+    if config.control.enabled:
+        trainings.append(config.control_training)
+    if config.engine == "fairseq" and any(each.optimizer == "muon" for each in trainings):
+        yield (
+            "engine: fairseq has no muon; set training.optimizer to adam, "
+            "and every learning_rate to about a third"
+        )
+
+
+def _starts(config: Config) -> Iterator[str]:
+    for key in config.trained_steps:
+        init, own = getattr(config, key).init, [SCRATCH, *_OWN_STARTS[key]]
+        if init not in [*own, *config.imported] and not init.startswith(REGISTRY):
+            yield (
+                f"{key}.init: expected {', '.join(own)}, a name under `imported` "
+                f"or a {REGISTRY} URI, not {init!r}"
+            )
+        elif init == TEACHER and not config.multilingual.enabled:
+            yield f"{key}.init: without `multilingual` there is no teacher; set it to {SCRATCH}"
+
+
+def _outside_systems(config: Config) -> Iterator[str]:
+    inits = [getattr(config, key).init for key in _OWN_STARTS]
+    for section, names in (("imported", config.imported), ("pretrained", config.pretrained)):
+        for name in names:
+            if name in _OWN_NAMES or name.startswith(f"{TEACHER}-bt"):
+                yield f"{section}.{name}: the recipe uses this name; choose another"
+    for name in config.imported.keys() & config.pretrained.keys():
+        yield f"pretrained.{name}: `imported` has this name too; choose another"
+    for name, folders in config.imported.items():
+        if name not in inits and folders.keys().isdisjoint(config.data.directions):
+            yield f"imported.{name}: no pair has its directions, and no `init` starts from it"
+    for name, model in config.pretrained.items():
+        for direction in model.directions or []:
+            if direction not in config.data.directions:
+                yield f"pretrained.{name}.directions: no pair has {direction}"
+        for language in model.languages:
+            if language not in config.data.languages:
+                yield f"pretrained.{name}.languages.{language}: no pair has this language"
+
+
+def _parents(config: Config) -> Iterator[str]:
+    """A parent that each run replaces would make every run retrain."""
+    frozen_from = config.vocabulary.frozen_from or ""
+    if frozen_from in ("current", "previous") or _FOLLOWS_THE_RUN.fullmatch(frozen_from):
+        yield f"vocabulary.frozen_from: {frozen_from} moves with each run; give that run's id"
+    uris = [(f"{key}.init", getattr(config, key).init) for key in config.trained_steps]
+    uris += [
+        (f"imported.{name}", x) for name, each in config.imported.items() for x in each.values()
+    ]
+    for key, uri in uris:
+        if _FOLLOWS_THE_RUN.fullmatch(uri):
+            yield f"{key}: {uri} moves with each run; give a version's number, or @champion"
+
+
+def _outside_teachers(config: Config) -> Iterator[str]:
+    primary = config.data.primary_directions
+    for key in ("back_translation", "distillation", "combination"):
+        step = getattr(config, key)
+        needed = [each.reverse if key == "back_translation" else each for each in primary]
+        if not step.enabled:
+            continue
+        if not step.teacher:
+            if not config.multilingual.enabled:
+                yield f"{key}: without `multilingual` it needs a `teacher`, or `enabled: false`"
+        elif step.teacher not in config.imported.keys() | config.pretrained.keys():
+            yield f"{key}.teacher: {step.teacher!r} is not a name under `pretrained` or `imported`"
+        elif set(needed).isdisjoint(config.directions_of(step.teacher)):
+            yield f"{key}.teacher: {step.teacher} translates none of {', '.join(map(str, needed))}"
+
+
+def _students(config: Config) -> Iterator[str]:
+    for direction in () if config.student.use_bitext else config.data.primary_directions:
+        has_text = direction.target in config.data.monolingual
+        has_bt = has_text and config.has_teacher(config.back_translation, direction.reverse)
+        has_kd = all(config.student.kd_ratios) and config.has_teacher(
+            config.distillation, direction
+        )
+        if not (has_bt or has_kd):
+            yield f"student.use_bitext: {direction} has no KD and no BT either; set it to true"
+
+
+def _choices(config: Config) -> Iterator[str]:
+    pinned, primary = config.selection, config.data.primary_directions
+    if pinned.teacher and pinned.teacher not in config.multilingual.objectives:
+        yield (
+            f"selection.teacher: {pinned.teacher} is not trained; add it to multilingual.objectives"
+        )
+    is_trained = {
+        TEACHER: config.multilingual.enabled,
+        "combination": all(config.has_teacher(config.combination, each) for each in primary),
+    }
+    if not is_trained.get(pinned.final or "", True):
+        yield f"selection.final: not every direction trains a {pinned.final}; set it to null"
+    if isinstance(config.combination.with_source, list):
+        for direction in config.combination.with_source:
+            if direction not in primary:
+                yield (
+                    f"combination.with_source: {direction} is not a primary direction; "
+                    f"those are {', '.join(map(str, primary))}"
+                )

@@ -1,0 +1,1 @@
+"""What is dropped from training text, and the counts of it."""

@@ -1,0 +1,111 @@
+"""From a source's segments to rows fit to train on, with an account of all the others."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain, islice
+
+from pydantic import BaseModel
+
+from teachback.corpus.filters.duplicates import SeenRows
+from teachback.corpus.filters.funnel import Counts, Filter, Funnel, first_fault
+from teachback.corpus.folder import Row
+from teachback.corpus.normalisation import normalise
+from teachback.corpus.parallel import map_in_processes
+from teachback.corpus.readers.segments import Segment
+from teachback.corpus.sampling import batched
+from teachback.events import Advance
+
+DUPLICATE = "duplicate"
+_EXAMPLES_FOR_A_REASON = 3
+_EXAMPLE_CHARACTERS = 200
+_SEGMENTS_AT_ONCE = 2000
+_BATCHES_BEFORE_HELP = 25  # starting processes takes about as long
+
+# Why a segment is dropped, or its normalised row, or None if it is that already.
+Verdict = str | Row | None
+
+
+class DroppedSegment(BaseModel, frozen=True):
+    place: str
+    text: list[str]
+
+
+class SourceCounts(Counts, frozen=True):
+    examples: dict[str, list[DroppedSegment]]  # by reason
+
+
+@dataclass
+class Account(Funnel):
+    """A funnel that also keeps the first few segments dropped for each reason."""
+
+    examples: dict[str, list[DroppedSegment]] = field(default_factory=dict)
+
+    def drop(self, segment: Segment, reason: str) -> None:
+        self.dropped[reason] += 1
+        if self.dropped[reason] <= _EXAMPLES_FOR_A_REASON:
+            texts = [normalise(text[:_EXAMPLE_CHARACTERS]) for text in segment.texts]
+            example = DroppedSegment(place=segment.place, text=texts)
+            self.examples.setdefault(reason, []).append(example)
+
+    def counts(self) -> SourceCounts:
+        return SourceCounts(**dict(super().counts()), examples=self.examples)
+
+
+class Cleaner:
+    """Duplicates are found across all the sources that one cleaner sees.
+
+    Filters come from a function, so that other processes can make their own.
+    """
+
+    def __init__(self, make_filters: Callable[[], Sequence[Filter]], processes: int = 1) -> None:
+        self._make_judge = partial(_Judge, make_filters)
+        self._judge = self._make_judge()
+        self._processes = processes
+        self._seen = SeenRows()
+
+    def clean(
+        self, segments: Iterable[Segment], account: Account, advance: Advance = lambda _: None
+    ) -> Iterator[Row]:
+        for batch, verdicts in self._judged(segments):
+            passed, rows = [], []
+            for segment, verdict in zip(batch, verdicts, strict=True):
+                if isinstance(verdict, str):
+                    account.drop(segment, verdict)
+                else:
+                    passed.append(segment)
+                    rows.append(verdict or segment.texts)
+            for segment, row, is_new in zip(passed, rows, self._seen.add(rows), strict=True):
+                if is_new:
+                    account.kept += 1
+                    yield row
+                else:
+                    account.drop(segment, DUPLICATE)
+            advance(len(batch))
+
+    def _judged(self, segments: Iterable[Segment]) -> Iterator[tuple[list[Segment], list[Verdict]]]:
+        waiting: deque[list[Segment]] = deque()
+
+        def cases() -> Iterator[list[Row | str]]:
+            for batch in batched(segments, _SEGMENTS_AT_ONCE):
+                waiting.append(batch)
+                yield [segment.fault or segment.texts for segment in batch]
+
+        remaining = cases()
+        here = remaining if self._processes == 1 else islice(remaining, _BATCHES_BEFORE_HELP)
+        elsewhere = map_in_processes(self._make_judge, remaining, self._processes)
+        for verdicts in chain(map(self._judge, here), elsewhere):
+            yield waiting.popleft(), verdicts
+
+
+class _Judge:
+    def __init__(self, make_filters: Callable[[], Sequence[Filter]]) -> None:
+        self._filters = make_filters()
+
+    def __call__(self, cases: list[Row | str]) -> list[Verdict]:
+        return [case if isinstance(case, str) else self._verdict(case) for case in cases]
+
+    def _verdict(self, texts: Row) -> Verdict:
+        row = tuple(map(normalise, texts))
+        return first_fault(self._filters, row) or (None if row == texts else row)

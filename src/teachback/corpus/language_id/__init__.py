@@ -1,0 +1,1 @@
+"""Telling which language a line or a label is in."""

@@ -1,0 +1,1 @@
+"""Where text comes from: files, downloads and the demo's generator."""

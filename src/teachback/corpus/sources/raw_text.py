@@ -1,0 +1,67 @@
+"""A source as stages know it: the ingested copies of its files, and how to read them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from teachback.config.base import Settings
+from teachback.config.sources import Limits, Reading
+from teachback.corpus.filters.swapped_sides import with_sides_checked
+from teachback.corpus.readers.documents import Document
+from teachback.corpus.readers.segments import Request, Segment
+from teachback.corpus.readers.sources import Side, read_source
+from teachback.errors import UserError
+
+
+class RawFiles(Settings):
+    folder: Path
+    languages: list[str]
+    reading: Reading = Reading()
+
+    def paths(self) -> list[Path]:
+        return sorted(path for path in self.folder.rglob("*") if path.is_file())
+
+    def documents(self, show_folder: bool, limits: Limits) -> list[Document]:
+        root = self.folder.parent if show_folder else self.folder
+        return [Document(path, path.relative_to(root).as_posix(), limits) for path in self.paths()]
+
+
+class RawSource(Settings):
+    name: str  # its key in params.yaml
+    files: list[RawFiles]
+    limits: Limits
+    check_sides: bool
+
+    @property
+    def languages(self) -> list[str]:
+        return [language for files in self.files for language in files.languages]
+
+    def read(
+        self,
+        scratch: Path,
+        note: Callable[[str], None] = lambda _: None,
+        beside: Sequence[RawFiles] = (),
+    ) -> Iterator[Segment]:
+        """`beside` are more line-aligned files, whose texts follow the source's own."""
+        try:
+            with TemporaryDirectory(dir=scratch) as own_scratch:
+                segments = read_source(self._sides([*self.files, *beside], Path(own_scratch), note))
+                yield from (
+                    with_sides_checked(segments, self.languages) if self.check_sides else segments
+                )
+        except UserError as error:
+            raise UserError(f"{self.name}: {error}") from None
+
+    def _sides(
+        self, sides: list[RawFiles], scratch: Path, note: Callable[[str], None]
+    ) -> list[Side]:
+        # The folder, named for the language, tells en/train.txt from ha/train.txt.
+        first_names = {files.folder: files.paths()[0].name for files in sides}
+        show_folder = len(set(first_names.values())) < len(first_names)
+        return [
+            Side(
+                files.documents(show_folder, self.limits),
+                Request(tuple(files.languages), files.reading, scratch, note),
+            )
+            for files in sides
+        ]

@@ -1,0 +1,1 @@
+"""Submitting a run, following it, and pulling its results."""

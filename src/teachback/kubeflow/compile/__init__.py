@@ -1,0 +1,1 @@
+"""From the graph to a KFP pipeline: components, wiring and size limits."""

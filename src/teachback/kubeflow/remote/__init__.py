@@ -1,0 +1,1 @@
+"""Objects, leases and saved work on the store that pods share."""

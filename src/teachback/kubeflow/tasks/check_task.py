@@ -1,0 +1,118 @@
+"""The first task: refuses what cannot work, and writes down every other task's job."""
+
+import json
+import os
+import secrets
+import time
+from dataclasses import dataclass
+
+from teachback.config.loading import load_config, params_values, parse_config
+from teachback.config.overrides import leaves, with_overrides
+from teachback.config.schema import Config
+from teachback.errors import UserError
+from teachback.events import Events
+from teachback.files import write_if_changed
+from teachback.kubeflow.messages import Briefing, Launch, Outlet
+from teachback.kubeflow.remote.results import require_valid_name
+from teachback.kubeflow.tasks import workspace
+from teachback.pipeline import layout
+from teachback.pipeline.dvc.dvc_yaml import render_dvc_yaml, render_one_stage
+from teachback.pipeline.dvc.lock import Lock
+from teachback.pipeline.dvc.repo import open_repo
+from teachback.pipeline.fingerprint import CodeHashes, short_hash
+from teachback.pipeline.graph import CHECK, Graph
+from teachback.pipeline.recipe.recipe import build_graph
+from teachback.pipeline.workspace.check import require_no_blockers, write_jobs
+from teachback.pipeline.workspace.machine import read_machine
+
+_RECOMPILE = "change it in params.yaml, and compile or submit again"
+
+
+def new_name() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M')}-{secrets.token_hex(2)}"
+
+
+@dataclass(frozen=True)
+class Trigger:
+    """The pipeline's parameters."""
+
+    launch: str
+    code: str
+    overrides: str
+    remote: str
+    name: str
+    label: str
+
+
+def check_task(trigger: Trigger, outlet: Outlet, events: Events) -> None:
+    if trigger.code and trigger.code != (ours := CodeHashes().of_package()):
+        raise UserError(
+            f"the image has other teachback code ({ours}) than the submitter ({trigger.code}); "
+            "build and push the image again, under a new tag"
+        )
+    launch = Launch.model_validate_json(trigger.launch)
+    require_valid_name(name := trigger.name or new_name())
+    with workspace.pod_workspace(params := with_overrides(launch.params, trigger.overrides)):
+        graph = build_graph(config := load_config(trial=launch.trial))
+        _require_overrides_in_force(trigger.overrides, config)
+        _require_same_pipeline(launch, config, graph)
+        require_no_blockers(config, graph)
+        write_jobs(config, graph, events, _lock_of_sources(launch), launch.kept)
+
+        write_if_changed(layout.DVC_YAML, render_one_stage(graph.trial))
+        with open_repo() as repo:
+            repo.commit(CHECK)
+        entry = Lock().stages[CHECK]
+        workspace.open_remote(trigger.remote, launch).push_outputs(entry, workspace.cache())
+
+        is_tracked = config.tracking.enabled and bool(os.environ.get("MLFLOW_TRACKING_URI"))
+        if config.tracking.enabled and not is_tracked:
+            events.warn("no Secret gives MLFLOW_TRACKING_URI; `teachback pull` will catch up")
+        tracking = config.tracking.model_copy(
+            update={"project": launch.project, "enabled": is_tracked}
+        )
+        briefing = Briefing(
+            launch=launch,
+            name=name,
+            label=trigger.label,
+            params=params,
+            remote=trigger.remote,
+            check=entry,
+            jobs=json.loads(layout.JOBS.read_bytes()),
+            fingerprints=layout.FINGERPRINTS.read_text(encoding="utf-8"),
+            machine=read_machine().model_copy(update={"tracking": tracking}),
+        )
+    outlet.write(briefing.model_dump_json(), {"name": name})
+    events.note(f"when this run has ended, `teachback pull {name}` fetches it")
+
+
+def _require_overrides_in_force(overrides: str, config: Config) -> None:
+    variant = config.trial.variant
+    own = dict(leaves(config.variants.get(variant, {})))
+    for key, _ in leaves(params_values(overrides) or {}):
+        if key in own:
+            raise UserError(f"the variant {variant} sets {'.'.join(key)} itself; {_RECOMPILE}")
+
+
+def _require_same_pipeline(launch: Launch, config: Config, graph: Graph) -> None:
+    compiled = parse_config(params_values(launch.params), trial=launch.trial)
+    for section in ("cluster", "tracking"):
+        if getattr(config, section) != getattr(compiled, section):
+            raise UserError(f"`{section}` is fixed in the compiled pipeline; {_RECOMPILE}")
+    if short_hash(render_dvc_yaml(graph)) == launch.shape:
+        return
+    original = build_graph(compiled)
+    if short_hash(render_dvc_yaml(original)) != launch.shape:
+        raise UserError("the image's teachback makes other stages than these; build it again")
+    differing = sorted(graph.stages.keys() ^ original.stages.keys())
+    example = f", such as {differing[0]}" if differing else ""
+    raise UserError(f"the overrides add, remove or reconnect stages{example}; {_RECOMPILE}")
+
+
+def _lock_of_sources(launch: Launch) -> Lock:
+    """The user's files are not in a pod, so their hashes stand in for them."""
+    stand_ins = {
+        name: {"params": {layout.FINGERPRINTS.as_posix(): {name: f"-{hashes}"}}}
+        for name, hashes in launch.sources.items()
+    }
+    return Lock.of(launch.carried | stand_ins)

@@ -1,0 +1,46 @@
+"""The workspace that a task makes for itself. It starts with no data, and has no git."""
+
+import os
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from teachback.config.loading import PARAMS
+from teachback.errors import UserError
+from teachback.files import write_if_changed
+from teachback.kubeflow.messages import Launch
+from teachback.kubeflow.remote.store import Remote
+from teachback.pipeline.dvc.objects import Store
+
+_DVC_CONFIG = """\
+[core]
+    no_scm = true
+    analytics = false
+    check_update = false
+    site_cache_dir = {site}
+[cache]
+    type = "reflink,hardlink,copy"
+"""
+
+
+@contextmanager
+def pod_workspace(params: str) -> Iterator[None]:
+    os.environ.setdefault("USER", "teachback")  # DVC asks, and a pod's user may have no name
+    with TemporaryDirectory(prefix="workspace-", dir=Path.cwd()) as folder, chdir(folder):
+        write_if_changed(Path(".dvc/config"), _DVC_CONFIG.format(site=Path(folder, ".dvc/site")))
+        write_if_changed(PARAMS, params)
+        yield
+
+
+def open_remote(url: str, launch: Launch) -> Remote:
+    if not url:
+        raise UserError("give the parameter `remote` the URL of a DVC remote, such as s3://dvc")
+    options = dict(launch.remote_options)
+    if endpoint := os.environ.get("TEACHBACK_S3_ENDPOINT"):  # it may have another name in here
+        options["endpointurl"] = endpoint
+    return Remote(Store(url, options if url.startswith("s3://") else {}))
+
+
+def cache() -> Store:
+    return Store(str(Path(".dvc/cache").resolve()))

@@ -1,0 +1,76 @@
+"""What dvc.lock says of earlier runs. It is slow to read, so it is read only when asked."""
+
+import io
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from teachback.config.loading import PARAMS
+from teachback.config.trials import Trial
+from teachback.errors import UserError
+from teachback.files import write_if_changed
+from teachback.pipeline import layout
+from teachback.pipeline.graph import CHECK
+
+Entry = dict[str, Any]  # one stage's
+
+DAMAGED = (
+    f"{layout.DVC_LOCK} is damaged, as it is when DVC is killed while writing it. "
+    "Delete it: the next run restores finished stages from DVC's cache"
+)
+
+
+class Lock:
+    def __init__(self, path: Path = layout.DVC_LOCK) -> None:
+        self._path = path
+
+    @classmethod
+    def of(cls, stages: dict[str, Entry]) -> "Lock":
+        lock = cls()
+        lock.stages = stages
+        return lock
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """All of params.yaml, as it was when `check` last passed."""
+        return dict(self._params(CHECK, PARAMS))
+
+    @property
+    def trial(self) -> Trial:
+        return Trial.from_command(self.stages.get(CHECK, {}).get("cmd", ""))
+
+    def fingerprint(self, stage: str) -> str:
+        return str(self._params(stage, layout.FINGERPRINTS).get(stage, ""))
+
+    def md5(self, stage: str, output: Path) -> str | None:
+        outputs = self.stages.get(stage, {}).get("outs", [])
+        return next((each["md5"] for each in outputs if Path(each["path"]) == output), None)
+
+    def write(self, path: Path) -> None:
+        write_if_changed(path, as_yaml({"schema": "2.0", "stages": self.stages}))
+
+    @cached_property
+    def stages(self) -> dict[str, Entry]:
+        if not self._path.is_file():
+            return {}
+        try:
+            return dict((YAML(typ="safe").load(self._path) or {}).get("stages") or {})
+        except (YAMLError, AttributeError):
+            if self._path == layout.DVC_LOCK:
+                raise UserError(DAMAGED) from None
+            raise UserError(f"{self._path} is damaged; restore it from git") from None
+
+    def _params(self, stage: str, file: Path) -> Any:
+        return self.stages.get(stage, {}).get("params", {}).get(str(file), {})
+
+
+def as_yaml(values: Any) -> str:
+    """In blocks and in order, as DVC writes it."""
+    yaml: Any = YAML(typ="safe", pure=True)
+    yaml.default_flow_style = yaml.sort_base_mapping_type_on_output = False
+    yaml.representer.ignore_aliases = lambda _: True
+    yaml.dump(values, text := io.StringIO())
+    return text.getvalue()

@@ -1,0 +1,106 @@
+"""DVC's bookkeeping before and after a stage, without its one-stage-at-a-time loop.
+
+These are the steps of DVC's own `Stage.run`, so the lock, the cache and the run cache end up as
+`dvc repro` would leave them. They are internal to DVC: its version is pinned, and tests compare.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from dvc.exceptions import DvcException
+from dvc.repo import Repo, lock_repo
+from dvc.rwlock import rwlock
+from dvc.stage.cache import RunCacheNotFoundError
+from dvc.stage.serialize import to_lockfile
+from dvc.utils.serialize import dumps_yaml
+
+from teachback.errors import UserError
+from teachback.files import write_if_changed
+from teachback.pipeline import layout
+from teachback.pipeline.dvc.lock import DAMAGED
+from teachback.pipeline.graph import CHECK
+
+_EMPTY_LOCK = "schema: '2.0'\nstages:\n"
+_ENTRY = re.compile(r"^  ([^\s:]+):\n(?:   .*\n|\n)*", re.MULTILINE)
+
+
+@contextmanager
+def open_repo() -> Iterator["DvcRepo"]:
+    try:
+        with Repo(_wait_for_lock=True) as repo, lock_repo(repo), repo.scm_context(quiet=True):
+            yield DvcRepo(repo)
+    except DvcException as error:
+        message = DAMAGED if f"{layout.DVC_LOCK}'" in str(error) else f"DVC: {error}"
+        raise UserError(message) from error
+
+
+class DvcRepo:
+    def __init__(self, repo: Any) -> None:
+        self._repo = repo
+        self._stages = {stage.name: stage for stage in repo.stage.load_all(str(layout.DVC_YAML))}
+        self._claims: dict[str, ExitStack] = {}
+
+    def changes(self, name: str) -> list[Any]:
+        """As `dvc status` has them. There are none if the stage is up to date."""
+        return list(self._stages[name].status().get(name, []))
+
+    def is_current(self, name: str) -> bool:
+        return not self._stages[name].changed()
+
+    def restore(self, name: str) -> bool:
+        """Clears the stage's outputs. Returns whether DVC's run cache could put them back."""
+        stage = self._stages[name]
+        stage.remove_outs()
+        try:
+            self._repo.stage_cache.restore(stage)
+        except RunCacheNotFoundError:
+            return False
+        self.commit(name)
+        return True
+
+    def claim(self, name: str) -> None:
+        """Keeps other DVC commands off the stage's files while it runs."""
+        stage, repo = self._stages[name], self._repo
+        stage.save_deps()
+        reads, writes = ([each.fs_path for each in files] for files in (stage.deps, stage.outs))
+        hardlink = repo.config["core"].get("hardlink_lock", False)
+        self._claims[name] = claim = ExitStack()
+        claim.enter_context(rwlock(repo.tmp_dir, repo.fs, "teachback run", reads, writes, hardlink))
+
+    def release(self, name: str) -> None:
+        self._claims.pop(name).close()
+
+    def commit(self, name: str) -> None:
+        stage = self._stages[name]
+        stage.save()
+        stage.commit()
+        self._write_lock_entry(dumps_yaml({"stages": to_lockfile(stage)}))
+        self._repo.scm_context.track_file(str(layout.DVC_LOCK))
+
+    def edited_outputs(self) -> list[str]:
+        """Those that hold something which DVC's cache does not. `check` rewrites its own."""
+        stages = (stage for name, stage in self._stages.items() if name != CHECK)
+        outputs = (out for stage in stages for out in stage.outs if out.exists)
+        return [str(out) for out in outputs if not out.hash_info or out.changed_checksum()]
+
+    def pull(self) -> None:
+        self._repo.pull([str(layout.DVC_YAML)], force=True)  # not data that the user has added
+
+    @contextmanager
+    def unlocked(self) -> Iterator[None]:
+        """Lets `dvc push` and the like work meanwhile."""
+        self._repo.lock.unlock()
+        try:
+            yield
+        finally:
+            self._repo.lock.lock()
+
+    def _write_lock_entry(self, rendered: str) -> None:
+        """DVC would parse and render every other entry too, and a kill could cut the file short."""
+        text = layout.DVC_LOCK.read_text("utf-8") if layout.DVC_LOCK.exists() else ""
+        entries = {entry[1]: entry[0] for entry in _ENTRY.finditer(text + rendered)}
+        # In the order of dvc.yaml, whichever stage ended first.
+        ordered = [entries.pop(each) for each in self._stages if each in entries]
+        write_if_changed(layout.DVC_LOCK, "".join([_EMPTY_LOCK, *ordered, *entries.values()]))

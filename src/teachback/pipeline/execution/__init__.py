@@ -1,0 +1,1 @@
+"""Running stages, alone or several at once."""

@@ -1,0 +1,46 @@
+"""Runs one stage from the job that `check` wrote down, and writes its record."""
+
+import json
+
+from teachback.errors import UserError, exhaustion_explained
+from teachback.events import Events, Transcript
+from teachback.files import remove, write_if_changed
+from teachback.pipeline import layout
+from teachback.pipeline.execution.saved_work import SavedWork
+from teachback.pipeline.workspace.machine import read_machine, workspace_lock
+from teachback.stages.job import Context
+from teachback.stages.record import JobSpec, Record
+
+
+def read_job_spec(name: str) -> JobSpec:
+    try:
+        return JobSpec.model_validate(json.loads(layout.JOBS.read_bytes())[name])
+    except (FileNotFoundError, KeyError):
+        raise UserError(f"the stage {name} has no job here; run `teachback plan` first") from None
+
+
+def run_stage(name: str, events: Events) -> None:
+    spec, machine = read_job_spec(name), read_machine()
+    job = spec.job
+    transcript, scratch = Transcript(events), layout.SCRATCH / name
+    outputs = [output for output in job.outputs if output not in job.frozen_outputs]
+
+    with workspace_lock(shared=True), exhaustion_explained():
+        saved = SavedWork(spec, machine.trial)
+        saved.claim()
+        context = Context(
+            transcript, scratch, saved.folder, machine.runtime, machine.origins, machine.locked
+        )
+        remove(*outputs, layout.record_file(name), scratch)
+        for folder in [scratch, *(output.parent for output in job.outputs)]:
+            folder.mkdir(parents=True, exist_ok=True)
+        try:
+            facts = job.run(context).model_dump(mode="json")
+        except BaseException:
+            remove(*outputs)
+            raise
+        finally:
+            remove(scratch)
+        record = Record(**spec.model_dump(), notes=transcript.messages, facts=facts)
+        write_if_changed(layout.record_file(name), record.model_dump_json(indent=1) + "\n")
+        saved.discard()

@@ -1,0 +1,85 @@
+"""Does what `dvc repro` does, with several stages at once."""
+
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from graphlib import TopologicalSorter
+
+from teachback.errors import UserError, killed
+from teachback.pipeline.dvc.repo import DvcRepo
+from teachback.pipeline.execution.workers import Workers
+from teachback.pipeline.graph import CHECK, PUBLISH, Graph, Stage, longest_chain_first
+from teachback.pipeline.workspace.machine import workspace_lock
+from teachback.stages.train.training_job import TrainingJob
+from teachback.training.stopping import on_stop_request
+
+
+class Scheduler:
+    """After a failure or a request to stop it starts nothing new, but keeps what ends well."""
+
+    def __init__(
+        self, repo: DvcRepo, workers: Workers, at_once: int, say: Callable[[str], None]
+    ) -> None:
+        self._repo, self._workers, self._at_once, self._say = repo, workers, at_once, say
+        self._failures: list[UserError] = []
+
+    def run(self, graph: Graph, targets: Iterable[str] | None = None) -> None:
+        """Without targets, every stage and then `publish`."""
+        names = graph.stages if targets is None else graph.needed_for(targets)
+        parents = {name: graph.parents(graph.stages[name]) for name in names}
+        if targets is None:
+            parents[PUBLISH] = list(names)
+        if self._at_once > 1:  # the longest chain starts first, so that no core waits for it later
+            efforts = {name: _effort(graph.stages.get(name)) for name in parents}
+            parents = {name: parents[name] for name in longest_chain_first(efforts, parents)}
+        with on_stop_request(self._stop), ExitStack() as at_the_end:
+            at_the_end.callback(self._workers.ask_to_stop)  # any that an error of ours leaves
+            self._run_all({CHECK: []})
+            with workspace_lock(shared=True):  # between the stages too
+                self._run_all(parents)
+
+    def _run_all(self, parents: dict[str, list[str]]) -> None:
+        """Of those that are ready, the one listed first starts first."""
+        turn = {name: position for position, name in enumerate(parents)}
+        (order := TopologicalSorter(parents)).prepare()
+        ready: list[str] = []
+        while self._workers.running or (order.is_active() and not self._failures):
+            ready = sorted([*ready, *order.get_ready()], key=turn.__getitem__)
+            if ready and not self._failures and len(self._workers.running) < self._at_once:
+                order.done(*self._begin(ready.pop(0)))
+            else:
+                order.done(*self._finish_one())
+        if self._failures:
+            raise self._failures[0]
+
+    def _begin(self, name: str) -> list[str]:
+        """Returns the stage if it needs no running."""
+        if self._repo.is_current(name) or self._repo.restore(name):
+            return [name]
+        self._say(f"Running stage '{name}':")
+        self._repo.claim(name)
+        self._workers.start(name)
+        return []
+
+    def _finish_one(self) -> list[str]:
+        """Returns the stage if it succeeded."""
+        with self._repo.unlocked():
+            name, status = self._workers.wait()
+        self._repo.release(name)
+        if not status:
+            self._repo.commit(name)
+            return [name]
+        if self._workers.running and not self._failures:
+            self._say(f"{name} failed; waiting for {', '.join(self._workers.running)}")
+        self._failures.append(killed(name) if status < 0 else UserError(f"{name} did not finish"))
+        return []
+
+    def _stop(self) -> None:
+        self._failures.append(UserError("stopped; the next run continues from here"))
+        self._workers.ask_to_stop()
+
+
+def _effort(stage: Stage | None) -> int:
+    """Roughly: a model's tokens, beside which any other stage is short."""
+    if stage and isinstance(stage.job, TrainingJob):
+        return stage.job.training.updates * stage.job.training.batch_tokens
+    return 1

@@ -1,0 +1,1 @@
+"""The recipe as a graph of stages. Start with recipe.py."""

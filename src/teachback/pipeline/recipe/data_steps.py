@@ -1,0 +1,243 @@
+"""The stages that lead from raw text to corpora and vocabularies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from teachback.config.languages import Direction, Pair
+from teachback.config.schema import Config
+from teachback.config.sources import Location, ParentVocabularies
+from teachback.corpus.language_id.chosen import LanguageFilter
+from teachback.corpus.scored_sets import MAIN_TEST_SET
+from teachback.corpus.sources.raw_text import RawSource
+from teachback.pipeline import layout
+from teachback.pipeline.graph import Graph
+from teachback.pipeline.recipe.source_steps import SourceSteps
+from teachback.stages.data.choose_identifiers import ChooseIdentifiers
+from teachback.stages.data.frozen_vocab import FreezeVocabulary
+from teachback.stages.data.held_out import HeldOutSets, HoldOut
+from teachback.stages.data.prepare import Prepare
+from teachback.stages.data.report_data import ReportData
+from teachback.stages.data.split import Split
+from teachback.stages.data.vocab import TrainVocabulary
+
+LID_176 = Location(
+    path="https://dl.fbaipublicfiles.com/fasttext/supervised-models/lid.176.ftz",
+    sha256="8f3472cfe8738a7b6099e8e999c3cbfae0dcd15696aac7d7738a8039db603e83",
+)
+
+# The corpus folders that hold each language.
+Text = dict[str, list[Path]]
+
+
+@dataclass(frozen=True)
+class PreparedData:
+    held_out: dict[Pair, HeldOutSets]
+    bitext: dict[Pair, Path]
+    monolingual: dict[str, Path]
+    text: Text  # a language's monolingual text, or where it has none, its sides of the bitext
+    all_text: Text  # both of those
+    pair_vocabularies: dict[Pair, Path]
+    multilingual_vocabulary: Path
+    report: Path  # a record
+    pairs: dict[Direction, Pair]
+
+    def bitext_of(self, direction: Direction) -> Path:
+        return self.bitext[self.pairs[direction]]
+
+    def held_out_of(self, direction: Direction) -> HeldOutSets:
+        return self.held_out[self.pairs[direction]]
+
+
+def prepare_data(graph: Graph, config: Config) -> PreparedData:
+    steps, data = _DataSteps(graph, config), config.data
+    pairs = sorted(data.pairs, key=str)
+
+    raw = {pair: steps.ingest_bitext(pair) for pair in pairs}
+    held_out = {pair: steps.hold_out(pair, raw[pair]) for pair in pairs}
+    keys = [sets.sentences for sets in held_out.values()]
+
+    by_language = steps.choose_identifiers([each for pair in pairs for each in raw[pair]], keys)
+    bitext = {pair: steps.prepare_bitext(pair, raw[pair], keys, by_language) for pair in pairs}
+    monolingual = {
+        language: steps.prepare_monolingual(language, keys, by_language)
+        for language in sorted(data.monolingual)
+    }
+
+    sides = {
+        language: [bitext[pair] for pair in pairs if language in pair.languages]
+        for language in data.languages
+    }
+    text = sides | {language: [folder] for language, folder in monolingual.items()}
+    all_text = {each: list(dict.fromkeys(sides[each] + text[each])) for each in data.languages}
+    report = steps.report(held_out, all_text)
+
+    pair_vocabularies = {
+        pair: steps.vocabulary(
+            str(pair),
+            {language: [bitext[pair]] for language in pair.languages},
+            data.pairs[pair].vocabulary_size or config.vocabulary.pair_size,
+        )
+        for pair in pairs
+        if not data.pairs[pair].helper
+    }
+    learnt_from = {"monolingual": text, "bitext": sides, "both": all_text}
+    settings = config.vocabulary
+    shared = steps.vocabulary(
+        "multilingual", learnt_from[settings.multilingual_text], settings.multilingual_size
+    )
+    return PreparedData(
+        held_out,
+        bitext,
+        monolingual,
+        text,
+        all_text,
+        pair_vocabularies,
+        shared,
+        report,
+        data.directions,
+    )
+
+
+class _DataSteps(SourceSteps):
+    def ingest_bitext(self, pair: Pair) -> list[RawSource]:
+        sources = self.config.data.pairs[pair].train
+        return self.ingest(f"data.pairs.{pair}.train", f"{pair}-train", sources, pair.languages)
+
+    def hold_out(self, pair: Pair, train: list[RawSource]) -> HeldOutSets:
+        data, key = self.config.data.pairs[pair], f"data.pairs.{pair}"
+        dev = self.ingest(f"{key}.dev", f"{pair}-dev", data.dev or [], pair.languages)
+        tests = {
+            name: self.ingest_test_set(
+                f"{key}.more_tests.{name}", f"{pair}-test_{name}", sources, pair.languages
+            )
+            for name, sources in sorted(data.more_tests.items())
+        }
+        if data.test:
+            main = self.ingest_test_set(f"{key}.test", f"{pair}-test", data.test, pair.languages)
+            tests = {MAIN_TEST_SET: main, **tests}
+        given = [*dev, *(text.source for texts in tests.values() for text in texts)]
+
+        folder = layout.HELD_OUT / str(pair)
+        job = HoldOut(
+            pair=pair,
+            dev=dev,
+            tests=tests,
+            split=None if data.dev and data.test else self._split(pair, train, given),
+            kept_out_share=self.config.combination.kept_out_share,
+            seed=self.config.data.seed,
+            out=HeldOutSets(
+                dev=folder / "dev",
+                combiner_dev=folder / "dev-for-combiner",
+                kept_out_dev=folder / "dev-kept-out",
+                tests=folder / "tests",
+                sentences=folder / "sentences.txt",
+            ),
+        )
+        return self.graph.add(f"held-out-{pair}", job).out
+
+    def choose_identifiers(
+        self, bitext: list[RawSource], held_out: list[Path]
+    ) -> LanguageFilter | None:
+        settings, data = self.config.language_id, self.config.data
+        if not (wanted := self.config.identifiers):
+            return None
+        given_model = None
+        if settings.fasttext_model != "bitext" and {"auto", "fasttext"} & set(wanted.values()):
+            model = settings.fasttext_model
+            location = model if isinstance(model, Location) else LID_176
+            (given_model,) = self.copy("fasttext", {"model": location})
+        job = ChooseIdentifiers(
+            wanted=wanted,
+            bitext=bitext,
+            held_out=held_out,
+            filters=self.config.filters,
+            given_model=given_model,
+            accept=settings.accept,
+            min_words=settings.min_words,
+            seed=data.seed,
+            out=layout.MODELS / "language-id",
+        )
+        return LanguageFilter(
+            chosen=self.graph.add("language-id", job).out,
+            given_model=given_model,
+            accept=settings.accept,
+            min_words=settings.min_words,
+        )
+
+    def prepare_bitext(
+        self,
+        pair: Pair,
+        sources: list[RawSource],
+        held_out: list[Path],
+        by_language: LanguageFilter | None,
+    ) -> Path:
+        by_language = by_language if self.config.language_id.bitext else None
+        return self._prepare("bitext", pair.languages, sources, held_out, by_language)
+
+    def prepare_monolingual(
+        self, language: str, held_out: list[Path], by_language: LanguageFilter | None
+    ) -> Path:
+        key, sources = f"data.monolingual.{language}", self.config.data.monolingual[language]
+        raw = self.ingest(key, f"{language}-monolingual", sources, (language,))
+        by_language = by_language if language in self.config.identifiers else None
+        return self._prepare("monolingual", [language], raw, held_out, by_language)
+
+    def report(self, held_out: dict[Pair, HeldOutSets], training_text: Text) -> Path:
+        job = ReportData(
+            preparations=self.graph.records_of(Prepare) + self.graph.records_of(HoldOut),
+            identifiers=self.graph.records_of(ChooseIdentifiers),
+            tests={
+                each: held_out[pair].tests for each, pair in self.config.data.directions.items()
+            },
+            training_text=training_text,
+            out=layout.DATA_REPORT,
+        )
+        return self.graph.producer(self.graph.add("report-data", job).out).record
+
+    def vocabulary(self, name: str, text: Text, size: int) -> Path:
+        out = layout.VOCABULARIES / f"{name}.model"
+        if run := self.config.vocabulary.frozen_from:
+            (earlier,) = self.copy("parent-vocabularies", {"all": ParentVocabularies(path=run)})
+            frozen = FreezeVocabulary(earlier=earlier, languages=list(text), out=out)
+            return self.graph.add(f"vocab-{name}", frozen).out
+        job = TrainVocabulary(
+            text=text,
+            size=size,
+            algorithm=self.config.vocabulary.algorithm,
+            lines_per_language=self.config.vocabulary.lines_per_language,
+            seed=self.config.data.seed,
+            out=out,
+        )
+        return self.graph.add(f"vocab-{name}", job).out
+
+    def _split(self, pair: Pair, train: list[RawSource], given: list[RawSource]) -> Path:
+        seed, lines = self.config.data.seed, self.config.data.split_lines
+        job = Split(
+            train=train,
+            given=given,
+            filters=self.config.filters,
+            lines=lines,
+            seed=seed,
+            out=layout.SPLITS / f"{pair}-seed{seed}-lines{lines}.json",
+        )
+        return self.graph.add(f"split-{pair}", job).out
+
+    def _prepare(
+        self,
+        kind: str,
+        languages: Sequence[str],
+        sources: list[RawSource],
+        held_out: list[Path],
+        by_language: LanguageFilter | None,
+    ) -> Path:
+        name = "-".join(languages)
+        job = Prepare(
+            languages=list(languages),
+            sources=sources,
+            held_out=held_out,
+            filters=self.config.filters,
+            language_filter=by_language,
+            out=layout.CORPORA / kind / name,
+        )
+        return self.graph.add(f"prepare-{name}", job).out

@@ -1,0 +1,161 @@
+"""The stages that translate: to make training text, and to choose among systems."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from teachback.config.languages import Direction
+from teachback.config.models import Objective
+from teachback.config.schema import Config
+from teachback.config.steps import TEACHER, SyntheticText
+from teachback.pipeline import layout
+from teachback.pipeline.graph import FINAL, Graph, System, final_stage
+from teachback.pipeline.recipe.data_steps import PreparedData
+from teachback.stages.decode.decode import Decode
+from teachback.stages.decode.select import Select
+
+Shards = list[Path]
+
+
+@dataclass(frozen=True)
+class Hypotheses:
+    """A system, with its translation of the bitext's source side."""
+
+    system: Path
+    shards: Shards
+
+
+@dataclass(frozen=True)
+class DecodeSteps:
+    """Each method adds stages to the graph and returns what they write.
+
+    A `teacher` is the recipe's own, if it trains one. A step may name an outside one instead.
+    """
+
+    graph: Graph
+    config: Config
+    data: PreparedData
+    outside: dict[str, System]
+
+    def back_translate(self, teacher: Path | None, number: int) -> dict[Direction, Shards]:
+        """Makes training data for each direction, by translating its target language backwards."""
+        settings, made = self.config.back_translation, {}
+        named = settings.teacher if number == 1 else None
+        for direction in self.config.data.primary_directions if settings.enabled else ():
+            if not (text := self.data.monolingual.get(direction.target)):
+                reason = f"{direction.target} has no monolingual text"
+                self.graph.note(f"{direction} gets no back-translation: {reason}")
+            elif system := self._teacher("back_translation", named, direction.reverse, teacher):
+                made[direction] = self._decode(
+                    f"bt{number}", direction, system, text, settings, backwards=True
+                )
+        return made
+
+    def distil(self, direction: Direction, teacher: Path | None) -> Hypotheses | None:
+        settings = self.config.distillation
+        if not settings.enabled:
+            return None
+        system = self._teacher("distillation", settings.teacher, direction, teacher)
+        return self._translate_bitext("kd", system, direction) if system else None
+
+    def hypotheses(
+        self, direction: Direction, teacher: Path | None, kd: Hypotheses | None, student: Path
+    ) -> tuple[Hypotheses, Hypotheses] | None:
+        """What the combiner learns from: the teacher's, and the student's."""
+        settings = self.config.combination
+        if not settings.enabled:
+            return None
+        if not (first := self._teacher("combination", settings.teacher, direction, teacher)):
+            return None
+        if not kd or kd.system != first:  # otherwise KD is the teacher's hypotheses already
+            kd = self._translate_bitext("teacher-hypotheses" if kd else "kd", first, direction)
+        return kd, self._translate_bitext("hypotheses", student, direction)
+
+    def select_teacher(self, models: Mapping[Objective, Path]) -> Path | None:
+        if not models:
+            return None
+        candidates = {str(name): models[name] for name in self.config.possible_teachers}
+        dev = {
+            each: self.data.held_out_of(each).dev for each in self.config.data.primary_directions
+        }
+        teacher = self._select("select-teacher", candidates, dev, layout.MODELS / TEACHER)
+        if self.config.last_teacher == TEACHER:
+            self.graph.add_system(TEACHER, self.config.data.directions, teacher)
+        return teacher
+
+    def select_student(self, direction: Direction, sweep: Mapping[str, Path]) -> Path:
+        dev, out = self.data.held_out_of(direction).dev, layout.MODELS / "student" / str(direction)
+        self._select(f"select-student-{direction}", dict(sweep), {direction: dev}, out)
+        return self.graph.add_system("student", [direction], out)
+
+    def select_final(self, direction: Direction, cheapest_first: dict[str, Path | None]) -> Path:
+        pinned = self.config.pinned_final
+        candidates = {name: system for name, system in cheapest_first.items() if system}
+        final = self._select(
+            final_stage(direction),
+            {pinned: candidates[pinned]} if pinned else candidates,
+            {direction: self.data.held_out_of(direction).kept_out_dev},
+            layout.MODELS / FINAL / str(direction),
+            margins={"combination": self.config.selection.combination_margin},
+        )
+        return self.graph.add_system(FINAL, [direction], final)
+
+    def _teacher(
+        self, step: str, named: str | None, direction: Direction, own: Path | None
+    ) -> Path | None:
+        if not named:
+            return own
+        if direction not in self.outside[named]:
+            instead = "the recipe's own teacher does that" if own else "that is left out"
+            self.graph.note(f"{step}.teacher: {named} does not translate {direction}, so {instead}")
+        return self.outside[named].get(direction, own)
+
+    def _translate_bitext(self, name: str, system: Path, direction: Direction) -> Hypotheses:
+        text, amount = self.data.bitext_of(direction), self.config.distillation
+        shards = self._decode(name, direction, system, text, amount, backwards=False)
+        return Hypotheses(system, shards)
+
+    def _decode(
+        self,
+        name: str,
+        direction: Direction,
+        system: Path,
+        text: Path,
+        amount: SyntheticText,
+        backwards: bool,
+    ) -> Shards:
+        shards = []
+        for shard in range(amount.shards):
+            job = Decode(
+                system=system,
+                direction=direction.reverse if backwards else direction,
+                text=text,
+                has_references=not backwards,
+                max_lines=amount.max_lines,
+                seed=self.config.data.seed,
+                shard=shard,
+                shards=amount.shards,
+                decoding=self.config.decoding.with_beam(amount.beam_size),
+                out=layout.CORPORA / name / str(direction) / f"part-{shard + 1}",
+            )
+            suffix = f"-{shard + 1}" if amount.shards > 1 else ""
+            shards.append(self.graph.add(f"{name}-{direction}{suffix}", job).out)
+        return shards
+
+    def _select(
+        self,
+        name: str,
+        candidates: dict[str, Path],
+        dev: dict[Direction, Path],
+        out: Path,
+        margins: dict[str, float] | None = None,
+    ) -> Path:
+        job = Select(
+            candidates=candidates,
+            margins=margins or {},
+            dev=dev,
+            metric=self.config.selection.metric,
+            decoding=self.config.decoding,
+            out=out,
+        )
+        return self.graph.add(name, job).out

@@ -1,0 +1,60 @@
+"""The stages that bring in models which this run does not train."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from teachback.config.languages import Direction
+from teachback.config.outside import REGISTRY, Pretrained, for_direction
+from teachback.config.sources import Location, ModelFolder, Parent, SystemFolder
+from teachback.pipeline import layout
+from teachback.pipeline.graph import System
+from teachback.pipeline.recipe.source_steps import SourceSteps
+from teachback.stages.data.pretrained import ConvertPretrained
+
+
+class OutsideSteps(SourceSteps):
+    def systems(self) -> dict[str, System]:
+        """By their names under `imported` and `pretrained`."""
+        return {
+            **{name: self._imported(name, each) for name, each in self.config.imported.items()},
+            **{name: self._pretrained(name, each) for name, each in self.config.pretrained.items()},
+        }
+
+    def parent(self, uri: str, stage: str) -> Path:
+        """A copy of the registered version that `stage` starts from."""
+        (folder,) = self.copy(f"parent-{stage}", {"model": Parent(path=uri)})
+        return folder
+
+    def _imported(self, name: str, paths: dict[Direction, str]) -> System:
+        locations: dict[str, Location] = {
+            str(direction): (Parent if path.startswith(REGISTRY) else SystemFolder)(path=path)
+            for direction, path in paths.items()
+        }
+        return dict(zip(paths, self.copy(f"imported-{name}", locations), strict=True))
+
+    def _pretrained(self, name: str, settings: Pretrained) -> System:
+        """One stage, or one for each direction if the model's name has a placeholder."""
+        by_model = defaultdict(list)
+        for direction in settings.directions or self.config.data.directions:
+            by_model[for_direction(settings.hub or settings.path or "", direction)].append(
+                direction
+            )
+        system: System = {}
+        for model, directions in by_model.items():
+            own_name, files = f"{name}-{directions[0]}" if len(by_model) > 1 else name, None
+            if settings.path:
+                location = ModelFolder(path=model)
+                (files,) = self.copy(f"pretrained-{own_name}", {"model": location})
+            job = ConvertPretrained(
+                name=name,
+                hub=model if settings.hub else None,
+                revision=settings.revision,
+                files=files,
+                directions=directions,
+                languages=settings.languages,
+                precision=settings.precision,
+                unpickle=settings.unpickle,
+                out=layout.MODELS / "pretrained" / own_name,
+            )
+            system |= dict.fromkeys(directions, self.graph.add(f"pretrained-{own_name}", job).out)
+        return system

@@ -1,0 +1,53 @@
+"""The recipe of Hendy et al. 2021. Every rendering of the pipeline starts from this graph.
+
+A step that params.yaml switches off adds no stage, and gives None or nothing.
+"""
+
+from teachback.config.schema import Config
+from teachback.pipeline.graph import Graph
+from teachback.pipeline.recipe.data_steps import prepare_data
+from teachback.pipeline.recipe.decode_steps import DecodeSteps
+from teachback.pipeline.recipe.model_steps import ModelSteps
+from teachback.pipeline.recipe.outside_steps import OutsideSteps
+from teachback.pipeline.recipe.score_steps import score_and_report
+
+
+def build_graph(config: Config) -> Graph:
+    graph = Graph(config.trial)
+    outside = OutsideSteps(graph, config).systems()
+    data = prepare_data(graph, config)
+    train = ModelSteps(graph, config, data, outside)
+    decode = DecodeSteps(graph, config, data, outside)
+    directions = config.data.primary_directions
+
+    baseline = {direction: train.baseline(direction) for direction in directions}
+    for direction in directions if config.control.enabled else ():
+        train.control(direction)
+
+    multilingual = {objective: train.multilingual(objective) for objective in config.objectives}
+    teacher = decode.select_teacher(multilingual)
+
+    # The paper has two rounds: BT1 trains teacher-bt1, whose BT2 goes to the students.
+    bt = decode.back_translate(teacher, 1)
+    for number in range(1, config.bt_rounds):
+        teacher = train.next_teacher(teacher, bt, number)
+        bt = decode.back_translate(teacher, number + 1)
+
+    for direction in directions:
+        kd = decode.distil(direction, teacher)
+        sweep = train.students(direction, baseline[direction], teacher, kd, bt.get(direction, []))
+        student = decode.select_student(direction, sweep)
+
+        hypotheses = decode.hypotheses(direction, teacher, kd, student)
+        combination = train.combiner(direction, teacher, *hypotheses) if hypotheses else None
+
+        cheapest_first = {
+            "baseline": baseline[direction],
+            "student": student,
+            config.last_teacher: teacher,
+            "combination": combination,
+        }
+        decode.select_final(direction, cheapest_first)
+
+    score_and_report(graph, config, data, outside)
+    return graph

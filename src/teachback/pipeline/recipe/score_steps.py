@@ -1,0 +1,93 @@
+"""The stages that score every system, and report. No model depends on them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from teachback.config.languages import Direction
+from teachback.config.schema import Config
+from teachback.config.steps import teacher_name
+from teachback.evaluation.translations import Translations
+from teachback.pipeline import layout
+from teachback.pipeline.graph import Graph, System
+from teachback.pipeline.recipe.data_steps import PreparedData
+from teachback.stages.data.generate import Generate
+from teachback.stages.data.prepare import Prepare
+from teachback.stages.decode.select import Select
+from teachback.stages.evaluate.evaluate import Evaluate
+from teachback.stages.evaluate.off_target import OffTarget
+from teachback.stages.evaluate.report import Report, Reports
+from teachback.stages.evaluate.significance import Significance
+from teachback.stages.job import Role
+
+
+def score_and_report(
+    graph: Graph, config: Config, data: PreparedData, outside: dict[str, System]
+) -> None:
+    directions, primary = config.data.directions, config.data.primary_directions
+    dev = {each: data.held_out[pair].kept_out_dev for each, pair in directions.items()}
+    tests = {each: data.held_out[pair].tests for each, pair in directions.items()}
+
+    def evaluate(name: str, system: Mapping[Direction, Path | None]) -> Path:
+        job = Evaluate(
+            systems=dict(system),
+            dev={direction: dev[direction] for direction in system},
+            tests={direction: tests[direction] for direction in system},
+            decoding=config.decoding if any(system.values()) else None,
+            out=layout.TRANSLATIONS / name,
+        )
+        return graph.add(f"evaluate-{name}", job).out
+
+    for name, system in outside.items():
+        if scored := {each: system[each] for each in directions if each in system}:
+            graph.systems[name] = scored
+    systems = {"copy": evaluate("copy", dict.fromkeys(directions))}
+    systems |= {name: evaluate(name, system) for name, system in graph.systems.items()}
+    translations = Translations(systems=systems, dev=dev, tests=tests)
+
+    significance = Significance(
+        translations=translations,
+        yardsticks=["baseline", "control"] if config.control.enabled else ["baseline"],
+        previous=_previous_steps(config),
+        previous_by_choice=_first_after_selection(graph, config),
+    )
+    graph.add("significance", significance)
+    graph.add(
+        "off-target",
+        OffTarget(translations=translations, text=data.all_text, seed=config.data.seed),
+    )
+    reported = graph.records_of(Prepare, Select, roles=[Role.TRAINING, Role.SCORING])
+    report = Report(
+        records=[record for record in reported if record != data.report],
+        data_report=data.report,
+        translations=translations,
+        primary=list(primary),
+        others=[direction for direction in directions if direction not in primary],
+        is_demonstration=bool(graph.records_of(Generate)),
+        out=Reports(
+            scores=layout.SCORES, summary=layout.SUMMARY, curves=layout.CURVES, page=layout.PAGE
+        ),
+    )
+    graph.add("report", report)
+
+
+def _previous_steps(config: Config) -> dict[str, str]:
+    """What each step of the recipe sets out to improve on."""
+    plainest = "mt" if "mt" in config.objectives else "baseline"
+    own_teacher = config.last_teacher if config.objectives else "baseline"
+    return {
+        "baseline": "copy",
+        "control": "baseline",
+        **{name: "baseline" if name == "mt" else plainest for name in config.objectives},
+        **{teacher_name(number): teacher_name(number - 1) for number in range(2, config.bt_rounds)},
+        "student": config.distillation.teacher or own_teacher,
+        "combination": "student",
+        "final": "combination" if config.combination.enabled else "student",
+    }
+
+
+def _first_after_selection(graph: Graph, config: Config) -> dict[str, Path]:
+    """Its previous step is whichever objective wins, which only that stage's record will say."""
+    if not config.objectives:
+        return {}
+    name = teacher_name(1) if config.bt_rounds > 1 else config.last_teacher
+    return {name: graph.stages["select-teacher"].record}

@@ -1,0 +1,92 @@
+"""The first stage of every run: validates, then writes down every other stage's job."""
+
+import json
+import shutil
+from collections.abc import Mapping
+from importlib.util import find_spec
+from pathlib import Path
+
+from teachback.config.schema import Config
+from teachback.errors import UserError
+from teachback.events import Events
+from teachback.fairseq import installation
+from teachback.files import write_if_changed
+from teachback.pipeline import layout
+from teachback.pipeline.dvc.dvc_yaml import render_dvc_yaml
+from teachback.pipeline.dvc.lock import Lock
+from teachback.pipeline.fingerprint import CodeHashes, fingerprint
+from teachback.pipeline.graph import Graph
+from teachback.pipeline.workspace.kept import read_kept
+from teachback.pipeline.workspace.machine import Machine, workspace_lock
+from teachback.pipeline.workspace.origins import take_inventory
+from teachback.stages.record import JobSpec
+
+_NO_POLYGLOT = (
+    "language_id names polyglot, which is not installed; install teachback with its [polyglot] "
+    "extra, or name cld2, the engine inside it"
+)
+_NO_TRANSFORMERS = "`pretrained` needs transformers; install teachback with its [pretrained] extra"
+
+
+def check(config: Config, graph: Graph, events: Events, lock: Lock) -> None:
+    if layout.DVC_YAML.read_text(encoding="utf-8") != render_dvc_yaml(graph):
+        plan = " ".join(["teachback plan", *graph.trial.flags])
+        raise UserError(
+            f"{layout.DVC_YAML} is out of date: params.yaml now gives other stages. "
+            f"Refresh it with `{plan}`, or use `teachback run`, which does"
+        )
+    require_no_blockers(config, graph)
+    write_jobs(config, graph, events, lock)
+
+
+def require_no_blockers(config: Config, graph: Graph) -> None:
+    if found := blockers(config, graph):
+        raise UserError("the run cannot start:" + "".join(f"\n  {each}" for each in found))
+
+
+def blockers(config: Config, graph: Graph) -> list[str]:
+    is_missing = {
+        _NO_POLYGLOT: "polyglot" in config.identifiers.values() and not find_spec("polyglot"),
+        installation.NOT_INSTALLED: config.engine == "fairseq" and not installation.is_installed(),
+        _NO_TRANSFORMERS: config.pretrained and not find_spec("transformers"),
+    }
+    return graph.blockers + [message for message in is_missing if is_missing[message]]
+
+
+def write_jobs(
+    config: Config,
+    graph: Graph,
+    events: Events,
+    lock: Lock | None = None,
+    kept: Mapping[str, str] | None = None,
+) -> dict[str, JobSpec]:
+    for note in graph.notes:
+        events.note(note)
+    with workspace_lock():
+        shutil.rmtree(layout.SCRATCH, ignore_errors=True)  # what killed stages left
+        lock, code = lock or Lock(), CodeHashes()
+        inventory = take_inventory(graph, lock, events)
+        machine = Machine(
+            runtime=config.runtime.for_each_stage(),
+            tracking=config.tracking,
+            origins=inventory.origins,
+            locked=_absent_frozen(graph, lock),
+            trial=graph.trial,
+        )
+        write_if_changed(layout.MACHINE, machine.model_dump_json())
+        specs = {x: code.job_spec(graph.stages[x], inventory.hashes.get(x)) for x in graph.stages}
+        jobs = {name: spec.model_dump() for name, spec in specs.items()}
+        kept = read_kept() if kept is None else kept
+        fingerprints = {x: kept.get(own := fingerprint(specs[x]), own) for x in specs}
+        write_if_changed(layout.JOBS, json.dumps(jobs, indent=1) + "\n")
+        write_if_changed(layout.FINGERPRINTS, json.dumps(fingerprints, indent=1) + "\n")
+    return specs
+
+
+def _absent_frozen(graph: Graph, lock: Lock) -> dict[Path, str]:
+    return {
+        output: md5
+        for name, stage in graph.stages.items()
+        for output in stage.job.frozen_outputs
+        if not output.exists() and (md5 := lock.md5(name, output))
+    }

@@ -1,0 +1,102 @@
+"""How long some stages will take on this machine."""
+
+import heapq
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from teachback.config.models import Decoding
+from teachback.config.schema import Config
+from teachback.corpus.sources.amounts import Amount
+from teachback.pipeline.graph import Graph, longest_chain_first
+from teachback.pipeline.workspace.speeds import Speeds
+from teachback.pipeline.workspace.workload import Workload
+from teachback.stages.data.prepare import Prepare
+from teachback.stages.data.vocab import TrainVocabulary
+from teachback.stages.job import Job
+from teachback.stages.train.training_job import TrainingJob
+
+_SECONDS_TO_START = 2
+_SECONDS_TO_PREPARE_A_LINE = 1 / 15_000
+_CHARACTERS_A_TOKEN = 4
+
+
+@dataclass(frozen=True)
+class Estimate:
+    seconds: float
+    left_out: list[str]  # work whose size cannot be known yet
+
+    def __str__(self) -> str:
+        minutes = max(1, round(self.seconds / 60))
+        if minutes >= 48 * 60:
+            return f"{minutes / (24 * 60):.0f} days"
+        hours, rest = divmod(round(minutes / 10) * 10, 60)
+        if minutes < 60:
+            return f"{minutes} min"
+        return f"{hours} h {rest} min" if rest else f"{hours} h"
+
+
+def estimate(config: Config, graph: Graph, pending: Collection[str]) -> Estimate:
+    """Every model is taken to use its whole budget."""
+    costs = _Costs(config, graph)
+    seconds = {name: costs.of(stage.job) for name, stage in graph.stages.items() if name in pending}
+    parents = {name: set(graph.parents(graph.stages[name])) & seconds.keys() for name in seconds}
+    unknown = {
+        "text that is still to be downloaded": costs.workload.lacks_downloads,
+        "decoding with outside models": costs.lacks_outside_models,
+    }
+    total = finishing_time(seconds, parents, config.runtime.stages_at_once)
+    return Estimate(total, [what for what, holds in unknown.items() if holds])
+
+
+def finishing_time(
+    seconds: Mapping[str, float], parents: Mapping[str, set[str]], at_once: int
+) -> float:
+    """Plays the run through. Each stage is listed after its parents."""
+    waiting, done, now = longest_chain_first(seconds, parents), set[str](), 0.0
+    running: list[tuple[float, str]] = []
+    while waiting or running:
+        for name in [each for each in waiting if parents[each] <= done][: at_once - len(running)]:
+            waiting.remove(name)
+            heapq.heappush(running, (now + seconds[name], name))
+        now, ended = heapq.heappop(running)
+        done.add(ended)
+    return now
+
+
+class _Costs:
+    """In seconds."""
+
+    def __init__(self, config: Config, graph: Graph) -> None:
+        self._config, self._graph, self._speeds = config, graph, Speeds(config.runtime)
+        self.workload = Workload(graph)
+        self.lacks_outside_models = False
+
+    def of(self, job: Job) -> float:
+        return _SECONDS_TO_START + sum(self._parts(job))
+
+    def _parts(self, job: Job) -> Iterator[float]:
+        if isinstance(job, TrainingJob):
+            shape, training = job.architecture, job.training
+            rate = self._speeds.seconds_an_update(shape, self._pieces(job), training)
+            yield training.updates * rate
+        if isinstance(job, Prepare):
+            yield self.workload.of(job.out).lines * _SECONDS_TO_PREPARE_A_LINE
+        for each in job.translates:
+            amount = self.workload.of(each.text).at_most(each.max_lines) * each.share
+            yield self._decoding(each.system, amount, each.decoding)
+
+    def _decoding(self, system: Path, amount: Amount, decoding: Decoding) -> float:
+        job = self._graph.producer(system).job
+        seconds = sum(self._decoding(member, amount, decoding) for member in job.members)
+        if isinstance(job, TrainingJob):
+            rate = self._speeds.seconds_a_token(job.architecture, self._pieces(job), decoding)
+            return seconds + amount.characters / _CHARACTERS_A_TOKEN * rate
+        self.lacks_outside_models |= not job.members
+        return seconds
+
+    def _pieces(self, job: TrainingJob) -> int:
+        vocabulary = self._graph.producer(job.vocabulary).job
+        if isinstance(vocabulary, TrainVocabulary):
+            return vocabulary.size
+        return self._config.vocabulary.pair_size  # a guess at a frozen one's

@@ -1,0 +1,71 @@
+"""Creates a workspace, and keeps its generated files up to date."""
+
+import shutil
+import subprocess
+import sys
+from importlib.resources import files
+from pathlib import Path
+
+from teachback.config.loading import PARAMS
+from teachback.errors import UserError
+from teachback.files import write_if_changed
+from teachback.pipeline import layout
+from teachback.pipeline.dvc.dvc_yaml import GENERATED, render_dvc_yaml
+from teachback.pipeline.graph import Graph
+
+_DVC_CONFIG = """\
+[core]
+    analytics = false
+    check_update = false
+{no_git}[cache]
+    type = "reflink,hardlink,copy"
+"""
+_NOT_FOR_DVC = [
+    f"/{layout.LOCAL}/",
+    "/.venv/",
+    f"/{layout.MLFLOW_DATABASE}*",
+    f"/{layout.MLFLOW_ARTIFACTS}/",
+]
+_IGNORED = {
+    ".gitignore": [f"/{layout.OUTPUTS}/", f"/{layout.REPORTS}/", "/dvc_plots/", *_NOT_FOR_DVC],
+    ".dvcignore": _NOT_FOR_DVC,
+    ".dvc/.gitignore": ["/config.local", "/tmp", "/cache"],
+}
+
+
+def create_workspace(folder: Path, params: str, graph: Graph) -> None:
+    """Adds to a folder that exists, and replaces nothing in it."""
+    for path in (PARAMS, layout.DVC_YAML, layout.OUTPUTS, layout.REPORTS):
+        if (folder / path).exists():
+            raise UserError(f"{folder / path} already exists; choose another folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    has_git = bool(shutil.which("git"))
+    if has_git and not (folder / ".git").exists():  # DVC wants to be at the root of a repository
+        subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
+    if not (dvc_config := folder / ".dvc" / "config").exists():
+        no_git = "" if has_git else "    no_scm = true\n"
+        write_if_changed(dvc_config, _DVC_CONFIG.format(no_git=no_git))
+    write_if_changed(folder / PARAMS, params)
+    write_generated_files(graph, folder)
+
+
+def write_generated_files(graph: Graph, folder: Path = Path()) -> None:
+    dvc_yaml = folder / layout.DVC_YAML
+    if not (folder / ".dvc").is_dir():
+        raise UserError("this folder has no .dvc; make a workspace with `teachback init DIR`")
+    if dvc_yaml.exists() and not dvc_yaml.read_bytes().startswith(GENERATED.encode()):
+        raise UserError(f"{dvc_yaml} was not written by teachback; move it out of the way")
+    for name, patterns in _IGNORED.items():
+        _add_lines(folder / name, patterns)
+    write_if_changed(dvc_yaml, render_dvc_yaml(graph))
+    launcher = (
+        files("teachback.pipeline.workspace").joinpath("stage.sh").read_text(encoding="utf-8")
+    )
+    write_if_changed(folder / layout.LAUNCHER, launcher)
+    write_if_changed(folder / layout.PYTHON, sys.executable + "\n")
+
+
+def _add_lines(path: Path, lines: list[str]) -> None:
+    present = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
+    if missing := [line for line in lines if line not in present]:
+        write_if_changed(path, "\n".join(present + missing) + "\n")

@@ -1,0 +1,148 @@
+"""Finds out what each of the user's sources holds today."""
+
+import glob
+import json
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+
+from teachback.config.loading import PARAMS
+from teachback.config.origin import LocalFile, Origin
+from teachback.config.sources import Location, ModelFolder, Parent, SystemFolder
+from teachback.errors import UserError
+from teachback.events import Events
+from teachback.files import file_digest, write_if_changed
+from teachback.pipeline import layout
+from teachback.pipeline.dvc.lock import Lock
+from teachback.pipeline.fingerprint import short_hash
+from teachback.pipeline.graph import Graph
+from teachback.translation.manifest import MANIFEST
+
+_OVERWRITTEN = (layout.OUTPUTS, layout.REPORTS)
+
+
+@dataclass(frozen=True)
+class Inventory:
+    origins: dict[Path, Origin]  # by the folder of their copies
+    # For each ingest stage: "<hash of its contents>-<hash of its paths>". This ends the stage's
+    # fingerprint, so dvc.lock knows both without naming a path.
+    hashes: dict[str, str]
+
+
+def take_inventory(graph: Graph, lock: Lock, events: Events) -> Inventory:
+    known, problems = _FileHashes(), list[str]()
+    inventory = Inventory({}, {})
+    for name, stage in graph.stages.items():
+        folders = [folder for folder in stage.job.outputs if folder in graph.sources]
+        origins = {folder: _find(graph.sources[folder], known, problems) for folder in folders}
+        if not origins:
+            continue
+        paths = short_hash([each.location.model_dump() for each in origins.values()])
+        hashes = f"{short_hash([_contents(each) for each in origins.values()])}-{paths}"
+        absent = [each.location.path for each in origins.values() if each.is_absent]
+        # With one side of two here, the lock's copy might be older than it.
+        if len(absent) == len(origins) and lock.fingerprint(name).endswith(f"-{paths}"):
+            hashes = lock.fingerprint(name).partition("-")[2]
+            events.note(f"{absent[0]} is absent; using the copy in dvc.lock (`dvc pull` gets it)")
+        else:
+            problems += [f"{path} does not exist; put it there, or correct it" for path in absent]
+        inventory.origins.update(origins)
+        inventory.hashes[name] = hashes
+    known.save()
+    if problems:
+        listed = "".join(f"\n  {problem}" for problem in dict.fromkeys(problems))
+        raise UserError(f"{PARAMS} names sources that cannot be used:{listed}")
+    return inventory
+
+
+def _find(location: Location, known: "_FileHashes", problems: list[str]) -> Origin:
+    if isinstance(location, Parent):
+        files = _files_under(parent_folder(location))
+    elif isinstance(location, SystemFolder):
+        files = _system_files(location)
+    elif isinstance(location, ModelFolder):
+        files = _model_files(location)
+    elif location.is_url:
+        return Origin(location=location, files={})
+    else:
+        files = _matching_files(Path(location.path).expanduser())
+    for path in files.values():
+        if any(path.resolve().is_relative_to(ours.resolve()) for ours in _OVERWRITTEN):
+            problems.append(f"{path} is in a folder that runs overwrite; move it elsewhere")
+        elif not path.is_file():
+            problems.append(f"{path} is not a file; name one, or use a glob such as {path}/*.txt")
+    if len(files) > 1 and location.checksums:
+        problems.append(f"{location.path} matches several files, which cannot share a checksum")
+    found = {name: LocalFile(path=path, md5=known.md5(path)) for name, path in files.items()}
+    return Origin(location=location, files=found)
+
+
+def _system_files(location: SystemFolder) -> dict[str, Path]:
+    folder = Path(location.path).expanduser()
+    if location.is_url or (folder.exists() and not (folder / MANIFEST).is_file()):
+        raise UserError(
+            f"{PARAMS}: imported: {location.path} is not a system's folder; "
+            "`teachback import` makes one from a checkpoint"
+        )
+    return _files_under(folder)
+
+
+def _model_files(location: ModelFolder) -> dict[str, Path]:
+    """Not its subfolders, which hold checkpoints and other formats."""
+    folder = Path(location.path).expanduser()
+    if folder.exists() and not (folder / "config.json").is_file():
+        raise UserError(
+            f"{PARAMS}: pretrained: {location.path} has no config.json; "
+            "give the folder that `save_pretrained` wrote"
+        )
+    return {path.name: path for path in sorted(folder.glob("[!.]*")) if path.is_file()}
+
+
+def parent_folder(parent: Parent) -> Path:
+    return layout.PARENTS / short_hash([type(parent).__name__, parent.path])
+
+
+def _files_under(folder: Path) -> dict[str, Path]:
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path for path in files}
+
+
+def _matching_files(pattern: Path) -> dict[str, Path]:
+    """By the name for each one's copy. A file that is really called a[1].txt is no pattern."""
+    if pattern.exists():
+        return {pattern.name.lstrip("."): pattern}
+    root = Path(*takewhile(lambda part: not glob.has_magic(part), pattern.parts))
+    paths = map(Path, sorted(glob.glob(str(pattern), recursive=True)))  # noqa: PTH207
+    return {
+        path.relative_to(root).as_posix().replace("../", "_/"): path
+        for path in paths
+        if path.is_file()
+    }
+
+
+def _contents(origin: Origin) -> object:
+    if origin.location.is_url:
+        return origin.location.model_dump()
+    return {name: file.md5 for name, file in origin.files.items()}
+
+
+class _FileHashes:
+    """Remembers hashes by file status, so that gigabytes are not read again on every run."""
+
+    def __init__(self) -> None:
+        self._used: dict[str, str] = {}
+        try:
+            self._known: dict[str, str] = json.loads(layout.HASHES.read_bytes())
+        except (OSError, ValueError):
+            self._known = {}
+
+    def md5(self, path: Path) -> str:
+        if not path.is_file():
+            return ""
+        status = path.stat()
+        key = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {path}"
+        self._used[key] = self._known.get(key) or file_digest(path, "md5")
+        return self._used[key]
+
+    def save(self) -> None:
+        write_if_changed(layout.HASHES, json.dumps(self._used))

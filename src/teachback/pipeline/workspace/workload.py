@@ -1,0 +1,55 @@
+"""How much text each corpus of a graph will hold, before any of it has been read."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from teachback.corpus.sources.amounts import Amount, amount_in
+from teachback.corpus.sources.raw_text import RawFiles, RawSource
+from teachback.pipeline.graph import Graph
+from teachback.pipeline.workspace.machine import read_machine
+from teachback.stages.data.generate import Generate
+from teachback.stages.data.held_out import HoldOut
+from teachback.stages.data.prepare import Prepare
+from teachback.stages.data.split import Split
+
+_PHRASE_CHARACTERS = 35
+
+
+class Workload:
+    """Amounts are for one language."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph, self._origins = graph, read_machine().origins
+        self.lacks_downloads = False
+
+    def of(self, folder: Path) -> Amount:
+        """A prepared corpus, or any of a pair's held-out sets."""
+        job = self._graph.producer(folder).job
+        if isinstance(job, Prepare):
+            return self._in_sources(job.sources)
+        if not isinstance(job, HoldOut):  # made from other text, so about as much as that
+            return self.of(job.inputs[0])
+        if folder == job.out.tests:
+            given = self._in_sources(x.source for texts in job.tests.values() for x in texts)
+            return given if "test" in job.tests else given + self._drawn(job)
+        dev = self._in_sources(job.dev) if job.dev else self._drawn(job)
+        return dev if folder == job.out.dev else dev * job.kept_out_share
+
+    def _drawn(self, job: HoldOut) -> Amount:
+        assert job.split
+        split = self._graph.producer(job.split).job
+        assert isinstance(split, Split)
+        return (self._in_sources(split.train) * 0.1).at_most(split.lines)
+
+    def _in_sources(self, sources: Iterable[RawSource]) -> Amount:
+        shares = (self._in(x) * (1 / len(each.languages)) for each in sources for x in each.files)
+        return sum(shares, Amount())
+
+    def _in(self, files: RawFiles) -> Amount:
+        if isinstance(job := self._graph.producer(files.folder).job, Generate):
+            return Amount(job.lines, job.lines * _PHRASE_CHARACTERS)
+        origin = self._origins.get(files.folder)
+        paths = [each.path for each in origin.files.values()] if origin else []
+        if not (paths := paths or files.paths()):
+            self.lacks_downloads = True
+        return amount_in(paths, len(files.languages))

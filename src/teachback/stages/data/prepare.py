@@ -1,0 +1,61 @@
+"""Reads, normalises, filters and deduplicates a pair's bitext or a language's own text."""
+
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+from teachback.config.data import Filters
+from teachback.corpus.filters import rules
+from teachback.corpus.filters.cleaning import Account, Cleaner, SourceCounts
+from teachback.corpus.filters.drop_limits import check_drop_limits
+from teachback.corpus.filters.funnel import Counts, Filter, Funnel
+from teachback.corpus.folder import Row, read_lines, write_rows
+from teachback.corpus.language_id.chosen import LanguageFilter
+from teachback.corpus.sources.raw_text import RawSource
+from teachback.errors import UserError
+from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
+
+
+class Prepared(Counts, Result, frozen=True):
+    not_metrics = ("sources",)
+
+    sources: dict[str, SourceCounts]
+
+
+class Prepare(Job):
+    kind = Kind("prepare", Role.DATA, version=1)
+
+    languages: list[str]
+    sources: Input[list[RawSource]]
+    held_out: Input[list[Path]]
+    filters: Filters
+    language_filter: Input[LanguageFilter | None]
+    out: Output[Path]
+
+    def run(self, context: Context) -> Prepared:
+        accounts = {source.name: Account() for source in self.sources}
+        write_rows(self.out, self.languages, self._rows(accounts, context))
+        total = sum(accounts.values(), Funnel())
+        if not total.kept:
+            raise UserError(
+                f"{self.sources[0].name}: {total}; check its sides, or loosen `filters`"
+            )
+        sources = {name: each.counts() for name, each in accounts.items()}
+        return Prepared(**dict(total.counts()), sources=sources)
+
+    def _filters(self) -> list[Filter]:
+        keys = chain.from_iterable(map(read_lines, self.held_out))
+        return [
+            *rules.training_filters(self.filters, self.languages, keys),
+            *(self.language_filter.filters(self.languages) if self.language_filter else []),
+        ]
+
+    def _rows(self, accounts: dict[str, Account], context: Context) -> Iterator[Row]:
+        cleaner = Cleaner(self._filters, context.runtime.cores)
+        for source in self.sources:
+            account = accounts[source.name]
+            with context.events.progress(0, "segments") as advance:
+                read = source.read(context.scratch, context.events.note)
+                yield from cleaner.clean(read, account, advance)
+            context.events.note(f"{source.name}: {account}")
+            check_drop_limits(source.name, account, self.filters.max_dropped, context.events)

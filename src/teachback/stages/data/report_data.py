@@ -1,0 +1,96 @@
+"""Says what became of every source, and how much of each test set training all but contains."""
+
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from statistics import fmean
+
+from teachback.config.languages import Direction
+from teachback.corpus.filters.cleaning import SourceCounts
+from teachback.corpus.filters.near_copies import with_near_copies
+from teachback.corpus.folder import read_column
+from teachback.corpus.normalisation import normalise
+from teachback.corpus.scored_sets import read_test_sets
+from teachback.events import Advance
+from teachback.stages.data.held_out import HeldOutLines
+from teachback.stages.data.prepare import Prepared
+from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
+from teachback.stages.record import read_record
+
+
+class NearCopies(Result, frozen=True):
+    near_copies: dict[str, dict[str, float]]  # shares of lines, by test set and direction
+
+
+class ReportData(Job):
+    kind = Kind("report_data", Role.SCORING, version=1)
+
+    preparations: Input[list[Path]]  # records
+    identifiers: Input[list[Path]]  # records
+    tests: Input[dict[Direction, Path]]
+    training_text: Input[dict[str, list[Path]]]
+    out: Output[Path]
+
+    def run(self, context: Context) -> NearCopies:
+        with context.events.progress(len(self.training_text), "languages") as advance:
+            shares = self._near_copy_shares(advance)
+        sections = [
+            "\n".join(_source_lines(name, counts))
+            for record in map(read_record, self.preparations)
+            if isinstance(record.result, Prepared | HeldOutLines)
+            for name, counts in record.result.sources.items()
+        ]
+        for record in map(read_record, self.identifiers):
+            sections.append(_section("Language identifiers", record.notes))
+        overlap = [
+            f"{name} {direction}: {share:.1%}"
+            for name, by_direction in shares.items()
+            for direction, share in by_direction.items()
+        ]
+        sections.append(_section("Test lines with a near copy in the training text", overlap))
+        self.out.write_text("\n\n".join(sections) + "\n", encoding="utf-8")
+        context.events.note(f"counts and dropped examples are in {self.out}")
+        return NearCopies(near_copies=shares)
+
+    def caveats(self, result: NearCopies) -> list[str]:
+        return [
+            f"{test_set} lines with a near copy in training: "
+            + ", ".join(f"{direction} {share:.0%}" for direction, share in shares.items())
+            for test_set, shares in result.near_copies.items()
+        ]
+
+    def _near_copy_shares(self, advance: Advance) -> dict[str, dict[str, float]]:
+        """A line counts if its source or its first reference has one."""
+        sides = {
+            (name, direction): {
+                direction.source: list(map(normalise, text.sources)),
+                direction.target: list(map(normalise, text.references[0])),
+            }
+            for direction, folder in self.tests.items()
+            for name, text in read_test_sets(folder, direction)
+        }
+        copied = {}
+        for language, folders in self.training_text.items():
+            copied[language] = with_near_copies(
+                (line for each in sides.values() for line in each.get(language, [])),
+                chain.from_iterable(read_column(folder, language) for folder in folders),
+            )
+            advance(1)
+        shares: dict[str, dict[str, float]] = {}
+        for (name, direction), lines in sides.items():
+            found = [[line in copied[language] for line in lines[language]] for language in lines]
+            shares.setdefault(name, {})[str(direction)] = fmean(map(any, zip(*found, strict=True)))
+        return shares
+
+
+def _section(title: str, lines: list[str]) -> str:
+    return "\n  ".join([title, *lines])
+
+
+def _source_lines(name: str, counts: SourceCounts) -> Iterator[str]:
+    yield f"{name}: kept {counts.kept:,} of {counts.read:,}"
+    for reason, count in counts.dropped.items():
+        yield f"  {count:,} {reason}"
+        yield from (
+            f"    {x.place}: {' | '.join(x.text)}".rstrip() for x in counts.examples[reason]
+        )

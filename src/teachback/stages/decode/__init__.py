@@ -1,0 +1,1 @@
+"""The stages that translate, to make text or to choose a system."""

@@ -1,0 +1,94 @@
+"""Translates one shard of a corpus: back-translation, distillation and hypotheses alike."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from pathlib import Path
+
+from teachback.config.languages import Direction
+from teachback.config.models import Decoding
+from teachback.corpus.folder import (
+    INPUT,
+    OUTPUT,
+    REFERENCE,
+    Row,
+    count_rows,
+    read_lines,
+    read_rows,
+    write_lines,
+    write_rows,
+)
+from teachback.corpus.parallel import map_in_order
+from teachback.corpus.sampling import batched, sample, sample_size, shard_range
+from teachback.events import Advance
+from teachback.files import replacing
+from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role, Translating
+from teachback.translation.translator import Translator, load_system
+
+_LINES_SORTED_TOGETHER = 2000
+_AT_ONCE = 3
+
+
+class Decoded(Result, frozen=True):
+    lines: int
+    available: int
+
+
+class Decode(Job):
+    """Writes untagged, unfiltered, line-aligned text: `output`, `input` and any `reference`."""
+
+    kind = Kind("decode", Role.DECODING, version=1)
+    resumes = True
+
+    system: Input[Path]
+    direction: Direction
+    text: Input[Path]
+    has_references: bool
+    max_lines: int | None
+    seed: int
+    shard: int
+    shards: int
+    decoding: Decoding
+    out: Output[Path]
+
+    def run(self, context: Context) -> Decoded:
+        width = 2 if self.has_references else 1
+        total = count_rows(self.text, self.direction.source)
+        every_row = read_rows(self.text, self.direction.languages[:width])
+        lines = shard_range(sample_size(total, self.max_lines), self.shard, self.shards)
+        rows = islice(sample(every_row, total, self.max_lines, self.seed), lines.start, lines.stop)
+
+        translator = load_system(self.system, self.decoding, context.runtime)
+        with context.events.progress(len(lines), "lines") as advance:
+            translated = self._translated(rows, translator, context.resume, advance)
+            written = write_rows(self.out, [OUTPUT, *(INPUT, REFERENCE)[:width]], translated)
+        return Decoded(lines=written, available=total)
+
+    @property
+    def translates(self) -> list[Translating]:
+        return [Translating(self.system, self.text, self.decoding, self.max_lines, 1 / self.shards)]
+
+    def summary(self, result: Decoded) -> str:
+        return f"translated {result.lines:,} lines"
+
+    def _translated(
+        self, rows: Iterable[Row], translator: Translator, resume: Path, advance: Advance
+    ) -> Iterator[Row]:
+        """Each batch is saved as it ends, and a later attempt reads it back."""
+
+        def translate(numbered: tuple[int, list[Row]]) -> list[Row]:
+            number, batch = numbered
+            if not (saved := resume / f"{number}.txt").exists():
+                outputs = translator.translate([row[0] for row in batch], self.direction)
+                with replacing(saved) as partial:
+                    write_lines(partial, outputs)
+            return [(output, *row) for output, row in zip(read_lines(saved), batch, strict=True)]
+
+        # Several at once, so that no device waits while a batch ends or the next is encoded.
+        pool, batches = ThreadPoolExecutor(_AT_ONCE), batched(rows, _LINES_SORTED_TOGETHER)
+        try:
+            for batch in map_in_order(pool, translate, enumerate(batches), ahead=_AT_ONCE - 1):
+                yield from batch
+                advance(len(batch))
+        finally:
+            pool.shutdown(wait=False)  # Ctrl-C should not wait for them

@@ -1,0 +1,75 @@
+"""Picks the system that does best on dev: the teacher, a student's KD ratio, or `final`."""
+
+from itertools import product
+from pathlib import Path
+from statistics import fmean
+
+from pydantic import Field
+
+from teachback.config.languages import Direction
+from teachback.config.models import Decoding
+from teachback.config.steps import Metric
+from teachback.corpus.folder import read_column
+from teachback.evaluation.metrics import score
+from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role, Translating
+from teachback.translation.manifest import copy_system
+from teachback.translation.translator import load_system
+
+
+class Selected(Result, frozen=True):
+    in_lineage = ("winner",)
+    not_metrics = ("scores",)
+
+    winner: str
+    means: dict[str, float]
+    scores: dict[str, dict[str, float]]  # by candidate, then by direction
+
+
+class Select(Job):
+    """The output is the winner, byte for byte, so a changed loser reruns nothing after it."""
+
+    kind = Kind("select", Role.DECODING, version=1)
+
+    candidates: Input[dict[str, Path]]  # the earlier wins a tie
+    margins: dict[str, float] = Field(default_factory=dict)  # what a candidate must win by
+    dev: Input[dict[Direction, Path]]
+    metric: Metric
+    decoding: Decoding
+    out: Output[Path]
+
+    def run(self, context: Context) -> Selected:
+        scores = {}
+        with context.events.progress(len(self.candidates), "systems") as advance:
+            for name, system in self.candidates.items():
+                scores[name] = self._score(system, context)
+                advance(1)
+        means = {name: fmean(by_direction.values()) for name, by_direction in scores.items()}
+        winner = max(means, key=lambda name: means[name] - self.margins.get(name, 0))
+        copy_system(self.candidates[winner], self.out)
+        result = Selected(winner=winner, means=means, scores=scores)
+        context.events.note(self.summary(result))
+        return result
+
+    @property
+    def translates(self) -> list[Translating]:
+        pairs = product(self.candidates.values(), self.dev.values())
+        return [Translating(system, dev, self.decoding) for system, dev in pairs]
+
+    @property
+    def members(self) -> list[Path]:
+        """Until it has chosen, the first stands in for the winner."""
+        return list(self.candidates.values())[:1]
+
+    def summary(self, result: Selected) -> str:
+        standings = ", ".join(f"{name} {mean:.1f}" for name, mean in result.means.items())
+        return f"chose {result.winner} (dev {self.metric}: {standings})"
+
+    def _score(self, system: Path, context: Context) -> dict[str, float]:
+        translator = load_system(system, self.decoding, context.runtime)
+        scores = {}
+        for direction, folder in self.dev.items():
+            sources, references = (list(read_column(folder, each)) for each in direction.languages)
+            hypotheses = translator.translate(sources, direction)
+            found = score(hypotheses, references, direction.target, names=[self.metric])
+            scores[str(direction)] = found[self.metric]
+        return scores

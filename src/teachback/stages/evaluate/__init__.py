@@ -1,0 +1,1 @@
+"""The stages that score systems and report."""

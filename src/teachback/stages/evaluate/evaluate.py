@@ -1,0 +1,66 @@
+"""Translates dev and the test sets with one system, and scores them. No model depends on it."""
+
+from pathlib import Path
+
+from teachback.config.languages import Direction
+from teachback.config.models import Decoding
+from teachback.corpus.folder import column_file, write_lines
+from teachback.corpus.scored_sets import read_dev_and_tests
+from teachback.evaluation.metrics import Scores, score
+from teachback.evaluation.tables import AllScores
+from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role, Translating
+from teachback.translation.translator import load_system
+
+
+class Evaluated(Result, frozen=True):
+    not_metrics = ("scores",)
+
+    scores: dict[str, dict[str, Scores]]  # by set, then by direction
+
+
+class Evaluate(Job):
+    kind = Kind("evaluate", Role.SCORING, version=1)
+
+    systems: Input[dict[Direction, Path | None]]  # None leaves the source as it is
+    dev: Input[dict[Direction, Path]]
+    tests: Input[dict[Direction, Path]]
+    decoding: Decoding | None
+    out: Output[Path]
+
+    def run(self, context: Context) -> Evaluated:
+        scores: dict[str, dict[str, Scores]] = {}
+        with context.events.progress(len(self.systems), "directions") as advance:
+            for direction, system in self.systems.items():
+                translator = None
+                if system and self.decoding:
+                    translator = load_system(system, self.decoding, context.runtime)
+                sets = read_dev_and_tests(self.dev[direction], self.tests[direction], direction)
+                for name, text in sets.items():
+                    lines = (
+                        translator.translate(text.sources, direction)
+                        if translator
+                        else text.sources
+                    )
+                    write_lines(column_file(self.out / name, str(direction)), lines)
+                    first, *further = text.references
+                    found = score(lines, first, direction.target, further)
+                    scores.setdefault(name, {})[str(direction)] = found
+                advance(1)
+        return Evaluated(scores=scores)
+
+    @property
+    def system(self) -> str:
+        """Its row in the tables."""
+        return self.out.name
+
+    @property
+    def translates(self) -> list[Translating]:
+        return [
+            Translating(system, text[direction], self.decoding)
+            for direction, system in self.systems.items()
+            for text in (self.dev, self.tests)
+            if system and self.decoding
+        ]
+
+    def scores(self, result: Evaluated) -> AllScores:
+        return {name: {self.system: row} for name, row in result.scores.items()}

@@ -1,0 +1,134 @@
+"""Gathers the scores, the choices and the training curves."""
+
+import csv
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from teachback.config.base import Settings
+from teachback.config.languages import Direction
+from teachback.corpus.filters.funnel import Counts
+from teachback.corpus.scored_sets import DEV, MAIN_TEST_SET
+from teachback.evaluation.control import control_caveats, control_table
+from teachback.evaluation.metrics import COLUMNS, METRICS
+from teachback.evaluation.report.charts import line_chart
+from teachback.evaluation.report.page import Page
+from teachback.evaluation.report.sections import (
+    Columns,
+    dev_samples,
+    gains,
+    loss_chart,
+    score_tables,
+)
+from teachback.evaluation.tables import AllScores, score_table, signatures
+from teachback.evaluation.translations import Translations
+from teachback.stages.data.prepare import Prepared
+from teachback.stages.decode.select import Selected
+from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
+from teachback.stages.record import Record, gather_scores, read_record, results
+from teachback.stages.train.student import kd_sweeps
+from teachback.stages.train.training_job import Trained, TrainingJob
+
+_ONLY_ON_THE_PAGE = "chrfpp"
+_DEMONSTRATION = (
+    "A demonstration on generated phrases: these scores are no evidence of translation quality."
+)
+
+
+class Reports(Settings):
+    scores: Path
+    summary: Path
+    curves: Path
+    page: Path
+
+
+class Report(Job):
+    kind = Kind("report", Role.SCORING, version=1)
+
+    records: Input[list[Path]]
+    data_report: Input[Path]  # a record too
+    translations: Input[Translations]
+    primary: list[Direction]
+    others: list[Direction]
+    is_demonstration: bool
+    out: Output[Reports]
+
+    def run(self, context: Context) -> Result:
+        records = list(map(read_record, self.records))
+        scores = gather_scores(records)
+        columns = list(map(str, self.primary)), list(map(str, self.others))
+        every = [read_record(self.data_report), *records]
+        caveats = [caveat for each in every for caveat in each.job.caveats(each.result)]
+        caveats += control_caveats(scores, columns[0])
+        if self.is_demonstration:
+            caveats.append(_DEMONSTRATION)
+        page = self._page(records, scores, columns, caveats)
+
+        summary = "\n\n".join([*_summary(page.choices, scores, columns), "\n".join(caveats)])
+        self.out.scores.write_text(json.dumps(scores, indent=1) + "\n", encoding="utf-8")
+        self.out.summary.write_text(summary + "\n", encoding="utf-8")
+        self.out.page.write_text(page.as_html(), encoding="utf-8")
+        self._write_curves(records)
+        context.events.note(f"wrote {self.out.page} and {self.out.summary}")
+        return Result()
+
+    def _page(
+        self, records: list[Record], scores: AllScores, columns: Columns, caveats: list[str]
+    ) -> Page:
+        tables = {x: score_tables(scores[x], columns) for x in sorted(scores, key=DEV.__eq__)}
+        main = MAIN_TEST_SET if MAIN_TEST_SET in scores else DEV
+        sweeps = list(kd_sweeps(records))
+        lines = {sweep.direction: sorted(sweep.dev_scores.items()) for sweep in sweeps}
+        sources = {k: v for _, x in results(records, Prepared) for k, v in x.sources.items()}
+        return Page(
+            caveats=caveats,
+            tables=tables,
+            gains_on=main,
+            gains=list(gains(scores[main], tables[main][METRICS["bleu"]])),
+            choices={
+                x.stage: x.job.summary(choice) or "" for x, choice in results(records, Selected)
+            },
+            sweeps=sweeps,
+            sweep_chart=line_chart(f"dev {METRICS[sweeps[0].metric]}", lines) if sweeps else None,
+            curves=[loss_chart(x.stage, model.curve) for x, model in results(records, Trained)],
+            funnels={
+                "Sources": sources,
+                "Machine translations, as filtered for training": _synthetic_text(records),
+            },
+            samples=dict(dev_samples(self.translations, columns[0])),
+            signatures=signatures(scores, METRICS),
+        )
+
+    def _write_curves(self, records: list[Record]) -> None:
+        self.out.curves.mkdir()
+        for record, model in results(records, Trained):
+            columns = list(dict.fromkeys(column for point in model.curve for column in point))
+            with (self.out.curves / f"{record.stage}.csv").open("w", newline="") as file:
+                writer = csv.DictWriter(file, columns, lineterminator="\n")
+                writer.writeheader()
+                writer.writerows(model.curve)
+
+
+def _synthetic_text(records: list[Record]) -> dict[str, Counts]:
+    found = {
+        title: model.data[stream]
+        for record, model in results(records, Trained)
+        if isinstance(record.job, TrainingJob)
+        for stream, title in record.job.synthetic_streams.items()
+    }
+    return dict(sorted(found.items()))
+
+
+def _summary(choices: Mapping[str, str], scores: AllScores, columns: Columns) -> Iterator[str]:
+    yield "\n".join(f"{stage}: {choice}" for stage, choice in choices.items())
+    for set_name, systems in scores.items():
+        for metric, label in COLUMNS.items():
+            table = score_table(systems, metric, *columns)
+            if table.rows and metric != _ONLY_ON_THE_PAGE:
+                yield table.as_text(f"{set_name} {label}")
+    if against_the_control := control_table(scores, columns[0]):
+        yield against_the_control
+    shown = {metric: label for metric, label in METRICS.items() if metric != _ONLY_ON_THE_PAGE}
+    yield "\n".join(
+        ["dev is the part of the dev set that no system trains on.", *signatures(scores, shown)]
+    )

@@ -1,0 +1,94 @@
+"""What the stages that train a model share."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from teachback.config.languages import Direction
+from teachback.config.models import Architecture, EngineName, Training
+from teachback.corpus.filters.funnel import Counts
+from teachback.files import file_digest
+from teachback.stages.job import Context, Input, Job, Output, Result
+from teachback.training.data.encoding import TrainingData
+from teachback.training.data.examples import Stream
+from teachback.training.data.mixture import Mixture
+from teachback.training.spec import Checkpoint, Outcome, TrainingContext, TrainingSpec
+from teachback.translation.manifest import ModelManifest, TrainedManifest
+
+
+class HashedCheckpoint(Checkpoint, frozen=True):
+    md5: str  # as DVC hashes it
+    kept: bool
+
+
+class Trained(Outcome, Result, frozen=True):
+    in_lineage = ("checkpoints",)
+    not_metrics = ("curve", "checkpoints", "dev_loss")
+
+    checkpoints: list[HashedCheckpoint]
+    data: dict[str, Counts]  # for each stream
+
+
+class TrainingJob(Job):
+    resumes = True
+
+    vocabulary: Input[Path]
+    architecture: Architecture
+    training: Training
+    engine: EngineName = "teachback"
+    start_from: Input[Path | None] = None
+    out: Output[Path]
+    out_checkpoints: Output[Path | None] = None
+
+    def data(self, context: Context) -> TrainingData:
+        limit = self.training.max_sentence_tokens
+        return TrainingData(self.vocabulary, limit, context.events, context.scratch)
+
+    @property
+    def synthetic_streams(self) -> dict[str, str]:
+        """Those that a machine translated, each with its title in the report."""
+        return {}
+
+    def summary(self, result: Trained) -> str:
+        return f"{result.parameters:,} parameters, {result.updates:,} updates"
+
+    def manifest(self, directions: Sequence[Direction]) -> ModelManifest:
+        return ModelManifest(
+            directions=list(directions),
+            architecture=self.architecture,
+            max_sentence_tokens=self.training.max_sentence_tokens,
+        )
+
+    def fit(
+        self,
+        data: TrainingData,
+        mixture: Mixture,
+        dev: Sequence[Stream],
+        manifest: TrainedManifest,
+        context: Context,
+    ) -> Trained:
+        from teachback.fairseq.engine import fairseq_engine
+        from teachback.training.engine import own_engine, train_system
+
+        outcome = train_system(
+            TrainingSpec(manifest, data.vocabulary, self.training, mixture, dev, self.start_from),
+            TrainingContext(context.runtime, context.scratch, context.resume, context.events),
+            self.out,
+            fairseq_engine if self.engine == "fairseq" else own_engine,
+        )
+        context.events.note(
+            f"dev loss {outcome.dev_loss:.3f} after {outcome.updates:,} updates"
+            + (" (stopped early)" if outcome.stopped_early else "")
+        )
+        counts = {name: funnel.counts() for name, funnel in data.funnels.items()}
+        checkpoints = [self._keep(each, context) for each in outcome.checkpoints]
+        return Trained.model_validate(dict(outcome, checkpoints=checkpoints, data=counts))
+
+    def _keep(self, checkpoint: Checkpoint, context: Context) -> HashedCheckpoint:
+        """One that is not kept is listed all the same."""
+        file = checkpoint.file(context.resume)
+        if self.out_checkpoints:
+            self.out_checkpoints.mkdir(exist_ok=True)
+            shutil.copyfile(file, checkpoint.file(self.out_checkpoints))
+        md5 = file_digest(file, "md5")
+        return HashedCheckpoint(**dict(checkpoint), md5=md5, kept=bool(self.out_checkpoints))

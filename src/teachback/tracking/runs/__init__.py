@@ -1,0 +1,1 @@
+"""MLflow's runs: of the pipeline, of its stages, and of each system's scores."""

@@ -1,0 +1,76 @@
+"""An MLflow run for each run of the pipeline: its settings, sources, lock and report."""
+
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from mlflow.entities import Run as MlflowRun
+
+from teachback.config.secrets import without_secrets
+from teachback.history.archive import RUN_FILES
+from teachback.history.run import Run
+from teachback.pipeline import layout
+from teachback.pipeline.dvc.objects import Objects
+from teachback.tracking import tags
+from teachback.tracking.project import Project
+from teachback.tracking.runs.entries import as_dataset, log_values, milliseconds
+
+
+def log_pipeline_run(project: Project, run: Run, objects: Objects, known: MlflowRun | None) -> str:
+    """Returns its id in MLflow."""
+    client, time = project.client, milliseconds(run.about.date)
+    own_tags = {
+        tags.KIND: tags.PIPELINE,
+        tags.JOBS: run.jobs_md5,
+        tags.RUN: run.id,
+        tags.VERSION: run.about.teachback,
+        tags.LABEL: run.title,
+    }
+    begun = [known.info.run_id] if known else _unclaimed(project, run.jobs_md5)
+    if begun:
+        run_id = begun[0]
+        for key, value in own_tags.items():
+            client.set_tag(run_id, key, value)
+    else:
+        run_id = client.create_run(project.experiment("runs"), time, own_tags).info.run_id
+    client.update_run(run_id, name=run.title)
+    if not (known and known.data.params):  # MLflow refuses to change one
+        log_values(client, run_id, run.settings)
+    raw = [
+        each
+        for step in run.steps.values()
+        for each in step.products
+        if each.path.is_relative_to(layout.RAW)
+    ]
+    client.log_inputs(run_id, [as_dataset(each, "input") for each in raw])
+
+    with TemporaryDirectory() as folder:
+        for name in RUN_FILES:
+            text = (layout.HISTORY / run.id / name).read_text(encoding="utf-8")
+            Path(folder, name).write_text(without_secrets(text), encoding="utf-8")
+        for each in run.steps["report"].products if "report" in run.steps else ():
+            if each.path != layout.CURVES and objects.has(each.md5):
+                objects.copy(each.md5, Path(folder, each.path))
+        client.log_artifacts(run_id, folder)
+    return str(run_id)
+
+
+def open_pipeline_run(project: Project, jobs_md5: str) -> str:
+    """For a run that has no id yet. Stages that start together end up with the same one."""
+    if found := _unclaimed(project, jobs_md5):
+        return found[0]
+    own_tags = {tags.KIND: tags.PIPELINE, tags.JOBS: jobs_md5}
+    name = f"{datetime.now():%Y-%m-%d %H:%M} unfinished"
+    own = project.client.create_run(project.experiment("runs"), None, own_tags, name).info.run_id
+    if (first := _unclaimed(project, jobs_md5)[0]) != own:
+        project.client.delete_run(own)
+    return first
+
+
+def _unclaimed(project: Project, jobs_md5: str) -> list[str]:
+    """Those that training began and `publish` has not matched with a run, oldest first."""
+    return [
+        run.info.run_id
+        for run in reversed(project.runs("runs", {tags.JOBS: jobs_md5}))
+        if tags.RUN not in run.data.tags and run.info.lifecycle_stage == "active"
+    ]

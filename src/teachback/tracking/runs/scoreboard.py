@@ -1,0 +1,93 @@
+"""Scores, laid out for MLflow's table of runs: a row for each system, and one for each KD ratio."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from teachback.corpus.scored_sets import MAIN_TEST_SET
+from teachback.evaluation.metrics import COLUMNS, FAULTS, Scores
+from teachback.history.run import Run
+from teachback.stages.record import Record, gather_scores
+from teachback.stages.train.student import kd_sweeps
+from teachback.tracking import tags
+from teachback.tracking.project import Experiment, Project
+from teachback.tracking.runs.entries import as_metrics, log_values, milliseconds
+
+AVERAGE = "avg"
+_AVERAGED = (*COLUMNS, *FAULTS)
+
+
+@dataclass(frozen=True)
+class _Row:
+    name: str
+    params: dict[str, Any]
+    metrics: dict[str, Any]
+
+
+def log_scores(project: Project, run: Run, records: Sequence[Record]) -> None:
+    primary = list(map(str, run.config.data.primary_directions))
+    _log_rows(project, "scores", run, _system_rows(records, primary))
+    _log_rows(project, "KD sweep", run, _sweep_rows(records, primary))
+
+
+def metric_name(metric: str, direction: str, set_name: str = MAIN_TEST_SET) -> str:
+    return f"{set_name}/{metric}/{direction}".removeprefix(f"{MAIN_TEST_SET}/")
+
+
+def _system_rows(records: Sequence[Record], primary: list[str]) -> Iterator[_Row]:
+    rows: dict[str, _Row] = {}
+    for set_name, systems in gather_scores(records).items():
+        for system, cells in systems.items():
+            row = rows.setdefault(system, _Row(system, {"system": system}, {}))
+            row.metrics.update(_metrics(cells, primary, set_name))
+            for direction, cell in cells.items():
+                for key in (key for key in cell if key.endswith("_signature")):
+                    row.params[metric_name(key, direction, set_name)] = cell[key]
+    yield from rows.values()
+
+
+def _sweep_rows(records: Sequence[Record], primary: list[str]) -> Iterator[_Row]:
+    by_ratio: dict[float, dict[str, Scores]] = defaultdict(dict)
+    sweeps = list(kd_sweeps(records))
+    for sweep in sweeps:
+        for ratio, score in sweep.dev_scores.items():
+            by_ratio[ratio][sweep.direction] = {sweep.metric: score}
+    for ratio, cells in by_ratio.items():
+        chosen = ", ".join(sweep.direction for sweep in sweeps if sweep.chosen == ratio)
+        params = {"kd_ratio": ratio, "chosen_for": chosen or "none"}
+        yield _Row(f"KD ratio {ratio:g}", params, _metrics(cells, primary, "dev"))
+
+
+def _metrics(cells: Mapping[str, Scores], primary: list[str], set_name: str) -> dict[str, Any]:
+    metrics = {
+        metric_name(key, direction, set_name): value
+        for direction, cell in cells.items()
+        for key, value in cell.items()
+    }
+    for key in _AVERAGED:
+        if all(key in cells.get(each, {}) for each in primary):
+            metrics[metric_name(key, AVERAGE, set_name)] = fmean(cells[x][key] for x in primary)
+    return metrics
+
+
+def _log_rows(project: Project, which: Experiment, run: Run, rows: Iterator[_Row]) -> None:
+    """Each has its run's settings too, so that MLflow's comparison shows what differed."""
+    client, time = project.client, milliseconds(run.about.date)
+    known = {each.data.tags[tags.KEY]: each for each in project.runs(which, {tags.RUN: run.id})}
+    labels = {tags.NOTE: run.title, tags.LABEL: run.title}
+    for row in rows:
+        own_tags = {tags.RUN: run.id, tags.KEY: row.name, **labels}
+        own = known.get(row.name) or client.create_run(
+            project.experiment(which), time, own_tags, row.name
+        )
+        if own.info.lifecycle_stage != "active":
+            continue
+        if own.info.status != "FINISHED":
+            params = row.params | {"variant": run.lock.trial.variant} | run.settings
+            log_values(client, own.info.run_id, params, as_metrics(row.metrics, time))
+            client.set_terminated(own.info.run_id, end_time=time)
+        if own.data.tags[tags.LABEL] != run.title:
+            for key, value in labels.items():
+                client.set_tag(own.info.run_id, key, value)

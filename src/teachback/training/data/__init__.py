@@ -1,0 +1,1 @@
+"""From text to batches: encoding, the tasks, and sampling."""

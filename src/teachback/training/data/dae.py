@@ -1,0 +1,97 @@
+"""Denoising auto-encoding: rebuild a sentence from a damaged copy, under its language's tag."""
+
+from dataclasses import dataclass
+from itertools import chain
+from typing import ClassVar
+
+from numpy.random import Generator
+
+from teachback.config.models import Noise
+from teachback.corpus.token_file import TokenFile
+from teachback.corpus.vocabulary import EOS, MASK, Tokens, Vocabulary
+from teachback.training.data.examples import Example
+from teachback.training.optim.schedules import value_at
+
+Words = list[Tokens]
+
+
+@dataclass(frozen=True)
+class Denoising:
+    task: ClassVar[str] = "dae"
+    language: str
+    text: TokenFile
+    vocabulary: Vocabulary
+    settings: Noise
+
+    @property
+    def name(self) -> str:
+        return f"{self.task}/{self.language}"
+
+    def __len__(self) -> int:
+        return len(self.text)
+
+    def example(self, index: int, rng: Generator, progress: float) -> Example:
+        tokens, noise = self.text[index], self.settings
+        words = self.vocabulary.words(tokens)
+        words = swap(words, value_at(noise.swap_rate, progress), noise.swap_distance, rng)
+        words = drop_or_blank(
+            words, value_at(noise.drop_rate, progress), value_at(noise.blank_rate, progress), rng
+        )
+        words = infill(words, value_at(noise.infill_rate, progress), noise.mean_span, rng)
+        tag = self.vocabulary.language_tag(self.language)
+        return Example(self.task, [tag, *chain.from_iterable(words), EOS], [*tokens, EOS])
+
+
+def swap(words: Words, rate: float, distance: int, rng: Generator) -> Words:
+    """`rate` of the words trade places, each with one at most `distance` away."""
+    words = list(words)
+    unmoved = list(range(len(words)))
+    for _ in range(_round_at_random(rate * len(words) / 2, rng)):
+        if len(unmoved) < 2:
+            break
+        first = unmoved.pop(int(rng.random() * len(unmoved)))
+        if near := [other for other in unmoved if abs(other - first) <= distance]:
+            second = near[int(rng.random() * len(near))]
+            unmoved.remove(second)
+            words[first], words[second] = words[second], words[first]
+    return words
+
+
+def drop_or_blank(words: Words, drop_rate: float, blank_rate: float, rng: Generator) -> Words:
+    """A dropped word leaves no trace. A blanked one leaves a mask."""
+    return [
+        [MASK] if draw < drop_rate + blank_rate else word
+        for word, draw in zip(words, rng.random(len(words)).tolist(), strict=True)
+        if draw >= drop_rate
+    ]
+
+
+def infill(words: Words, rate: float, mean_span: float, rng: Generator) -> Words:
+    """Hides `rate` of the words in spans of Poisson length, behind one mask a span.
+
+    The last span is cut to keep the rate. A span of length 0 inserts a mask.
+    """
+    to_hide = _round_at_random(rate * len(words), rng)
+    if not to_hide:
+        return words
+    gaps = len(words) - to_hide + 1  # around the words that stay; one span a gap, so none touch
+    spans: list[int] = []
+    while (left := to_hide - sum(spans)) > 0:
+        is_last_gap = len(spans) == gaps - 1
+        spans.append(left if is_last_gap else min(left, int(rng.poisson(mean_span))))
+    span_at = dict(zip(rng.permutation(gaps).tolist(), spans, strict=False))
+
+    noised: Words = []
+    position = 0
+    for gap in range(gaps):
+        if gap in span_at:
+            noised.append([MASK])
+            position += span_at[gap]
+        noised += words[position : position + 1]
+        position += 1
+    return noised
+
+
+def _round_at_random(amount: float, rng: Generator) -> int:
+    """Right on average, so that short sentences get their share of noise."""
+    return int(amount + rng.random())

@@ -1,0 +1,59 @@
+"""How often each stream is drawn: by task, then by direction or language, then by corpus."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from teachback.config.base import Ramp
+from teachback.training.data.examples import Stream
+from teachback.training.optim.schedules import value_at
+
+
+@dataclass(frozen=True)
+class Part:
+    """A stream, each of whose examples is drawn `upsampling` times as often as others beside it."""
+
+    stream: Stream
+    upsampling: float = 1.0
+
+
+# The parts of one direction or language.
+Group = Sequence[Part]
+
+
+@dataclass(frozen=True)
+class Task:
+    groups: Sequence[Group]
+    weight: Ramp = 1.0
+
+
+@dataclass(frozen=True)
+class Mixture:
+    tasks: Sequence[Task]
+    temperature: Ramp = 1.0
+
+    @classmethod
+    def of(cls, parts: Group) -> "Mixture":
+        return cls([Task([parts])])
+
+    @property
+    def streams(self) -> list[Stream]:
+        return [part.stream for task in self.tasks for group in task.groups for part in group]
+
+    def probabilities(self, progress: float) -> NDArray[np.float64]:
+        """The chance that the next example comes from each of `streams`."""
+        exponent = 1 / value_at(self.temperature, progress)
+        chances: list[float] = []
+        for task in self.tasks:
+            sizes = _shares([sum(len(part.stream) for part in group) for group in task.groups])
+            for group, share in zip(task.groups, _shares(sizes**exponent), strict=True):
+                within = _shares([len(part.stream) * part.upsampling for part in group])
+                chances.extend(value_at(task.weight, progress) * share * within)
+        return _shares(chances)
+
+
+def _shares(weights: Sequence[float] | NDArray[np.float64]) -> NDArray[np.float64]:
+    amounts = np.asarray(weights, dtype=np.float64)
+    return amounts / total if (total := float(amounts.sum())) else amounts

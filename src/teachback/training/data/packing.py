@@ -1,0 +1,95 @@
+"""Turns examples into tensors that hold no padding: sentences lie end to end."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from teachback.corpus.vocabulary import EOS, Tokens
+from teachback.training.data.examples import Example
+
+ROUND_TOKENS = 32
+
+
+@dataclass(frozen=True)
+class Packed:
+    tokens: Tensor  # [tokens]
+    positions: Tensor  # [tokens], within the sentence
+    lengths: NDArray[np.int64]  # [sentences]
+
+
+@dataclass(frozen=True)
+class Batch:
+    examples: Sequence[Example]
+    source: Packed
+    labels: Tensor  # [predictions]
+    # One or the other: the decoder's input, or the source tokens that the encoder predicts at.
+    previous: Packed | None
+    masked: Tensor | None
+
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        """Each example's longer side."""
+        return np.maximum(self.source.lengths, (self.previous or self.source).lengths)
+
+    def per_label(self, values: Sequence[float]) -> Tensor:
+        """Spreads one value per example over that example's labels."""
+        spread = np.repeat(values, [len(example.target) for example in self.examples])
+        return torch.from_numpy(spread).to(self.labels.device)
+
+
+def micro_batches(examples: Sequence[Example], max_tokens: int) -> Iterator[list[Example]]:
+    """Splits an update into passes that fit in memory, each of similar lengths and one kind."""
+    for is_masked in (False, True):
+        alike = [each for each in examples if (each.masked_positions is not None) == is_masked]
+        batch: list[Example] = []
+        tokens = 0
+        for example in sorted(alike, key=lambda each: -each.size):
+            if tokens >= max_tokens:
+                yield batch
+                batch, tokens = [], 0
+            batch.append(example)
+            tokens += example.size
+        if batch:
+            yield batch
+
+
+def filler_for(examples: Sequence[Example]) -> Example:
+    """One more, which brings the tokens of each side to a multiple of ROUND_TOKENS."""
+    source, target = (
+        [EOS] * (ROUND_TOKENS - sum(map(len, side)) % ROUND_TOKENS)
+        for side in ([each.source for each in examples], [each.target for each in examples])
+    )
+    is_masked = examples[0].masked_positions is not None
+    return Example(examples[0].task, source, target, [0] * len(target) if is_masked else None)
+
+
+def collate(examples: Sequence[Example], device: torch.device) -> Batch:
+    source = _pack([example.source for example in examples], device)
+    labels = _tensor(_flatten([example.target for example in examples]), device)
+    if examples[0].masked_positions is None:
+        previous = _pack([[EOS, *example.target[:-1]] for example in examples], device)
+        return Batch(examples, source, labels, previous, None)
+    masked, start = [], 0
+    for example in examples:
+        masked += [start + position for position in example.masked_positions or ()]
+        start += len(example.source)
+    return Batch(examples, source, labels, None, _tensor(np.array(masked), device))
+
+
+def _pack(sentences: Sequence[Tokens], device: torch.device) -> Packed:
+    lengths = np.fromiter(map(len, sentences), np.int64)
+    positions = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    return Packed(_tensor(_flatten(sentences), device), _tensor(positions, device), lengths)
+
+
+def _flatten(sentences: Sequence[Tokens]) -> NDArray[np.int64]:
+    return np.fromiter(chain.from_iterable(sentences), np.int64)
+
+
+def _tensor(values: NDArray[np.int64], device: torch.device) -> Tensor:
+    return torch.from_numpy(values).to(device, non_blocking=True)

@@ -1,0 +1,139 @@
+"""Attention over sentences that lie end to end, with its gradient written out.
+
+Sentences of like length form a block, and only a block is padded. Each tensor is gathered into
+its blocks once and gathered back once; autograd would also clear, split and join it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+Lengths = NDArray[np.int64]
+
+# The padding, in cells times width, that costs as much as starting another block.
+_COST_OF_A_BLOCK = {"cpu": 1 << 15, "cuda": 1 << 21}
+
+
+def block_starts(sizes: Lengths, width: int, device: torch.device) -> list[int]:
+    """Where to cut sentences into blocks. It works best if the longest come first."""
+    starts, longest = [0], int(sizes[0])
+    for sentence, size in enumerate(sizes.tolist()):
+        padding_saved = (len(sizes) - sentence) * (longest - size) * width
+        if padding_saved > _COST_OF_A_BLOCK[device.type] and 4 * size < 3 * longest:
+            starts.append(sentence)
+            longest = size
+    return starts
+
+
+class Blocks:
+    """Moves states between [tokens, width] and one [sentences * heads, length, depth] a block."""
+
+    def __init__(
+        self, lengths: Lengths, starts: Sequence[int], heads: int, device: torch.device
+    ) -> None:
+        first_tokens = np.cumsum(lengths) - lengths
+        places, self.is_padding = [], []
+        for start, end in zip(starts, [*starts[1:], len(lengths)], strict=True):
+            columns = np.arange(lengths[start:end].max())
+            tokens = first_tokens[start:end, None, None] + columns
+            is_padding = np.repeat(columns >= lengths[start:end, None], heads, axis=0)
+            place = (tokens * heads + np.arange(heads)[:, None]).reshape(is_padding.shape)
+            places.append(np.where(is_padding, -1, place).ravel())
+            self.is_padding.append(is_padding)
+        place_of_cell = np.concatenate(places)
+        (filled,) = np.nonzero(place_of_cell >= 0)
+        cell_of_place = np.empty_like(filled)
+        cell_of_place[place_of_cell[filled]] = filled
+        self.device, self._heads = device, heads
+        self._place_of_cell, self._cell_of_place, self._padding = (
+            torch.from_numpy(indices).to(device, non_blocking=True)
+            for indices in (place_of_cell.clip(0), cell_of_place, np.flatnonzero(place_of_cell < 0))
+        )
+
+    def gather(self, states: Tensor) -> Tensor:
+        """[cells, depth]. Padding holds the first token, which masks must hide."""
+        by_head = states.reshape(len(states) * self._heads, -1)
+        return by_head.index_select(0, self._place_of_cell)
+
+    def gather_with_zeros(self, states: Tensor) -> Tensor:
+        return self.gather(states).index_fill_(0, self._padding, 0)
+
+    def split(self, cells: Tensor) -> list[Tensor]:
+        parts = cells.split_with_sizes([each.size for each in self.is_padding])
+        return [
+            part.view(*each.shape, -1) for part, each in zip(parts, self.is_padding, strict=True)
+        ]
+
+    def scatter(self, cells: Tensor) -> Tensor:
+        return cells.index_select(0, self._cell_of_place).view(-1, self._heads * cells.shape[1])
+
+
+@dataclass(frozen=True)
+class AttentionPattern:
+    """Which keys each query may attend to."""
+
+    queries: Blocks
+    keys: Blocks
+    masks: list[Tensor]  # additive, one a block
+
+    @classmethod
+    def whole(cls, queries: Blocks, keys: Blocks) -> "AttentionPattern":
+        return cls(queries, keys, [_mask(each[:, None], keys.device) for each in keys.is_padding])
+
+    @classmethod
+    def causal(cls, blocks: Blocks) -> "AttentionPattern":
+        """Padding comes after a sentence, so it is hidden with the future."""
+        futures = (~np.tri(each.shape[1], dtype=bool) for each in blocks.is_padding)
+        return cls(blocks, blocks, [_mask(future, blocks.device) for future in futures])
+
+
+def _mask(is_hidden: NDArray[np.bool_], device: torch.device) -> Tensor:
+    values = np.where(is_hidden, np.float32("-inf"), np.float32(0))
+    return torch.from_numpy(values).to(device, non_blocking=True)
+
+
+def attend(queries: Tensor, keys: Tensor, values: Tensor, pattern: AttentionPattern) -> Tensor:
+    """All are [tokens, width]."""
+    if queries.is_cpu:  # which would compile a bfloat16 kernel for each block's shape
+        queries, keys, values = queries.float(), keys.float(), values.float()
+    with torch.autocast(queries.device.type, enabled=False):
+        attended: Tensor = _Attend.apply(queries, keys, values, pattern)  # type: ignore[no-untyped-call]
+    return attended
+
+
+class _Attend(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, queries: Tensor, keys: Tensor, values: Tensor, pattern: AttentionPattern
+    ) -> Tensor:
+        rows, columns = pattern.queries, pattern.keys
+        queries, keys, values = rows.gather(queries), columns.gather(keys), columns.gather(values)
+        scale, attended = queries.shape[1] ** -0.5, torch.empty_like(queries)
+        blocks = rows.split(queries), columns.split(keys), columns.split(values)
+        weights = []
+        for q, k, v, mask, out in zip(*blocks, pattern.masks, rows.split(attended), strict=True):
+            weights.append(torch.baddbmm(mask.to(q.dtype), q, k.mT, alpha=scale).softmax(-1))
+            torch.bmm(weights[-1], v, out=out)
+        ctx.kept = pattern, scale, (queries, keys, values), zip(*blocks, weights, strict=True)
+        return rows.scatter(attended)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        pattern, scale, inputs, blocks = vars(ctx).pop("kept")
+        rows, columns = pattern.queries, pattern.keys
+        d_queries, d_keys, d_values = map(torch.empty_like, inputs)
+        d_blocks = rows.split(d_queries), columns.split(d_keys), columns.split(d_values)
+        d_attended = rows.split(rows.gather_with_zeros(gradient))
+        for (q, k, v, weights), d_q, d_k, d_v, d_out in zip(
+            blocks, *d_blocks, d_attended, strict=True
+        ):
+            torch.bmm(weights.mT, d_out, out=d_v)
+            d_scores = torch._softmax_backward_data(d_out.bmm(v.mT), weights, -1, weights.dtype)
+            d_q.baddbmm_(d_scores, k, beta=0, alpha=scale)
+            d_k.baddbmm_(d_scores.mT, q, beta=0, alpha=scale)
+        return rows.scatter(d_queries), columns.scatter(d_keys), columns.scatter(d_values), None

@@ -1,1 +1,0 @@
-"""The tasks that learn from text in one language."""
