@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pytest
+import sentencepiece
 import torch
 import transformers
 from safetensors.torch import load_file, save_file
@@ -120,6 +121,40 @@ def test_a_direction_that_the_model_lacks_is_refused(
 ):
     with pytest.raises(UserError, match=f"pretrained.x: .*{message}"):
         convert(originals[family], direction, **settings)
+
+
+def test_an_opus_model_with_three_letter_codes_is_refused_for_the_opposite_direction(
+    convert, tmp_path
+):
+    files = hugging_face.opus_mt(tmp_path / "pair", source="eng", target="hau")
+    assert read_manifest(convert(files, "en-ha")).family == "opus-mt"
+    for opposite in ("ha-en", "hau-eng"):
+        with pytest.raises(UserError, match="source_lang is eng, so it does not translate ha"):
+            convert(files, opposite)
+
+
+def test_an_opus_model_of_a_family_translates_from_its_members(convert, tmp_path):
+    files = hugging_face.opus_mt(tmp_path / "family", source="bnt", target="eng")
+    assert read_manifest(convert(files, "zu-en")).family == "opus-mt"
+    with pytest.raises(UserError, match="target_lang is eng"):
+        convert(files, "en-zu")
+
+
+def test_madlad_gets_the_targets_tag_as_its_model_card_says(convert, tmp_path):
+    files, model = hugging_face.madlad(tmp_path / "madlad")
+    system, lines = convert(files, "en-ha", "en-hi", "en-fra"), toy.lines("en", 8, seed=1)
+    pieces = sentencepiece.SentencePieceProcessor(str(files / "spiece.model"))
+
+    def by_the_card(line):
+        source = torch.tensor([[*pieces.encode(f"<2ha> {line}"), pieces.eos_id()]])
+        (tokens,) = model.generate(source, suppress_tokens=[0], max_new_tokens=8)
+        return "".join(pieces.decode(tokens[1:].tolist()).split())
+
+    ours = Translator(system, beam_size=1, threads=1).translate(lines, target="ha")
+    theirs = list(map(by_the_card, lines))
+    assert [x.text for x in read_manifest(system).prompts.values()] == ["<2ha>", "<2hi>", "<2fr>"]
+    assert len(set(theirs)) > 1
+    assert ["".join(x.split())[: len(y)] for x, y in zip(ours, theirs, strict=True)] == theirs
 
 
 @pytest.fixture

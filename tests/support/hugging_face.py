@@ -6,6 +6,7 @@ import json
 import sentencepiece
 import torch
 import transformers
+from safetensors.torch import save_file
 
 from support import toy
 
@@ -76,13 +77,13 @@ def m2m_100(folder):
     return _saved(folder, tokenizer, transformers.M2M100ForConditionalGeneration, config)
 
 
-def opus_mt(folder, target="ha", tags=()):
+def opus_mt(folder, target="ha", tags=(), source="en"):
     files = [folder / "source.spm", folder / "target.spm"]
     text = dict.fromkeys([*_pieces(files[0]), *_pieces(files[1], model_type="bpe")])
     pieces = ["</s>", "<unk>", *text, *tags, "<pad>"]
     ids, pad = _write_ids(folder / "vocab.json", pieces), len(pieces) - 1
     tokenizer = transformers.MarianTokenizer(
-        *map(str, files), ids, source_lang="en", target_lang=target
+        *map(str, files), ids, source_lang=source, target_lang=target
     )
     special = {"pad_token_id": pad, "decoder_start_token_id": pad, "eos_token_id": 0}
     config = transformers.MarianConfig(
@@ -103,3 +104,29 @@ def t5(folder):
         task_specific_params={"translation_en_to_ha": {"prefix": "translate English to Hausa: "}},
     )
     return _saved(folder, tokenizer, transformers.T5ForConditionalGeneration, config)
+
+
+def madlad(folder):
+    """Also gives the model, because some versions of transformers misread this checkpoint."""
+    tags = ["<2en>", "<2ha>", "<2hi>", "<2hi_Latn>", "<2fr>", "<2fr_CA>", "<2back_translated>"]
+    pieces = _pieces(folder / "spiece.model", user_defined_symbols=tags)
+    scores = dict.fromkeys(["<unk>", "<s>", "</s>"], 0.0) | pieces
+    tokenizer = transformers.T5Tokenizer(list(scores.items()), extra_ids=0, pad_token="<s>")
+    config = transformers.T5Config(
+        **{"d_model": 16, "d_kv": 8, "d_ff": 16, "num_layers": 1, "num_heads": 2},
+        **{"decoder_start_token_id": 0, "pad_token_id": 1, "eos_token_id": 2},
+        vocab_size=len(tokenizer),
+        initializer_factor=2.0,
+        tie_word_embeddings=False,
+    )
+    torch.manual_seed(0)
+    model = transformers.T5ForConditionalGeneration(config).eval()
+    model.lm_head.weight = torch.nn.Parameter(torch.randn_like(model.shared.weight))
+    tokenizer.save_pretrained(folder)
+    (folder / "config.json").write_text(
+        json.dumps(config.to_dict() | {"tie_word_embeddings": False})
+    )
+    absent = ("shared.weight", "encoder.embed_tokens.weight")
+    weights = {name: each for name, each in model.state_dict().items() if name not in absent}
+    save_file(weights, folder / "model.safetensors")
+    return folder, model

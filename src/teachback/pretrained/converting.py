@@ -122,7 +122,7 @@ def _settings(folder: Path) -> dict[str, Any]:
     files = (folder / name for name in ("tokenizer_config.json", "config.json"))
     settings = {k: v for x in files if x.exists() for k, v in json.loads(x.read_bytes()).items()}
     if (kind := settings.get("model_type")) not in MODEL_TYPES:
-        raise UserError(f"its model_type is {kind}; give an NLLB, M2M-100, OPUS-MT or T5 model")
+        raise UserError(f"its model_type is {kind}; give NLLB, M2M-100, OPUS-MT, T5 or MADLAD")
     if "quantization_config" in settings:
         raise UserError("it is quantised; give the original, and set `precision`")
     return settings

@@ -3,20 +3,23 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import langcodes
+from langcodes.registry_parser import parse_registry
 
 from teachback.config.languages import Direction
 from teachback.corpus.language_id.names import is_language, means
 from teachback.errors import UserError
 from teachback.translation.manifest import Family, Prompt
 
-MODEL_TYPES = ("m2m_100", "marian", "t5")  # NLLB is an m2m_100
+MODEL_TYPES = ("m2m_100", "marian", "t5")  # NLLB is an m2m_100, and MADLAD a t5
 _TAGS = {
     "nllb": re.compile(r"([a-z]{3}_[A-Z][a-z]{3})"),
     "m2m-100": re.compile(r"__([a-z]{2,3})__"),
     "opus-mt": re.compile(r">>(\w+)<<"),
+    "madlad": re.compile(r"<2([a-z]{2,3}(?:_\w+)?)>"),
 }
 
 
@@ -30,11 +33,15 @@ class Model:
     def family(self) -> Family:
         if self.settings["model_type"] == "m2m_100":
             return "nllb" if self._tags("nllb") else "m2m-100"
-        return "opus-mt" if self.settings["model_type"] == "marian" else "t5"
+        if self.settings["model_type"] == "t5":
+            return "madlad" if self._tags("madlad") else "t5"
+        return "opus-mt"
 
     def prompt(self, direction: Direction) -> Prompt:
         if self.family == "t5":
             return Prompt(text=self._instruction(direction))
+        if self.family == "madlad":  # as text: its tokeniser puts a word start before the tag
+            return Prompt(text=self._tag(direction.target))
         if self.family != "opus-mt":
             return Prompt(
                 source=[self._tag(direction.source)], target=[self._tag(direction.target)]
@@ -57,9 +64,9 @@ class Model:
         if given:
             raise UserError(f"languages.{language}: this model has no {given}; {_listed(tags)}")
         codes = [code for code in tags if means(code, language)]
-        if len(codes) > 1:  # such as arb_Arab and arb_Latn
-            script = langcodes.get(language).maximize().script
-            codes = [code for code in codes if code.endswith(f"_{script}")] or codes
+        if len(codes) > 1:  # such as arb_Arab and arb_Latn, or fr and fr_CA
+            codes = [code for code in codes if _script(code) == _script(language)] or codes
+            codes = [code for code in codes if _region(code) == _region(language)] or codes
         if len(codes) != 1:
             raise UserError(
                 f"cannot tell this model's code for {language}; give it under `languages`, "
@@ -68,9 +75,8 @@ class Model:
         return tags[codes[0]]
 
     def _require_trained_for(self, language: str, key: str, direction: Direction) -> None:
-        """Only a two-letter code is sure to be one language, and not a group."""
         own = self.settings.get(key) or ""
-        is_other = len(own) == 2 and is_language(own) and not means(own, language)
+        is_other = _is_one_language(own) and not means(own, language)
         if is_other and self.codes.get(language) != own:
             raise UserError(
                 f"this model's {key} is {own}, so it does not translate {direction}; "
@@ -93,6 +99,26 @@ class Model:
             f"this model does not list {direction} (it lists {known}); narrow `directions`, "
             "or if it knows both languages, give their English names under `languages`"
         )
+
+
+def _script(code: str) -> str | None:
+    return langcodes.get(code).maximize().script if is_language(code) else None
+
+
+def _region(code: str) -> str | None:
+    return langcodes.get(code).territory if is_language(code) else None
+
+
+def _is_one_language(code: str) -> bool:
+    """OPUS-MT also names groups: bnt for the Bantu languages, mul, ROMANCE, en_el_es_fi."""
+    is_code = re.fullmatch(r"[a-z]{2,3}(_[A-Z][a-z]{3})?", code) and is_language(code)
+    return bool(is_code) and code not in _groups()
+
+
+@cache
+def _groups() -> set[str]:
+    """ISO 639-5's families, and codes such as mul, from the IANA registry."""
+    return {x["Subtag"] for x in parse_registry() if x.get("Scope") in ("collection", "special")}
 
 
 def _listed(codes: Mapping[str, str] | list[str]) -> str:

@@ -74,7 +74,7 @@ class Prompt(Settings):
     target: list[str] = Field(default_factory=list)  # pieces that start every translation
 
 
-Family = Literal["nllb", "m2m-100", "opus-mt", "t5"]
+Family = Literal["nllb", "m2m-100", "opus-mt", "t5", "madlad"]
 
 
 class PretrainedManifest(_Manifest):
