@@ -62,18 +62,26 @@ def _copy_ctranslate2(system: Path, _: Direction, out: Path) -> None:
         shutil.copyfile(path, out / path.name)
 
 
-def _ctranslate2_usage(_: Direction, tags: list[str]) -> str:
+def _ctranslate2_usage(direction: Direction, tags: list[str]) -> str:
     prefix = f"{tags} + " if tags else ""
     return f"""\
 ```python
 import sys
 import ctranslate2
 import sentencepiece
+import sentencex
 
 pieces = sentencepiece.SentencePieceProcessor("{SENTENCEPIECE}")
-sources = [{prefix}pieces.encode(line.strip(), out_type=str) for line in sys.stdin]
-for result in ctranslate2.Translator(".").translate_batch(sources, beam_size=5):
-    print(pieces.decode(result.hypotheses[0]))
+translator = ctranslate2.Translator(".")
+for line in sys.stdin:
+    sources = []
+    for sentence in sentencex.segment("{direction.source}", line.strip()):
+        encoded = pieces.encode(sentence.strip(), out_type=str)
+        # A sentence that is too long for the model goes in parts.
+        sources += [{prefix}encoded[n : n + 250] for n in range(0, len(encoded), 250)]
+    # Left to its defaults, CTranslate2 stops every translation at 256 pieces.
+    results = translator.translate_batch(sources, beam_size=5, max_decoding_length=1024)
+    print(" ".join(pieces.decode(each.hypotheses[0]) for each in results))
 ```
 """
 
