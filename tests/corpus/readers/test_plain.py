@@ -1,8 +1,10 @@
+import os
+
 import pytest
 
 from support.reading import put, read
 from teachback.config.sources import Limits
-from teachback.corpus.readers import lines
+from teachback.corpus.readers import decoding
 from teachback.errors import UserError
 
 TEXT = "ɗaya\n\nbiyu\n"
@@ -20,13 +22,14 @@ def read_text(tmp_path, content, **settings):
         TEXT.rstrip(),
         TEXT.replace("\n", "\r\n"),
         TEXT.replace("\n", "\r"),
-        *(TEXT.replace("\n", "\r\n").encode(each) for each in ("utf-8-sig", "utf-16", "utf-32")),
+        *(TEXT.replace("\n", "\r\n").encode(each) for each in ("utf-8-sig", "utf-16")),
+        ("\ufeff" + TEXT).encode("utf-16-be"),
     ],
 )
 def test_however_it_was_saved_a_file_gives_the_same_segments(
     tmp_path, monkeypatch, content, block_bytes
 ):
-    monkeypatch.setattr(lines, "BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", block_bytes)
     result = read_text(tmp_path, content)
     assert [segment.texts for segment in result.segments] == [("ɗaya",), ("",), ("biyu",)]
 
@@ -53,6 +56,34 @@ def test_utf_16_without_a_mark_is_never_garbled(tmp_path, text):
     with pytest.raises(UserError, match="utf-16-le"):
         read_text(tmp_path, text.encode("utf-16-le"))
     assert len(read_text(tmp_path, text.encode("utf-16-le"), encoding="utf-16-le").rows) == 2
+
+
+def test_utf_32_is_refused_with_the_setting_that_reads_it(tmp_path):
+    with pytest.raises(UserError, match=r"`encoding`.*utf-32"):
+        read_text(tmp_path, TEXT.encode("utf-32"))
+    result = read_text(tmp_path, TEXT.encode("utf-32"), encoding="utf-32")
+    assert result.rows == [("ɗaya",), ("biyu",)]
+
+
+@pytest.mark.parametrize("saved_as", ["utf-8-sig", "utf-16"])
+def test_a_byte_order_mark_outranks_the_setting(tmp_path, saved_as):
+    result = read_text(tmp_path, TEXT.encode(saved_as), encoding="cp1252")
+    assert result.rows == [("ɗaya",), ("biyu",)]
+
+
+def test_a_line_from_a_pipe_is_given_before_the_next_arrives():
+    reader, writer = os.pipe()
+    with os.fdopen(reader, "rb") as incoming, os.fdopen(writer, "wb", buffering=0) as outgoing:
+        outgoing.write("ɗaya\r\n".encode())
+        assert next(decoding.decode_lines(incoming, "standard input")) == "ɗaya"
+
+
+def test_lines_that_end_in_cr_are_read_in_a_file_longer_than_any_line_may_be(tmp_path, monkeypatch):
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 16)
+    limits = Limits(line_characters=20)
+    assert read_text(tmp_path, "ɗaya\r" * 30, limits=limits).rows == [("ɗaya",)] * 30
+    with pytest.raises(UserError, match="line 1 is over 20 characters"):
+        read_text(tmp_path, "ɗaya\r" * 30 + "\n", limits=limits)
 
 
 @pytest.mark.parametrize("encoding", ["klingon", "zip", "utf-16"])

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from teachback.corpus.normalisation import on_one_line
 from teachback.corpus.readers.documents import Document
-from teachback.corpus.readers.lines import read_lines, require_same_length
+from teachback.corpus.readers.sources import require_same_length
 from teachback.errors import UserError
 from teachback.evaluation import metrics
 from teachback.evaluation.tables import aligned
@@ -36,4 +36,4 @@ def score(hypotheses: list[str], references: list[str], language: str, as_json: 
 
 def _lines(name: str) -> list[str]:
     with TemporaryDirectory() as scratch:
-        return list(map(on_one_line, read_lines(Document.from_argument(name, Path(scratch)))))
+        return list(map(on_one_line, Document.from_argument(name, Path(scratch)).lines()))

@@ -9,7 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from teachback.corpus.readers.documents import BLOCK_BYTES, DAMAGE, Document, spool
+from teachback.corpus.readers.decoding import BLOCK_BYTES
+from teachback.corpus.readers.documents import DAMAGE, Document, spool
 from teachback.errors import UserError
 
 ZIP_DAMAGE = (zipfile.BadZipFile, NotImplementedError, ValueError, *DAMAGE)

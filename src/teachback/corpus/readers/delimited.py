@@ -8,7 +8,6 @@ from itertools import islice
 
 from teachback.corpus.readers.columns import UnclearColumnsError, find_columns, usual_width
 from teachback.corpus.readers.documents import Document
-from teachback.corpus.readers.lines import read_lines
 from teachback.corpus.readers.quoting import is_quoted_tsv
 from teachback.corpus.readers.segments import Request, Segments
 from teachback.corpus.readers.tables import FIRST_ROWS, Rows, filled_rows, read_table
@@ -29,8 +28,8 @@ def read_csv(document: Document, request: Request) -> Segments:
 def _read(document: Document, request: Request, delimiter: str) -> Segments:
     is_quoted, encoding = request.settings.quoting, request.settings.encoding
     if is_quoted is None:
-        is_quoted = delimiter != "\t" or is_quoted_tsv(read_lines(document, encoding))
-    rows = _rows(read_lines(document, encoding), delimiter, is_quoted, document)
+        is_quoted = delimiter != "\t" or is_quoted_tsv(document.lines(encoding))
+    rows = _rows(document.lines(encoding), delimiter, is_quoted, document)
     return read_table(rows, f"{document.name}, line", document, request, is_delimited=True)
 
 
@@ -60,7 +59,7 @@ def _rows(lines: Iterable[str], delimiter: str, is_quoted: bool, document: Docum
 
 def _find_delimiter(document: Document, request: Request) -> str:
     """The one that gives a header, or else the most rows of one width."""
-    lines = list(islice(read_lines(document, request.settings.encoding), FIRST_ROWS))
+    lines = list(islice(document.lines(request.settings.encoding), FIRST_ROWS))
     if lines and (hint := _EXCELS_HINT.fullmatch(lines[0])):
         return hint[1]
     is_quoted = request.settings.quoting is not False

@@ -16,6 +16,7 @@ from typing import IO, Any
 from uuid import uuid4
 
 from teachback.config.sources import Limits
+from teachback.corpus.readers.decoding import BLOCK_BYTES, decode_lines, decode_loosely
 from teachback.errors import UserError
 
 if sys.version_info >= (3, 14):
@@ -23,7 +24,6 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-BLOCK_BYTES = 1 << 20
 _FREE_EXPANSION_BYTES = 1 << 20  # small files may be very repetitive
 _HEAD_BYTES = 4096
 _PROBED_BYTES = 16 << 20
@@ -59,7 +59,7 @@ class Document:
         return name.with_suffix("") if name.suffix.lower() in _COMPRESSED else name
 
     @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
+    def open(self) -> Iterator[io.BufferedReader]:
         """Compression is told by content, since downloads are often misnamed."""
         try:
             file = self.path.open("rb")
@@ -76,6 +76,13 @@ class Document:
     def head(self) -> bytes:
         with self.open() as file:
             return file.read(_HEAD_BYTES)
+
+    def opening_text(self, encoding: str | None = None) -> str:
+        return decode_loosely(self.head(), encoding).lstrip("\ufeff \t\r\n")
+
+    def lines(self, encoding: str | None = None) -> Iterator[str]:
+        with self.open() as file:
+            yield from decode_lines(file, self.name, encoding, self.limits.line_characters)
 
     def probe(self) -> None:
         """Unpacks the start at full speed, so that most refusals come before any slow reading."""

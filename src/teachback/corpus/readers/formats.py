@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from teachback.config.sources import Format
 from teachback.corpus.readers import archives, delimited, records, wmt
+from teachback.corpus.readers.decoding import decode_loosely
 from teachback.corpus.readers.documents import Document
-from teachback.corpus.readers.lines import opening_text
 from teachback.corpus.readers.plain import read_text
 from teachback.corpus.readers.segments import Request, Segments
 from teachback.corpus.readers.spreadsheet import read_xlsx
@@ -88,12 +88,15 @@ def _detect(document: Document, request: Request) -> Format:
         return found
     if head.startswith(b"PAR1\x15"):
         return "parquet"
-    if opening_text(head).startswith("<?xml") or document.bare_name.suffix.lower() == ".xml":
+    if (
+        decode_loosely(head).lstrip("\ufeff \t\r\n").startswith("<?xml")
+        or document.bare_name.suffix.lower() == ".xml"
+    ):
         raise UserError(
             f"{document.name} is XML, but not TMX, XLIFF or a WMT test set: "
             f"it begins with <{first_tag}>"
         )
-    if re.match(r'\{\s*"[^"]*"\s*:', opening_text(head)):
+    if re.match(r'\{\s*"[^"]*"\s*:', decode_loosely(head).lstrip("\ufeff \t\r\n")):
         return "jsonl"
     has_columns = request.settings.columns or (len(request.languages) > 1 and b"\t" in head)
     return "tsv" if has_columns else "text"
@@ -105,5 +108,5 @@ def _by_suffix(document: Document) -> Format | None:
 
 
 def _first_tag(head: bytes) -> str | None:
-    match = _FIRST_TAG.match(opening_text(head))
+    match = _FIRST_TAG.match(decode_loosely(head).lstrip("\ufeff \t\r\n"))
     return match[1].lower() if match else None

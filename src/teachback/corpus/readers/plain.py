@@ -1,11 +1,10 @@
 """Plain text: one segment a line."""
 
 from teachback.corpus.readers.documents import Document
-from teachback.corpus.readers.lines import read_lines
 from teachback.corpus.readers.segments import Request, Segment, Segments
 
 
 def read_text(document: Document, request: Request) -> Segments:
     where = f"{document.name}, line"
-    for number, line in enumerate(read_lines(document, request.settings.encoding), 1):
+    for number, line in enumerate(document.lines(request.settings.encoding), 1):
         yield Segment((line,), where, number)

@@ -6,7 +6,6 @@ from itertools import chain, islice
 
 from teachback.corpus.readers.columns import columns_of_keys
 from teachback.corpus.readers.documents import Document
-from teachback.corpus.readers.lines import read_lines
 from teachback.corpus.readers.segments import MALFORMED, Request, Segment, Segments
 from teachback.errors import UserError
 
@@ -14,7 +13,7 @@ _RECORDS_AT_ONCE = 1000
 
 
 def read_jsonl(document: Document, request: Request) -> Segments:
-    lines = enumerate(read_lines(document, request.settings.encoding), 1)
+    lines = enumerate(document.lines(request.settings.encoding), 1)
     records = ((number, _parse(line)) for number, line in lines)
     return _read_records(records, f"{document.name}, line", document, request)
 

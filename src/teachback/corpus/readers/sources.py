@@ -7,9 +7,9 @@ from itertools import zip_longest
 
 from teachback.corpus.language_id.names import means
 from teachback.corpus.readers import archives
+from teachback.corpus.readers.decoding import UNDECODED
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.formats import is_archive, reader_for
-from teachback.corpus.readers.lines import require_same_length
 from teachback.corpus.readers.segments import (
     BLANK,
     INCOMPLETE,
@@ -44,6 +44,12 @@ def read_source(sides: Sequence[Side]) -> Segments:
         raise UserError(f"{names}: no segment has text in {languages}")
 
 
+def require_same_length(line_counts: list[tuple[str, int]]) -> None:
+    if len({count for _, count in line_counts}) > 1:
+        counts = " but ".join(f"{name} has {count:,} lines" for name, count in line_counts)
+        raise UserError(f"{counts}; line N of one must translate line N of the other")
+
+
 def _read(document: Document, request: Request) -> Segments:
     document.probe()
     drops_undecodable = bool(request.settings.encoding)
@@ -53,7 +59,7 @@ def _read(document: Document, request: Request) -> Segments:
             yield segment
         elif not all(map(str.strip, texts)):
             yield segment._replace(fault=INCOMPLETE if "".join(texts).strip() else BLANK)
-        elif drops_undecodable and "\ufffd" in "".join(texts):
+        elif drops_undecodable and UNDECODED in "".join(texts):
             yield segment._replace(fault=UNDECODABLE)
         else:
             yield segment

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 
 from teachback.corpus.readers.documents import Document
-from teachback.corpus.readers.lines import read_lines
 from teachback.corpus.readers.markup import Element, elements, name_of, text_of
 from teachback.corpus.readers.segments import Request, Segment, Segments
 from teachback.corpus.readers.units import Unit, read_units
@@ -43,7 +42,7 @@ def _units(article: Element) -> Iterator[Unit]:
 def read_sgm(document: Document, request: Request) -> Segments:
     """A segment's number is its document and id, by which the two sides are checked."""
     where, article, pending = f"{document.name}, segment", "", ""
-    for line in read_lines(document, request.settings.encoding):
+    for line in document.lines(request.settings.encoding):
         pending += line + "\n"
         if pending.lower().rfind("<seg") > pending.lower().rfind("</seg>"):
             if len(pending) > document.limits.line_characters:
