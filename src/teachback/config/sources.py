@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from teachback.config.base import Count, OneOrMore, Positive, Settings, expecting
+from teachback.config.base import Count, OneOrMore, Positive, Settings, added, expecting
 from teachback.config.languages import Direction, Language
 
 LANGUAGE_PLACEHOLDER = "{lang}"
@@ -31,6 +31,7 @@ class Reading(Settings):
     columns: dict[Language, _Column] | None = None
     sheet: _Text | None = None
     quoting: bool | None = None
+    check_alignment: bool = added(True)
 
 
 class _PathShorthand(Settings):

@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 
 from teachback.config.base import Settings
 from teachback.config.sources import Limits, Reading
+from teachback.corpus.filters.alignment import with_alignment_checked
 from teachback.corpus.filters.swapped_sides import with_sides_checked
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.segments import Request, Segment
@@ -45,10 +46,14 @@ class RawSource(Settings):
         """`beside` are more line-aligned files, whose texts follow the source's own."""
         try:
             with TemporaryDirectory(dir=scratch) as own_scratch:
-                segments = read_source(self._sides([*self.files, *beside], Path(own_scratch), note))
-                yield from (
-                    with_sides_checked(segments, self.languages) if self.check_sides else segments
-                )
+                every = [*self.files, *beside]
+                segments = read_source(self._sides(every, Path(own_scratch), note))
+                if self.check_sides:
+                    segments = with_sides_checked(segments, self.languages)
+                is_bitext = len(self.languages) > 1
+                if is_bitext and all(files.reading.check_alignment for files in every):
+                    segments = with_alignment_checked(segments, note)
+                yield from segments
         except UserError as error:
             raise UserError(f"{self.name}: {error}") from None
 
