@@ -11,6 +11,7 @@ from keyword import iskeyword
 from typing import NoReturn
 
 from teachback.cli.arguments import build_parser
+from teachback.config.secrets import without_passwords
 from teachback.errors import UserError
 
 # Python's default of 700 spends a fifth of torch's import in the collector.
@@ -45,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (UserError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(f"error: {without_passwords(str(error))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

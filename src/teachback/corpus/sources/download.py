@@ -1,85 +1,152 @@
-"""Downloads a file, going on from where an earlier attempt or an earlier run stopped."""
+"""Downloads a file, going on from where an earlier attempt or an earlier run stopped.
+
+No message quotes an error of the HTTP library, because those repeat the URL with its secrets.
+"""
 
 import hashlib
+import os
+import re
 import time
+from contextlib import suppress
+from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
+from urllib.parse import quote
 
 import requests
 import urllib3
+from pydantic import BaseModel
 
+from teachback.config.secrets import VARIABLE
 from teachback.errors import UserError
 from teachback.events import Events
+from teachback.files import write_if_changed
 
 _TIMEOUT_SECONDS = 60
 _BLOCK_BYTES = 1 << 16
 # The waits between attempts. An attempt that gets further than any before starts them again.
 PAUSES_SECONDS = (1.0, 2.0, 5.0, 15.0)
+_LONGEST_WAIT_SECONDS = 900  # that a server may ask for
 _WORTH_RETRYING = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
+_NOT_ALLOWED = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+_CONTENT_RANGE = re.compile(r"bytes (?P<start>\d+)-\d+/(?P<size>\d+)")
+_LOGIN = re.compile(r"(?<=://)[^/]*@")
+
+
+class _Version(BaseModel):
+    """What the server says of the whole file. Two parts fit together only if it is the same."""
+
+    validator: str  # a strong ETag, or else the time of the last change
+    size: int | None
+
+
+@dataclass
+class _Failure(Exception):
+    cause: str
+    may_pass: bool = True
+    wait_seconds: float = 0
+    remedy: str = "check the address and run again, or give a local path instead"
 
 
 def download(url: str, folder: Path, events: Events) -> Path:
-    """Returns the whole file, in `folder`."""
+    """Returns the whole file, in `folder`. Each ${NAME} in `url` comes from the environment."""
+    address = _with_variables(url)
     folder.mkdir(parents=True, exist_ok=True)
     partial = folder / hashlib.sha256(url.encode()).hexdigest()
     partial.touch()
     pauses, furthest = list(PAUSES_SECONDS), 0
     while True:
         try:
-            _attempt(url, partial, events)
+            while not _fetch_more(address, partial, events):
+                pass
             return partial
-        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+        except _Failure as failure:
             if (size := partial.stat().st_size) > furthest:
                 pauses, furthest = list(PAUSES_SECONDS), size
-            if not pauses or not _may_pass(error):
-                raise UserError(
-                    f"{url} could not be downloaded ({_cause(error)}); check the address and "
-                    "run again, or give a local path instead"
-                ) from None
-            events.note(f"{_cause(error)}; trying again in {pauses[0]:g} s")
-            time.sleep(pauses.pop(0))
+            if not (pauses and failure.may_pass):
+                message = f"{url} could not be downloaded ({failure.cause}); {failure.remedy}"
+                raise UserError(message) from None
+            seconds = max(pauses.pop(0), failure.wait_seconds)
+            events.note(f"{failure.cause}; trying again in {seconds:,.0f} s")
+            time.sleep(seconds)
 
 
-def _attempt(url: str, partial: Path, events: Events) -> None:
-    # Without the server's word that the file is the same, its end may not fit our beginning.
-    version = partial.with_suffix(".version")
-    known = version.read_text(encoding="utf-8") if version.exists() else ""
-    have = partial.stat().st_size if known else 0
-    headers = {"Accept-Encoding": "identity"}
-    if have:
-        headers |= {"Range": f"bytes={have}-", "If-Range": known}
+def _with_variables(url: str) -> str:
+    """A password is given as it is typed. Elsewhere a value is given as it stands in the URL."""
+    if unset := [name for name in VARIABLE.findall(url) if not os.environ.get(name)]:
+        raise UserError(
+            f"{url} needs {unset[0]}; set it in the environment, or for pods in cluster.secrets"
+        )
 
-    with requests.get(url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as response:
-        continues = response.headers.get("Content-Range", "").startswith(f"bytes {have}-")
-        if have and response.status_code in (206, 416) and not continues:
-            version.unlink()
-            return _attempt(url, partial, events)
-        response.raise_for_status()
-        with partial.open("ab" if have and continues else "wb") as file:
-            if not continues:
-                version.write_text(_version_of(response), encoding="utf-8")
-            remaining = response.headers.get("Content-Length", "")
-            with events.progress(int(remaining) if remaining.isdigit() else 0, "bytes") as advance:
-                # Raw: some servers call a .gz file an encoding, and it must stay as published.
-                while block := response.raw.read1(_BLOCK_BYTES):
-                    advance(file.write(block))
-    return None
+    def with_login(login: re.Match[str]) -> str:
+        return VARIABLE.sub(lambda name: quote(os.environ[name[1]], safe=""), login[0])
+
+    return VARIABLE.sub(lambda name: os.environ[name[1]], _LOGIN.sub(with_login, url, count=1))
 
 
-def _version_of(response: requests.Response) -> str:
-    tag = response.headers.get("ETag", "")
-    return tag if tag.startswith('"') else response.headers.get("Last-Modified", "")
+def _fetch_more(address: str, partial: Path, events: Events) -> bool:
+    """Makes one request. Returns whether the file is then whole."""
+    note = partial.with_suffix(".json")
+    known = _Version.model_validate_json(note.read_bytes()) if note.exists() else None
+    have, headers = 0, {"Accept-Encoding": "identity"}
+    if known and known.validator and 0 < partial.stat().st_size < (known.size or 0):
+        have = partial.stat().st_size
+        headers |= {"Range": f"bytes={have}-", "If-Range": known.validator}
+    try:
+        with requests.get(address, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as reply:
+            start, version = _describe(reply)
+            is_whole_file = reply.status_code == HTTPStatus.OK
+            if not is_whole_file and (start != have or (have and version != known)):
+                # Not every server honours If-Range, so this part may be of another file.
+                note.unlink(missing_ok=True)
+                raise _Failure("the server sent a part that does not fit")
+            with partial.open("ab" if start else "wb") as file:
+                write_if_changed(note, version.model_dump_json())
+                remaining = version.size - file.tell() if version.size else 0
+                with events.progress(remaining, "bytes") as advance:
+                    # Raw: some servers call a .gz file an encoding, and it must stay as published.
+                    while block := reply.raw.read1(_BLOCK_BYTES):
+                        advance(file.write(block))
+    except requests.exceptions.SSLError:
+        raise _Failure("no secure connection; is its certificate valid?", may_pass=False) from None
+    except (ValueError, requests.TooManyRedirects):
+        raise _Failure("the address is not valid", may_pass=False) from None
+    except requests.RequestException:
+        raise _Failure("no connection") from None
+    except urllib3.exceptions.HTTPError:
+        raise _Failure("the connection broke off") from None
+
+    size = partial.stat().st_size
+    if version.size in (None, size):
+        return True
+    if is_whole_file or not version.validator or not have < size < (version.size or 0):
+        raise _Failure(f"the server sent {size:,} of {version.size:,} bytes")
+    return False
 
 
-def _may_pass(error: Exception) -> bool:
-    if isinstance(error, requests.HTTPError) and error.response is not None:
-        return error.response.status_code >= 500 or error.response.status_code in _WORTH_RETRYING
-    return not isinstance(error, ValueError | requests.exceptions.SSLError)  # a bad address
+def _describe(reply: requests.Response) -> tuple[int | None, _Version]:
+    """Where in the file its body starts, if it says, and which file that is."""
+    tag = reply.headers.get("ETag", "")
+    validator = tag if tag.startswith('"') else reply.headers.get("Last-Modified", "")
+    if reply.status_code == HTTPStatus.OK:
+        length = reply.headers.get("Content-Length", "")
+        return 0, _Version(validator=validator, size=int(length) if length.isdecimal() else None)
+    if reply.status_code not in (206, 416):
+        raise _refusal(reply)
+    if part := _CONTENT_RANGE.fullmatch(reply.headers.get("Content-Range", "")):
+        return int(part["start"]), _Version(validator=validator, size=int(part["size"]))
+    return None, _Version(validator=validator, size=None)
 
 
-def _cause(error: Exception) -> str:
-    if isinstance(error, requests.HTTPError) and error.response is not None:
-        return f"{error.response.status_code} {error.response.reason}"
-    if isinstance(error, urllib3.exceptions.HTTPError):
-        return "the connection broke off"
-    return "no connection" if type(error) is requests.ConnectionError else str(error)
+def _refusal(reply: requests.Response) -> _Failure:
+    status, seconds = reply.status_code, 0.0
+    cause = f"{status} {reply.reason}"
+    if status in _NOT_ALLOWED:
+        remedy = "check its password or token, in the environment or in ~/.netrc"
+        return _Failure(cause, may_pass=False, remedy=remedy)
+    with suppress(urllib3.exceptions.InvalidHeader):
+        seconds = urllib3.Retry().get_retry_after(reply.raw) or 0
+    if seconds > _LONGEST_WAIT_SECONDS:
+        remedy = f"the server asks for a wait of {seconds / 60:,.0f} minutes, so run again later"
+        return _Failure(cause, may_pass=False, remedy=remedy)
+    return _Failure(cause, status >= 500 or status in _WORTH_RETRYING, seconds)

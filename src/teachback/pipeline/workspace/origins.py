@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
-from teachback.config.loading import PARAMS
+from teachback.config.loading import PARAMS, params_values
 from teachback.config.origin import LocalFile, Origin
+from teachback.config.secrets import refuse_secrets
 from teachback.config.sources import Location, ModelFolder, Parent, SystemFolder
 from teachback.errors import UserError
 from teachback.events import Events
@@ -30,6 +31,8 @@ class Inventory:
 
 
 def take_inventory(graph: Graph, lock: Lock, events: Events) -> Inventory:
+    # Not when params.yaml is loaded, since a workspace that has one must still translate.
+    refuse_secrets(params_values(PARAMS.read_bytes()), str(PARAMS))
     known, problems = _FileHashes(), list[str]()
     inventory = Inventory({}, {})
     for name, stage in graph.stages.items():
