@@ -2,7 +2,7 @@
 ARG BASE=python:3.11-slim
 FROM ${BASE}
 
-COPY requirements.txt serve.py /opt/mlflow/
+COPY requirements.txt serve.py auth.ini /opt/mlflow/
 RUN python3 -m venv /opt/mlflow/venv \
  && /opt/mlflow/venv/bin/pip install --no-cache-dir --requirement /opt/mlflow/requirements.txt \
  && useradd --uid 10001 --create-home mlflow

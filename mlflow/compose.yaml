@@ -1,10 +1,10 @@
 # MLflow on PostgreSQL, and S3 for its artifacts and for DVC. docs/tracking.md says how to use it.
-# The ports are on loopback only, because MLflow asks for no password.
+# `sh mlflow/secrets.sh` generates the passwords. The ports are on loopback, because there is no TLS.
 name: teachback
 
 x-s3-credentials: &s3-credentials
-  AWS_ACCESS_KEY_ID: ${AWS_ACCESS_KEY_ID:?set it in mlflow/.env}
-  AWS_SECRET_ACCESS_KEY: ${AWS_SECRET_ACCESS_KEY:?set it in mlflow/.env}
+  AWS_ACCESS_KEY_ID: ${AWS_ACCESS_KEY_ID:?run sh mlflow/secrets.sh}
+  AWS_SECRET_ACCESS_KEY: ${AWS_SECRET_ACCESS_KEY:?run sh mlflow/secrets.sh}
 
 services:
   mlflow:
@@ -13,7 +13,8 @@ services:
       <<: *s3-credentials
       PGHOST: postgres
       PGUSER: mlflow
-      PGPASSWORD: ${POSTGRES_PASSWORD:?set it in mlflow/.env}
+      PGPASSWORD: ${POSTGRES_PASSWORD:?run sh mlflow/secrets.sh}
+      MLFLOW_AUTH_ADMIN_PASSWORD: ${MLFLOW_TRACKING_PASSWORD:?run sh mlflow/secrets.sh}
       MLFLOW_S3_ENDPOINT_URL: http://s3:8333
       # The server passes artifacts on, so its clients need no credentials for S3.
       MLFLOW_ARTIFACTS_DESTINATION: s3://mlflow
@@ -31,7 +32,7 @@ services:
     image: postgres:18
     environment:
       POSTGRES_USER: mlflow
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in mlflow/.env}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run sh mlflow/secrets.sh}
     healthcheck:
       test: [CMD, pg_isready, --host=127.0.0.1, --username=mlflow]
       interval: 2s

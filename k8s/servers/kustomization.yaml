@@ -1,4 +1,4 @@
-# MLflow, PostgreSQL and S3, as in mlflow/compose.yaml. They wait for the Secret teachback-servers.
+# MLflow, PostgreSQL and S3, as in mlflow/compose.yaml. They wait for k8s/secrets.sh to run.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: teachback

@@ -28,6 +28,8 @@ spec:
         - {name: PGUSER, value: mlflow}
         - name: PGPASSWORD
           valueFrom: {secretKeyRef: {name: teachback-servers, key: POSTGRES_PASSWORD}}
+        - name: MLFLOW_AUTH_ADMIN_PASSWORD
+          valueFrom: {secretKeyRef: {name: teachback-servers, key: MLFLOW_TRACKING_PASSWORD}}
         - name: AWS_ACCESS_KEY_ID
           valueFrom: {secretKeyRef: {name: teachback-servers, key: AWS_ACCESS_KEY_ID}}
         - name: AWS_SECRET_ACCESS_KEY

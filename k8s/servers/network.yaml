@@ -1,4 +1,4 @@
-# MLflow asks for no password, so only our tasks may reach it. `kubectl port-forward` still can.
+# Only our tasks may reach the servers, which have no TLS. `kubectl port-forward` still can.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

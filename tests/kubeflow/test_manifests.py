@@ -83,7 +83,7 @@ def test_no_password_has_a_default(kubectl):
         for x in pod["containers"][0]["env"]
         if "PASSWORD" in x["name"] or "KEY" in x["name"]
     ]
-    assert len(hidden) == 6
+    assert len(hidden) == 7
     assert all("secretKeyRef" in each["valueFrom"] for each in hidden)
 
 

@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import psutil
 import requests
@@ -18,6 +19,7 @@ import requests
 from support.processes import wait_until
 
 FOLDER = Path(__file__).parents[2] / "mlflow"
+USER = "teachback"
 _SEAWEED_PORTS = [
     f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
 ]
@@ -27,7 +29,8 @@ _SEAWEED_PORTS = [
 class Services:
     mlflow: str
     s3: str
-    credentials: dict[str, str]
+    credentials: dict[str, str]  # for S3 and MLflow, as environment variables
+    database: dict[str, str]  # likewise, for PostgreSQL
 
 
 def free_ports(count):
@@ -72,16 +75,23 @@ def compose_config(environment):
 def start_services():
     for program in ("postgres", "weed", "docker-compose"):
         assert shutil.which(program), f"{program} is not on PATH; `make test-services` installs it"
-    credentials = {
-        key: secrets.token_hex(16) for key in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
-    }
+    keys = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "MLFLOW_TRACKING_PASSWORD")
+    credentials = {key: secrets.token_hex(16) for key in keys}
     password = f"{secrets.token_hex(8)}:/@%"
     config = compose_config({**credentials, "POSTGRES_PASSWORD": password, "MLFLOW_WORKERS": "1"})
     compose = json.loads(config.stdout)["services"]
     database, port, *others = free_ports(2 + len(_SEAWEED_PORTS))
     seaweed = dict(zip(_SEAWEED_PORTS, others, strict=True))
     services = Services(
-        f"http://127.0.0.1:{port}", f"http://127.0.0.1:{seaweed['s3.port']}", credentials
+        f"http://127.0.0.1:{port}",
+        f"http://127.0.0.1:{seaweed['s3.port']}",
+        credentials,
+        {
+            "PGHOST": "127.0.0.1",
+            "PGPORT": str(database),
+            "PGUSER": "mlflow",
+            "PGPASSWORD": password,
+        },
     )
 
     with TemporaryDirectory() as name, ExitStack() as stack:
@@ -89,12 +99,14 @@ def start_services():
         stack.enter_context(_seaweed(folder / "s3", compose["s3"], seaweed))
         stack.enter_context(_postgres(folder / "postgres", compose["postgres"], database))
         environment = os.environ | compose["mlflow"]["environment"]
-        environment |= {"PGHOST": "127.0.0.1", "PGPORT": str(database), "MLFLOW_PORT": str(port)}
+        environment |= services.database | {"MLFLOW_PORT": str(port)}
         environment |= {"MLFLOW_S3_ENDPOINT_URL": services.s3, "MLFLOW_HOST": "127.0.0.1"}
         command, log = [sys.executable, FOLDER / "serve.py"], folder / "mlflow.log"
         server = stack.enter_context(running(command, log, env=environment, cwd=folder))
         wait_for_page(f"{services.mlflow}/health", server, log)
-        yield services
+        login = {"MLFLOW_TRACKING_USERNAME": USER, keys[-1]: credentials[keys[-1]]}
+        with patch.dict(os.environ, login):  # for the clients that tests make in this process
+            yield services
 
 
 def _seaweed(folder, service, ports):
