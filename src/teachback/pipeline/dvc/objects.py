@@ -1,10 +1,10 @@
 """Reads what DVC has stored, by its hash, from a cache or a remote. It needs no checkout."""
 
 import hashlib
+import io
 import json
-import shutil
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,14 +12,30 @@ from typing import IO, Any
 
 from teachback.config.secrets import without_secrets
 from teachback.errors import UserError
-from teachback.files import file_digest
 
 _FOLDER = ".dir"  # ends the hash of a folder's listing
-_SAFE_TO_SHARE = ("endpointurl", "region")
+# The settings of DVC's remotes that are no secret, and name nothing on this machine.
+_SAFE_TO_SHARE = re.compile(
+    r"endpointurl|oss_endpoint|region|port|user|projectname|account_name|tenant_id|client_id"
+    r"|use_ssl|use_https|ssl_verify|allow_anonymous_login|exclude_\w+_credential"
+    r"|sse|sse_kms_key_id|acl|grant_\w+|replication|(\w+_)?timeout|version_aware|worktree"
+)
+_DEFAULTS = (("use_ssl", True), ("allow_anonymous_login", False))  # DVC fills these in
+_READS_OF_EACH_STORE = 2  # a download may be damaged on its way
 
 
 class ObjectMissing(UserError):
     pass
+
+
+class ObjectDamaged(UserError):
+    def __init__(self, md5: str, stores: Sequence["Store"]) -> None:
+        where = without_secrets(", ".join(dict.fromkeys(each.url for each in stores)))
+        super().__init__(
+            f"DVC's copy of {md5} in {where} is damaged; "
+            "delete it there, and fetch or push it again"
+        )
+        self.md5 = md5
 
 
 @dataclass(frozen=True)
@@ -37,15 +53,33 @@ class Store:
     def is_local(self) -> bool:
         return "://" not in self.url
 
+    @property
+    def is_version_aware(self) -> bool:
+        """Such a remote keeps files under their paths, so nothing is found there by its hash."""
+        flags = (self.options.get(key) for key in ("version_aware", "worktree"))
+        return any(str(flag).lower() == "true" for flag in flags)
+
+    @property
+    def has_own_certificate(self) -> bool:
+        return str(self.options.get("ssl_verify", True)).lower() not in ("true", "false")
+
     def shareable(self) -> "Store":
         """Whoever reads from it brings their own credentials."""
-        options = {k: without_secrets(v) for k, v in self.options.items() if k in _SAFE_TO_SHARE}
+        options = {
+            key: without_secrets(str(value))
+            for key, value in self.options.items()
+            if _SAFE_TO_SHARE.fullmatch(key) and (key, value) not in _DEFAULTS
+        }
+        if self.has_own_certificate:
+            del options["ssl_verify"]
         return Store(without_secrets(self.url), options)
 
     def local_file(self, md5: str) -> Path:
         return Path(self.url, object_path(md5))
 
     def open(self, md5: str) -> IO[bytes]:
+        if self.is_version_aware:
+            raise UserError("it is version_aware, so only `dvc pull` can read it")
         if self.is_local:
             return self.local_file(md5).open("rb")
         file_system, root = self.file_system
@@ -68,11 +102,22 @@ def stores_of(workspace: Path = Path()) -> list[Store]:
     if not (dvc := workspace.resolve() / ".dvc").is_dir():
         raise UserError("this folder has no .dvc; go to a workspace, or run `teachback init DIR`")
     config = Config(str(dvc))
-    remotes = sorted(config["remote"].items(), key=lambda x: x[0] != config["core"].get("remote"))
+    names = sorted(config["remote"], key=lambda name: name != config["core"].get("remote"))
     return [
         Store(str(config["cache"].get("dir", dvc / "cache"))),
-        *(Store.of(each) for _, each in remotes),
+        *(_resolved(config, name) for name in names),
     ]
+
+
+def _resolved(config: Any, name: str) -> Store:
+    """DVC turns remote://base/folder into a real address, with the settings of both remotes."""
+    from dvc.exceptions import DvcException
+    from dvc.fs import get_fs_config
+
+    try:
+        return Store.of(get_fs_config(config, name=name))
+    except (DvcException, ImportError):  # it fails when it is used, and spares the other remotes
+        return Store.of(config["remote"][name])
 
 
 def default_remote() -> Store | None:
@@ -90,17 +135,14 @@ class Objects:
         self._unreachable: dict[str, str] = {}  # and why
 
     def read(self, md5: str) -> bytes:
-        with self._open(md5) as file:
-            content = file.read()
-        _verify(hashlib.md5(content, usedforsecurity=False).hexdigest(), md5)
-        return content
+        self._fetch(md5, content := io.BytesIO())
+        return content.getvalue()
 
     def has(self, md5: str) -> bool:
-        try:
-            with self._open(md5):
-                return True
-        except ObjectMissing:
-            return False
+        for _, file in self._copies(md5):
+            file.close()
+            return True
+        return False
 
     def files(self, md5: str) -> dict[str, str]:
         """The hash of each file in a folder. Of a file, none."""
@@ -117,13 +159,38 @@ class Objects:
                 if Path(name).name not in leave_out:
                     self.copy(own_md5, out / name)
             return
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with self._open(md5) as source, out.open("wb") as target:
-            shutil.copyfileobj(source, target)
-        _verify(file_digest(out, "md5"), md5)
+        self.copy_object(md5, out)
 
-    @contextmanager
-    def _open(self, md5: str) -> Iterator[IO[bytes]]:
+    def copy_object(self, md5: str, out: Path) -> None:
+        """A file, or a folder's listing."""
+        out.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with out.open("wb") as target:
+                self._fetch(md5, target)
+        except BaseException:
+            out.unlink(missing_ok=True)
+            raise
+
+    def _fetch(self, md5: str, target: IO[bytes]) -> None:
+        """From the first store whose copy has the right hash."""
+        damaged = []
+        for _ in range(_READS_OF_EACH_STORE):
+            for store, source in self._copies(md5):
+                target.seek(0)
+                target.truncate()
+                digest = hashlib.md5(usedforsecurity=False)
+                with source:
+                    while block := source.read(1 << 20):
+                        digest.update(block)
+                        target.write(block)
+                if digest.hexdigest() == md5.removesuffix(_FOLDER):
+                    return
+                damaged.append(store)
+            if not damaged:
+                raise self._missing(md5)
+        raise ObjectDamaged(md5, damaged)
+
+    def _copies(self, md5: str) -> Iterator[tuple[Store, IO[bytes]]]:
         for store in self.stores:
             if store.url in self._unreachable:
                 continue
@@ -134,21 +201,14 @@ class Objects:
             except Exception as error:  # each kind of remote has errors of its own
                 self._unreachable[store.url] = f" ({error})"
                 continue
-            with file:
-                yield file
-            return
+            yield store, file
+
+    def _missing(self, md5: str) -> ObjectMissing:
         tried = ", ".join(each.url + self._unreachable.get(each.url, "") for each in self.stores)
-        raise ObjectMissing(
+        return ObjectMissing(
             without_secrets(f"{md5} is not in {tried}; run `dvc push` on the machine that made it")
         )
 
 
 def object_path(md5: str) -> str:
     return f"files/md5/{md5[:2]}/{md5[2:]}"
-
-
-def _verify(found: str, md5: str) -> None:
-    if found != md5.removesuffix(_FOLDER):
-        raise UserError(
-            f"DVC's copy of {md5} is damaged; delete it there, and fetch or push it again"
-        )
