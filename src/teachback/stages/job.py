@@ -1,11 +1,11 @@
 """What every kind of stage declares: a name, a role, a version, its files and its result."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar, get_args
 
 from pydantic import BaseModel
 
@@ -20,6 +20,8 @@ T = TypeVar("T")
 # Each field of a job that holds paths is one or the other, such as `Input[list[Path]]`.
 Input = Annotated[T, "input"]
 Output = Annotated[T, "output"]
+# A folder that translates, as in `Input[SystemPath]`. Kubeflow shows it as a model.
+SystemPath = Annotated[Path, "system"]
 
 
 class Role(StrEnum):
@@ -93,6 +95,12 @@ class Job(Settings):
         """The names of its inputs, or of its outputs."""
         return [name for name, each in cls.model_fields.items() if mark in each.metadata]
 
+    @classmethod
+    def holds_systems(cls, name: str) -> bool:
+        """Whether that field is declared with `SystemPath`."""
+        declared = cls.model_fields[name]
+        return _mentions("system", [declared.annotation, *declared.metadata])
+
     @property
     def inputs(self) -> list[Path]:
         return list(
@@ -139,3 +147,7 @@ def paths_in(value: object) -> Iterator[Path]:
     elif isinstance(value, list):
         for item in value:
             yield from paths_in(item)
+
+
+def _mentions(mark: str, annotations: Iterable[Any]) -> bool:
+    return any(each == mark or _mentions(mark, get_args(each)) for each in annotations)
