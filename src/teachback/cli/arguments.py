@@ -4,7 +4,7 @@ import argparse
 from functools import partial
 from typing import Any
 
-from teachback.cli import cluster, results, running, systems, text
+from teachback.cli import cluster, results, running, sources, systems, text
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -26,7 +26,7 @@ def build_parser() -> argparse.ArgumentParser:
         command.set_defaults(package=package)
         return command
 
-    for group in (running, results, cluster, text, systems):
+    for group in (running, results, cluster, text, sources, systems):
         group.add_commands(partial(add, group.__name__))
     return parser
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from teachback.config.base import Settings
+from teachback.config.base import Settings, added
 from teachback.config.sources import Location
 
 
@@ -14,6 +14,7 @@ class LocalFile(Settings):
 class Origin(Settings):
     location: Location
     files: dict[str, LocalFile]  # by the name for each one's copy
+    pin: str | None = added(None)  # of a download: its SHA-256, or a model's commit
 
     @property
     def is_absent(self) -> bool:

@@ -29,6 +29,10 @@ def download(hub: str, revision: str | None, unpickle: bool) -> Snapshot:
     return snapshot
 
 
+def latest_commit(hub: str, branch: str | None) -> str:
+    return _fetch(hub, branch, ["config.json"]).folder.name
+
+
 def _fetch(hub: str, revision: str | None, files: list[str]) -> Snapshot:
     try:
         found = snapshot_download(

@@ -1,6 +1,7 @@
 """Brings raw files in, from paths or a URL, and checks that they are the ones expected."""
 
 import re
+import shlex
 import shutil
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -20,7 +21,9 @@ def fetch(origin: Origin, out: Path, downloads: Path, events: Events) -> list[Pa
 
         out.mkdir()
         copy = out / _file_name(location.path)
-        shutil.move(download(location.path, downloads, events), copy)
+        # An attempt under the earlier pin may have left it, in that attempt's own folder.
+        accepted = next(downloads.parent.glob(f"*/{origin.pin}"), None) if origin.pin else None
+        shutil.move(accepted or download(location.path, downloads, events), copy)
         _verify(copy, location)
         return [copy]
 
@@ -35,6 +38,19 @@ def fetch(origin: Origin, out: Path, downloads: Path, events: Events) -> list[Pa
         _verify(copy, location)
         copies.append(copy)
     return copies
+
+
+def pinned_digest(origin: Origin, copy: Path, downloads: Path) -> str:
+    """Its SHA-256, which must be the pin if there is one."""
+    if origin.pin in (None, sha256 := file_digest(copy, "sha256")):
+        return sha256
+    # Kept for when it is accepted: an online spreadsheet gives other bytes on every download.
+    shutil.move(copy, downloads / sha256)
+    accept = shlex.join(["teachback", "pin", origin.location.path, "--to", sha256])
+    raise UserError(
+        f"{origin.location.path} has changed since it was first fetched. `dvc pull` gets the "
+        f"earlier file, if it was pushed. To accept the new one: {accept}"
+    )
 
 
 def _file_name(url: str) -> str:

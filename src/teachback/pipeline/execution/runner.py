@@ -8,6 +8,7 @@ from teachback.files import remove, write_if_changed
 from teachback.pipeline import layout
 from teachback.pipeline.execution.saved_work import SavedWork
 from teachback.pipeline.workspace.machine import read_machine, workspace_lock
+from teachback.pipeline.workspace.pins import pin_downloads
 from teachback.stages.job import Context
 from teachback.stages.record import JobSpec, Record
 
@@ -43,4 +44,5 @@ def run_stage(name: str, events: Events) -> None:
             remove(scratch)
         record = Record(**spec.model_dump(), notes=transcript.messages, facts=facts)
         write_if_changed(layout.record_file(name), record.model_dump_json(indent=1) + "\n")
+        pin_downloads(record, machine.origins)
         saved.discard()

@@ -9,7 +9,7 @@ from teachback.config.sources import Location, ModelFolder, Parent, SystemFolder
 from teachback.pipeline import layout
 from teachback.pipeline.graph import System
 from teachback.pipeline.recipe.source_steps import SourceSteps
-from teachback.stages.data.pretrained import ConvertPretrained
+from teachback.stages.data.pretrained import ConvertPretrained, is_commit
 
 
 class OutsideSteps(SourceSteps):
@@ -38,6 +38,11 @@ class OutsideSteps(SourceSteps):
         for direction in settings.directions or self.config.data.directions:
             by_model[for_direction(settings.hub or settings.path or "", direction)].append(
                 direction
+            )
+        if len(by_model) > 1 and is_commit(settings.revision):
+            self.graph.blockers.append(
+                f"pretrained.{name}: one commit cannot be that of {len(by_model)} models; "
+                "remove `revision`, and sources.lock will pin each"
             )
         system: System = {}
         for model, directions in by_model.items():

@@ -16,7 +16,9 @@ from teachback.files import file_digest, write_if_changed
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Lock
 from teachback.pipeline.fingerprint import short_hash
-from teachback.pipeline.graph import Graph
+from teachback.pipeline.graph import Graph, Stage
+from teachback.pipeline.workspace.pins import Pin, pin_locked, read_pins
+from teachback.stages.data.pretrained import ConvertPretrained
 from teachback.translation.manifest import MANIFEST
 
 _OVERWRITTEN = (layout.OUTPUTS, layout.REPORTS)
@@ -34,14 +36,23 @@ def take_inventory(graph: Graph, lock: Lock, events: Events) -> Inventory:
     # Not when params.yaml is loaded, since a workspace that has one must still translate.
     refuse_secrets(params_values(PARAMS.read_bytes()), str(PARAMS))
     known, problems = _FileHashes(), list[str]()
-    inventory = Inventory({}, {})
+    inventory, pins = Inventory({}, {}), pins_in_force(graph, lock, events)
     for name, stage in graph.stages.items():
-        folders = [folder for folder in stage.job.outputs if folder in graph.sources]
-        origins = {folder: _find(graph.sources[folder], known, problems) for folder in folders}
+        if isinstance(job := stage.job, ConvertPretrained) and job.pin_name:
+            model = Origin(location=Location(path=job.pin_name), files={})
+            inventory.origins[job.out] = _pinned(model, pins.get(job.out))
+            if job.out in pins and pins[job.out].replaces:
+                inventory.hashes[name] = pins[job.out].hash
+        origins = {
+            folder: _pinned(_find(graph.sources[folder], known, problems), pins.get(folder))
+            for folder in job.outputs
+            if folder in graph.sources
+        }
         if not origins:
             continue
-        paths = short_hash([each.location.model_dump() for each in origins.values()])
-        hashes = f"{short_hash([_contents(each) for each in origins.values()])}-{paths}"
+        paths = _paths_hash(stage, graph)
+        contents = [_contents(origin, pins.get(folder)) for folder, origin in origins.items()]
+        hashes = f"{short_hash(contents)}-{paths}"
         absent = [each.location.path for each in origins.values() if each.is_absent]
         # With one side of two here, the lock's copy might be older than it.
         if len(absent) == len(origins) and lock.fingerprint(name).endswith(f"-{paths}"):
@@ -56,6 +67,33 @@ def take_inventory(graph: Graph, lock: Lock, events: Events) -> Inventory:
         listed = "".join(f"\n  {problem}" for problem in dict.fromkeys(problems))
         raise UserError(f"{PARAMS} names sources that cannot be used:{listed}")
     return inventory
+
+
+def pins_in_force(graph: Graph, lock: Lock, events: Events) -> dict[Path, Pin]:
+    """By the output that each is for. What dvc.lock has already downloaded is pinned first."""
+    names: dict[Path, str] = {}
+    for name, stage in graph.stages.items():
+        if isinstance(job := stage.job, ConvertPretrained) and job.pin_name:
+            pin_locked(stage, own := {job.out: job.pin_name}, lock, events)
+        else:
+            locations = {x: graph.sources[x] for x in job.outputs if x in graph.sources}
+            own = {
+                x: each.path for x, each in locations.items() if each.is_url and not each.checksums
+            }
+            if own and lock.fingerprint(name).endswith(f"-{_paths_hash(stage, graph)}"):
+                pin_locked(stage, own, lock, events)
+        names |= own
+    pins = read_pins()
+    return {output: pins[name] for output, name in names.items() if name in pins}
+
+
+def _paths_hash(stage: Stage, graph: Graph) -> str:
+    locations = (graph.sources[x] for x in stage.job.outputs if x in graph.sources)
+    return short_hash([each.model_dump() for each in locations])
+
+
+def _pinned(origin: Origin, pin: Pin | None) -> Origin:
+    return origin.model_copy(update={"pin": pin.hash}) if pin else origin
 
 
 def _find(location: Location, known: "_FileHashes", problems: list[str]) -> Origin:
@@ -123,7 +161,9 @@ def _matching_files(pattern: Path) -> dict[str, Path]:
     }
 
 
-def _contents(origin: Origin) -> object:
+def _contents(origin: Origin, pin: Pin | None) -> object:
+    if pin and pin.replaces:
+        return pin.hash
     if origin.location.is_url:
         return origin.location.model_dump()
     return {name: file.md5 for name, file in origin.files.items()}
