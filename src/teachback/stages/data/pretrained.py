@@ -6,7 +6,7 @@ from pathlib import Path
 from teachback.config.languages import Direction
 from teachback.config.models import Precision
 from teachback.errors import UserError, needing_extra
-from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
+from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role, SystemPath
 
 
 def is_commit(revision: str | None) -> bool:
@@ -31,7 +31,7 @@ class ConvertPretrained(Job):
     languages: dict[str, str]
     precision: Precision | None
     unpickle: bool
-    out: Output[Path]
+    out: Output[SystemPath]
 
     @property
     def pin_name(self) -> str | None:

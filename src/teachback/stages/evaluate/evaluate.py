@@ -8,7 +8,17 @@ from teachback.corpus.folder import column_file, write_lines
 from teachback.corpus.scored_sets import read_dev_and_tests
 from teachback.evaluation.metrics import Scores, score
 from teachback.evaluation.tables import AllScores
-from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role, Translating
+from teachback.stages.job import (
+    Context,
+    Input,
+    Job,
+    Kind,
+    Output,
+    Result,
+    Role,
+    SystemPath,
+    Translating,
+)
 from teachback.translation.translator import load_system
 
 
@@ -21,7 +31,7 @@ class Evaluated(Result, frozen=True):
 class Evaluate(Job):
     kind = Kind("evaluate", Role.SCORING, version=1)
 
-    systems: Input[dict[Direction, Path | None]]  # None leaves the source as it is
+    systems: Input[dict[Direction, SystemPath | None]]  # None leaves the source as it is
     dev: Input[dict[Direction, Path]]
     tests: Input[dict[Direction, Path]]
     decoding: Decoding | None
