@@ -92,6 +92,7 @@ class Source(Reading, _PathShorthand):
     cldr: CldrPart | None = None
     lines: Annotated[int, Field(ge=1, le=50_000)] | None = None
     missing: _Text | None = None
+    name: _Text | None = added(None)  # what an export calls it
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:

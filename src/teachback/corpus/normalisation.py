@@ -1,7 +1,9 @@
 """The one form that text has for every model, and a looser form for matching sentences."""
 
+import html
 import re
 import unicodedata
+from html.entities import html5
 
 import regex
 
@@ -13,6 +15,9 @@ _LINE_BREAKS = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 # Marks stay: vowel signs and tone marks tell words apart.
 _IGNORED_IN_MATCHING = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 _IGNORED_ASCII = bytes(code for code in range(128) if not chr(code).isalnum())
+# Only with its semicolon: the &copy=1 of an address is text.
+_ENTITY = re.compile(r"&(?:#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|(\w+;))")
+_MOST_TIMES_ESCAPED = 4
 
 
 def normalise(text: str) -> str:
@@ -23,13 +28,26 @@ def normalise(text: str) -> str:
     return unicodedata.normalize("NFC", text).strip()
 
 
+def for_training(text: str) -> str:
+    """Normalised, and without the entities that crawls and Moses' tools leave, such as &apos;."""
+    for _ in range(_MOST_TIMES_ESCAPED if "&" in text else 0):  # as in &amp;quot;
+        text = decode_entities(text)
+    return normalise(text)
+
+
+def decode_entities(text: str) -> str:
+    return _ENTITY.sub(lambda x: html5.get(x[1], x[0]) if x[1] else html.unescape(x[0]), text)
+
+
 def on_one_line(text: str) -> str:
     """The least that lets text be stored as a line. References get no more than this."""
     return _LINE_BREAKS.sub(" ", _INVISIBLE.sub("", text)).strip()
 
 
 def matching_key(text: str) -> str:
-    """Equal for sentences that differ only in case, spacing or punctuation."""
+    """Equal for sentences that differ only in case, spacing, punctuation or entities."""
+    if "&" in text:
+        text = for_training(text)
     folded = unicodedata.normalize("NFC", text.casefold())
     key = folded.encode(errors="ignore").translate(None, _IGNORED_ASCII).decode()
     return key if key.isalnum() else str(_IGNORED_IN_MATCHING.sub("", key))

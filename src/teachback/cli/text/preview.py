@@ -14,7 +14,7 @@ from teachback.config.languages import language_code
 from teachback.config.sources import Source
 from teachback.corpus.filters.cleaning import Account
 from teachback.corpus.filters.swapped_sides import SEGMENTS_TESTED, look_swapped
-from teachback.corpus.normalisation import normalise
+from teachback.corpus.normalisation import for_training
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.segments import Request, Segment
 from teachback.corpus.readers.sources import Side, read_source
@@ -55,7 +55,7 @@ def _lines(segments: Iterable[Segment], account: Account) -> Iterator[bytes]:
             account.drop(segment, segment.fault)
         else:
             account.kept += 1
-            yield "\t".join(map(normalise, segment.texts)).encode() + b"\n"
+            yield "\t".join(map(for_training, segment.texts)).encode() + b"\n"
 
 
 def _source(files: list[str], languages: list[str], reading: dict[str, Any]) -> Source:

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from teachback.corpus.filters.duplicates import SeenRows
 from teachback.corpus.filters.funnel import Counts, Filter, Funnel, first_fault
 from teachback.corpus.folder import Row
-from teachback.corpus.normalisation import normalise
+from teachback.corpus.normalisation import for_training, normalise
 from teachback.corpus.parallel import map_in_processes
 from teachback.corpus.readers.segments import Segment
 from teachback.corpus.sampling import batched
@@ -107,5 +107,5 @@ class _Judge:
         return [case if isinstance(case, str) else self._verdict(case) for case in cases]
 
     def _verdict(self, texts: Row) -> Verdict:
-        row = tuple(map(normalise, texts))
+        row = tuple(map(for_training, texts))
         return first_fault(self._filters, row) or (None if row == texts else row)

@@ -3,6 +3,7 @@
 import re
 
 from teachback.corpus.folder import Row
+from teachback.corpus.scripts import length_in_letters
 
 _LOOP = re.compile(r"(\D{2,60}?)\1{3,}")
 # Wider than for bitext: this is to catch a decoder that stopped early or ran on.
@@ -20,5 +21,5 @@ def unfit_output(row: Row) -> str | None:
         return "blank"
     if loops(given, produced):
         return "looping"
-    shorter, longer = sorted(len(text) + _SLACK_CHARACTERS for text in row)
+    shorter, longer = sorted(length_in_letters(text) + _SLACK_CHARACTERS for text in row)
     return "length ratio" if longer > _MAX_LENGTH_RATIO * shorter else None

@@ -5,11 +5,14 @@ from collections.abc import Iterable
 
 import regex
 
+from teachback.corpus.scripts import UNSPACED_CLASS
+
 _RUN_WORDS = 4
 _SHARE_OF_RUNS = 0.5
 # Scripts without spaces count by the character.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = regex.compile(rf"[{_UNSPACED}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+", regex.VERSION1)
+_WORD = regex.compile(
+    rf"[{UNSPACED_CLASS}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED_CLASS}]]+", regex.VERSION1
+)
 
 
 def with_near_copies(sentences: Iterable[str], training: Iterable[str]) -> set[str]:

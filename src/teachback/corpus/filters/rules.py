@@ -10,6 +10,7 @@ from teachback.corpus.filters.funnel import Filter
 from teachback.corpus.folder import Row
 from teachback.corpus.language_id.names import usual_scripts
 from teachback.corpus.normalisation import matching_key
+from teachback.corpus.scripts import has_words, length_in_letters
 
 NO_WORDS, HELD_OUT = "no words", "held out"
 TOO_LONG, LENGTH_RATIO, COPY = "too long", "length ratio", "untranslated"
@@ -23,7 +24,7 @@ _LETTERS = regex.compile(r"[\p{L}\p{M}]+")
 _MARKUP = re.compile(
     r"</?(?:a|b|i|u|p|br|hr|em|h[1-6]|li|ol|ul|t[dhr]|div|img|ref|sub|sup|body|code|font|head|html"
     r"|link|meta|span|small|style|table|title|iframe|script|strong)(?:\s[^<>]*=[^<>]*|\s?/)?>"
-    r"|&(?:#\d+|#x[0-9a-f]+|amp|lt|gt|quot|apos|nbsp);|<!--",
+    r"|<!--",
     re.IGNORECASE,
 )
 
@@ -57,7 +58,8 @@ def too_long(max_characters: int) -> Filter:
 
 def length_ratio(limit: float) -> Filter:
     def find_fault(row: Row) -> str | None:
-        first, second = len(row[0]) + _RATIO_SLACK_CHARACTERS, len(row[1]) + _RATIO_SLACK_CHARACTERS
+        first = length_in_letters(row[0]) + _RATIO_SLACK_CHARACTERS
+        second = length_in_letters(row[1]) + _RATIO_SLACK_CHARACTERS
         return LENGTH_RATIO if first > limit * second or second > limit * first else None
 
     return find_fault
@@ -66,7 +68,7 @@ def length_ratio(limit: float) -> Filter:
 def untranslated(row: Row) -> str | None:
     """One word may well be the same in both languages: a name, or COVID-19."""
     first, second = row
-    if " " not in first or _initial(first) != _initial(second):  # which spares most rows the keys
+    if _initial(first) != _initial(second) or not has_words(first, 2):  # spares most rows the keys
         return None
     return COPY if matching_key(first) == matching_key(second) else None
 
@@ -78,7 +80,7 @@ def _initial(text: str) -> str:
 
 def markup(row: Row) -> str | None:
     for text in row:
-        if ("<" in text or "&" in text) and _MARKUP.search(text):
+        if "<" in text and _MARKUP.search(text):
             return MARKUP
     return None
 

@@ -9,6 +9,7 @@ import regex
 
 from teachback.corpus.filters.funnel import Filter
 from teachback.corpus.folder import Row, write_lines
+from teachback.corpus.scripts import has_words
 from teachback.errors import UserError
 
 WRONG_LANGUAGE = "identified as "
@@ -77,7 +78,7 @@ def wrong_language(
 
     def find_fault(row: Row) -> str | None:
         text = row[side]
-        if len(text.split()) < min_words:
+        if not has_words(text, min_words):
             return None
         language = identifier.identify(text)
         return None if language in accepted else WRONG_LANGUAGE + language

@@ -1,8 +1,7 @@
 """Whether a label in someone's file means one of our languages: EN, en-US, eng_Latn, English."""
 
-import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, lru_cache
 
 import langcodes
 from babel import Locale, UnknownLocaleError
@@ -10,7 +9,7 @@ from babel.core import get_global
 
 # Besides its own name. French also covers English's older names, such as Bengali.
 _NAMED_IN = ("en", "fr", "es", "de")
-_REMARK = re.compile(r"\s*\(.*\)$")
+_LONGEST_LABEL = 60
 # Writing systems that ISO 15924 names and Unicode splits into scripts.
 _UNICODE_SCRIPTS = {
     "Hans": ["Hani"],
@@ -20,27 +19,41 @@ _UNICODE_SCRIPTS = {
 }
 
 
-@cache
+@lru_cache(maxsize=10_000)
 def means(label: str, language: str) -> bool:
     label = label.strip()
     if label.casefold() == language.casefold():
         return True
-    if not (wanted := _parse(language)):
+    if len(label) > _LONGEST_LABEL or not (wanted := _parse(language)):
         return False
-    if (found := _parse(label)) and found.language == wanted.language:
-        script = found.script or (found.territory and found.maximize().script)
-        return _agree(script, wanted.script) and _agree(found.territory, wanted.territory)
-    return _REMARK.sub("", label).casefold() in set(_names(str(wanted.language)))
+    name, _, remark = map(str.strip, label.removesuffix(")").partition("("))
+    code = _names(str(wanted.language)).get(name.casefold(), name)
+    if not (found := _parse(code)) or found.language != wanted.language:
+        return False
+    for part in remark.casefold().split(","):
+        found = found.update_dict(_varieties().get(part.strip(), {}))
+    script = found.script or (found.territory and found.maximize().script)
+    return _agree(script, wanted.script) and _agree(found.territory, wanted.territory)
+
+
+def meant_by(label: str, languages: Sequence[str]) -> str | None:
+    """The one of these that it means. `sr` means neither of sr_Cyrl and sr_Latn."""
+    exact = [each for each in languages if each.lower() == label.strip().lower().replace("-", "_")]
+    found = exact or [each for each in languages if means(label, each)]
+    return found[0] if len(found) == 1 else None
 
 
 def is_language(label: str) -> bool:
-    english_names = {name.casefold() for name in Locale("en").languages.values()}
-    return bool(_parse(label.strip())) or label.strip().casefold() in english_names
+    return bool(_parse(label.strip())) or is_language_name(label)
+
+
+def is_language_name(label: str) -> bool:
+    return label.strip().casefold() in _english_names()
 
 
 def usual_scripts(language: str) -> list[str]:
     """The script in the code, else the one that CLDR expects, else none."""
-    if not (parsed := _parse(language)):
+    if not (parsed := _parse(language) or _parse(language.partition("_")[0])):
         return []
     likely = get_global("likely_subtags")
     usual = likely.get(f"{parsed.language}_{parsed.territory}") or likely.get(str(parsed.language))
@@ -60,10 +73,31 @@ def _agree(found: str | None, wanted: str | None) -> bool:
     return not found or not wanted or found == wanted
 
 
-def _names(code: str) -> Iterator[str]:
+@cache
+def _english_names() -> set[str]:
+    return {name.casefold() for name in Locale("en").languages.values()}
+
+
+@cache
+def _names(code: str) -> dict[str, str]:
+    """The code of each name of a language, and of its varieties, such as Simplified Chinese."""
+    names = {}
     for locale in (code, *_NAMED_IN):
         try:
-            if name := Locale.parse(locale).languages.get(code):
-                yield name.casefold()
+            known = Locale.parse(locale).languages
         except (UnknownLocaleError, ValueError):
             continue
+        names |= {known[each].casefold(): each for each in known if each.split("_")[0] == code}
+    return names
+
+
+@cache
+def _varieties() -> dict[str, dict[str, str]]:
+    """What a heading's brackets may say: Traditional, Latn, Brazil or BR."""
+    english = Locale("en")
+    return {
+        label.casefold(): {subtag: code}
+        for subtag, names in (("territory", english.territories), ("script", english.scripts))
+        for code, name in names.items()
+        for label in (code, name)
+    }

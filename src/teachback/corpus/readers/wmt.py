@@ -1,9 +1,9 @@
 """WMT's test sets: XML with sources and references since 2021, and one SGM file a side before."""
 
-import html
 import re
 from collections.abc import Iterator
 
+from teachback.corpus.normalisation import decode_entities
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.markup import Element, elements, name_of, text_of
 from teachback.corpus.readers.segments import Request, Segment, Segments
@@ -16,7 +16,6 @@ _SGM_TAG = re.compile(
     r"""|<seg\b[^>]*?(?:\bid=(?P<id>"[^"]*"|'[^']*'|[^\s>]+)[^>]*)?>(?P<text>.*?)</seg>""",
     re.IGNORECASE | re.DOTALL,
 )
-_ENTITY = re.compile(r"&#?\w+;")
 
 
 def read_wmt_xml(document: Document, request: Request) -> Segments:
@@ -52,7 +51,7 @@ def read_sgm(document: Document, request: Request) -> Segments:
             if tag["doc"]:
                 article = tag["doc"].strip("\"'")
             else:
-                text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), tag["text"])
+                text = decode_entities(tag["text"])
                 yield Segment((text,), where, f"{article}/" + (tag["id"] or "").strip("\"'"))
         pending = ""
     if pending:

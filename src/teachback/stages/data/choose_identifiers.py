@@ -15,6 +15,7 @@ from teachback.corpus.filters.funnel import Filter
 from teachback.corpus.folder import read_lines
 from teachback.corpus.language_id.chosen import CHOICES, TRAINED_MODEL, labels_for, load_identifier
 from teachback.corpus.language_id.identifiers import LanguageIdentifier, train_fasttext
+from teachback.corpus.scripts import has_words
 from teachback.corpus.sources.raw_text import RawSource
 from teachback.errors import UserError
 from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
@@ -33,7 +34,12 @@ class ChosenIdentifiers(Result, frozen=True):
 
 
 class ChooseIdentifiers(Job):
-    kind = Kind("choose_identifiers", Role.DATA, version=1)
+    kind = Kind(
+        "choose_identifiers",
+        Role.DATA,
+        version=2,
+        change="it counts words in scripts without spaces",
+    )
 
     wanted: dict[str, Identifier]
     bitext: Input[list[RawSource]]
@@ -100,7 +106,7 @@ class ChooseIdentifiers(Job):
     def _recall(
         self, identifier: LanguageIdentifier, labels: set[str], lines: list[str]
     ) -> float | None:
-        tested = [line for line in lines if len(line.split()) >= self.min_words]
+        tested = [line for line in lines if has_words(line, self.min_words)]
         return fmean(identifier.identify(line) in labels for line in tested) if tested else None
 
     def _choose(

@@ -23,7 +23,12 @@ class Prepared(Counts, Result, frozen=True):
 
 
 class Prepare(Job):
-    kind = Kind("prepare", Role.DATA, version=1)
+    kind = Kind(
+        "prepare",
+        Role.DATA,
+        version=2,
+        change="it decodes entities, drops markers for missing text, and allows for dense scripts",
+    )
 
     languages: list[str]
     sources: Input[list[RawSource]]

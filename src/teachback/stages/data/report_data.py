@@ -9,7 +9,7 @@ from teachback.config.languages import Direction
 from teachback.corpus.filters.cleaning import SourceCounts
 from teachback.corpus.filters.near_copies import with_near_copies
 from teachback.corpus.folder import read_column
-from teachback.corpus.normalisation import normalise
+from teachback.corpus.normalisation import for_training
 from teachback.corpus.scored_sets import read_test_sets
 from teachback.events import Advance
 from teachback.stages.data.held_out import HeldOutLines
@@ -23,7 +23,12 @@ class NearCopies(Result, frozen=True):
 
 
 class ReportData(Job):
-    kind = Kind("report_data", Role.SCORING, version=1)
+    kind = Kind(
+        "report_data",
+        Role.SCORING,
+        version=2,
+        change="it samples its examples, and groups rare verdicts",
+    )
 
     preparations: Input[list[Path]]  # records
     identifiers: Input[list[Path]]  # records
@@ -63,8 +68,8 @@ class ReportData(Job):
         """A line counts if its source or its first reference has one."""
         sides = {
             (name, direction): {
-                direction.source: list(map(normalise, text.sources)),
-                direction.target: list(map(normalise, text.references[0])),
+                direction.source: list(map(for_training, text.sources)),
+                direction.target: list(map(for_training, text.references[0])),
             }
             for direction, folder in self.tests.items()
             for name, text in read_test_sets(folder, direction)
