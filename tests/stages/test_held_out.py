@@ -31,10 +31,11 @@ def scored_sets(folder, direction="en-ha"):
 
 def test_filters_never_touch_dev_or_test_and_a_missing_reference_is_counted(folder):
     rows = [("<b>same  same</b>", "<b>same  same</b>"), ("cafe\u0301", "x" * 2000)] * 2
-    for part in ("dev", "test"):
-        toy.write_part(folder, "en-ha", part, [*rows, ("no reference", "")])
+    dev_rows = [(f"{source}  2", f"{target}  2") for source, target in rows]
+    for part, own in (("dev", dev_rows), ("test", rows)):
+        toy.write_part(folder, "en-ha", part, [*own, ("no reference", "")])
     run_without_dvc(folder, "held-out-en-ha")
-    assert dev(folder) == scored_sets(folder)["test"] == rows
+    assert (dev(folder), scored_sets(folder)["test"]) == (dev_rows, rows)
     assert facts(folder, "held-out-en-ha")["sources"][f"{PAIR}.test"]["dropped"] == {
         "missing a side": 1
     }
@@ -85,6 +86,26 @@ def test_a_wmt_files_references_serve_the_direction_that_they_translate(folder):
     run_without_dvc(folder, "held-out-en-ha")
     assert scored_sets(folder)["test"] == [("one", "ɗaya", "guda")]
     assert scored_sets(folder, "ha-en")["test"] == [("ɗaya", "one")]
+
+
+def test_lines_that_are_in_a_test_set_leave_dev_and_are_counted(folder):
+    shared = [("Line 0!", "wani abu"), ("another wording", "layi 1"), *numbered(2, 5)]
+    toy.write_part(folder, "en-ha", "dev", shared + numbered(50, 70))
+    toy.write_part(folder, "en-ha", "test", numbered(0, 4))
+    put(folder, "news.tsv", "line 4\tlayi 4\n")
+    edit_params(folder, {f"{PAIR}.more_tests.news": "news.tsv"})
+
+    events = run_without_dvc(folder, "held-out-en-ha")
+
+    assert dev(folder) == dev(folder, "dev-kept-out") == numbered(50, 70)
+    assert scored_sets(folder) == {"test": numbered(0, 4), "news": numbered(4, 5)}
+    assert any("5 dev lines were also in a test set" in note for note in events.notes)
+
+
+def test_one_set_cannot_be_both_dev_and_test(folder):
+    edit_params(folder, {f"{PAIR}.dev": "corpus/parallel/en-ha/test.{lang}"})
+    with pytest.raises(UserError, match="every dev line is also a test line"):
+        run_without_dvc(folder, "held-out-en-ha")
 
 
 def numbered(start, stop):

@@ -2,7 +2,7 @@
 
 import hashlib
 import heapq
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Set
 
 from teachback.corpus.folder import Row
 from teachback.corpus.normalisation import matching_key
@@ -10,23 +10,44 @@ from teachback.corpus.normalisation import matching_key
 _MOST_OF_THE_BITEXT = 0.1  # for each of the two
 
 
-def draw_dev_and_test(rows: Iterable[Row], lines: int, seed: int) -> tuple[list[Row], list[Row]]:
+def draw_dev_and_test(
+    rows: Iterable[Row], lines: int, seed: int, dev_keys: Set[str], test_keys: Set[str]
+) -> tuple[list[Row], list[Row]]:
     """The rows with the lowest seeded hashes, so their order in the files does not matter.
 
-    No sentence is drawn twice, whatever its translations.
+    The keys are those of other pairs' sets. A row with one of them cannot be trained on anyway,
+    so it is drawn first, for the same set. No sentence is drawn twice, whatever its translations.
     """
-    total = 0
+    total, for_dev, for_test = 0, list[Row](), list[Row]()
+
+    def unshared() -> Iterator[Row]:
+        nonlocal total
+        for row in rows:
+            total += 1
+            keys = set(map(matching_key, row)) if dev_keys or test_keys else set()
+            if keys & test_keys:
+                for_test.append(row)
+            elif keys & dev_keys:
+                for_dev.append(row)
+            else:
+                yield row
 
     def rank(row: Row) -> bytes:
-        nonlocal total
-        total += 1
         return hashlib.sha256("\n".join([str(seed), *row]).encode()).digest()
 
-    drawn: list[Row] = []
+    lowest = heapq.nsmallest(4 * lines, unshared(), key=rank)  # twice enough, to allow for repeats
     taken: set[str] = set()
-    for row in heapq.nsmallest(4 * lines, rows, key=rank):  # twice enough, to allow for repeats
+    test, dev, spare = (
+        list(_without_repeats(sorted(each, key=rank), taken))
+        for each in (for_test, for_dev, lowest)
+    )
+    size = min(lines, int(_MOST_OF_THE_BITEXT * total), (len(dev) + len(test) + len(spare)) // 2)
+    used = max(0, size - len(dev))
+    return (dev + spare)[:size], (test + spare[used:])[:size]
+
+
+def _without_repeats(rows: Iterable[Row], taken: set[str]) -> Iterator[Row]:
+    for row in rows:
         if taken.isdisjoint(keys := set(map(matching_key, row))):
-            drawn.append(row)
             taken |= keys
-    each = min(lines, int(_MOST_OF_THE_BITEXT * total), len(drawn) // 2)
-    return drawn[:each], drawn[each : 2 * each]
+            yield row

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from teachback.config.languages import Direction, Pair
+from teachback.config.overrides import leaves
 from teachback.config.schema import Config
 from teachback.config.sources import Location, ParentVocabularies
 from teachback.corpus.language_id.chosen import LanguageFilter
@@ -12,10 +13,11 @@ from teachback.corpus.scored_sets import MAIN_TEST_SET
 from teachback.corpus.sources.raw_text import RawSource
 from teachback.pipeline import layout
 from teachback.pipeline.graph import Graph
+from teachback.pipeline.recipe.outside_steps import OutsideSteps
 from teachback.pipeline.recipe.source_steps import SourceSteps
 from teachback.stages.data.choose_identifiers import ChooseIdentifiers
 from teachback.stages.data.frozen_vocab import FreezeVocabulary
-from teachback.stages.data.held_out import HeldOutSets, HoldOut
+from teachback.stages.data.held_out import HeldOutSets, HoldOut, OutsideModel
 from teachback.stages.data.prepare import Prepare
 from teachback.stages.data.report_data import ReportData
 from teachback.stages.data.split import Split
@@ -54,8 +56,10 @@ def prepare_data(graph: Graph, config: Config) -> PreparedData:
     pairs = sorted(data.pairs, key=str)
 
     raw = {pair: steps.ingest_bitext(pair) for pair in pairs}
-    held_out = {pair: steps.hold_out(pair, raw[pair]) for pair in pairs}
-    keys = [sets.sentences for sets in held_out.values()]
+    models = OutsideSteps(graph, config).models()
+    sets = {pair: steps.hold_out(pair, raw[pair], models) for pair in _in_drawing_order(pairs)}
+    held_out = {pair: sets[pair] for pair in pairs}
+    keys = [each.sentences for each in held_out.values()]
 
     by_language = steps.choose_identifiers([each for pair in pairs for each in raw[pair]], keys)
     bitext = {pair: steps.prepare_bitext(pair, raw[pair], keys, by_language) for pair in pairs}
@@ -99,12 +103,23 @@ def prepare_data(graph: Graph, config: Config) -> PreparedData:
     )
 
 
+def _in_drawing_order(pairs: list[Pair]) -> list[Pair]:
+    """Where possible, each shares a language, and so maybe sentences, with an earlier one."""
+    ordered: list[Pair] = []
+    while rest := [pair for pair in pairs if pair not in ordered]:
+        known = {language for pair in ordered for language in pair.languages}
+        ordered.append(next((x for x in rest if known.intersection(x.languages)), rest[0]))
+    return ordered
+
+
 class _DataSteps(SourceSteps):
     def ingest_bitext(self, pair: Pair) -> list[RawSource]:
         sources = self.config.data.pairs[pair].train
         return self.ingest(f"data.pairs.{pair}.train", f"{pair}-train", sources, pair.languages)
 
-    def hold_out(self, pair: Pair, train: list[RawSource]) -> HeldOutSets:
+    def hold_out(
+        self, pair: Pair, train: list[RawSource], models: list[OutsideModel]
+    ) -> HeldOutSets:
         data, key = self.config.data.pairs[pair], f"data.pairs.{pair}"
         dev = self.ingest(f"{key}.dev", f"{pair}-dev", data.dev or [], pair.languages)
         tests = {
@@ -124,6 +139,7 @@ class _DataSteps(SourceSteps):
             dev=dev,
             tests=tests,
             split=None if data.dev and data.test else self._split(pair, train, given),
+            models=models,
             kept_out_share=self.config.combination.kept_out_share,
             seed=self.config.data.seed,
             out=HeldOutSets(
@@ -213,13 +229,17 @@ class _DataSteps(SourceSteps):
 
     def _split(self, pair: Pair, train: list[RawSource], given: list[RawSource]) -> Path:
         seed, lines = self.config.data.seed, self.config.data.split_lines
+        stages, key = self.graph.stages.values(), ("data", "pairs", str(pair), "train")
+        varied = leaves(self.config.variants.get(self.config.trial.variant, {}))
         job = Split(
             train=train,
             given=given,
+            earlier=[stage.job.out for stage in stages if isinstance(stage.job, Split)],
+            follows=not any(path[: len(key)] == key for path, _ in varied),
             filters=self.config.filters,
             lines=lines,
             seed=seed,
-            out=layout.SPLITS / f"{pair}-seed{seed}-lines{lines}.json",
+            out=layout.SPLITS / Split.file_name(pair, seed, lines),
         )
         return self.graph.add(f"split-{pair}", job).out
 

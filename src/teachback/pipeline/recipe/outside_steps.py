@@ -1,14 +1,17 @@
 """The stages that bring in models which this run does not train."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 from teachback.config.languages import Direction
 from teachback.config.outside import REGISTRY, Pretrained, for_direction
 from teachback.config.sources import Location, ModelFolder, Parent, SystemFolder
+from teachback.config.steps import teacher_name
 from teachback.pipeline import layout
 from teachback.pipeline.graph import System
 from teachback.pipeline.recipe.source_steps import SourceSteps
+from teachback.stages.data.held_out import OutsideModel
 from teachback.stages.data.pretrained import ConvertPretrained, is_commit
 
 
@@ -20,10 +23,40 @@ class OutsideSteps(SourceSteps):
             **{name: self._pretrained(name, each) for name, each in self.config.pretrained.items()},
         }
 
+    def models(self) -> list[OutsideModel]:
+        """Every one that params.yaml names. Any may have been trained on our dev or test lines."""
+        inits = {step.init for step in self.config.trained_steps.values()}
+        found = [
+            OutsideModel(name=name, folder=folder, is_parent=name in inits)
+            for name, paths in self.config.imported.items()
+            for folder in dict.fromkeys(self._imported(name, paths).values())
+        ]
+        found += [
+            OutsideModel(name=uri, folder=self.parent(uri, stage), is_parent=True)
+            for stage, uri in self._inits()
+            if uri.startswith(REGISTRY)
+        ]
+        found += [OutsideModel(name=x, is_parent=x in inits) for x in self.config.pretrained]
+        return list(dict.fromkeys(found))
+
     def parent(self, uri: str, stage: str) -> Path:
         """A copy of the registered version that `stage` starts from."""
         (folder,) = self.copy(f"parent-{stage}", {"model": Parent(path=uri)})
         return folder
+
+    def _inits(self) -> Iterator[tuple[str, str]]:
+        """By stage, in the recipe's order, since a copy is named for the first that needs it."""
+        config, directions = self.config, self.config.data.primary_directions
+        for direction in directions:
+            yield f"baseline-{direction}", for_direction(config.baseline.init, direction)
+        for name in config.objectives:
+            yield f"multilingual-{name}", config.multilingual.init.replace("{objective}", name)
+        if config.bt_rounds > 1:
+            yield teacher_name(1), config.teacher_bt1.init
+        for direction in directions:
+            yield f"student-{direction}", for_direction(config.student.init, direction)
+            if config.has_teacher(config.combination, direction):
+                yield f"combination-{direction}", for_direction(config.combination.init, direction)
 
     def _imported(self, name: str, paths: dict[Direction, str]) -> System:
         locations: dict[str, Location] = {

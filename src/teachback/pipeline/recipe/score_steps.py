@@ -11,7 +11,9 @@ from teachback.pipeline import layout
 from teachback.pipeline.graph import Graph, System
 from teachback.pipeline.recipe.data_steps import PreparedData
 from teachback.stages.data.generate import Generate
+from teachback.stages.data.held_out import HoldOut
 from teachback.stages.data.prepare import Prepare
+from teachback.stages.data.split import Split
 from teachback.stages.decode.select import Select
 from teachback.stages.evaluate.evaluate import Evaluate
 from teachback.stages.evaluate.off_target import OffTarget
@@ -55,7 +57,9 @@ def score_and_report(
         "off-target",
         OffTarget(translations=translations, text=data.all_text, seed=config.data.seed),
     )
-    reported = graph.records_of(Prepare, Select, roles=[Role.TRAINING, Role.SCORING])
+    reported = graph.records_of(
+        Split, HoldOut, Prepare, Select, roles=[Role.TRAINING, Role.SCORING]
+    )
     report = Report(
         records=[record for record in reported if record != data.report],
         data_report=data.report,

@@ -1,12 +1,11 @@
 """Fixes a pair's dev and test sets, and lists their sentences for every `prepare` to remove."""
 
-import json
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from pathlib import Path
 
-from teachback.config.base import Settings
+from teachback.config.base import Settings, added
 from teachback.config.languages import Direction, Pair
 from teachback.corpus.filters.cleaning import Account, SourceCounts
 from teachback.corpus.folder import Row, write_lines, write_rows
@@ -14,6 +13,9 @@ from teachback.corpus.normalisation import matching_key, normalise, on_one_line
 from teachback.corpus.readers.segments import BLANK, INCOMPLETE
 from teachback.corpus.scored_sets import MAIN_TEST_SET, write_test_set
 from teachback.corpus.sources.raw_text import RawFiles, RawSource
+from teachback.corpus.training_text import TrainingText
+from teachback.errors import UserError
+from teachback.stages.data.split import DrawnSets
 from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
 
 RELIABLE_DEV_LINES = 200
@@ -36,6 +38,12 @@ class ScoredText(Settings):
     references: list[RawFiles]
 
 
+class OutsideModel(Settings):
+    name: str
+    folder: Path | None = None  # None for a pretrained model, which never lists its text
+    is_parent: bool  # whether training starts from it
+
+
 class HeldOutLines(Result, frozen=True):
     not_metrics = ("sources",)
 
@@ -44,17 +52,29 @@ class HeldOutLines(Result, frozen=True):
     kept_out_dev: int
     tests: dict[str, int]  # by set/direction
     sources: dict[str, SourceCounts]
+    dev_in_tests: int = added(0)
+    # Lines that an outside model was trained on: left out, by set; and left in dev.
+    seen: dict[str, int] = added({})
+    seen_in_dev: int = added(0)
+    seen_by: list[str] = added([])
+    unknown: list[str] = added([])  # the outside models whose training text is not all known
 
 
 class HoldOut(Job):
     """The text is not filtered or normalised: references stay as their authors wrote them."""
 
-    kind = Kind("held_out", Role.DATA, version=1)
+    kind = Kind(
+        "held_out",
+        Role.DATA,
+        version=2,
+        change="test lines leave dev, and lines that an outside model has seen are not scored",
+    )
 
     pair: Pair
     dev: Input[list[RawSource]]
     tests: Input[dict[str, list[ScoredText]]]
     split: Input[Path | None]  # for whichever of dev and test has no source
+    models: Input[list[OutsideModel]] = added([])
     kept_out_share: float
     seed: int
     out: Output[HeldOutSets]
@@ -64,33 +84,96 @@ class HoldOut(Job):
         dev_versions = [
             each for source in self.dev for each in self._read(source, [], accounts, context)
         ] or self._drawn("dev")
-        dev = [
-            tuple(each[language][0] for language in self.pair.languages) for each in dev_versions
-        ]
-        tests = self._tests(accounts, context)
-        test_keys = _keys(row for rows in tests.values() for row in rows)
+        languages = self.pair.languages
+        whole_dev = [tuple(each[language][0] for language in languages) for each in dev_versions]
+        whole_tests = self._tests(accounts, context)
+        test_keys = _keys(row for rows in whole_tests.values() for row in rows)
+        keys = test_keys | _keys(texts for each in dev_versions for texts in each.values())
+        write_lines(self.out.sentences, sorted(keys))
 
-        kept_out, rest = self._set_aside(dev)
+        if not (own_dev := _without(whole_dev, test_keys)):
+            raise UserError(
+                f"data.pairs.{self.pair}: every dev line is also a test line, and models must not "
+                "be chosen on those; give another `dev`, or remove it to have one drawn"
+            )
+        seen, unknown = self._seen(keys)
+        by_any = set[str]().union(*seen.values())
+        # Only parents change dev, so that adding a row to the tables retrains nothing.
+        by_parents = set[str]().union(*(seen[model] for model in seen if model.is_parent))
+        dev = _without(own_dev, by_parents)
+        kept_out, rest = (_without(rows, by_parents) for rows in self._set_aside(own_dev))
+        tests = {key: _without(rows, by_any) for key, rows in whole_tests.items()}
+        seen_by = list(dict.fromkeys(model.name for model in seen))
+        sizes = {f"{name}/{direction}": len(rows) for (name, direction), rows in tests.items()}
+        if empty := [name for name, size in {"dev": len(kept_out), **sizes}.items() if not size]:
+            raise UserError(
+                f"data.pairs.{self.pair}: every line of {empty[0]} was in the training text of "
+                f"{', '.join(seen_by)}; give sets that it has not seen, such as its own"
+            )
         if len(kept_out) < RELIABLE_DEV_LINES:
             context.events.warn(
                 f"{self.pair} has {len(dev)} dev lines; with under {RELIABLE_DEV_LINES}, "
                 "the choice of the final system is noisy"
             )
-        unseen = _keys(kept_out) | test_keys
-        for_combiner = [row for row in rest if unseen.isdisjoint(_keys([row]))]
 
         for (name, direction), rows in tests.items():
             write_test_set(self.out.tests, name, direction, rows)
-        dev_keys = _keys(texts for each in dev_versions for texts in each.values())
-        write_lines(self.out.sentences, sorted(dev_keys | test_keys))
-        languages = self.pair.languages
-        return HeldOutLines(
+        left_out = {"dev": len(own_dev) - len(dev)} | {
+            f"{name}/{direction}": len(rows) - len(tests[name, direction])
+            for (name, direction), rows in whole_tests.items()
+        }
+        result = HeldOutLines(
             dev=write_rows(self.out.dev, languages, dev),
-            combiner_dev=write_rows(self.out.combiner_dev, languages, for_combiner),
+            combiner_dev=write_rows(
+                self.out.combiner_dev, languages, _without(rest, _keys(kept_out))
+            ),
             kept_out_dev=write_rows(self.out.kept_out_dev, languages, kept_out),
-            tests={f"{name}/{direction}": len(rows) for (name, direction), rows in tests.items()},
+            tests=sizes,
             sources={name: account.counts() for name, account in accounts.items()},
+            dev_in_tests=len(whole_dev) - len(own_dev),
+            seen={name: count for name, count in left_out.items() if count},
+            seen_in_dev=len(kept_out) - len(_without(kept_out, by_any)),
+            seen_by=seen_by,
+            unknown=unknown,
         )
+        for caveat in self.caveats(result):
+            context.events.note(caveat)
+        return result
+
+    def caveats(self, result: HeldOutLines) -> list[str]:
+        found, models = [], ", ".join(result.seen_by)
+        if result.dev_in_tests:
+            found.append(
+                f"{self.pair}: {result.dev_in_tests:,} dev lines were also in a test set, "
+                "and are left out of dev."
+            )
+        if result.seen:
+            sizes = {"dev": result.dev, **result.tests}
+            counts = (f"{n:,} of {n + sizes[x]:,} in {x}" for x, n in result.seen.items())
+            found.append(
+                f"{self.pair}: lines that {models} was trained on are left out: "
+                f"{', '.join(counts)}."
+            )
+        if result.seen_in_dev:
+            found.append(
+                f"{self.pair}: {models} was trained on {result.seen_in_dev:,} of the dev lines, "
+                "so compare it on test."
+            )
+        return found + [
+            f"The training text of {name} is wholly or partly unknown, and may hold test lines."
+            for name in result.unknown
+        ]
+
+    def _seen(self, keys: Set[str]) -> tuple[dict[OutsideModel, set[str]], list[str]]:
+        """The keys that each outside model was trained on, and the models that may know more."""
+        seen, unknown = {}, []
+        for model in self.models:
+            text = TrainingText.of(model.folder) if model.folder else None
+            if text and (found := text.among(keys)):
+                seen[model] = found
+            if not (text and text.is_complete):
+                unknown.append(model.name)
+        return seen, list(dict.fromkeys(unknown))
 
     def _tests(
         self, accounts: dict[str, Account], context: Context
@@ -138,10 +221,10 @@ class HoldOut(Job):
 
     def _drawn(self, part: str) -> list[Versions]:
         assert self.split
-        split = json.loads(self.split.read_bytes())
+        sets = DrawnSets.read(self.split)
         return [
-            {language: (text,) for language, text in zip(split["languages"], row, strict=True)}
-            for row in split[part]
+            {language: (text,) for language, text in zip(sets.languages, row, strict=True)}
+            for row in getattr(sets, part)
         ]
 
     def _set_aside(self, dev: list[Row]) -> tuple[list[Row], list[Row]]:
@@ -151,6 +234,10 @@ class HoldOut(Job):
             [row for line, row in enumerate(dev) if line in chosen],
             [row for line, row in enumerate(dev) if line not in chosen],
         )
+
+
+def _without(rows: Iterable[Row], keys: Set[str]) -> list[Row]:
+    return [row for row in rows if keys.isdisjoint(_keys([row]))]
 
 
 def _keys(rows: Iterable[Row]) -> set[str]:

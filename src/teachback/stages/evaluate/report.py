@@ -22,6 +22,7 @@ from teachback.evaluation.report.sections import (
 )
 from teachback.evaluation.tables import AllScores, score_table, signatures
 from teachback.evaluation.translations import Translations
+from teachback.evaluation.usability import unusable_verdicts
 from teachback.stages.data.prepare import Prepared
 from teachback.stages.decode.select import Selected
 from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
@@ -43,7 +44,9 @@ class Reports(Settings):
 
 
 class Report(Job):
-    kind = Kind("report", Role.SCORING, version=1)
+    kind = Kind(
+        "report", Role.SCORING, version=2, change="it says more of how far to trust the scores"
+    )
 
     records: Input[list[Path]]
     data_report: Input[Path]  # a record too
@@ -58,7 +61,8 @@ class Report(Job):
         scores = gather_scores(records)
         columns = list(map(str, self.primary)), list(map(str, self.others))
         every = [read_record(self.data_report), *records]
-        caveats = [caveat for each in every for caveat in each.job.caveats(each.result)]
+        caveats = list(unusable_verdicts(scores, "final", columns[0]))
+        caveats += dict.fromkeys(x for each in every for x in each.job.caveats(each.result))
         caveats += control_caveats(scores, columns[0])
         if self.is_demonstration:
             caveats.append(_DEMONSTRATION)
