@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.tracking import Workspace
-from support.workspaces import checked, stages_run
+from support.workspaces import checked, edit_params, stages_run
 from teachback import Translator
 from teachback.stages.job import Role
 
@@ -91,8 +91,9 @@ def test_after_keep_a_run_retrains_nothing_and_loses_nothing(workspace):
 
     workspace.teachback("keep")
 
-    for variant in ("greedy", "base"):
-        assert not training & stages_run(workspace.call("teachback", "run", "--variant", variant))
+    assert not training & stages_run(workspace.call("teachback", "run"))
+    edit_params(workspace.folder, {"multilingual.training.updates": 700})  # an earlier run's
+    assert not training & stages_run(workspace.call("teachback", "run", "--variant", "greedy"))
     assert len(training) == 12
     now = stored_in_mlflow(workspace)
     assert runs <= now[0]

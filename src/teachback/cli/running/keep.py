@@ -11,19 +11,31 @@ from teachback.pipeline.workspace.kept import Kept, kept_stages
 
 
 def keep(stages: list[str], undo: bool) -> None:
-    names = {name for start in stages for name in planned_graph()[1].stages_named(start)}
-    latest = {x.fingerprint: x for x in _stored_results() if x.stage in names or not names}
-    outdated = [] if undo else [x for x in latest.values() if x.fingerprint != x.stored_as]
-    kept = [each for each in kept_stages() if names and each.stage not in names] + outdated
-    write_if_changed(layout.KEPT, "".join(f"{each.model_dump_json()}\n" for each in kept))
-    count = len({each.stage for each in kept})
-    print(f"{count} stages keep their earlier results. Commit {layout.KEPT}, which lists them.")
+    _, graph = planned_graph()
+    names = [name for start in stages for name in graph.stages_named(start)]
+    if not undo:  # a model is kept only if the text that it learnt from is
+        names = graph.needed_for(names)
+    kept = [each for each in kept_stages() if each.stage not in names] if names else []
+    if not undo:
+        best = {x.fingerprint: x for x in _stored_results() if x.stage in names or not names}
+        kept += [each for each in best.values() if each.fingerprint != each.stored_as]
+    if kept:
+        write_if_changed(layout.KEPT, "".join(f"{each.model_dump_json()}\n" for each in kept))
+        count = len({each.stage for each in kept})
+        print(f"Stages that keep their earlier results: {count}. Commit {layout.KEPT}.")
+    else:
+        layout.KEPT.unlink(missing_ok=True)
+        print("No stage keeps an earlier result. `teachback plan` says what would run.")
 
 
 def _stored_results() -> Iterator[Kept]:
-    """Each with the fingerprint that this teachback gives the same settings and sources."""
-    code = CodeHashes()
-    for run in Archive().runs:
+    """Each with the fingerprint that this teachback gives the same settings and sources.
+
+    The best come last. A finished run is better than one that was stopped, as it is when a user
+    sees an upgrade begin to retrain.
+    """
+    code, archive = CodeHashes(), Archive()
+    for run in sorted(archive.runs, key=lambda x: (x.about.is_complete, x is archive.current)):
         for name, step in run.steps.items():
             if stage := run.graph.stages.get(name):
                 spec = code.job_spec(stage, sources=step.fingerprint.partition("-")[2] or None)

@@ -16,7 +16,7 @@ from teachback.pipeline.dvc.dvc_yaml import render_dvc_yaml
 from teachback.pipeline.dvc.lock import Lock
 from teachback.pipeline.fingerprint import CodeHashes, fingerprint
 from teachback.pipeline.graph import Graph
-from teachback.pipeline.workspace.kept import read_kept
+from teachback.pipeline.workspace.kept import mention_other_code, read_kept
 from teachback.pipeline.workspace.machine import Machine, workspace_lock
 from teachback.pipeline.workspace.origins import take_inventory
 from teachback.stages.record import JobSpec
@@ -78,6 +78,7 @@ def write_jobs(
         jobs = {name: spec.model_dump() for name, spec in specs.items()}
         kept = read_kept() if kept is None else kept
         fingerprints = {x: kept.get(own := fingerprint(specs[x]), own) for x in specs}
+        mention_other_code(specs, fingerprints, lock, events)
         write_if_changed(layout.JOBS, json.dumps(jobs, indent=1) + "\n")
         write_if_changed(layout.FINGERPRINTS, json.dumps(fingerprints, indent=1) + "\n")
     return specs
