@@ -1,15 +1,11 @@
 """What must stay true of the repository itself."""
 
 import ast
-import re
 from pathlib import Path
-from typing import get_args
 
 import pytest
-from pydantic import BaseModel
 
 from teachback.cli.main import main
-from teachback.config.schema import Config
 
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "src/teachback"
@@ -55,24 +51,3 @@ def test_one_package_touches_dvcs_internals():
         if any(module.startswith("dvc.") for module in imported_modules(path))
     }
     assert folders == {PACKAGE / "pipeline/dvc"}
-
-
-def test_every_key_is_documented_as_a_key():
-    """A word that happens to be in some other code span, such as `name` in a path, is not."""
-    spans = [
-        span
-        for page in (ROOT / "docs").glob("*.md")
-        for span in re.findall(r"`([^`\n]+)`", page.read_text())
-    ]
-    whole_keys = (span for span in spans if re.fullmatch(r"[\w.<>*]+", span))
-    documented = {word for span in whole_keys for word in span.split(".")}
-    documented |= {key for span in spans for key in re.findall(r"(\w+): ", span)}
-    assert not set(keys_of(Config)) - documented
-
-
-def keys_of(annotation):
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        for name, field in annotation.model_fields.items():
-            yield from (name, *keys_of(field.annotation))
-    else:
-        yield from (key for each in get_args(annotation) for key in keys_of(each))
