@@ -13,6 +13,7 @@ import warnings
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
@@ -43,6 +44,23 @@ def _stop_reading_ahead() -> None:
                 reader._queue.get(timeout=0.01)
 
 
+def _keep_to_loopback(folder: str) -> None:
+    """One machine's processes meet through a file: PyTorch's TCP store listens everywhere.
+
+    A run that the user spreads over several machines does not come through this function.
+    """
+    utils: Any = import_module("fairseq.distributed.utils")
+    infer = utils._infer_single_node_init
+
+    def infer_privately(config: Any) -> None:
+        infer(config)
+        config.distributed_init_method = f"file://{folder}/rendezvous"
+        loopback = "lo0" if sys.platform == "darwin" else "lo"
+        os.environ.update(GLOO_SOCKET_IFNAME=loopback, NCCL_SOCKET_IFNAME=loopback)
+
+    utils._infer_single_node_init = infer_privately
+
+
 atexit.register(_stop_reading_ahead)
 dataclasses.dataclass = _dataclass_that_can_be_a_default
 sys.path.insert(0, str(installation.folder()))
@@ -57,4 +75,7 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")  # pages of deprecations, which no user can act on
     tool = sys.argv.pop(1)
     sys.argv[0] = f"fairseq-{tool}"
-    import_module(f"fairseq_cli.{tool}").cli_main()
+    command = import_module(f"fairseq_cli.{tool}")
+    with TemporaryDirectory() as private:
+        _keep_to_loopback(private)
+        command.cli_main()
