@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 from argparse import Namespace
 from contextlib import chdir
 
@@ -28,6 +29,7 @@ from support.workspaces import (
     minimal_params,
     run_without_dvc,
 )
+from teachback import Translator
 from teachback.cli.main import main
 from teachback.config.loading import parse_config
 from teachback.config.models import Decoding, Runtime
@@ -159,6 +161,24 @@ def test_a_model_that_starts_from_an_import_is_that_model(folder, original, voca
 
     sides = list(map(vocabulary.encode, zip(*ROWS, strict=True)))
     assert log_probabilities(model, *sides) == log_probabilities(original, *sides)
+
+
+def test_a_line_that_its_tokeniser_drops_whole_is_an_empty_line(folder):
+    """SentencePiece's usual normalisation, which ours leave off, removes U+200B and U+FFFD."""
+    with (folder / "theirs.model").open("wb") as file:
+        text = iter([side for row in ROWS for side in row])
+        options = {"vocab_size": 60, "hard_vocab_limit": False, "minloglevel": 2}
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=text, model_writer=file, **options
+        )
+    assert import_from(folder, "--unpickle") == 0
+    shutil.copyfile(folder / "theirs.model", folder / "imported/source.model")
+    lines = ["\u200b", "\ufffd", "\u200b" * 3]
+
+    system = load_system(folder / "imported", Decoding(), Runtime(threads=1))
+
+    assert system.translate(lines, EN_HA) == ["", "", ""]
+    assert Translator(folder / "imported", threads=1).translate(lines[:1]) == [""]
 
 
 def test_what_cannot_be_represented_is_listed_by_name(folder, capsys):

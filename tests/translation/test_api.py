@@ -58,8 +58,8 @@ def test_a_line_of_5000_words_is_translated_to_its_end(translator, monkeypatch):
     """The model is a toy, so this checks what it is given."""
     words = [word for line in toy.lines("en", 1100, seed=1) for word in line.split()][:5000]
     system, given = translator._systems[Direction.parse("en-ha")], []
-    real = system._translate
-    monkeypatch.setattr(system, "_translate", lambda x, d: given.extend(x) or real(x, d))
+    real = system._request
+    monkeypatch.setattr(system, "_request", lambda x, d: given.extend(x) or real(x, d))
 
     before, long, after = translator.translate(["red dog", " ".join(words), ""], target="ha")
 

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import ctranslate2
 
@@ -60,14 +61,49 @@ class BeamSearch:
         expected_lengths: Sequence[int],
         start: Sequence[str] = (),
     ) -> list[Sentence]:
-        """The best translation of each source, in order, less the `start` that it is given.
+        """The best translation of each source, in order, less the `start` that it is given."""
+        results = self._search(sources, expected_lengths, start)
+        return [each.hypotheses[0][len(start) :] if each else [] for each in results]
+
+    def n_best(
+        self,
+        sources: Sequence[Sentence],
+        expected_lengths: Sequence[int],
+        start: Sequence[str],
+        count: int,
+    ) -> list[list[tuple[Sentence, float]]]:
+        """Up to `count` for each source, best first, with the mean log-probability of a piece."""
+        options = {"return_scores": True, "num_hypotheses": min(count, self._decoding.beam_size)}
+        return [
+            [
+                (pieces[len(start) :], self._mean_log_probability(score, len(pieces) + 1))
+                for pieces, score in zip(each.hypotheses, each.scores, strict=True)
+            ]
+            if each
+            else [([], 0.0)]
+            for each in self._search(sources, expected_lengths, start, **options)
+        ]
+
+    def _mean_log_probability(self, score: float, length: int) -> float:
+        """CTranslate2 has divided the sum by a power of the length, which counts </s>."""
+        return score * math.pow(length, self._decoding.length_penalty - 1)
+
+    def _search(
+        self,
+        sources: Sequence[Sentence],
+        expected_lengths: Sequence[int],
+        start: Sequence[str],
+        **options: Any,
+    ) -> list[ctranslate2.TranslationResult | None]:
+        """None for a source with no pieces, as when a tokeniser has dropped its only character.
 
         A batch has one limit on output length. Only sentences with the same limit share a batch,
         so that a translation does not depend on its neighbours, or on the sharding.
         """
         by_limit = defaultdict(list)
         for index in sorted(range(len(sources)), key=lambda index: -len(sources[index])):
-            by_limit[self._output_limit(expected_lengths[index])].append(index)
+            if sources[index]:
+                by_limit[self._output_limit(expected_lengths[index])].append(index)
 
         pending: dict[int, ctranslate2.AsyncTranslationResult] = {}
         for limit, indices in by_limit.items():
@@ -81,11 +117,11 @@ class BeamSearch:
                     max_input_length=0,  # never truncate
                     max_decoding_length=limit,
                     asynchronous=True,
+                    **options,
                 )
                 pending |= dict(zip(batch, results, strict=True))
         with missing_cublas_explained():
-            results = [pending[index].result() for index in range(len(sources))]
-        return [each.hypotheses[0][len(start) :] for each in results]
+            return [pending[x].result() if x in pending else None for x in range(len(sources))]
 
     def _output_limit(self, expected_length: int) -> int:
         steps = math.ceil(expected_length * self._decoding.max_length_ratio / _LENGTH_STEP + 0.5)

@@ -22,6 +22,12 @@ class _SentencePiece:
     def encode(self, lines: Iterable[str]) -> list[Sentence]:
         return list(self._source.encode(list(map(normalise, lines)), out_type=str))
 
+    def ranks(self, text: str) -> list[int | None]:
+        source = self._source
+        return [
+            None if source.is_unknown(x) or source.is_byte(x) else x for x in source.encode(text)
+        ]
+
     def decode(self, pieces: Sentence) -> str:
         # OPUS-MT may write a piece that only its source side has, which comes back as it is.
         return normalise(self._target.decode_pieces(pieces))
@@ -42,6 +48,11 @@ class _Tokenizers:
             list(map(normalise, lines)), add_special_tokens=False
         )
         return [each.tokens for each in encoded]
+
+    def ranks(self, text: str) -> list[int | None]:
+        unknown = self._tokenizer.token_to_id("<unk>")
+        tokens = self._tokenizer.encode(text, add_special_tokens=False).ids
+        return [None if token == unknown else token for token in tokens]
 
     def decode(self, pieces: Sentence) -> str:
         tokens = (self._tokenizer.token_to_id(piece) for piece in pieces)

@@ -31,7 +31,7 @@ class Format:
 def write_standalone(system: Path, direction: Direction, form: Format, out: Path) -> None:
     manifest = read_manifest(system)
     if isinstance(manifest, ImportedManifest | PretrainedManifest):
-        raise UserError(f"{system} came from outside; use the files that it came from")
+        raise UserError("this system came from outside; use the files that it came from")
     out.mkdir(exist_ok=True)
     form.write(system, direction, out)
     shutil.copyfile(system / VOCABULARY, out / SENTENCEPIECE)

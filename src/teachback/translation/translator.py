@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding, Runtime
@@ -28,8 +28,26 @@ from teachback.translation.splitting import Tokeniser, split_to_fit
 M = TypeVar("M", ModelManifest, CombinationManifest, ImportedManifest)
 
 
+class Hypothesis(NamedTuple):
+    text: str
+    log_probability: float  # the mean over its pieces
+
+
+class _Request(NamedTuple):
+    """What the beam search is given."""
+
+    sources: list[Sentence]
+    expected_lengths: list[int]
+    start: Sequence[str] = ()
+
+
 class Translator(ABC):
-    """Takes care of lines, so that subclasses see only sentences that fit their model."""
+    """A model as it was trained: it takes each line for one sentence.
+
+    Synthetic training text comes from this. Users' text goes through text/translator.py.
+    """
+
+    _search: BeamSearch
 
     def __init__(
         self, directions: Sequence[Direction], tokeniser: Tokeniser, max_sentence_tokens: int
@@ -39,6 +57,26 @@ class Translator(ABC):
 
     def translate(self, lines: Sequence[str], direction: Direction) -> list[str]:
         """One line out for each line in, in order. Blank lines stay blank."""
+        parts, request = self._prepare(lines, direction)
+        translated = iter(self._search(*request))
+        return [normalise(" ".join(self._text(next(translated)) for _ in line)) for line in parts]
+
+    def n_best(
+        self, lines: Sequence[str], direction: Direction, count: int
+    ) -> list[list[Hypothesis]]:
+        """From one to `count` hypotheses for each line. The first is what `translate` gives."""
+        parts, request = self._prepare(lines, direction)
+        found = iter(self._search.n_best(*request, count))
+        return [self._joined([next(found) for _ in line]) for line in parts]
+
+    @abstractmethod
+    def ranks(self, text: str) -> list[int | None]:
+        """Each piece's place in the vocabulary, commonest first. None for an unknown character."""
+
+    def _prepare(
+        self, lines: Sequence[str], direction: Direction
+    ) -> tuple[list[list[str]], _Request]:
+        """Cuts each line into parts that fit the model."""
         if direction not in self.directions:
             covered = ", ".join(map(str, self.directions))
             raise UserError(f"this system does not translate {direction}; it has {covered}")
@@ -46,16 +84,26 @@ class Translator(ABC):
             self._parts(normalise(line), len(tokens))
             for line, tokens in zip(lines, self._tokeniser.encode(lines), strict=True)
         ]
-        translated = iter(self._translate([part for line in parts for part in line], direction))
-        return [normalise(" ".join(self._text(next(translated)) for _ in line)) for line in parts]
+        return parts, self._request([part for line in parts for part in line], direction)
 
     def _parts(self, text: str, tokens: int) -> list[str]:
         if tokens > self._max_tokens:
             return split_to_fit(text, self._tokeniser, self._max_tokens)
         return [text] if text else []
 
+    def _joined(self, parts: list[list[tuple[Sentence, float]]]) -> list[Hypothesis]:
+        """The nth hypothesis of a line is made of the nth of each of its parts."""
+        joined = [
+            Hypothesis(
+                normalise(" ".join(self._text(pieces) for pieces, _ in nth)),
+                min(score for _, score in nth),
+            )
+            for nth in zip(*parts, strict=False)
+        ]
+        return joined or [Hypothesis("", 0.0)]
+
     @abstractmethod
-    def _translate(self, sentences: list[str], direction: Direction) -> list[Sentence]: ...
+    def _request(self, sentences: list[str], direction: Direction) -> _Request: ...
 
     @abstractmethod
     def _text(self, pieces: Sentence) -> str: ...
@@ -83,23 +131,30 @@ class _SubwordTranslator(Translator, Generic[M]):
             folder / CTRANSLATE2, target.unwritable, manifest.positions, decoding, runtime
         )
 
+    def ranks(self, text: str) -> list[int | None]:
+        vocabulary = self._vocabulary
+        return [
+            token if vocabulary.is_text(token) and token not in vocabulary.unwritable else None
+            for token in vocabulary.encode([text])[0]
+        ]
+
     def _text(self, pieces: Sentence) -> str:
         return self._target.decode([self._target.ids[piece] for piece in pieces])
 
-    def _translate_after(self, tags: list[str], sentences: list[str]) -> list[Sentence]:
+    def _request_after(self, tags: list[str], sentences: list[str]) -> _Request:
         encoded = list(map(self._vocabulary.as_pieces, self._vocabulary.encode(sentences)))
-        return self._search([tags + pieces for pieces in encoded], list(map(len, encoded)))
+        return _Request([tags + pieces for pieces in encoded], list(map(len, encoded)))
 
 
 class _Model(_SubwordTranslator[ModelManifest]):
-    def _translate(self, sentences: list[str], direction: Direction) -> list[Sentence]:
+    def _request(self, sentences: list[str], direction: Direction) -> _Request:
         tags = [language_piece(direction.target)] if self._manifest.language_tags else []
-        return self._translate_after(tags, sentences)
+        return self._request_after(tags, sentences)
 
 
 class _Imported(_SubwordTranslator[ImportedManifest]):
-    def _translate(self, sentences: list[str], direction: Direction) -> list[Sentence]:
-        return self._translate_after(self._manifest.source_tags, sentences)
+    def _request(self, sentences: list[str], direction: Direction) -> _Request:
+        return self._request_after(self._manifest.source_tags, sentences)
 
 
 class _Combination(_SubwordTranslator[CombinationManifest]):
@@ -111,7 +166,7 @@ class _Combination(_SubwordTranslator[CombinationManifest]):
         super().__init__(folder, manifest, decoding, runtime)
         self._members = [load_system(folder / name, decoding, runtime) for name in MEMBERS]
 
-    def _translate(self, sentences: list[str], direction: Direction) -> list[Sentence]:
+    def _request(self, sentences: list[str], direction: Direction) -> _Request:
         encode = self._vocabulary.encode
         by_member = [encode(member.translate(sentences, direction)) for member in self._members]
         inputs, lengths = [], []
@@ -123,7 +178,7 @@ class _Combination(_SubwordTranslator[CombinationManifest]):
                 combiner_input(hypotheses, source if self._manifest.with_source else None)
             )
             lengths.append(max(map(len, hypotheses)))
-        return self._search(list(map(self._vocabulary.as_pieces, inputs)), lengths)
+        return _Request(list(map(self._vocabulary.as_pieces, inputs)), lengths)
 
 
 class _Pretrained(Translator):
@@ -136,7 +191,7 @@ class _Pretrained(Translator):
         own = at_nearest_precision(decoding, manifest.precision or decoding.precision, runtime)
         self._search = BeamSearch(folder / CTRANSLATE2, ["<unk>"], manifest.positions, own, runtime)
 
-    def _translate(self, sentences: list[str], direction: Direction) -> list[Sentence]:
+    def _request(self, sentences: list[str], direction: Direction) -> _Request:
         prompt = self._prompts[direction]
         before = [*prompt.source, *self._pieces.encode([prompt.text])[0]]
         encoded = [  # text that reads like a special piece is spelt out
@@ -144,7 +199,10 @@ class _Pretrained(Translator):
             for pieces in self._pieces.encode(sentences)
         ]
         sources = [[*before, *pieces, "</s>"] for pieces in encoded]
-        return self._search(sources, list(map(len, encoded)), prompt.target)
+        return _Request(sources, list(map(len, encoded)), prompt.target)
+
+    def ranks(self, text: str) -> list[int | None]:
+        return self._pieces.ranks(text)
 
     def _text(self, pieces: Sentence) -> str:
         return self._pieces.decode([piece for piece in pieces if piece not in self._special])

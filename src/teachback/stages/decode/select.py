@@ -11,7 +11,17 @@ from teachback.config.models import Decoding
 from teachback.config.steps import Metric
 from teachback.corpus.folder import read_column
 from teachback.evaluation.metrics import score
-from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role, Translating
+from teachback.stages.job import (
+    Context,
+    Input,
+    Job,
+    Kind,
+    Output,
+    Result,
+    Role,
+    SystemPath,
+    Translating,
+)
 from teachback.translation.manifest import copy_system
 from teachback.translation.translator import load_system
 
@@ -30,12 +40,12 @@ class Select(Job):
 
     kind = Kind("select", Role.DECODING, version=1)
 
-    candidates: Input[dict[str, Path]]  # the earlier wins a tie
+    candidates: Input[dict[str, SystemPath]]  # the earlier wins a tie
     margins: dict[str, float] = Field(default_factory=dict)  # what a candidate must win by
     dev: Input[dict[Direction, Path]]
     metric: Metric
     decoding: Decoding
-    out: Output[Path]
+    out: Output[SystemPath]
 
     def run(self, context: Context) -> Selected:
         scores = {}
