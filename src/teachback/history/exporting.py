@@ -1,7 +1,7 @@
 """Writes systems of a run as a folder that translates by itself, with its card and its lineage."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -25,6 +25,10 @@ class ChosenSystem:
     run: Run
     models: Mapping[Direction, Artifact]
     decoding: Decoding
+
+    def describe(self, directions: Iterable[Direction]) -> str:
+        listed = ", ".join(map(str, directions))
+        return f"{self.name} {listed} of run {self.run.id} ({self.run.about.label})"
 
 
 def write_package(chosen: ChosenSystem, archive: Archive, out: Path) -> None:

@@ -1,5 +1,6 @@
 """What an export says of itself: how to use it, how well it does, and what it was made from."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -7,11 +8,13 @@ from teachback.config.languages import Direction
 from teachback.config.steps import SCRATCH
 from teachback.evaluation.metrics import METRICS, Scores
 from teachback.evaluation.tables import AllScores, signatures
+from teachback.evaluation.usability import unusable_verdicts
 from teachback.history.ancestry import without_losers
 from teachback.history.run import Artifact, Run
 from teachback.stages.data.generate import Generate
 from teachback.stages.data.prepare import Prepare, Prepared
 from teachback.stages.data.report_data import NearCopies
+from teachback.stages.job import Role
 from teachback.stages.record import Record, gather_scores, results
 from teachback.stages.train.training_job import TrainingJob
 
@@ -19,6 +22,8 @@ LINEAGE = "lineage.json"
 
 _SHOWN_METRICS = {name: METRICS[name] for name in ("bleu", "chrf")}
 _YARDSTICKS = ("baseline", "control")
+# What could start a tag, a link, emphasis, code or a table's cell.
+_MARKUP = re.compile(r"[<>&\[\]`*~$|\\\r\n]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def model_card(
@@ -32,12 +37,14 @@ def model_card(
     ancestry = without_losers(ancestry, records)
     ancestors = [records[each["stage"]] for each in reversed(ancestry["stages"])]
     about, directions = run.about, list(map(str, models))
+    scores = gather_scores(records.values())
     sections = [
-        f"# {name}: {', '.join(directions)}",
+        f"# {_as_text(name)}: {', '.join(directions)}",
+        *(f"**{_as_text(each)}**" for each in unusable_verdicts(scores, name, directions)),
         f"Trained with teachback {about.teachback}, in run {run.id} of {about.date:%Y-%m-%d} "
-        f"({about.label}).",
+        f"({_as_text(about.label)}).",
         *_usage(next(iter(models))),
-        *_scores(name, directions, gather_scores(records.values())),
+        *_scores(name, directions, scores),
         *_data(ancestors, ancestry),
         *_lineage(models, ancestors, ancestry),
         *_limits(directions, records),
@@ -68,7 +75,7 @@ def _scores(name: str, directions: list[str], scores: AllScores) -> Iterator[str
     others = [x for x in _YARDSTICKS if x != name and any(x in each for each in scores.values())]
     rows = [
         [
-            set_name,
+            _as_text(set_name),
             direction,
             *(_with_interval(cell, metric) for metric in _SHOWN_METRICS),
             *(_against(cell, x, scores[set_name].get(x, {}).get(direction)) for x in others),
@@ -101,15 +108,18 @@ def _against(cell: Scores, yardstick: str, theirs: Scores | None) -> str:
 
 def _data(ancestors: Sequence[Record], ancestry: Mapping[str, Any]) -> Iterator[str]:
     origins = {source["path"]: source["origin"] or "generated" for source in ancestry["sources"]}
+    # Not what only shaped a vocabulary, or was only kept apart from dev and test.
+    readers = (each.job for each in ancestors if each.role in (Role.TRAINING, Role.DECODING))
+    learnt_from = {path for job in readers for path in job.inputs}
     rows = [
         [
-            source.name.removeprefix("data."),
-            ", ".join(dict.fromkeys(origins[files.folder.as_posix()] for files in source.files)),
+            _as_text(source.name.removeprefix("data.")),
+            _as_text(", ".join(dict.fromkeys(origins[x.folder.as_posix()] for x in source.files))),
             f"{prepared.sources[source.name].read:,}",
             f"{prepared.sources[source.name].kept:,}",
         ]
         for record, prepared in results(ancestors, Prepared)
-        if isinstance(record.job, Prepare)
+        if isinstance(record.job, Prepare) and learnt_from.intersection(record.job.outputs)
         for source in record.job.sources
     ]
     if rows:
@@ -129,7 +139,7 @@ def _lineage(
         for each in parents.values()
         for stage in each["parent"]["made_by"]
     ]
-    yield _table(["Stage", "Result"], steps)
+    yield _table(["Stage", "Result"], (list(map(_as_text, step)) for step in steps))
     yield f"`{LINEAGE}` adds the candidates that lost, every stage's settings, and every hash."
 
 
@@ -155,9 +165,14 @@ def _limits(directions: list[str], records: Mapping[str, Record]) -> Iterator[st
     if any(isinstance(record.job, Generate) for record in records.values()):
         limits.append("It learnt generated phrases: its scores are no evidence of quality.")
     yield "## Limits"
-    yield "\n".join(f"- {each}" for each in limits)
+    yield "\n".join(f"- {_as_text(each)}" for each in limits)
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(f"| {' | '.join(x.replace('|', '&#124;') for x in row)} |" for row in lines)
+    return "\n".join(f"| {' | '.join(row)} |" for row in lines)
+
+
+def _as_text(text: str) -> str:
+    """Labels and the names of files and sets are the user's, and must not act as Markdown."""
+    return _MARKUP.sub(lambda found: f"&#{ord(found[0])};", text)

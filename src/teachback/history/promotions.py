@@ -3,9 +3,10 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from teachback.config.base import Settings
+from teachback.config.models import Decoding
 from teachback.errors import UserError
 from teachback.files import write_if_changed
 from teachback.pipeline import layout
@@ -18,6 +19,7 @@ class Promotion(Settings):
     date: datetime
     direction: str
     champions: list[str]  # DVC hashes: the champion last, and before it those to roll back to
+    decodings: list[Decoding | None] = Field(default_factory=list)  # of each of those
     reason: str
 
 

@@ -9,18 +9,20 @@ from mlflow.entities import Run as MlflowRun
 from mlflow.entities.model_registry import ModelVersion
 
 from teachback.config.trials import MAIN
+from teachback.evaluation.usability import is_judged, unusable_verdicts
 from teachback.events import Events
 from teachback.history.archive import Archive
 from teachback.history.promotions import Promotion, latest_promotions
 from teachback.history.run import Run, Step
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.objects import ObjectMissing
+from teachback.pipeline.graph import FINAL
 from teachback.pipeline.workspace.machine import in_turn
-from teachback.stages.record import Record
+from teachback.stages.record import Record, gather_scores
 from teachback.tracking import tags
 from teachback.tracking.project import Project
 from teachback.tracking.pyfunc import Storage
-from teachback.tracking.registry.champions import FinalModel, final_models
+from teachback.tracking.registry.champions import CHAMPION, FinalModel, final_models
 from teachback.tracking.registry.models import Registry, model_made_by
 from teachback.tracking.runs.abandoned import end_abandoned_runs
 from teachback.tracking.runs.entries import milliseconds
@@ -28,6 +30,11 @@ from teachback.tracking.runs.pipeline_runs import log_pipeline_run, open_pipelin
 from teachback.tracking.runs.scoreboard import log_scores
 from teachback.tracking.runs.stage_runs import StageRuns
 from teachback.tracking.views import save_views
+
+_NO_CHAMPION = (
+    "{} has no champion, because that model is not available; "
+    "push it from the machine that has it, or run `teachback promote`"
+)
 
 
 @dataclass
@@ -86,7 +93,7 @@ class Publisher:
         record = (step := run.steps[stage]).record(self._objects)
         model = model_made_by(step, record, run)
         assert model, f"{stage} trains nothing"
-        if not (version := self._registry.with_hash(stage, model.md5)):
+        if not (version := self._registry.version_of(stage, model.md5, run.config.decoding)):
             parent = open_pipeline_run(self._project, run.jobs_md5)
             own = self._stage_runs.log(step, record, run, parent)
             version = self._registry.register(stage, model, run, own, self._storage)
@@ -105,21 +112,28 @@ class Publisher:
             self._events.warn(f"run {run.id} ({run.title}) is left out: {error}")
             self._result.is_whole = False
             return
+        is_new = not (known and tags.PUBLISHED in known.data.tags)
         parent = log_pipeline_run(self._project, run, self._objects, known)
         with self._events.progress(len(run.steps), "stages") as advance:
             for step in run.steps.values():
-                self._publish_step(step, records[step.stage], run, parent)
+                self._publish_step(step, records[step.stage], run, parent, is_new)
                 advance(1)
         log_scores(self._project, run, list(records.values()))
         self._project.client.set_terminated(parent, end_time=milliseconds(run.about.date))
         self._project.client.set_tag(parent, tags.PUBLISHED, run.about.label)
 
-    def _publish_step(self, step: Step, record: Record, run: Run, parent: str) -> None:
+    def _publish_step(
+        self, step: Step, record: Record, run: Run, parent: str, is_new_run: bool
+    ) -> None:
         """A version that the user has deleted comes back only as the current run's `final`."""
         stage_runs = self._stage_runs
         if is_new := not stage_runs.is_published(step):
             stage_runs.log(step, record, run, parent)
-        is_wanted = is_new or (run is self._archive.current and step.stage in run.final_stages)
+        is_wanted = (
+            is_new
+            or (is_new_run and self._is_first_to_decode_so(step, run))
+            or (run is self._archive.current and step.stage in run.final_stages)
+        )
         if (
             is_wanted
             and (model := model_made_by(step, record, run))
@@ -130,12 +144,16 @@ class Publisher:
             stage_runs.finish(step, run)
             self._result.stage_runs += 1
 
+    def _is_first_to_decode_so(self, step: Step, run: Run) -> bool:
+        sharing = (each for each in self._archive.stored if each.steps.get(step.stage) == step)
+        return run is next(x for x in sharing if x.config.decoding == run.config.decoding)
+
     def _lacks_a_final(self, run: Run) -> bool:
         return not all(self._final_version(run, x) for x in run.final_stages)
 
     def _final_version(self, run: Run, stage: str) -> ModelVersion | None:
         model = run.steps[stage].output_under(layout.MODELS) if stage in run.steps else None
-        return self._registry.with_hash(stage, model.md5) if model else None
+        return self._registry.version_of(stage, model.md5, run.config.decoding) if model else None
 
     def _update_registry(self, current: Run | None) -> None:
         runs, promotions = self._archive.stored, latest_promotions()
@@ -159,15 +177,36 @@ class Publisher:
         yield from (run for run in reversed(self._archive.stored) if run.lock.trial == MAIN)
 
     def _restore_champion(self, final: FinalModel, promotion: Promotion | None) -> None:
-        had_one = bool(final.champion)
         final.catch_up(promotion)
-        first = next((run for run in self._archive.stored if final.stage in run.steps), None)
-        if not final.champion:
-            self._events.warn(
-                f"{final.direction} has no champion, because that model is not available; "
-                "push it from the machine that has it, or run `teachback promote`"
-            )
-        elif not (had_one or promotion) and first and not self._final_version(first, final.stage):
-            self._events.warn(
-                f"the first {final.stage} is not available, so the next becomes champion"
-            )
+        if not promotion and final.awaits_first_champion:
+            self._choose_first_champion(final)
+        elif not final.champion:
+            self._events.warn(_NO_CHAMPION.format(final.direction))
+
+    def _choose_first_champion(self, final: FinalModel) -> None:
+        """The first usable `final` that was not an experiment."""
+        direction, lacks_one, verdicts = str(final.direction), False, []
+        for run in self._archive.stored:
+            lock = self._archive.lock if run is self._archive.current else run.lock
+            if MAIN not in (lock.trial, run.lock.trial) or final.stage not in run.steps:
+                continue
+            try:
+                scores = gather_scores(run.records(self._objects).values())
+            except ObjectMissing:
+                lacks_one = True
+                continue
+            if verdicts := list(unusable_verdicts(scores, FINAL, [direction])):
+                continue
+            if not (version := self._final_version(run, final.stage)):
+                lacks_one = True
+            elif is_judged(scores, FINAL, direction):
+                self._registry.set_alias(final.stage, CHAMPION, version)
+                if lacks_one:
+                    self._events.warn(
+                        f"the first {final.stage} is not available, so the next becomes champion"
+                    )
+                return
+        if verdicts:
+            self._events.warn(f"{verdicts[0]} It does not become champion")
+        elif lacks_one:
+            self._events.warn(_NO_CHAMPION.format(direction))

@@ -14,9 +14,11 @@ from mlflow.exceptions import MlflowException
 from pydantic import Field
 
 from teachback.config.base import Settings
+from teachback.config.languages import Direction
 from teachback.config.models import Decoding, Runtime
 from teachback.errors import UserError
 from teachback.pipeline.dvc.objects import Objects, Store, stores_of
+from teachback.translation.beam_search import at_nearest_precision
 from teachback.translation.manifest import WEIGHTS
 from teachback.translation.translator import Translator, load_system
 
@@ -58,25 +60,27 @@ class Pointer(Settings, serialize_by_alias=True):
     format: Literal[1] = 1
     md5: str
     decoding: Decoding
+    direction: Direction | None = None  # that a `final` is for, though its model may know others
     storage: Storage = Field(alias="whereabouts")
     device: Literal["auto", "cpu", "cuda"] = "auto"
 
     def load(self, runtime: Runtime) -> Translator:
+        decoding = at_nearest_precision(self.decoding, self.decoding.precision, runtime)
         with TemporaryDirectory() as folder:  # a translator holds all that it needs in memory
             self.storage.objects().copy(self.md5, Path(folder), leave_out=[WEIGHTS])
-            return load_system(Path(folder), self.decoding, runtime)
+            return load_system(Path(folder), decoding, runtime)
 
 
 class _Model:
-    def __init__(self, translator: Translator) -> None:
+    def __init__(self, translator: Translator, direction: Direction | None) -> None:
         self._translator = translator
+        only = translator.directions[0] if len(translator.directions) == 1 else None
+        self._default = direction or only
 
     def predict(self, model_input: Any, params: Mapping[str, Any] | None = None) -> list[str]:
         """One translation for each line. MLflow has made the lines a table of one column."""
         directions = {str(each): each for each in self._translator.directions}
-        name = (params or {}).get("direction") or (
-            next(iter(directions)) if len(directions) == 1 else None
-        )
+        name = (params or {}).get("direction") or str(self._default)
         if name not in directions:
             raise MlflowException.invalid_parameter_value(
                 f"give params={{'direction': ...}} one of {', '.join(directions)}"
@@ -89,4 +93,4 @@ def _load_pyfunc(_: str, model_config: dict[str, Any]) -> _Model:
     if model_config.get("format") != 1:
         raise UserError("a later teachback registered this model; upgrade this one")
     pointer = Pointer.model_validate(model_config)
-    return _Model(pointer.load(Runtime(device=pointer.device)))
+    return _Model(pointer.load(Runtime(device=pointer.device)), pointer.direction)

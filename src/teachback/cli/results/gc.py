@@ -47,7 +47,7 @@ def _unwanted(registry: Registry, archive: Archive, kept_runs: list[Run]) -> lis
     )
     wanted = {
         *(version.tags[tags.MD5] for version in aliased if version),
-        *(md5 for final in final_models(registry, archive.runs) for md5 in final.holders),
+        *(x.md5 for final in final_models(registry, archive.runs) for x in final.holders),
         *(each.md5 for run in kept_runs for step in run.steps.values() for each in step.outputs),
     }
     ours = {run.id for run in archive.runs}

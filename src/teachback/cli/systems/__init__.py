@@ -4,12 +4,13 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from teachback.cli.flags import AddCommand, add_direction, add_system
+from teachback.cli.flags import AddCommand, add_direction, add_system, add_trial
 
 
 def add_commands(add: AddCommand) -> None:
     translate = add("translate", "translate standard input, line for line")
     add_system(translate, "FOLDER", "an export; it needs no workspace")
+    add_trial(translate)
 
     export = add("export", "write a system as a folder that needs no workspace")
     export.add_argument("folder", type=Path, metavar="DIR")
@@ -21,6 +22,8 @@ def add_commands(add: AddCommand) -> None:
         help="(default: teachback, with a model card and every direction)",
     )
     add_system(export, "URI", "a registered version, such as models:/NAME@champion")
+    add_trial(export)
+    export.add_argument("--force", action="store_true", help="even if it is unusable on dev")
 
     import_ = add("import", "make a system of a fairseq Transformer, to compare or to start from")
     import_.add_argument("checkpoint", type=Path, metavar="CHECKPOINT")

@@ -2,17 +2,31 @@
 
 from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
+from itertools import zip_longest
+from typing import NamedTuple, Self
 
 from mlflow.entities.model_registry import ModelVersion
 
 from teachback.config.languages import Direction
+from teachback.config.models import Decoding
 from teachback.history.promotions import Promotion, record_promotion
 from teachback.history.run import Run
 from teachback.pipeline.graph import final_stage
 from teachback.tracking import tags
-from teachback.tracking.registry.models import Registry
+from teachback.tracking.registry.models import Registry, pointer_of
 
 CANDIDATE, CHAMPION = "candidate", "champion"
+
+
+class Holder(NamedTuple):
+    """A champion, past or present, in terms that any registry can find it by."""
+
+    md5: str
+    decoding: Decoding | None  # promotions by 0.1.0 did not record it
+
+    @classmethod
+    def of(cls, version: ModelVersion) -> Self:
+        return cls(version.tags[tags.MD5], pointer_of(version).decoding)
 
 
 class FinalModel:
@@ -28,11 +42,19 @@ class FinalModel:
         return self.registry.with_alias(self.stage, CHAMPION)
 
     @property
-    def holders(self) -> list[str]:
-        """The hashes of the champion, last, and of those that it can roll back to."""
-        earlier = self._promotion.champions if self._promotion else []
-        now = [self.champion.tags[tags.MD5]] if self.champion else []
-        return earlier if earlier[-1:] == now else earlier + now  # as after a move in MLflow's UI
+    def holders(self) -> list[Holder]:
+        """The champion, last, and those that it can roll back to."""
+        earlier = _holders(self._promotion) if self._promotion else []
+        if not self.champion or (earlier and self.version_of(earlier[-1]) is self.champion):
+            return earlier
+        return [*earlier, Holder.of(self.champion)]  # as after a move in MLflow's UI
+
+    @property
+    def awaits_first_champion(self) -> bool:
+        return not (self._promotion or self.champion)
+
+    def version_of(self, holder: Holder) -> ModelVersion | None:
+        return self.registry.version_of(self.stage, holder.md5, holder.decoding)
 
     def nominate(self, version: ModelVersion, run: Run, known_runs: Collection[str]) -> None:
         """A workspace that is behind leaves a newer candidate alone."""
@@ -45,15 +67,19 @@ class FinalModel:
             self.registry.set_alias(self.stage, CANDIDATE, version)
 
     def catch_up(self, promotion: Promotion | None) -> None:
-        """Repeats a promotion that this registry has not seen. With none ever, the first wins."""
+        """Repeats a promotion that this registry has not seen."""
+        for version in self.registry.versions_of(self.stage):  # 0.1.0 left the direction out
+            self.registry.update_pointer(version, direction=self.direction)
         if promotion and (not self._promotion or self._promotion.date < promotion.date):
             self._apply(promotion)
-        elif not (self._promotion or self.champion):
-            self.registry.set_alias(self.stage, CHAMPION, self.registry.versions_of(self.stage)[0])
 
-    def award(self, holders: list[str], reason: str) -> None:
+    def award(self, holders: list[Holder], reason: str) -> None:
         promotion = Promotion(
-            date=datetime.now(UTC), direction=str(self.direction), champions=holders, reason=reason
+            date=datetime.now(UTC),
+            direction=str(self.direction),
+            champions=[each.md5 for each in holders],
+            decodings=[each.decoding for each in holders],
+            reason=reason,
         )
         self._apply(promotion)
         record_promotion(promotion)
@@ -66,10 +92,14 @@ class FinalModel:
     def _apply(self, promotion: Promotion) -> None:
         """Not if its model is not registered here: no other may stand in for a champion."""
         client, name = self.registry.client, self.registry.name(self.stage)
-        if version := self.registry.with_hash(self.stage, promotion.champions[-1]):
+        if version := self.version_of(_holders(promotion)[-1]):
             self.registry.set_alias(self.stage, CHAMPION, version)
             client.set_registered_model_tag(name, tags.PROMOTION, promotion.model_dump_json())
             self.registry.models[self.stage] = client.get_registered_model(name)
+
+
+def _holders(promotion: Promotion) -> list[Holder]:
+    return [Holder(*each) for each in zip_longest(promotion.champions, promotion.decodings)]
 
 
 def final_models(registry: Registry, runs: Iterable[Run]) -> list[FinalModel]:

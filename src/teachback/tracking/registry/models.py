@@ -3,23 +3,26 @@
 import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from mlflow import pyfunc as flavour
 from mlflow.entities import Run as MlflowRun
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 from mlflow.models import Model, ModelSignature
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
+from teachback.config.models import Decoding
 from teachback.errors import UserError
 from teachback.history.run import Artifact, Run, Step
 from teachback.pipeline import layout
+from teachback.pipeline.fingerprint import short_hash
 from teachback.stages.job import Role
 from teachback.stages.record import Record
 from teachback.tracking import pyfunc, tags
 from teachback.tracking.project import Project, every_page
 from teachback.tracking.pyfunc import Pointer, Storage
 
-_FOLDER = "model"  # among a run's artifacts
 _URI = re.compile(r"models:/(?P<name>[^/@]+)(@(?P<alias>[\w-]+)|/(?P<number>\d+|latest))")
 _SIGNATURE = ModelSignature(
     inputs=Schema([ColSpec("string")]),
@@ -62,8 +65,10 @@ class Registry:
         own = (each for each in self.versions if each.name == self.name(stage))
         return sorted(own, key=lambda each: int(each.version))
 
-    def with_hash(self, stage: str, md5: str) -> ModelVersion | None:
-        return next((x for x in self.versions_of(stage) if x.tags[tags.MD5] == md5), None)
+    def version_of(self, stage: str, md5: str, decoding: Decoding | None) -> ModelVersion | None:
+        """With no `decoding`, the first version that has those weights."""
+        same = (each for each in self.versions_of(stage) if each.tags[tags.MD5] == md5)
+        return next((x for x in same if decoding in (None, pointer_of(x).decoding)), None)
 
     def with_number(self, stage: str, number: object) -> ModelVersion | None:
         return next((x for x in self.versions_of(stage) if str(x.version) == str(number)), None)
@@ -98,16 +103,22 @@ class Registry:
     def register(
         self, stage: str, model: Artifact, run: Run, source: MlflowRun, storage: Storage
     ) -> ModelVersion:
-        """The same bytes are the same version, whichever run made them."""
-        if version := self.with_hash(stage, model.md5):
+        """The same weights and decoding settings are the same version, whichever run made them."""
+        decoding = run.config.decoding
+        if version := self.version_of(stage, model.md5, decoding):
             if version.run_id == source.info.run_id and version.tags[tags.RUN] != run.id:
                 # A pod registered it, before its run had ended and so had an id.
                 self.client.set_model_version_tag(version.name, version.version, tags.RUN, run.id)
             return version
         if stage not in self.models:
             self.models[stage] = self.client.create_registered_model(self.name(stage))
-        pointer = Pointer(md5=model.md5, decoding=run.config.decoding, whereabouts=storage)
-        self._write_pointer(source.info.run_id, pointer)
+        direction = run.final_stages.get(stage)
+        pointer = Pointer(
+            md5=model.md5, decoding=decoding, direction=direction, whereabouts=storage
+        )
+        # One stage run is the source of a version for each way of decoding.
+        folder = f"{source.info.artifact_uri}/model-{short_hash(decoding.model_dump())[:8]}"
+        self._write_pointer(folder, source.info.run_id, pointer)
         own_tags = {
             tags.MD5: model.md5,
             tags.STAGE: stage,
@@ -117,7 +128,7 @@ class Registry:
         }
         version = self.client.create_model_version(
             self.name(stage),
-            f"{source.info.artifact_uri}/{_FOLDER}",
+            folder,
             source.info.run_id,
             own_tags,
             description=f"Its ancestry: `teachback lineage {model.md5}`",
@@ -127,17 +138,24 @@ class Registry:
 
     def add_storage(self, version: ModelVersion, more: Storage) -> None:
         """A remote may be added, or a workspace moved, long after a model was registered."""
+        self.update_pointer(version, storage=pointer_of(version).storage.with_those_of(more))
+
+    def update_pointer(self, version: ModelVersion, **changes: Any) -> None:
         known = pointer_of(version)
-        pointer = known.model_copy(update={"storage": known.storage.with_those_of(more)})
-        if pointer != known:
-            self._write_pointer(str(version.run_id), pointer)
-            text = pointer.model_dump_json()
+        if (pointer := known.model_copy(update=changes)) != known:
+            text = version.tags[tags.POINTER] = pointer.model_dump_json()
+            self.rewrite(version)
             self.client.set_model_version_tag(version.name, version.version, tags.POINTER, text)
 
-    def _write_pointer(self, run_id: str, pointer: Pointer) -> None:
+    def rewrite(self, version: ModelVersion) -> None:
+        """Writes the file that MLflow loads. It does not need the version's stage run to exist."""
+        self._write_pointer(str(version.source), str(version.run_id), pointer_of(version))
+
+    def _write_pointer(self, uri: str, run_id: str, pointer: Pointer) -> None:
         """It lists no requirements, because a package index may have another `teachback`."""
-        model = Model(artifact_path=_FOLDER, run_id=run_id, signature=_SIGNATURE)
+        model = Model(artifact_path=uri.rpartition("/")[2], run_id=run_id, signature=_SIGNATURE)
         flavour.add_to_model(model, pyfunc.__name__, model_config=pointer.model_dump(mode="json"))
         with TemporaryDirectory() as folder:
             model.save(Path(folder, "MLmodel"))
-            self.client.log_artifacts(run_id, folder, _FOLDER)
+            artifacts = get_artifact_repository(uri, tracking_uri=self.client.tracking_uri)
+            artifacts.log_artifacts(folder)

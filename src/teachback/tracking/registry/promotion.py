@@ -11,11 +11,14 @@ from teachback.corpus.folder import read_column
 from teachback.errors import UserError
 from teachback.evaluation.metrics import METRICS
 from teachback.evaluation.significance import Bootstrap
+from teachback.evaluation.usability import unusable_verdicts
 from teachback.history.archive import Archive
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.objects import ObjectMissing
+from teachback.pipeline.graph import FINAL
+from teachback.stages.record import gather_scores
 from teachback.tracking import tags
-from teachback.tracking.registry.champions import FinalModel
+from teachback.tracking.registry.champions import FinalModel, Holder
 from teachback.tracking.registry.models import pointer_of
 
 
@@ -32,6 +35,8 @@ def promote(
         raise UserError(f"choose a --version of {registry.name(final.stage)}: it has {numbers}")
     if challenger is champion:
         return f"version {challenger.version} is champion already"
+    if not force:
+        _require_usable(challenger, final, archive)
     reason = "there was no champion"
     if champion:
         try:
@@ -44,17 +49,24 @@ def promote(
         if gain < 0 and not force:
             raise UserError(f"{reason}. The champion stays; --force moves it all the same")
         reason += " (forced)" if gain < 0 else ""
-    final.award([*final.holders, challenger.tags[tags.MD5]], reason)
+    final.award([*final.holders, Holder.of(challenger)], reason)
     return f"version {challenger.version} is now champion: {reason}"
 
 
 def roll_back(final: FinalModel) -> str:
     if not (holders := final.holders[:-1]):
         raise UserError("there is no earlier champion to go back to")
-    if not (version := final.registry.with_hash(final.stage, holders[-1])):
-        raise UserError(f"the earlier champion, {holders[-1]}, is no longer registered")
+    if not (version := final.version_of(holders[-1])):
+        raise UserError(f"the earlier champion, {holders[-1].md5}, is no longer registered")
     final.award(holders, "rolled back")
     return f"version {version.version} is champion again"
+
+
+def _require_usable(version: ModelVersion, final: FinalModel, archive: Archive) -> None:
+    run = next((each for each in archive.runs if each.id == version.tags[tags.RUN]), None)
+    scores = gather_scores(run.records(archive.objects).values()) if run else {}
+    if verdict := next(unusable_verdicts(scores, FINAL, [str(final.direction)]), None):
+        raise UserError(f"{verdict} --force makes version {version.version} champion all the same")
 
 
 def _compare(
