@@ -205,6 +205,18 @@ def test_contributings_new_kind_reaches_dvc_kfp_mlflow_and_lineage(checkout):
     )
 
 
+def test_keep_survives_a_new_recipe_and_a_run_whose_settings_no_longer_parse(checkout):
+    (run,) = (checkout.workspace.folder / "history").glob("*/")
+    lock = shutil.copytree(run, run.with_name("0ldrun00")) / "dvc.lock"
+    lock.write_text(lock.read_text().replace("warmup_updates:", "no_longer_a_key:"))
+    checkout.edit("config/models.py", "label_smoothing: Rate = ", "label_smoothing: Rate = 0.01 + ")
+    assert not checkout.record("all")
+    assert "baseline-en-ha" in listed_under("label_smoothing", checkout.plan())
+
+    assert "run 0ldrun00 cannot be kept" in checkout.teachback("keep")
+    assert "0 to run, 0 may follow" in checkout.plan()
+
+
 def test_keep_writes_nothing_outside_a_workspace(tmp_path):
     assert "params.yaml" in Workspace(tmp_path, {}).teachback("keep", succeeds=False)
     assert not list(tmp_path.iterdir())

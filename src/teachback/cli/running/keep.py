@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from teachback.cli.console import Console
 from teachback.cli.trials import planned_graph
+from teachback.errors import UserError
 from teachback.files import write_if_changed
 from teachback.history.archive import Archive
 from teachback.pipeline import layout
@@ -36,7 +38,12 @@ def _stored_results() -> Iterator[Kept]:
     """
     code, archive = CodeHashes(), Archive()
     for run in sorted(archive.runs, key=lambda x: (x.about.is_complete, x is archive.current)):
+        try:
+            stages = run.graph.stages
+        except UserError as error:
+            Console().warn(f"run {run.id} cannot be kept: {error}")
+            continue
         for name, step in run.steps.items():
-            if stage := run.graph.stages.get(name):
+            if stage := stages.get(name):
                 spec = code.job_spec(stage, sources=step.fingerprint.partition("-")[2] or None)
                 yield Kept(stage=name, fingerprint=fingerprint(spec), stored_as=step.fingerprint)
