@@ -9,7 +9,7 @@ from typing import Any
 
 from teachback.errors import UserError
 from teachback.events import Events
-from teachback.files import replacing
+from teachback.files import write_if_changed
 from teachback.training.loop import DIVERGED
 from teachback.training.spec import Progress
 
@@ -63,8 +63,7 @@ class TrainingLog:
         }
         self._nats, self._tokens = 0.0, 0
         progress.curve.append({"update": progress.update, **point})
-        with replacing(_file(self._folder, progress.update)) as partial:
-            partial.write_text(progress.model_dump_json())
+        write_if_changed(_file(self._folder, progress.update), progress.model_dump_json())
         self._events.measure(progress.update, point)
 
 

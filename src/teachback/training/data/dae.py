@@ -1,34 +1,20 @@
 """Denoising auto-encoding: rebuild a sentence from a damaged copy, under its language's tag."""
 
-from dataclasses import dataclass
 from itertools import chain
-from typing import ClassVar
 
 from numpy.random import Generator
 
 from teachback.config.models import Noise
-from teachback.corpus.token_file import TokenFile
-from teachback.corpus.vocabulary import EOS, MASK, Tokens, Vocabulary
+from teachback.corpus.vocabulary import EOS, MASK, Tokens
 from teachback.training.data.examples import Example
+from teachback.training.data.monolingual import MonolingualTask
 from teachback.training.optim.schedules import value_at
 
 Words = list[Tokens]
 
 
-@dataclass(frozen=True)
-class Denoising:
-    task: ClassVar[str] = "dae"
-    language: str
-    text: TokenFile
-    vocabulary: Vocabulary
-    settings: Noise
-
-    @property
-    def name(self) -> str:
-        return f"{self.task}/{self.language}"
-
-    def __len__(self) -> int:
-        return len(self.text)
+class Denoising(MonolingualTask[Noise]):
+    task = "dae"
 
     def example(self, index: int, rng: Generator, progress: float) -> Example:
         tokens, noise = self.text[index], self.settings

@@ -1,31 +1,16 @@
 """Masked language modelling: the encoder alone predicts whole masked words."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 from numpy.random import Generator
 
 from teachback.config.models import Masking
-from teachback.corpus.token_file import TokenFile
-from teachback.corpus.vocabulary import EOS, MASK, Vocabulary
+from teachback.corpus.vocabulary import EOS, MASK
 from teachback.training.data.examples import Example
+from teachback.training.data.monolingual import MonolingualTask
 from teachback.training.optim.schedules import value_at
 
 
-@dataclass(frozen=True)
-class MaskedWords:
-    task: ClassVar[str] = "mlm"
-    language: str
-    text: TokenFile
-    vocabulary: Vocabulary
-    settings: Masking
-
-    @property
-    def name(self) -> str:
-        return f"{self.task}/{self.language}"
-
-    def __len__(self) -> int:
-        return len(self.text)
+class MaskedWords(MonolingualTask[Masking]):
+    task = "mlm"
 
     def example(self, index: int, rng: Generator, progress: float) -> Example:
         words = self.vocabulary.words(self.text[index])
