@@ -9,7 +9,9 @@ from teachback.config.languages import Direction, Language
 
 LANGUAGE_PLACEHOLDER = "{lang}"
 
-Format = Literal["text", "tsv", "csv", "xlsx", "jsonl", "parquet", "tmx", "xliff", "wmt", "sgm"]
+Format = Literal[
+    "text", "tsv", "csv", "xlsx", "jsonl", "parquet", "arrow", "tmx", "xliff", "po", "wmt", "sgm"
+]
 CldrPart = Literal["train", "dev", "test", "monolingual"]
 _Text = Annotated[str, Field(min_length=1)]
 _Column = Annotated[_Text | Count, expecting("a column's name, or its number counting from 1")]
@@ -52,7 +54,7 @@ class Location(_PathShorthand):
 
     @property
     def is_url(self) -> bool:
-        return self.path.lower().startswith(("http://", "https://"))
+        return self.path.lower().startswith(("http://", "https://", "hf://", "mtdata:"))
 
     @property
     def checksums(self) -> dict[str, str]:

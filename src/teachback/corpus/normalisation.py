@@ -10,6 +10,8 @@ import regex
 # Control characters, and U+2581, which SentencePiece would take for a space anyway.
 _AS_SPACE = re.compile("[\x00-\x1f\x7f-\x9f\u2581]")
 _INVISIBLE = re.compile("[\ufeff\ud800-\udfff]|\x1b\\[[0-9;]*m")  # the last, a terminal's colours
+# These only say where a line may break, or which way it runs. Pasted text is full of them.
+LAYOUT = re.compile("[\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069]")
 # str.splitlines() ends a line at each of these. In a segment they are stray spaces.
 _LINE_BREAKS = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 # Marks stay: vowel signs and tone marks tell words apart.
@@ -21,10 +23,10 @@ _MOST_TIMES_ESCAPED = 4
 
 
 def normalise(text: str) -> str:
-    """NFC with single spaces. ZWJ and ZWNJ are spelling, and stay."""
+    """NFC with single spaces and no layout characters. ZWJ and ZWNJ are spelling, and stay."""
     # Most lines need none of this, and finding that out is several times faster.
     if not text.isprintable() or "  " in text or "\u2581" in text:
-        text = " ".join(_AS_SPACE.sub(" ", _INVISIBLE.sub("", text)).split())
+        text = " ".join(_AS_SPACE.sub(" ", _INVISIBLE.sub("", LAYOUT.sub("", text))).split())
     return unicodedata.normalize("NFC", text).strip()
 
 

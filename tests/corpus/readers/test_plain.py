@@ -1,4 +1,7 @@
+import io
 import os
+import pickle
+import zipfile
 
 import pytest
 
@@ -8,6 +11,13 @@ from teachback.corpus.readers import decoding
 from teachback.errors import UserError
 
 TEXT = "ɗaya\n\nbiyu\n"
+
+
+def zipped(*names):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for name in names:
+            archive.writestr(zipfile.ZipInfo(name), "<a/>")
+    return content.getvalue()
 
 
 def read_text(tmp_path, content, **settings):
@@ -113,6 +123,17 @@ def test_a_blank_side_costs_its_own_pair_alone(tmp_path):
         ('<?xml version="1.0"?><Error>NoSuchKey</Error>', "begins with <error>"),
         ("%PDF-1.7\n", "is a PDF"),
         ("version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        ("\\id MAT\n\\c 1\n\\v 1 Asalin\n", "is USFM"),
+        ("\\h Matta\r\n\\c 1\r\n\\p\r\n\\v 1 Asalin\r\n", "is USFM"),
+        ("1\r\n00:00:01,000 --> 00:00:02,000\r\nSannu\r\n", "is an SRT"),
+        ("\ufeffWEBVTT\n\n00:01.000 --> 00:02.000\nSannu\n", "is a WebVTT"),
+        ("{\\rtf1\\ansi Sannu}", "is an RTF"),
+        ("# text = a b\n" + "".join(f"{n}" + "\t_" * 9 + "\n" for n in (1, 2)), "is CoNLL-U"),
+        (pickle.dumps(["Sannu"]), "is a Python pickle"),
+        (b"SQLite format 3\0", "is an SQLite"),
+        (b"\xde\x12\x04\x95\0\0", "give its PO file"),
+        (zipped("[Content_Types].xml", "word/document.xml"), "is a Word document"),
+        (zipped("mimetype", "META-INF/manifest.xml"), "is an OpenDocument"),
     ],
 )
 def test_what_is_no_corpus_is_refused_by_name(tmp_path, content, cause):
@@ -130,3 +151,37 @@ def test_a_line_over_the_limit_is_refused_at_its_line(tmp_path):
     with pytest.raises(UserError, match=r"line 2 is over 1,000,000 .*limits\.line_characters"):
         read_text(tmp_path, content)
     assert len(read_text(tmp_path, content, limits=Limits(line_characters=2_000_000)).rows) == 2
+
+
+def test_naming_an_encoding_does_not_pass_a_file_that_is_mostly_in_another(tmp_path):
+    with pytest.raises(UserError, match="is not utf-8: 2 of its 3 segments do not decode"):
+        read_text(tmp_path, "eins\nzwölf\nfünf\n".encode("cp1252"), encoding="utf-8")
+
+
+def test_text_that_looks_like_a_format_is_read_once_it_is_called_text(tmp_path):
+    assert read_text(tmp_path, "WEBVTT ne\n", format="text").rows == [("WEBVTT ne",)]
+
+
+def test_a_suffix_that_is_the_languages_code_names_no_format(tmp_path):
+    path = put(tmp_path, "train.tab", "sab\tqüb\nšubub\nyuq'ub\n")
+    assert len(read(path, languages=["tab"]).rows) == 3
+
+
+def test_layout_characters_are_removed_and_joiners_stay(tmp_path):
+    assert read_text(tmp_path, "\u200ega\xadri\u2060 a\u200cb\n").rows == [("gari a\u200cb",)]
+
+
+@pytest.mark.parametrize(
+    ("english", "hausa", "kept"),
+    [
+        ("a b c d", "A <range> <range> D", "d"),
+        ("a b <range> d", "A B <range> D", "a b d"),
+        ("a b <range> d", "A B <range> <range>", "a"),
+        ("a b c d", "<range> B C <range>", "b"),
+    ],
+)
+def test_verses_that_one_side_has_merged_are_dropped_together(tmp_path, english, hausa, kept):
+    sides = (put(tmp_path, f"{n}", x.replace(" ", "\n")) for n, x in enumerate([english, hausa]))
+    result = read(*sides)
+    assert result.rows == [(verse, verse.upper()) for verse in kept.split()]
+    assert len(result.faults) == 4 - len(result.rows)

@@ -27,7 +27,7 @@ any_text = st.text(st.characters(exclude_categories=["Cs"]), max_size=30) | awkw
 
 def numbered(sides):
     """Each side ends or begins with its row's number, so a shift or a merge shows."""
-    return [("one", "ɗaya")] + [(f"{a}e{n}", f"h{n}{b}") for n, (a, b) in enumerate(sides)]
+    return [("one", "ɗaya")] + [(f"{a}row {n}", f"layi {n}{b}") for n, (a, b) in enumerate(sides)]
 
 
 def as_moses(folder, rows):

@@ -9,12 +9,18 @@ from support.reading import ROWS, put, read
 from teachback.errors import UserError
 
 
-@pytest.fixture(params=["jsonl", "parquet"])
+@pytest.fixture(params=["jsonl", "parquet", "arrow", "feather"])
 def write(request, tmp_path):
     def write(records):
         path = tmp_path / f"t.{request.param}"
         if request.param == "parquet":
             pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), path, row_group_size=2)
+            return path
+        if request.param != "jsonl":
+            table = pyarrow.Table.from_pylist(records)
+            new = pyarrow.ipc.new_stream if request.param == "arrow" else pyarrow.ipc.new_file
+            with new(path, table.schema) as writer:
+                writer.write_table(table, max_chunksize=2)
             return path
         return put(tmp_path, path.name, "".join(json.dumps(each) + "\n" for each in records))
 
@@ -71,3 +77,8 @@ def test_a_broken_line_is_counted_and_the_rest_survive(tmp_path):
     result = read(put(tmp_path, "t.jsonl", "\n".join(lines)))
     assert result.rows == [("one", "1.50"), ("a", "b")]
     assert result.faults == [("malformed", 2), ("malformed", 3)]
+
+
+def test_a_key_is_not_believed_against_its_values(write):
+    path = write([{"id": number, "text": text} for number, text in enumerate(["satu", "dua"])])
+    assert read(path, languages=["id"]).rows == [("satu",), ("dua",)]

@@ -5,6 +5,7 @@ import openpyxl
 import pytest
 
 from support.reading import ROWS, put, read
+from teachback.corpus.readers.segments import HEADING
 from teachback.errors import UserError
 
 HEADER = ("en", "ha")
@@ -84,14 +85,14 @@ def test_headers_are_matched_to_languages_in_any_order(tmp_path, header):
     ],
 )
 def test_unclear_columns_are_listed_with_the_setting_that_picks_them(table, header, columns):
-    path = table([header, *(("x", *row) for row in ROWS)])
+    path = table([header, *((row[0].upper(), *row) for row in ROWS)])
     with pytest.raises(UserError, match=rf"1: '{header[0]}'; 2: '{header[1]}'.*`columns`"):
         read(path)
     assert read(path, columns=columns).rows == ROWS
 
 
 def test_a_header_for_another_pair_is_not_read_as_text(table):
-    with pytest.raises(UserError, match="its header lacks a language"):
+    with pytest.raises(UserError, match="no heading with text under it names en and ha"):
         read(table([("English", "French"), *ROWS]))
 
 
@@ -184,3 +185,86 @@ def test_a_workbook_that_is_cut_short_is_refused(tmp_path):
     content = workbook(tmp_path / "whole.xlsx", text=ROWS).read_bytes()
     with pytest.raises(UserError, match=r"t\.xlsx is cut short"):
         read(put(tmp_path, "t.xlsx", content[:-200]))
+
+
+SENTENCES = [
+    ("The rain began before noon.", "Hujan turun sebelum tengah hari."),
+    ("She sells fish at the harbour.", "Dia menjual ikan di pelabuhan."),
+    ("Our well has run dry again.", "Sumur kami kering lagi."),
+    ("They are mending the old bridge.", "Mereka memperbaiki jembatan tua."),
+]
+
+
+@pytest.mark.parametrize(
+    "ids", ["1 2 3 4", "1.5 2.5 -3 4%", "a1 a2 b1 b2", "web web book web", "http://a.b/c " * 4]
+)
+def test_a_heading_is_not_believed_against_its_content(table, ids):
+    rows = [(n, *row) for n, row in zip(ids.split(), SENTENCES, strict=True)]
+    both, indonesian = ["en", "id"], [row[1:] for row in SENTENCES]
+    assert read(table([("id", "x", "text"), *rows]), languages=["id"]).rows == indonesian
+    assert read(table([("id", "en", "Indonesian"), *rows]), languages=both).rows == SENTENCES
+    for header in [("id", "en", "translation"), ("source", "sentence", "translation")]:
+        with pytest.raises(UserError, match=f"Its columns are 1: '{header[0]}'"):
+            read(table([header, *rows]), languages=both)
+
+
+def test_a_glossary_with_repeated_words_and_long_notes_is_read(table):
+    rows = [("run", "gudu"), ("run", "tsere"), ("go", "tafi")]
+    assert read(table([(*HEADER, "note"), *((*x, SENTENCES[0][0]) for x in rows)])).rows == rows
+    assert read(table([HEADER, *rows[:2] * 2])).rows == rows[:2] * 2
+
+
+@pytest.mark.parametrize("name", ["t.tsv", "sentences.txt"])
+@pytest.mark.parametrize("before", [(), ("ind",)])
+def test_ids_and_codes_never_enter_one_languages_text(tmp_path, name, before):
+    rows = [(number, *before, text) for number, (_, text) in enumerate(SENTENCES)]
+    path = put(tmp_path, name, delimited(rows, "\t"))
+    with pytest.raises(UserError, match="Its columns are 1: '0'"):
+        read(path, languages=["id"])
+    found = read(path, languages=["id"], columns={"id": len(rows[0])})
+    assert found.rows == [row[1:] for row in SENTENCES]
+
+
+def test_a_header_that_names_one_language_is_not_read_by_position(table):
+    path = table([("Our tongue", "English"), *(row[::-1] for row in SENTENCES)])
+    with pytest.raises(UserError, match="1: 'Our tongue'; 2: 'English'"):
+        read(path, languages=["en", "qaa"])
+    assert read(path, languages=["en", "qaa"], columns={"en": 2, "qaa": 1}).rows == SENTENCES
+
+
+def test_the_variety_in_a_heading_counts(table):
+    path = table([("English", "Serbian (Latin)", "Serbian (Cyrillic)"), ("water", "voda", "вода")])
+    assert read(path, languages=["en", "sr_Cyrl"]).rows == [("water", "вода")]
+    assert read(path, languages=["sr_Latn", "sr_Cyrl"]).rows == [("voda", "вода")]
+    with pytest.raises(UserError, match="more than one column fits"):
+        read(path, languages=["en", "sr"])
+
+
+def test_one_column_is_never_both_languages(table):
+    with pytest.raises(UserError, match="gives both languages the same"):
+        read(table([HEADER, *ROWS]), columns={"en": 1, "ha": 1})
+
+
+@pytest.mark.parametrize(
+    "above", [SENTENCES[:1], SENTENCES * 20, [HEADER[::-1], *SENTENCES * 100]], ids=len
+)
+def test_a_header_below_rows_of_data_is_refused_at_its_line(table, above):
+    with pytest.raises(UserError, match=f" {len(above) + 1} is a header"):
+        read(table([*above, HEADER, *ROWS]))
+
+
+def test_every_row_but_the_header_is_counted(table):
+    result = read(table([("Our sentences",), ("Exported", "2024"), HEADER, ROWS[0], HEADER]))
+    assert (result.rows, result.faults) == (ROWS[:1], [(HEADING, 1), (HEADING, 2), (HEADING, 5)])
+
+
+def test_a_title_on_one_side_shifts_nothing(tmp_path):
+    english = put(tmp_path, "en.csv", "Survey\nid,text\n1,one\n2,two\n")
+    result = read(english, put(tmp_path, "ha.csv", "id,text\n1,ɗaya\n2,biyu\n"))
+    assert (result.rows, result.faults) == ([("one", "ɗaya"), ("two", "biyu")], [(HEADING, 1)])
+
+
+@pytest.mark.parametrize("marker", ["__NULL__", "Sai _ _ NULL _ _", "\\N", " #N/A", "<NA>"])
+def test_a_marker_for_a_missing_cell_is_no_translation(table, marker):
+    result = read(table([HEADER, *((en, marker) for en, _ in SENTENCES), *ROWS]))
+    assert (result.rows, result.faults) == (ROWS, [("missing a side", n) for n in (2, 3, 4, 5)])

@@ -125,3 +125,112 @@ def test_nesting_is_limited(tmp_path):
     assert read(nested(240)).rows == [("a", "b")]
     with pytest.raises(UserError, match="over 256 deep"):
         read(nested(260))
+
+
+@pytest.mark.parametrize(
+    ("segment", "text"),
+    [
+        ("CO<ph>&lt;sub&gt;</ph>2<ph>&lt;/sub&gt;</ph>e", "CO2e"),
+        ('un<x ctype="bold"/>tie', "untie"),
+        ('one<x ctype="lb"/>two<x id="3"/>three', "one two three"),
+        ("one<ept>&lt;/li&gt;</ept><bpt>&lt;li&gt;</bpt>two", "one two"),
+        ("(<x/>one<x/>)", "(one)"),
+        ("一<ph>&lt;br/&gt;</ph>二，<x/>A", "一二，A"),
+        ("하나<x/>둘", "하나 둘"),
+        ('a <mrk mtype="x-sdl-deleted">b</mrk><mrk mtype="x-sdl-added">c</mrk>', "a c"),
+        ('a <mrk xmlns:mq="MQXliff" mtype="x-mq-tc" mq:tctype="del">b</mrk>c', "a c"),
+    ],
+)
+def test_codes_part_words_only_where_they_break_a_line(tmp_path, segment, text):
+    assert read(put(tmp_path, "t.tmx", tmx({"en": "x", "ha": segment}))).rows == [("x", text)]
+
+
+@pytest.mark.parametrize("characters", [41, 1 << 15])
+@pytest.mark.parametrize("stray", ["\x0b", "\x00", "\uffff", "&#x1F;", "&#12;", "&#xD800;"])
+def test_a_character_that_xml_forbids_is_a_space(tmp_path, monkeypatch, stray, characters):
+    monkeypatch.setattr("teachback.corpus.readers.markup._CHARACTERS_AT_ONCE", characters)
+    content = tmx({"en": f"one{stray}two", "ha": "&#x257;aya &#xD83D;&#xDE42;&#60;"})
+    assert read(put(tmp_path, "t.tmx", content)).rows == [("one two", "ɗaya 🙂<")]
+
+
+@pytest.mark.parametrize(
+    ("declared", "saved_as", "setting"),
+    [
+        ("ISO-8859-1", "latin-1", None),
+        ("UTF-16", "utf-8", None),
+        ("UTF-8", "utf-16", None),
+        ("UTF-8", "cp1252", "cp1252"),
+        ("UTF-16", "utf-16-le", "utf-16-le"),
+    ],
+)
+def test_xml_is_decoded_as_any_other_file_is(tmp_path, declared, saved_as, setting):
+    content = tmx({"en": "café", "ha": "kofi"}).replace('"?>', f'" encoding="{declared}"?>')
+    path = put(tmp_path, "t.tmx", content.encode(saved_as))
+    assert read(path, encoding=setting).rows == [("café", "kofi")]
+    if setting:
+        with pytest.raises(UserError, match="set `encoding`"):
+            read(path)
+
+
+def test_one_label_is_never_both_languages(tmp_path):
+    path = put(tmp_path, "t.tmx", tmx({"zh": "水", "en": "water"}))
+    with pytest.raises(UserError, match="zh fits both zh_Hans and zh_Hant"):
+        read(path, languages=["zh_Hans", "zh_Hant"])
+    path = put(tmp_path, "t.tmx", tmx({"pt": "comboio", "pt-BR": "trem"}))
+    assert read(path, languages=["pt", "pt_BR"]).rows == [("comboio", "trem")]
+
+
+def xliff(tmp_path, *units):
+    body = "".join(f"<trans-unit>{unit}</trans-unit>" for unit in units)
+    start = '<xliff><file source-language="en" target-language="ha">'
+    return read(put(tmp_path, "t.xlf", f"{start}{body}</file></xliff>"))
+
+
+def marked(**segments):
+    return " ".join(f'<mrk mtype="seg" mid="{mid}">{text}</mrk>' for mid, text in segments.items())
+
+
+def test_xliffs_segments_are_matched_by_their_ids(tmp_path):
+    source = f"<source>one two three</source><seg-source>{marked(a='one', b='two', c='three')}"
+    result = xliff(
+        tmp_path,
+        f"{source}</seg-source><target><g>{marked(c='uku', a='ɗaya')}</g></target>",
+        f"{source}</seg-source><target>duka</target>",
+    )
+    assert result.rows == [("one", "ɗaya"), ("three", "uku"), ("one two three", "duka")]
+    assert len(result.faults) == 1
+
+
+@pytest.mark.parametrize(
+    ("attributes", "is_kept"),
+    [
+        ('state="needs-adaptation"', False),
+        ('state="needs-l10n"', False),
+        ('state="needs-review-translation" state-qualifier="fuzzy-match"', False),
+        ('state="needs-review-translation"', True),
+        ('state="final" state-qualifier="mt-suggestion"', True),
+    ],
+)
+def test_a_target_that_the_file_calls_stale_is_counted(tmp_path, attributes, is_kept):
+    doubtful = f"<source>two</source><target {attributes}>biyu</target>"
+    result = xliff(tmp_path, "<source>one</source><target>ɗaya</target>", doubtful)
+    assert (len(result.rows), len(result.faults)) == ((2, 0) if is_kept else (1, 1))
+
+
+def test_what_trados_calls_rejected_or_only_suggested_is_counted(tmp_path):
+    result = xliff(
+        tmp_path,
+        f"<source/><seg-source>{marked(a='one', b='two', c='three')}</seg-source>"
+        f"<target>{marked(a='ɗaya', b='uku', c='huɗu')}</target><seg-defs>"
+        '<seg id="a" conf="Translated" origin="mt"/><seg id="b" conf="Draft" origin="tm"/>'
+        '<seg id="c" conf="RejectedTranslation"/></seg-defs>',
+    )
+    assert (result.rows, len(result.faults)) == ([("one", "ɗaya")], 2)
+
+
+def test_xliff_2_keeps_the_state_on_the_segment(tmp_path):
+    content = XLIFF_2.replace(
+        "<segment><source>two</source>",
+        '<segment state="initial"><source>two</source><target>uku</target>',
+    )
+    assert read(put(tmp_path, "t.xlf", content)).rows == [("one", "ɗaya")]

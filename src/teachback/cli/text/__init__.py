@@ -12,7 +12,7 @@ def add_commands(add: AddCommand) -> None:
     reading = preview.add_argument_group("how to read it, as a source's keys of the same names")
     reading.add_argument("--member", help="of an archive: a name or a glob, which may hold {lang}")
     reading.add_argument(
-        "--format", help="text, tsv, csv, xlsx, jsonl, parquet, tmx, xliff, wmt or sgm"
+        "--format", help="text, tsv, csv, xlsx, jsonl, parquet, arrow, tmx, xliff, po, wmt or sgm"
     )
     reading.add_argument("--encoding", help="such as cp1252")
     reading.add_argument("--columns", metavar="en=2,ha=3", help="by name, or by number from 1")

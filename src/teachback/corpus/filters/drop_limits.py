@@ -22,7 +22,8 @@ _REMEDIES = {
     segments.UNDECODABLE: "check its `encoding`",
     WRONG_LANGUAGE: "list that language in language_id.accept, or choose another identifier",
 }
-_UNREMARKABLE = (segments.BLANK, DUPLICATE, rules.HELD_OUT)  # a drawn split is a fifth
+# A drawn split is a fifth.
+_UNREMARKABLE = (segments.BLANK, segments.HEADING, DUPLICATE, rules.HELD_OUT)
 
 
 def check_drop_limits(source: str, account: Account, max_dropped: float, events: Events) -> None:

@@ -1,27 +1,28 @@
-"""Finds a table's header, and the column of each language. Where it would be a guess, it asks."""
+"""Finds the column of each language in a table.
+
+There is one rule. A heading proposes a column, the column's content must agree, and anything less
+clear is refused with the list of columns.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import permutations
+from statistics import fmean
 
 from teachback.corpus.folder import Row
-from teachback.corpus.language_id.names import is_language, means
+from teachback.corpus.language_id.names import is_language, means, meant_by
 from teachback.corpus.readers.documents import Document
+from teachback.corpus.readers.headings import Cells, is_heading, proposals
+from teachback.corpus.readers.markers import is_marker
 from teachback.corpus.readers.segments import Request
+from teachback.corpus.scripts import length_in_letters
 from teachback.errors import UserError
 
-Cells = Sequence[str]
-
-_ROWS_THAT_MAY_BE_THE_HEADER = 20
-_LONGEST_HEADING = 60
-_WORD = re.compile(r"[^\W_]+")
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_ROLES = ({"source", "src", "original"}, {"target", "tgt", "trg", "translation"})
-_TEXT = {"text", "texts", "sentence", "sentences", "string", "segment", "line"}
-_LANGUAGE = {"lang", "language", "locale"}
-_DECORATION = _TEXT.union(*_ROLES)
+_LETTER = re.compile(r"[^\W\d_]")
+_ID_OR_ADDRESS = re.compile(r"(?=.*(?:\d|://))[!-~]+")
+_LONGEST_LABEL = 30
 
 
 class UnclearColumnsError(UserError):
@@ -33,42 +34,111 @@ class Columns:
     languages: tuple[str, ...]
     text: Sequence[int]
     header: int | None = None  # its position among the first rows
-    # Where each row says what language each of `text` is in.
-    labels: Sequence[int] = ()
+    labels: Sequence[int] = ()  # where each row says what language each of `text` is in
 
     def pick(self, cells: Cells) -> Row:
         if len(cells) <= (last := max([*self.text, *self.labels])):
             cells = [*cells, *[""] * (last + 1 - len(cells))]
         if not self.labels:
             return tuple([cells[column] for column in self.text])
-        labelled = [(cells[a], cells[b]) for a, b in zip(self.labels, self.text, strict=True)]
-        return tuple(
-            next((text for label, text in labelled if means(label, language)), "")
-            for language in self.languages
+        sides = zip(self.labels, self.text, strict=True)
+        texts = {meant_by(cells[label], self.languages): cells[text] for label, text in sides}
+        return tuple(texts.get(language, "") for language in self.languages)
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: Sequence[Cells]  # the first that are not empty
+    document: Document
+    request: Request
+    has_keys: bool = False  # whether the first row is known to be the header
+
+    def columns(self) -> Columns:
+        find = self._given if self.request.columns else self._proposed
+        for position in range(1 if self.has_keys else max(1, len(self.rows) - 1)):
+            if columns := find(position):
+                # One word, such as English, may be text. Two languages' names side by side are not.
+                titles = (self.is_title(row, columns) for row in self.rows[:position])
+                if len(columns.text) > 1 or all(titles):
+                    return columns
+        return self._without_header()
+
+    def is_title(self, row: Cells, columns: Columns) -> bool:
+        """As against a row of data."""
+        is_narrow = _filled(row) < usual_width([x for x in r if x.strip()] for r in self.rows)
+        is_data = all(map(_LETTER.search, replace(columns, labels=()).pick(row)))
+        return not is_data or (is_narrow and len(columns.text) == 1)
+
+    def _proposed(self, position: int) -> Columns | None:
+        languages, row = self.request.languages, self.rows[position]
+        for proposal in proposals(row, languages):
+            if not all(proposal.sides):
+                continue
+            text = _text_columns(self.rows[position + 1 :], len(row))
+            if not all(sides := [[n for n in side if n in text] for side in proposal.sides]):
+                continue
+            if max(map(len, sides)) > 1:
+                if position and len(sides) == 1:
+                    continue
+                raise self._unclear("more than one column fits a language", row)
+            columns = Columns(languages, [side[0] for side in sides], position, proposal.labels)
+            if proposal.labels or not proposal.is_by_role:
+                return columns
+            if order := self._order(2):
+                return replace(columns, text=[columns.text[side] for side in order])
+            raise self._unclear("either side could be the one", row)
+        return None
+
+    def _given(self, position: int) -> Columns | None:
+        languages, row, wanted = self.request.languages, self.rows[position], self.request.columns
+        headings = [cell.strip().casefold() for cell in row]
+        names = [each.casefold() for each in wanted if isinstance(each, str)]
+        if any(headings.count(name) != 1 for name in names):
+            return None
+        text = [x - 1 if isinstance(x, int) else headings.index(x.casefold()) for x in wanted]
+        if max(text) >= len(row):
+            return None
+        found = [is_heading(row[column], languages) for column in text]
+        is_header = names or self.has_keys or all(found) or (any(found) and not position)
+        return Columns(languages, text, position) if is_header else None
+
+    def _without_header(self) -> Columns:
+        languages, width = self.request.languages, usual_width(self.rows)
+        whole = self.rows if self.has_keys else [row for row in self.rows if len(row) == width]
+        if wanted := self.request.columns:
+            numbers = [each - 1 for each in wanted if isinstance(each, int)]
+            if len(numbers) < len(wanted) or max(numbers) >= max(map(len, self.rows)):
+                raise self._unclear(f"it has no columns {', '.join(map(str, wanted))}", whole[0])
+            return Columns(languages, numbers)
+        used = [column for column in range(width) if any(row[column].strip() for row in whole)]
+        if self.has_keys and len(used) == len(languages) == 1 and not is_language(whole[0][0]):
+            return Columns(languages, used, 0)
+        first = next(row for row in whole if _filled(row) >= min(2, max(map(_filled, whole))))
+        if self.has_keys or any(is_heading(cell, languages) for cell in first):
+            wanted_text = " and ".join(languages)
+            raise self._unclear(f"no heading with text under it names {wanted_text}", first)
+        if not (order := self._order(len(used))) or set(used) - _text_columns(whole, width):
+            raise self._unclear("no header names the languages", first)
+        return Columns(languages, [used[side] for side in order])
+
+    def _order(self, sides: int) -> list[int] | None:
+        """Which side is each language: as in a name like news.de-en.tsv, or else as asked for."""
+        languages, name = self.request.languages, str(self.document.bare_name).lower()
+        pairs = re.findall(r"(?<![a-z])(?=([a-z]{2,3})[-_]([a-z]{2,3})\b)", name)
+        for pair in pairs if sides == 2 else ():
+            for order in permutations(range(2), len(languages)):
+                fits = all(map(means, [pair[side] for side in order], languages))
+                if fits and all(map(is_language, pair)):
+                    return list(order)
+        return list(range(sides)) if sides == len(languages) else None
+
+    def _unclear(self, problem: str, row: Cells) -> UserError:
+        shown = "; ".join(f"{n}: {cell.strip()[:30]!r}" for n, cell in enumerate(row[:30], 1))
+        example = ", ".join(f"{each}: COLUMN" for each in self.request.languages)
+        return UnclearColumnsError(
+            f"{self.document.name}: {problem}. Its columns are {shown}. "
+            f"Pick them with `columns`, by name or by number, as in columns: {{{example}}}"
         )
-
-
-def find_columns(rows: Sequence[Cells], document: Document, request: Request) -> Columns:
-    """`rows` are the table's first that are not empty."""
-    if request.settings.columns:
-        return _as_given(rows, document, request)
-    usual = usual_width([cell for cell in row if cell.strip()] for row in rows)
-    for position, row in enumerate(rows[:_ROWS_THAT_MAY_BE_THE_HEADER]):
-        columns = _from_header(row, position, document, request)
-        if columns and _may_follow(columns, rows[:position], usual):
-            return columns
-    return _by_position(rows, document, request)
-
-
-def columns_of_keys(keys: Cells, document: Document, request: Request) -> Columns:
-    """Keys have no order to fall back on."""
-    if request.settings.columns:
-        return _as_given([keys], document, request)
-    if len(keys) == len(request.languages) == 1 and not is_language(keys[0]):
-        return Columns(request.languages, [0])
-    if columns := _from_header(keys, 0, document, request):
-        return columns
-    raise _unclear("its keys do not name the languages", keys, document, request)
 
 
 def usual_width(rows: Iterable[Cells]) -> int:
@@ -77,119 +147,26 @@ def usual_width(rows: Iterable[Cells]) -> int:
     return max(counts, key=lambda width: (counts[width], width > 1, -width), default=0)
 
 
-def _may_follow(columns: Columns, above: Sequence[Cells], usual: int) -> bool:
-    """One word, such as English, may be text. Two languages' names side by side are not."""
-    is_title = (sum(1 for cell in row if cell.strip()) < usual for row in above)
-    return len(columns.text) > 1 or all(is_title)
+def _text_columns(rows: Sequence[Cells], width: int) -> set[int]:
+    """Not those of numbers, nor those of ids or of a few short labels beside real text."""
+    columns = [[row[n].strip() for row in rows if n < len(row)] for n in range(width)]
+    columns = [[cell for cell in cells if cell and not is_marker(cell)] for cells in columns]
+    lengths = [fmean(map(length_in_letters, cells or [""])) for cells in columns]
+    longest_label = min(_LONGEST_LABEL, max(lengths) / 3)
+
+    def mostly(is_so: Callable[[str], object]) -> set[int]:
+        return {n for n, x in enumerate(columns) if 2 * len(list(filter(is_so, x))) > len(x)}
+
+    numbers, ids = mostly(lambda cell: not _LETTER.search(cell)), mostly(_ID_OR_ADDRESS.fullmatch)
+    labels = {
+        column
+        for column, cells in enumerate(columns)
+        if 0 < lengths[column] < longest_label
+        and (2 * len(set(cells)) <= len(cells) or all(map(is_language, cells)))
+    }
+    candidates = set(range(width)) - numbers - labels
+    return candidates - ids or candidates
 
 
-def _from_header(row: Cells, position: int, document: Document, request: Request) -> Columns | None:
-    languages = request.languages
-    headings = [cell if len(cell) <= _LONGEST_HEADING else "" for cell in row]
-
-    def matching(*allowed: set[str]) -> list[int]:
-        """Headings with a word from each set, and otherwise only words for text."""
-        return [
-            column
-            for column, words in enumerate(map(_words, headings))
-            if all(words & each for each in allowed) and words <= _TEXT.union(*allowed)
-        ]
-
-    named = [[n for n, cell in enumerate(headings) if _names(cell, each)] for each in languages]
-    if all(named):
-        if len(set(text := [n for found in named for n in found])) != len(languages):
-            raise _unclear("more than one column fits a language", row, document, request)
-        return Columns(languages, text, position)
-
-    sides = [matching(role) for role in _ROLES]
-    if all(len(found) == 1 for found in sides):
-        text = [found[0] for found in sides]
-        labels = [column for role in _ROLES for column in matching(role, _LANGUAGE)]
-        if len(labels) == len(text):
-            return Columns(languages, text, position, labels)
-        if order := _order(2, document, request):
-            return Columns(languages, [text[side] for side in order], position)
-        raise _unclear("either side could be the one", row, document, request)
-    if len(languages) == 1 and len(text := matching(_TEXT)) == 1:
-        return Columns(languages, text, position)
-    return None
-
-
-def _words(heading: str) -> set[str]:
-    return {word.casefold() for word in _WORD.findall(_CAMEL_HUMP.sub(" ", heading))}
-
-
-def _names(heading: str, language: str) -> bool:
-    """Also `text_en`, `Source (English)` and `translation.eng_Latn`."""
-    words = _WORD.findall(_CAMEL_HUMP.sub(" ", heading))
-    rest = [word for word in words if word.casefold() not in _DECORATION]
-    if len(rest) in (0, len(words)):
-        return means(heading, language)
-    return means("_".join(rest), language) or means(" ".join(rest), language)
-
-
-def _by_position(rows: Sequence[Cells], document: Document, request: Request) -> Columns:
-    filled = [cell for cell in rows[0] if cell.strip()]
-    is_ours = any(_names(cell, language) for cell in filled for language in request.languages)
-    if is_ours and all(map(is_language, filled)):
-        raise _unclear("its header lacks a language", rows[0], document, request)
-    width = usual_width(rows)
-    whole = [row for row in rows if len(row) == width]
-    used = [column for column in range(width) if any(row[column].strip() for row in whole)]
-    if order := _order(len(used), document, request):
-        return Columns(request.languages, [used[side] for side in order])
-    raise _unclear("no header names the languages", whole[0], document, request)
-
-
-def _order(sides: int, document: Document, request: Request) -> list[int] | None:
-    """Which side is each language: as in a name like news.de-en.tsv, or else as asked for."""
-    languages = request.languages
-    if sides == 2:
-        for pair in re.findall(r"(?<![a-z])(?=([a-z]{2,3})[-_]([a-z]{2,3})\b)", _name(document)):
-            for order in permutations(range(2), len(languages)):
-                fits = all(map(means, [pair[side] for side in order], languages))
-                if fits and all(map(is_language, pair)):
-                    return list(order)
-    return list(range(sides)) if sides == len(languages) else None
-
-
-def _name(document: Document) -> str:
-    return str(document.bare_name).lower()
-
-
-def _as_given(rows: Sequence[Cells], document: Document, request: Request) -> Columns:
-    assert request.settings.columns
-    languages = request.languages
-    wanted = [request.settings.columns[language] for language in languages]
-    candidates = rows[:_ROWS_THAT_MAY_BE_THE_HEADER]
-    if numbers := [each for each in wanted if isinstance(each, int)]:
-        if max(numbers) > max(map(len, rows)):
-            raise _unclear(f"there is no column {max(numbers)}", rows[0], document, request)
-        if len(numbers) == len(wanted):
-            columns = Columns(languages, [number - 1 for number in numbers])
-            is_header = all(map(_heads, columns.pick(rows[0]), languages))
-            return Columns(languages, columns.text, 0 if is_header else None)
-    for position, row in enumerate(candidates):
-        headings = [cell.strip().casefold() for cell in row]
-        names = [each.casefold() for each in wanted if isinstance(each, str)]
-        if all(headings.count(name) == 1 for name in names):
-            text = [
-                each - 1 if isinstance(each, int) else headings.index(each.casefold())
-                for each in wanted
-            ]
-            return Columns(languages, text, position)
-    problem = f"no header has exactly one each of {', '.join(map(str, wanted))}"
-    raise _unclear(problem, max(candidates, key=len), document, request)
-
-
-def _heads(cell: str, language: str) -> bool:
-    return _names(cell, language) or set() < _words(cell) <= _DECORATION
-
-
-def _unclear(problem: str, row: Cells, document: Document, request: Request) -> UserError:
-    shown = "; ".join(f"{number}: {cell.strip()[:30]!r}" for number, cell in enumerate(row[:30], 1))
-    example = ", ".join(f"{each}: {number}" for number, each in enumerate(request.languages, 1))
-    return UnclearColumnsError(
-        f"{document.name}: {problem}. Its columns are {shown}. "
-        f"Pick them with `columns`, by name or by number, as in columns: {{{example}}}"
-    )
+def _filled(row: Cells) -> int:
+    return sum(1 for cell in row if cell.strip())

@@ -6,7 +6,7 @@ from io import BufferedIOBase
 from itertools import chain
 from typing import Any
 
-import webencodings  # type: ignore[import-untyped]
+import webencodings
 
 from teachback.config.sources import Limits
 from teachback.errors import UserError
@@ -20,20 +20,31 @@ def decode_lines(
     name: str,
     encoding: str | None = None,
     limit: int = Limits().line_characters,
+    declared: str | None = None,
 ) -> Iterator[str]:
     """Only LF and CRLF end a line, or CR in text with no LF at all.
 
     A line is yielded as soon as it has arrived, so the stream may be a terminal or a pipe.
     """
-    return chain.from_iterable(_blocks_of_lines(decode(stream, name, encoding), name, limit))
+    blocks = decode(stream, name, encoding, declared)
+    return chain.from_iterable(_blocks_of_lines(blocks, name, limit))
 
 
-def decode(stream: BufferedIOBase, name: str, encoding: str | None = None) -> Iterator[str]:
-    """The text, in blocks. A byte-order mark decides; without one, `encoding`, or else UTF-8.
+def decode(
+    stream: BufferedIOBase, name: str, encoding: str | None = None, declared: str | None = None
+) -> Iterator[str]:
+    """The text, in blocks. A byte-order mark decides, else `encoding`, `declared` or UTF-8.
 
-    With no `encoding`, bytes that do not decode are an error. With one, they become `UNDECODED`.
+    `encoding` is the user's setting, and `declared` what the file itself says. With no `encoding`,
+    bytes that do not decode are an error. With one, they become `UNDECODED`.
     """
-    decoder = _decoder(encoding, errors="replace" if encoding else "strict")
+    try:
+        decoder = _decoder(encoding or declared, errors="replace" if encoding else "strict")
+    except LookupError:
+        raise UserError(
+            f"{name}: the encoding {encoding or declared!r} is unknown; "
+            "set `encoding` to one such as cp1252 or utf-8"
+        ) from None
     lines_before, is_finished = 0, False
     while not is_finished:
         block = stream.read1(BLOCK_BYTES)
@@ -52,18 +63,16 @@ def decode_loosely(head: bytes, encoding: str | None = None) -> str:
     """The start of a file, good enough to tell its format or its size by."""
     try:
         return str(_decoder(encoding, errors="replace").decode(head))
-    except UnicodeError:  # `decode` says why, once the file is read
+    except (UnicodeError, LookupError):  # `decode` says why, once the file is read
         return ""
 
 
 def _decoder(encoding: str | None, errors: str) -> Any:
     try:
         "a".encode(encoding or "utf-8")  # refuses codecs that are not for text, such as zip
-        codec = codecs.lookup(encoding or "utf-8")
-    except (LookupError, ValueError):
-        raise UserError(
-            f"encoding: {encoding!r} is unknown; write it like cp1252 or utf-8"
-        ) from None
+    except ValueError:
+        raise LookupError(encoding) from None
+    codec = codecs.lookup(encoding or "utf-8")
     if codec.name.startswith("utf-32"):  # whose mark webencodings would take for UTF-16's
         return codec.incrementaldecoder(errors)
     return webencodings.IncrementalDecoder(webencodings.Encoding(codec.name, codec), errors)
@@ -75,7 +84,7 @@ def _undecodable(error: UnicodeError, name: str, encoding: str | None, lines: in
     lines += decode_loosely(error.object[: error.start], error.encoding).count("\n")
     return UserError(
         f"{name}, line {lines + 1} is not {error.encoding.upper()}; set `encoding` to the file's "
-        f"own, such as cp1252 or utf-16-le, or to {error.encoding} to drop such lines"
+        f"own, such as cp1252, utf-16-le or utf-32, or to {error.encoding} to drop such lines"
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
 
-from teachback.corpus.readers.columns import UnclearColumnsError, find_columns, usual_width
+from teachback.corpus.readers.columns import Table, UnclearColumnsError, usual_width
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.quoting import is_quoted_tsv
 from teachback.corpus.readers.segments import Request, Segments
@@ -71,7 +71,7 @@ def _find_delimiter(document: Document, request: Request) -> str:
                 rows.append(row.cells)
         width = usual_width(rows)
         with suppress(UnclearColumnsError):
-            has_header = bool(rows) and find_columns(rows, document, request).header is not None
+            has_header = bool(rows) and Table(rows, document, request).columns().header is not None
         can_hold_them = width >= len(request.languages)
         return has_header, can_hold_them * sum(len(row) == width for row in rows), width > 1
 

@@ -16,7 +16,7 @@ from typing import IO, Any
 from uuid import uuid4
 
 from teachback.config.sources import Limits
-from teachback.corpus.readers.decoding import BLOCK_BYTES, decode_lines, decode_loosely
+from teachback.corpus.readers.decoding import BLOCK_BYTES, decode, decode_lines, decode_loosely
 from teachback.errors import UserError
 
 if sys.version_info >= (3, 14):
@@ -80,9 +80,15 @@ class Document:
     def opening_text(self, encoding: str | None = None) -> str:
         return decode_loosely(self.head(), encoding).lstrip("\ufeff \t\r\n")
 
-    def lines(self, encoding: str | None = None) -> Iterator[str]:
+    def text(self, encoding: str | None = None, declared: str | None = None) -> Iterator[str]:
         with self.open() as file:
-            yield from decode_lines(file, self.name, encoding, self.limits.line_characters)
+            yield from decode(file, self.name, encoding, declared)
+
+    def lines(self, encoding: str | None = None, declared: str | None = None) -> Iterator[str]:
+        with self.open() as file:
+            yield from decode_lines(
+                file, self.name, encoding, self.limits.line_characters, declared
+            )
 
     def probe(self) -> None:
         """Unpacks the start at full speed, so that most refusals come before any slow reading."""
@@ -103,6 +109,10 @@ class Document:
 
     def damaged(self, cause: object) -> UserError:
         return UserError(f"{self.name} is cut short or damaged ({cause}); get it again")
+
+
+def is_compressed(head: bytes) -> bool:
+    return any(re.match(magic, head) for magic in _DECOMPRESSORS)
 
 
 def spool(stream: IO[bytes], scratch: Path) -> Path:

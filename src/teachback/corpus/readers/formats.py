@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 from teachback.config.sources import Format
 from teachback.corpus.readers import archives, delimited, records, wmt
-from teachback.corpus.readers.decoding import decode_loosely
-from teachback.corpus.readers.documents import Document
+from teachback.corpus.readers.documents import Document, is_compressed
 from teachback.corpus.readers.plain import read_text
+from teachback.corpus.readers.po import read_po
 from teachback.corpus.readers.segments import Request, Segments
 from teachback.corpus.readers.spreadsheet import read_xlsx
 from teachback.corpus.readers.tmx import read_tmx
+from teachback.corpus.readers.unreadable import first_tag, refuse_other_text_format
+from teachback.corpus.readers.unreadable import refuse_non_corpus as refuse_non_corpus
 from teachback.corpus.readers.xliff import read_xliff
 from teachback.errors import UserError
 
@@ -21,6 +23,7 @@ class Reader:
     read: Callable[[Document, Request], Segments]
     suffixes: tuple[str, ...] = ()
     roots: tuple[str, ...] = ()  # the first tag
+    magic: tuple[bytes, ...] = ()  # how a binary format begins
     has_one_language: bool = False
 
 
@@ -30,25 +33,24 @@ READERS: dict[Format, Reader] = {
     "csv": Reader(delimited.read_csv, (".csv",)),
     "xlsx": Reader(read_xlsx, (".xlsx", ".xlsm")),
     "jsonl": Reader(records.read_jsonl, (".jsonl", ".ndjson", ".json")),
-    "parquet": Reader(records.read_parquet, (".parquet",)),
+    "parquet": Reader(records.read_parquet, (".parquet",), magic=(b"PAR1\x15",)),
+    "arrow": Reader(
+        records.read_arrow, (".arrow", ".feather"), magic=(records.ARROW_FILE, records.ARROW_STREAM)
+    ),
+    "po": Reader(read_po, (".po",)),
     "tmx": Reader(read_tmx, (".tmx",), ("tmx",)),
     "xliff": Reader(read_xliff, (".xliff", ".xlf"), ("xliff",)),
     "wmt": Reader(wmt.read_wmt_xml, (), ("dataset",)),
     "sgm": Reader(wmt.read_sgm, (".sgm",), ("srcset", "refset", "mteval"), has_one_language=True),
 }
 
-_FIRST_TAG = re.compile(r"(?:<\?.*?\?>|<!--.*?-->|\s)*<(?:!DOCTYPE\s+)?(?:\w+:)?(\w+)", re.I | re.S)
-_NOT_CORPORA = {
-    b"%PDF-": "a PDF; extract its text first",
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Office file; save it as .xlsx",
-    b"7z\xbc\xaf": "a 7z archive; unpack it first",
-    b"Rar!\x1a": "a RAR archive; unpack it first",
-    b"version https://git-lfs": "a Git LFS pointer; fetch the file with `git lfs pull`",
-}
+_PO_ENTRY = re.compile(r'^msgid ".*"\s*(?:".*"\s*)*^msg(?:str|id_plural) "', re.MULTILINE)
+_JSON = re.compile(r'(?:\[\s*)?\{\s*"[^"]*"\s*:')
+_TABBED_LINES_IN_A_TABLE = 0.8
 
 
 def reader_for(document: Document, request: Request) -> Reader:
-    name = request.settings.format or _detect(document, request)
+    name = format_of(document, request)
     if READERS[name].has_one_language and len(request.languages) > 1:
         raise UserError(
             f"{document.name} holds one language, and bitext takes two; put {{lang}} in its path "
@@ -59,54 +61,51 @@ def reader_for(document: Document, request: Request) -> Reader:
 
 def is_archive(document: Document, request: Request) -> bool:
     head = document.head()
-    is_workbook = request.settings.format == "xlsx" or _by_suffix(document) == "xlsx"
+    is_workbook = request.settings.format == "xlsx" or _by_suffix(document, request) == "xlsx"
     return archives.is_tar(head) or (archives.is_zip(head) and not is_workbook)
 
 
-def refuse_non_corpus(document: Document) -> None:
-    """What a failed download or a wrong click leaves in a corpus's place."""
-    head = document.head()
-    if not head:
-        raise UserError(f"{document.name} is empty; fill it, or remove it from params.yaml")
-    if _first_tag(head) == "html":
-        raise UserError(f"{document.name} is a web page, not a corpus; download it again")
-    for magic, what in _NOT_CORPORA.items():
-        if head.startswith(magic):
-            raise UserError(f"{document.name} is {what}")
+def is_packed(head: bytes) -> bool:
+    """Whether a file that begins so takes less room than its text."""
+    return is_compressed(head) or archives.is_zip(head) or head.startswith(READERS["parquet"].magic)
 
 
-def _detect(document: Document, request: Request) -> Format:
+def format_of(document: Document, request: Request) -> Format:
+    if request.settings.format:
+        return request.settings.format
     refuse_non_corpus(document)
-    head = document.head()
+    head, text = document.head(), document.opening_text(request.settings.encoding)
     if is_archive(document, request):
+        refuse_other_text_format(document, "")
         raise UserError(f"{document.name} is an archive inside another; unpack the outer one")
-    first_tag = _first_tag(head)
+    root = first_tag(text)
     for name, reader in READERS.items():
-        if first_tag in reader.roots:
+        if root in reader.roots or head.startswith(reader.magic):
             return name
-    if found := _by_suffix(document):
+    if found := _by_suffix(document, request):
         return found
-    if head.startswith(b"PAR1\x15"):
-        return "parquet"
-    if (
-        decode_loosely(head).lstrip("\ufeff \t\r\n").startswith("<?xml")
-        or document.bare_name.suffix.lower() == ".xml"
-    ):
+    if text.startswith("<?xml") or document.bare_name.suffix.lower() == ".xml":
         raise UserError(
-            f"{document.name} is XML, but not TMX, XLIFF or a WMT test set: "
-            f"it begins with <{first_tag}>"
+            f"{document.name} is XML, but not TMX, XLIFF or a WMT test set: it begins with <{root}>"
         )
-    if re.match(r'\{\s*"[^"]*"\s*:', decode_loosely(head).lstrip("\ufeff \t\r\n")):
+    if _JSON.match(text):
         return "jsonl"
-    has_columns = request.settings.columns or (len(request.languages) > 1 and b"\t" in head)
-    return "tsv" if has_columns else "text"
+    if _PO_ENTRY.search(text):
+        return "po"
+    refuse_other_text_format(document, text)
+    if len(request.languages) > 1:
+        return "tsv" if request.settings.columns or "\t" in text else "text"
+    return "tsv" if request.settings.columns or _has_columns(text) else "text"
 
 
-def _by_suffix(document: Document) -> Format | None:
+def _has_columns(text: str) -> bool:
+    """Plain text has a stray tab here and there."""
+    tabbed = ["\t" in line.strip() for line in text.splitlines() if line.strip()]
+    return sum(tabbed) >= max(2, _TABBED_LINES_IN_A_TABLE * len(tabbed))
+
+
+def _by_suffix(document: Document, request: Request) -> Format | None:
     suffix = document.bare_name.suffix.lower()
+    if suffix[1:] in request.languages:  # train.tab is Tabasaran, if that is what was asked for
+        return None
     return next((name for name, reader in READERS.items() if suffix in reader.suffixes), None)
-
-
-def _first_tag(head: bytes) -> str | None:
-    match = _FIRST_TAG.match(decode_loosely(head).lstrip("\ufeff \t\r\n"))
-    return match[1].lower() if match else None

@@ -1,6 +1,7 @@
 """Streams the elements of an XML file. Nothing outside the file is ever loaded."""
 
-import html
+import re
+import sys
 from collections.abc import Collection, Iterator
 from typing import TypeAlias
 
@@ -12,60 +13,75 @@ from teachback.errors import UserError
 Element: TypeAlias = etree._Element
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
-# Inline elements that hold the original document's formatting codes, and no text.
-_CODES = {"bpt", "ept", "it", "ut", "bx", "ex", "sc", "ec", "sm", "em"}
-_PLACEHOLDERS = {"ph", "x", "cp"}
-_GAP = "\0"
+# A declaration that could be read is not in UTF-16 or UTF-32, whatever it says.
+_DECLARED = re.compile(
+    r"""<\?xml\s[^>]*\bencoding\s*=\s*["'](?!utf-?(?:16|32)|ucs|unicode)([\w.-]+)""", re.I
+)
+# What XML forbids, and translators' tools write all the same.
+_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_REFERENCES = re.compile(r"(?:&#(?:x[0-9a-fA-F]{1,6}|[0-9]{1,7});)+")
+_CHARACTERS_AT_ONCE = 1 << 15
 
 
-def elements(document: Document, names: Collection[str]) -> Iterator[Element]:
+def elements(document: Document, names: Collection[str], encoding: str | None) -> Iterator[Element]:
     """Each is whole when it is yielded, and freed afterwards. libxml2 limits nesting to 256."""
-    with document.open() as file:
-        parser = etree.iterparse(
-            file,
-            tag=[f"{{*}}{name}" for name in names],
-            resolve_entities=False,
-            load_dtd=False,
-            no_network=True,
-            remove_comments=True,
-            remove_pis=True,
-        )
-        try:
-            for position, (_, element) in enumerate(parser):
-                if position == 0:
-                    _refuse_entities(element, document)
-                yield element
-                _free(element)
-        except etree.XMLSyntaxError as error:
-            raise _explain(error, document) from None
+    parser = etree.XMLPullParser(
+        tag=[f"{{*}}{name}" for name in names],
+        encoding="utf-8",
+        resolve_entities=False,
+        load_dtd=False,
+        no_network=True,
+        remove_comments=True,
+        remove_pis=True,
+    )
+
+    def ended() -> Iterator[Element]:
+        for text in _allowed_text(document, encoding):
+            parser.feed(text.encode())
+            yield from (element for _, element in parser.read_events())
+        parser.close()
+        yield from (element for _, element in parser.read_events())
+
+    try:
+        for position, element in enumerate(ended()):
+            if position == 0:
+                _refuse_entities(element, document)
+            yield element
+            _free(element)
+    except etree.XMLSyntaxError as error:
+        raise _explain(error, document) from None
 
 
 def name_of(element: Element) -> str:
     return str(element.tag).rpartition("}")[2]
 
 
-def text_of(element: Element | None) -> str:
-    """Without inline tags. A placeholder, such as a line break, still parts two words."""
-    if element is None:
-        return ""
-    if not len(element):
-        return element.text or ""
-    text, *rest = "".join(_pieces(element)).split(_GAP)
-    for piece in rest:
-        text += f" {piece}" if text and piece[:1].isalnum() else piece
-    return text
+def _allowed_text(document: Document, encoding: str | None) -> Iterator[str]:
+    """With a space for each forbidden character, as every other format has for them."""
+    declared, waiting = _DECLARED.match(document.opening_text()), ""
+    for block in document.text(encoding, declared[1] if declared else None):
+        for start in range(0, len(block), _CHARACTERS_AT_ONCE):
+            text = waiting + block[start : start + _CHARACTERS_AT_ONCE]
+            # Cut after a tag, where no reference to a character can be under way.
+            cut = text.rfind(">") + 1 or (len(text) if len(text) > _CHARACTERS_AT_ONCE else 0)
+            yield _allowed(text[:cut])
+            waiting = text[cut:]
+    yield _allowed(waiting)
 
 
-def _pieces(element: Element) -> Iterator[str]:
-    yield element.text or ""
-    for child in element:
-        if isinstance(child, etree._Entity):  # from a DTD that we do not load, such as &nbsp;
-            yield html.unescape(child.text or "")
-        elif name_of(child) in _PLACEHOLDERS:
-            yield _GAP
-        elif name_of(child) not in _CODES:
-            yield from _pieces(child)
-        yield child.tail or ""
+def _allowed(text: str) -> str:
+    return _FORBIDDEN.sub(" ", _REFERENCES.sub(_allowed_references, text))
+
+
+def _allowed_references(run: re.Match[str]) -> str:
+    """Java and .NET write an emoji as two, one for each of its halves in UTF-16."""
+    numbers = run[0].replace("&#", "").split(";")[:-1]
+    codes = (int(each[1:], 16) if each[0] == "x" else int(each) for each in numbers)
+    text = "".join(chr(code) if code <= sys.maxunicode else "\0" for code in codes)
+    if not _FORBIDDEN.search(text):
+        return run[0]
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+    return "".join(f"&#{ord(each)};" for each in _FORBIDDEN.sub(" ", text))
 
 
 def _free(element: Element) -> None:

@@ -1,15 +1,19 @@
-"""JSON Lines and Parquet: records whose keys, nested or not, are the columns."""
+"""JSON Lines, Parquet and Arrow: records whose keys, nested or not, are the columns."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
+from pathlib import Path
+from typing import Any
 
-from teachback.corpus.readers.columns import columns_of_keys
+from teachback.corpus.readers.columns import Table
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.segments import MALFORMED, Request, Segment, Segments
 from teachback.errors import UserError
 
+ARROW_FILE, ARROW_STREAM = b"ARROW1\0\0", b"\xff\xff\xff\xff"
 _RECORDS_AT_ONCE = 1000
+_MOST_KEYS = 2000
 
 
 def read_jsonl(document: Document, request: Request) -> Segments:
@@ -19,24 +23,51 @@ def read_jsonl(document: Document, request: Request) -> Segments:
 
 
 def read_parquet(document: Document, request: Request) -> Segments:
+    def batches(path: Path) -> Iterator[Any]:
+        from pyarrow.parquet import ParquetFile
+
+        with ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+            yield from file.iter_batches(_RECORDS_AT_ONCE, use_threads=False)
+
+    return _read_batches(batches, document, request)
+
+
+def read_arrow(document: Document, request: Request) -> Segments:
+    """The stream that Hugging Face's datasets saves, or the file format, also called Feather."""
+
+    def batches(path: Path) -> Iterator[Any]:
+        from pyarrow import ipc, memory_map
+
+        with memory_map(str(path)) as file:
+            if document.head().startswith(ARROW_FILE):
+                opened = ipc.open_file(file)
+                yield from map(opened.get_batch, range(opened.num_record_batches))
+            else:
+                yield from ipc.open_stream(file)
+
+    return _read_batches(batches, document, request)
+
+
+def _read_batches(
+    batches: Callable[[Path], Iterator[Any]], document: Document, request: Request
+) -> Segments:
     import pyarrow
-    from pyarrow.parquet import ParquetFile
 
     def records() -> Iterator[dict[str, str]]:
-        path = document.seekable(request.scratch)
-        with ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
-            unpacked = 0
-            for batch in file.iter_batches(_RECORDS_AT_ONCE, use_threads=False):
-                unpacked += batch.nbytes
-                document.require_modest(document.path.stat().st_size, unpacked)
-                for record in batch.to_pylist(maps_as_pydicts="lossy"):
-                    yield dict(_flattened(record))
+        unpacked = 0
+        for batch in batches(document.seekable(request.scratch)):
+            batch.validate(full=True)  # Arrow trusts a file's offsets
+            unpacked += max(batch.nbytes, batch.num_rows)
+            document.require_modest(document.path.stat().st_size, unpacked)
+            for start in range(0, batch.num_rows, _RECORDS_AT_ONCE):
+                part = batch.slice(start, _RECORDS_AT_ONCE).to_pylist(maps_as_pydicts="lossy")
+                yield from (dict(_flattened(record)) for record in part)
 
     try:
         yield from _read_records(
             enumerate(records(), 1), f"{document.name}, row", document, request
         )
-    except (pyarrow.ArrowException, OSError, UnicodeError) as error:
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
         raise document.damaged(error) from None
 
 
@@ -52,7 +83,10 @@ def _read_records(
     keys = list(dict.fromkeys(key for _, each in first if isinstance(each, dict) for key in each))
     if not keys:
         raise UserError(f"{document.name} has no records; JSON must have one object on each line")
-    columns = columns_of_keys(keys, document, request)
+    if len(keys) > _MOST_KEYS:
+        raise UserError(f"{document.name} has over {_MOST_KEYS:,} keys; give each record the same")
+    rows = [[each.get(key, "") for key in keys] for _, each in first if isinstance(each, dict)]
+    columns = Table([keys, *rows], document, request, has_keys=True).columns()
     for number, record in chain(first, records):
         if isinstance(record, str):
             yield Segment((record,), where, number, MALFORMED)

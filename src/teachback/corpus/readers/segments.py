@@ -11,6 +11,8 @@ from teachback.corpus.folder import Row
 # Why a segment could not be read.
 BLANK = "blank"
 INCOMPLETE = "missing a side"
+HEADING = "title or repeated header"
+MERGED = "merged with another line"
 MALFORMED = "malformed"
 UNDECODABLE = "undecodable"
 
@@ -34,6 +36,12 @@ class Request:
     settings: Reading
     scratch: Path
     note: Callable[[str], None]
+
+    @property
+    def columns(self) -> list[str | int]:
+        """Those that the user gave, in the order of the languages."""
+        given = self.settings.columns
+        return [given[language] for language in self.languages] if given else []
 
 
 Segments = Iterator[Segment]

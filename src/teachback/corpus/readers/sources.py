@@ -10,14 +10,17 @@ from teachback.corpus.readers import archives
 from teachback.corpus.readers.decoding import UNDECODED
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.formats import is_archive, reader_for
+from teachback.corpus.readers.markers import is_marker, with_ranges_dropped
 from teachback.corpus.readers.segments import (
     BLANK,
+    HEADING,
     INCOMPLETE,
     UNDECODABLE,
     Request,
     Segment,
     Segments,
 )
+from teachback.corpus.readers.unreadable import refuse_zipped_format
 from teachback.errors import UserError
 
 
@@ -34,8 +37,11 @@ def read_source(sides: Sequence[Side]) -> Segments:
     sides = [each for side in sides for each in _out_of_archives(side)]
     has_text = False
     for documents in _counterparts(sides):
-        streams = [_read(each, side.request) for each, side in zip(documents, sides, strict=True)]
-        for segment in streams[0] if len(streams) == 1 else _aligned(streams, documents):
+        streams = [
+            read_document(each, side.request) for each, side in zip(documents, sides, strict=True)
+        ]
+        segments = streams[0] if len(streams) == 1 else _aligned(streams, documents)
+        for segment in with_ranges_dropped(segments):
             has_text = has_text or not segment.fault
             yield segment
     if not has_text:
@@ -50,22 +56,43 @@ def require_same_length(line_counts: list[tuple[str, int]]) -> None:
         raise UserError(f"{counts}; line N of one must translate line N of the other")
 
 
-def _read(document: Document, request: Request) -> Segments:
+def read_document(document: Document, request: Request) -> Segments:
+    if len({str(each).casefold() for each in request.columns}) < len(request.columns):
+        raise UserError(f"{document.name}: `columns` gives both languages the same; change one")
     document.probe()
-    drops_undecodable = bool(request.settings.encoding)
+    encoding, whole, undecodable = request.settings.encoding, 0, 0
     for segment in reader_for(document, request).read(document, request):
-        texts = segment.texts
+        if any(map(is_marker, texts := segment.texts)):
+            texts = tuple("" if is_marker(text) else text for text in texts)
+            segment = segment._replace(texts=texts)
         if segment.fault:
             yield segment
         elif not all(map(str.strip, texts)):
             yield segment._replace(fault=INCOMPLETE if "".join(texts).strip() else BLANK)
-        elif drops_undecodable and UNDECODED in "".join(texts):
+        elif encoding and UNDECODED in "".join(texts):
+            undecodable += 1
             yield segment._replace(fault=UNDECODABLE)
         else:
+            whole += 1
             yield segment
+    if undecodable > whole:
+        raise UserError(
+            f"{document.name} is not {encoding}: {undecodable:,} of its {undecodable + whole:,} "
+            "segments do not decode. Set `encoding` to the file's own"
+        )
 
 
 def _aligned(streams: Sequence[Segments], documents: Sequence[Document]) -> Segments:
+    headings: list[Segment] = []  # a title in one file has no counterpart in the other
+
+    def body(stream: Segments) -> Segments:
+        for segment in stream:
+            if segment.fault == HEADING:
+                headings.append(segment)
+            else:
+                yield segment
+
+    streams = list(map(body, streams))
     for count, parts in enumerate(zip_longest(*streams)):
         if not all(parts):
             rest = zip(documents, parts, streams, strict=True)
@@ -85,6 +112,7 @@ def _aligned(streams: Sequence[Segments], documents: Sequence[Document]) -> Segm
         if fault == BLANK and "".join(texts).strip():
             fault = INCOMPLETE
         yield Segment(texts, first.where, first.number, fault, first.alternatives)
+    yield from headings
 
 
 def _counterparts(sides: Sequence[Side]) -> Iterator[Sequence[Document]]:
@@ -128,6 +156,7 @@ def _members_to_read(archive: Document, request: Request) -> dict[tuple[str, ...
     if request.settings.member:
         return {request.languages: request.settings.member}
     names = archives.corpus_members(archives.member_names(archive, request.scratch))
+    refuse_zipped_format(archive, names)
     if len(names) == 1:
         return {request.languages: names[0]}
     by_suffix = {

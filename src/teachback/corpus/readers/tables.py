@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from teachback.corpus.readers.columns import Cells, find_columns, usual_width
+from teachback.corpus.readers.columns import Table, usual_width
 from teachback.corpus.readers.documents import Document
-from teachback.corpus.readers.segments import BLANK, MALFORMED, Request, Segment, Segments
+from teachback.corpus.readers.headings import Cells
+from teachback.corpus.readers.segments import BLANK, HEADING, MALFORMED, Request, Segment, Segments
+from teachback.errors import UserError
 
 FIRST_ROWS = 200
 
@@ -37,7 +39,8 @@ def read_table(
     filled = filled_rows(rows)
     if not (first := list(islice(filled, FIRST_ROWS))):
         return
-    columns = find_columns([row.cells for row in first], document, request)
+    table = Table([row.cells for row in first], document, request)
+    columns = table.columns()
     body = first if columns.header is None else first[columns.header + 1 :]
     width, header = usual_width(row.cells for row in body), None
     if columns.header is not None:
@@ -45,17 +48,34 @@ def read_table(
         # Beyond the header, only a separator that ends every row is harmless.
         is_padded = not any("".join(row.cells[len(header) :]).strip() for row in body)
         width = max(width, len(header)) if is_padded else len(header)
-        if columns.header:
-            request.note(f"{where} {first[columns.header].number} is the header, under a title")
+        for title in first[: columns.header]:
+            if not table.is_title(title.cells, columns):
+                raise _second_table(where, first[columns.header].number)
+            yield Segment((" ".join(title.cells),), where, title.number, HEADING)
+        if request.columns and all(isinstance(each, int) for each in request.columns):
+            request.note(f"{where} {first[columns.header].number} is taken for the header")
     elif len(columns.text) > 1 and not request.settings.columns:
         sides = zip(request.languages, columns.text, strict=True)
         reading = ", ".join(f"{language} from column {column + 1}" for language, column in sides)
         request.note(f"{document.name} has no header; reading {reading}")
 
+    headings = {cell.strip() for cell in header or ()} - {""}
     for number, cells, empty_rows in chain(body, filled):
         for empty in range(number - empty_rows, number):  # another file may be aligned with this
             yield Segment(columns.pick([]), where, empty, BLANK)
-        if is_delimited and (len(cells) > width or (header is None and len(cells) < width)):
+        if cells == header:  # files that were joined end to end repeat it
+            yield Segment((" ".join(cells),), where, number, HEADING)
+        elif is_delimited and (len(cells) > width or (header is None and len(cells) < width)):
             yield Segment(tuple(cells), where, number, MALFORMED)
-        elif cells != header:  # files that were joined end to end repeat it
-            yield Segment(columns.pick(cells), where, number)
+        else:
+            texts = columns.pick(cells)
+            if texts[0] in headings and len(headings.intersection(cells)) == len(headings) > 1:
+                raise _second_table(where, number)
+            yield Segment(texts, where, number)
+
+
+def _second_table(where: str, number: int) -> UserError:
+    return UserError(
+        f"{where} {number} is a header, and the rows above it may have their columns in another "
+        "order. Remove it, or the rows above it, or split the file there"
+    )

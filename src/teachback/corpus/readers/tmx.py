@@ -1,13 +1,15 @@
 """Translation memories."""
 
 from teachback.corpus.readers.documents import Document
-from teachback.corpus.readers.markup import XML_LANG, Element, elements, text_of
+from teachback.corpus.readers.inline import text_of
+from teachback.corpus.readers.markup import XML_LANG, Element, elements
 from teachback.corpus.readers.segments import Request, Segments
 from teachback.corpus.readers.units import Unit, read_units
 
 
 def read_tmx(document: Document, request: Request) -> Segments:
-    return read_units(map(_unit, elements(document, ["tu"])), document, request)
+    units = elements(document, ["tu"], request.settings.encoding)
+    return read_units(map(_unit, units), document, request)
 
 
 def _unit(unit: Element) -> Unit:

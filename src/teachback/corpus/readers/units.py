@@ -1,8 +1,8 @@
-"""What the XML formats share: units whose texts are labelled with their languages."""
+"""What XML formats and PO share: units whose texts are labelled with their languages."""
 
 from collections.abc import Iterable, Sequence
 
-from teachback.corpus.language_id.names import means
+from teachback.corpus.language_id.names import means, meant_by
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.segments import Request, Segment, Segments
 from teachback.errors import UserError
@@ -17,7 +17,9 @@ def read_units(units: Iterable[Unit], document: Document, request: Request) -> S
     where, labels_seen = f"{document.name}, line", set[str]()
 
     def fits(label: str, language: str) -> bool:
-        return label.lower() == str(given[language]).lower() if given else means(label, language)
+        if given:
+            return label.lower() == str(given[language]).lower()
+        return meant_by(label, languages) == language
 
     for line, texts in units:
         labels_seen.update(label for label, _ in texts)
@@ -35,7 +37,15 @@ def read_units(units: Iterable[Unit], document: Document, request: Request) -> S
 
     for language in languages:
         if labels_seen and not any(fits(label, language) for label in labels_seen):
+            shared = [] if given else [label for label in labels_seen if means(label, language)]
+            why = f", since {min(shared)} fits both {' and '.join(languages)}" if shared else ""
             raise UserError(
-                f"{document.name} has no {language}: its languages are "
+                f"{document.name} has no {language}{why}: its languages are "
                 f"{', '.join(sorted(labels_seen))}. If one of them is it, say which in `columns`"
             )
+
+
+def other_language(source_label: str, request: Request) -> str:
+    """The label for a target that has none."""
+    others = (each for each in request.languages if not means(source_label, each))
+    return next(others, "")

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from teachback.corpus.normalisation import decode_entities
 from teachback.corpus.readers.documents import Document
-from teachback.corpus.readers.markup import Element, elements, name_of, text_of
+from teachback.corpus.readers.inline import text_of
+from teachback.corpus.readers.markup import Element, elements, name_of
 from teachback.corpus.readers.segments import Request, Segment, Segments
 from teachback.corpus.readers.units import Unit, read_units
 from teachback.errors import UserError
@@ -19,8 +20,8 @@ _SGM_TAG = re.compile(
 
 
 def read_wmt_xml(document: Document, request: Request) -> Segments:
-    units = (unit for article in elements(document, ["doc"]) for unit in _units(article))
-    return read_units(units, document, request)
+    articles = elements(document, ["doc"], request.settings.encoding)
+    return read_units((unit for each in articles for unit in _units(each)), document, request)
 
 
 def _units(article: Element) -> Iterator[Unit]:

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from teachback.corpus.readers.decoding import decode_loosely
+from teachback.corpus.readers.formats import is_packed
+
 _USUAL_LINE_CHARACTERS = 120
 
 _HEAD_BYTES = 1 << 20
@@ -34,9 +37,8 @@ def amount_in(files: Iterable[Path], columns: int = 1) -> Amount:
 def _amount(file: Path, columns: int) -> Amount:
     with file.open("rb") as opened:
         head, size = opened.read(_HEAD_BYTES), file.stat().st_size
-    is_utf16 = head.startswith((b"\xff\xfe", b"\xfe\xff"))
-    text = head.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")
-    if "\0" in text:
+    text = decode_loosely(head)
+    if is_packed(head):
         characters = size * _CHARACTERS_A_PACKED_BYTE
     elif text.startswith(("<?xml", "<tmx", "<xliff", "<dataset", "<srcset", "<refset")):
         characters = size * _TEXT_IN_XML
