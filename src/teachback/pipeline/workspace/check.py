@@ -8,6 +8,7 @@ from pathlib import Path
 
 from teachback.config.schema import Config
 from teachback.errors import UserError
+from teachback.evaluation.metrics import missing_tokenisers
 from teachback.events import Events
 from teachback.fairseq import installation
 from teachback.files import write_if_changed
@@ -50,7 +51,9 @@ def blockers(config: Config, graph: Graph) -> list[str]:
         installation.NOT_INSTALLED: config.engine == "fairseq" and not installation.is_installed(),
         _NO_TRANSFORMERS: config.pretrained and not find_spec("transformers"),
     }
-    return graph.blockers + [message for message in is_missing if is_missing[message]]
+    missing = [message for message in is_missing if is_missing[message]]
+    scored = sorted({direction.target for direction in config.data.directions})
+    return graph.blockers + missing + missing_tokenisers(scored)
 
 
 def write_jobs(
