@@ -17,8 +17,11 @@ _COLUMNS_WITH_PATHS = {
 
 
 def tracking_uri() -> str:
-    path = _database().as_posix().replace("%", "%25").replace("?", "%3F")
-    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{path}"
+    return os.environ.get("MLFLOW_TRACKING_URI") or sqlite_uri(database())
+
+
+def sqlite_uri(path: Path) -> str:
+    return "sqlite:///" + path.as_posix().replace("%", "%25").replace("?", "%3F")
 
 
 def is_local() -> bool:
@@ -30,24 +33,28 @@ def artifact_root() -> str:
 
 
 def follow_workspace() -> None:
-    """MLflow stores absolute paths, so a copy of a workspace would use the original's files."""
+    """MLflow stores absolute paths, so a copy of a workspace would use the original's files.
+
+    This needs SQL: MLflow 3.18 makes a relative location absolute when it stores it, and its
+    client can change none of these columns. Making the runs anew would lose the user's notes.
+    """
     old, new = _HOME.read_text() if _HOME.exists() else None, artifact_root()
-    if old and old != new and _database().exists():
-        with closing(sqlite3.connect(_database())) as database, database:
+    if old and old != new:
+        with closing(sqlite3.connect(database())) as connection, connection:
             for table, columns in _COLUMNS_WITH_PATHS.items():
                 for column in columns:
                     update = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
-                    database.execute(update, (f"{old}/", f"{new}/"))
+                    connection.execute(update, (f"{old}/", f"{new}/"))
     write_if_changed(_HOME, new)
 
 
 def last_change() -> str | None:
     """Differs after any write to the store, and after a move."""
-    if not (is_local() and _database().exists() and _HOME.exists()):
+    if not (is_local() and database().exists() and _HOME.exists()):
         return None
-    status = _database().stat()
-    return f"{_database()} {status.st_ino} {status.st_size} {status.st_mtime_ns}"
+    status = database().stat()
+    return f"{database()} {status.st_ino} {status.st_size} {status.st_mtime_ns}"
 
 
-def _database() -> Path:
+def database() -> Path:
     return layout.MLFLOW_DATABASE.resolve()

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from traceback import walk_tb
@@ -16,6 +17,7 @@ from teachback.config.secrets import without_secrets
 from teachback.errors import UserError
 from teachback.pipeline.workspace.machine import in_turn
 from teachback.tracking import local_store, tags
+from teachback.tracking.local_database import prepare_database
 
 T = TypeVar("T")
 Experiment = Literal["runs", "scores", "KD sweep"]
@@ -39,8 +41,9 @@ class Project:
         os.environ["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] = "true"
         self.name, self.uri = name, local_store.tracking_uri()
         self._experiments: dict[Experiment, str] = {}
-        with in_turn("mlflow"):  # the first client creates the tables
+        with in_turn("mlflow"):
             if local_store.is_local():
+                prepare_database(local_store.database(), _warn)
                 local_store.follow_workspace()
             self.client = MlflowClient(self.uri)
 
@@ -73,8 +76,24 @@ class Project:
                 f"a later teachback wrote the experiment {name!r}; upgrade this one"
             )
         if found.lifecycle_stage != "active":  # its name stays taken
-            self.client.restore_experiment(found.experiment_id)
+            self._reopen(found.experiment_id, name)
         return str(found.experiment_id)
+
+    def _reopen(self, experiment_id: str, name: str) -> None:
+        """MLflow restores all its runs with it, even those that were deleted one by one before."""
+        runs = every_page(self.client.search_runs, [experiment_id], run_view_type=ViewType.ALL)
+        self.client.restore_experiment(experiment_id)
+        for run in runs:
+            self.client.delete_run(run.info.run_id)
+        _warn(
+            f"the experiment {name!r} was deleted. It takes new runs again, and its {len(runs)} "
+            "earlier runs stay deleted; MLflow's UI can restore them"
+        )
+
+
+def _warn(message: str) -> None:
+    """Of the store itself, whichever command or thread opened it."""
+    print(f"warning: {message}", file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -1,71 +1,85 @@
-"""MLflow's own UI server, on loopback, for a store that has none."""
+"""MLflow's own UI, on loopback and behind a generated token, for a store that has no server."""
 
 import os
+import secrets
 import socket
-import subprocess
-import sys
-import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
-from http import HTTPStatus
-from http.client import HTTPConnection
+import warnings
+from contextlib import suppress
 
-import psutil
+import uvicorn
+from starlette.requests import HTTPConnection
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from teachback.config.secrets import without_secrets
 from teachback.errors import UserError
-from teachback.pipeline import layout
 from teachback.tracking import local_store
 
 _HOST = "127.0.0.1"
 _USUAL_PORT = 5000
-_LOG = layout.LOCAL / "mlflow-server.log"
+_REFUSAL = "Open one of the links that `teachback ui` printed. They hold this server's token."
 
 
-@contextmanager
-def serving(store: str, port: int | None) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
-    """Yields its address, once it answers."""
-    port = _free_port(port)
-    command = [sys.executable, "-P", "-m", "mlflow", "server", "--workers=1"]
-    command += [f"--host={_HOST}", f"--port={port}", "--no-serve-artifacts"]
-    command += [f"--default-artifact-root={local_store.artifact_root()}"]
-    environment = os.environ | {
-        "MLFLOW_BACKEND_STORE_URI": store,  # it may hold a password, so not as an argument
-        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
-        "PYTHONSAFEPATH": "1",
-    }
-    with _LOG.open("wb") as log:
-        server = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
-    try:
-        while not _answers(port):
-            if server.poll() is not None:
-                last_line = _LOG.read_text(errors="replace").strip().rpartition("\n")[2]
-                raise UserError(without_secrets(f"MLflow's server ended: {last_line} (see {_LOG})"))
-            time.sleep(0.2)
-        yield f"http://{_HOST}:{port}", server
-    finally:
-        with suppress(psutil.NoSuchProcess):  # `mlflow server` leaves its own children running
-            family = [
-                psutil.Process(server.pid),
-                *psutil.Process(server.pid).children(recursive=True),
-            ]
-            for process in family:
-                with suppress(psutil.NoSuchProcess):
-                    process.terminate()
-            psutil.wait_procs(family, timeout=10)
+class Server:
+    """Any user of this machine can reach the port, so each request needs the token.
+
+    A link trades it for a cookie. MLflow's own authentication would ask for a typed password.
+    """
+
+    def __init__(self, store: str, port: int | None) -> None:
+        self._app = _mlflow_app(store)
+        self._socket = _listen(port)  # a browser that comes before `run` waits
+        self._port = self._socket.getsockname()[1]
+        self._cookie = f"teachback-{self._port}"  # a host's ports share their cookies
+        self._token, self._single_use = secrets.token_urlsafe(18), [secrets.token_urlsafe(18)]
+        self.address = self._address(self._token)
+        # Other users can read a browser's command line.
+        self.single_use_address = self._address(self._single_use[0])
+
+    def run(self) -> None:
+        config = uvicorn.Config(
+            self, ws="none", lifespan="off", log_level="error", timeout_graceful_shutdown=2
+        )
+        uvicorn.Server(config).run([self._socket])
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await (self._intercept(HTTPConnection(scope)) or self._app)(scope, receive, send)
+
+    def _intercept(self, request: HTTPConnection) -> Response | None:
+        bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
+        is_known = _is_among(request.cookies.get(self._cookie, bearer), [self._token])
+        if (given := request.query_params.get("token")) is None:
+            return None if is_known else PlainTextResponse(_REFUSAL, 401)
+        if _is_among(given, self._single_use):
+            self._single_use.clear()
+        elif not (is_known or _is_among(given, [self._token])):
+            return PlainTextResponse(_REFUSAL, 401)
+        response = RedirectResponse("/")  # the browser keeps what follows the link's #
+        response.set_cookie(self._cookie, self._token, httponly=True)
+        return response
+
+    def _address(self, token: str) -> str:
+        return f"http://{_HOST}:{self._port}/?token={token}"
 
 
-def _free_port(wanted: int | None) -> int:
+def _is_among(given: str, tokens: list[str]) -> bool:
+    return any(secrets.compare_digest(given.encode(), each.encode()) for each in tokens)
+
+
+def _mlflow_app(store: str) -> ASGIApp:
+    """As `mlflow server` sets it up. That command has no way to put anything in front of it."""
+    from mlflow.server.constants import ARTIFACT_ROOT_ENV_VAR, BACKEND_STORE_URI_ENV_VAR
+
+    os.environ[BACKEND_STORE_URI_ENV_VAR] = store
+    os.environ[ARTIFACT_ROOT_ENV_VAR] = local_store.artifact_root()
+    os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+    with warnings.catch_warnings(action="ignore"):  # of what MLflow uses in Starlette
+        from mlflow.server.fastapi_app import app
+
+    return app
+
+
+def _listen(wanted: int | None) -> socket.socket:
     for port in [wanted] if wanted is not None else [_USUAL_PORT, 0]:
-        with socket.socket() as probe, suppress(OSError, OverflowError):
-            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            probe.bind((_HOST, port))
-            return int(probe.getsockname()[1])
+        with suppress(OSError, OverflowError):
+            return socket.create_server((_HOST, port))
     raise UserError(f"port {wanted} is not free; choose another --port, or leave it out")
-
-
-def _answers(port: int) -> bool:
-    with suppress(OSError), closing(HTTPConnection(_HOST, port, timeout=5)) as connection:
-        connection.request("GET", "/health")
-        return connection.getresponse().status == HTTPStatus.OK
-    return False

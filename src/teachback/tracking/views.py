@@ -48,12 +48,11 @@ def save_views(project: Project, config: Config) -> None:
         )
 
 
-def links(project: Project, server: str) -> dict[str, str]:
-    """By title. The first is the one to open."""
+def pages(project: Project) -> dict[str, str]:
+    """What follows the server's address, by title. The first is the one to open."""
 
     def table(which: Experiment) -> str:
-        page = f"{server.rstrip('/')}/#/experiments/{project.experiment(which)}/runs"
-        return f"{page}?workflowType=machine_learning"
+        return f"#/experiments/{project.experiment(which)}/runs?workflowType=machine_learning"
 
     return {
         **{
@@ -61,5 +60,5 @@ def links(project: Project, server: str) -> dict[str, str]:
             for key, view in VIEWS.items()
         },
         "Runs and curves": table("runs"),
-        "Models": f"{server.rstrip('/')}/#/models",
+        "Models": "#/models",
     }

@@ -3,6 +3,7 @@
 import signal
 import webbrowser
 from contextlib import suppress
+from threading import Thread
 from urllib.parse import urlsplit
 
 from teachback.cli.console import Console
@@ -11,32 +12,39 @@ from teachback.evaluation.tables import aligned
 from teachback.history.archive import Archive
 from teachback.tracking.project import open_project
 from teachback.tracking.publishing import publish
-from teachback.tracking.server import serving
-from teachback.tracking.views import links, save_views
+from teachback.tracking.server import Server
+from teachback.tracking.views import pages, save_views
 
 
-def ui(port: int | None, browser: bool) -> int:
+def ui(port: int | None, browser: bool) -> None:
     config = load_config()
     with open_project(config.tracking.project_name) as project:
         publish(project, Archive(), Console())
         save_views(project, config)
-        if project.uri.startswith(("http://", "https://")):
-            _show(links(project, _without_credentials(project.uri)), browser)
-            return 0
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with suppress(KeyboardInterrupt), serving(project.uri, port) as (address, server):
-            _show(links(project, address), browser)
-            print("Ctrl-C stops the server.", flush=True)
-            return server.wait()
-    return 0
+        found = pages(project)
+    first = next(iter(found.values()))
+    if project.uri.startswith(("http://", "https://")):
+        _print_links(address := _without_credentials(project.uri), found)
+        if browser:
+            webbrowser.open(address + first)
+        return
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        server = Server(project.uri, port)
+        _print_links(server.address, found)
+        print("The links hold this server's token. Ctrl-C stops it.", flush=True)
+        if browser:  # in a thread, because `open` waits for some browsers to end
+            Thread(
+                target=webbrowser.open, args=[server.single_use_address + first], daemon=True
+            ).start()
+        server.run()
 
 
 def _without_credentials(url: str) -> str:
     parts = urlsplit(url)
-    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl().rstrip("/") + "/"
 
 
-def _show(addresses: dict[str, str], browser: bool) -> None:
-    print(aligned(addresses.items(), left=2), flush=True)
-    if browser:
-        webbrowser.open(next(iter(addresses.values())))
+def _print_links(address: str, found: dict[str, str]) -> None:
+    print(aligned([(title, address + page) for title, page in found.items()], left=2), flush=True)
