@@ -37,6 +37,14 @@ def write_if_changed(path: Path, text: str) -> None:
             partial.write_bytes(text.encode())
 
 
+def replace_links_by_copies(*folders: Path) -> None:
+    """An edit through a link would change the file behind it too."""
+    for path in (each for folder in folders for each in sorted(folder.rglob("*"))):
+        if path.is_file() and (path.is_symlink() or path.stat().st_nlink > 1):
+            with replacing(path) as partial:
+                shutil.copyfile(path, partial)
+
+
 def remove(*paths: Path) -> None:
     for path in paths:
         if path.is_dir() and not path.is_symlink():

@@ -16,6 +16,7 @@ from teachback.corpus.folder import read_column
 from teachback.errors import UserError
 from teachback.pipeline import layout
 from teachback.pipeline.execution.runner import run_stage
+from teachback.pipeline.execution.saved_work import superseded_work
 from teachback.training.checkpoints import load_state
 from teachback.translation.translator import _SubwordTranslator
 
@@ -139,16 +140,18 @@ def test_state_is_resumed_only_with_the_same_settings_and_text(folder):
     assert resumes()
 
 
-def test_success_removes_its_own_outdated_work_and_spares_other_variants_and_seeds(folder):
+def test_stopped_work_outlasts_other_settings_variants_and_seeds(folder):
     edit_params(folder, {"training.seed": [1, 2], "variants.slow.training.learning_rate": 0.001})
-    others = [Trial(variant="slow"), Trial(seed=2)]
-    assert not any(is_resumed(folder, trial) for trial in [*others, MAIN])
+    stopped = [Trial(variant="slow"), Trial(seed=2), MAIN]
+    assert not any(is_resumed(folder, trial) for trial in stopped)
 
     edit_params(folder, {"training.learning_rate": 0.002})
     rerun(folder)
-    assert len(list((folder / layout.RESUME / STAGE).iterdir())) == len(others)
+    assert len(list((folder / layout.RESUME / STAGE).iterdir())) == len(stopped)
+    with chdir(folder):
+        assert len(superseded_work()) == 1  # the base's, which `teachback gc` would remove
     edit_params(folder, {"training.learning_rate": 0.005})
-    assert [is_resumed(folder, trial) for trial in [*others, MAIN]] == [True, True, False]
+    assert all(is_resumed(folder, trial) for trial in stopped)
 
 
 def test_killed_decoding_loses_no_line_and_repeats_none(folder, monkeypatch):

@@ -12,6 +12,7 @@ from unittest.mock import patch
 
 import pytest
 from mlflow import MlflowClient
+from mlflow.tracking._tracking_service.utils import _artifact_repos_cache
 from ruamel.yaml import YAML
 
 from teachback.cli.main import main
@@ -59,6 +60,7 @@ class Workspace:
 
     @contextmanager
     def entered(self):
+        _artifact_repos_cache.clear()  # it goes by a run's id, which copies of a store share
         with chdir(self.folder), patch.dict(os.environ, self.environment):
             yield
 

@@ -58,7 +58,7 @@ class Archive:
     @cached_property
     def current_jobs(self) -> dict[str, str]:
         """The fingerprint of each stage of the current run, finished or not."""
-        md5 = self.lock.md5(CHECK, layout.FINGERPRINTS)
+        md5 = self.lock.jobs_md5
         return json.loads(self.objects.read(md5)) if md5 else {}
 
     def store_current(self, label: str | None = None) -> None:
@@ -81,7 +81,7 @@ class Archive:
 
     def store_before_new_jobs(self) -> None:
         """They would replace the results of a run that never reached `publish`."""
-        if self.lock.md5(CHECK, layout.FINGERPRINTS) != file_digest(layout.FINGERPRINTS, "md5"):
+        if self.lock.jobs_md5 != file_digest(layout.FINGERPRINTS, "md5"):
             with suppress(ObjectMissing):  # it was never pulled, so there is nothing here to lose
                 self.store_current()
 

@@ -1,10 +1,11 @@
 """What DVC's cache holds only for earlier runs, and could make again."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from teachback.history.archive import Archive
-from teachback.history.run import Run, Step
+from teachback.history.run import Artifact, Run, Step
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.objects import Objects
 
@@ -12,10 +13,18 @@ from teachback.pipeline.dvc.objects import Objects
 _FOR_LINEAGE = (layout.RECORDS, layout.RAW, layout.SPLITS, layout.REPORTS)
 _FOR_COMPARING = (layout.HELD_OUT, layout.TRANSLATIONS)
 _ALWAYS_KEPT = (*_FOR_LINEAGE, *_FOR_COMPARING, layout.VOCABULARIES)  # which may yet be frozen
+# A model's export says which sentences it has seen.
+_PREPARED = (layout.CORPORA / "bitext", layout.CORPORA / "monolingual")
 
 
-def find_garbage(archive: Archive, runs: Collection[Run], models: Collection[str]) -> list[Path]:
-    """Files in the cache, sparing those `runs` and `models`. What no run lists is not ours."""
+@dataclass(frozen=True)
+class Garbage:
+    outputs: set[str]  # their hashes, whether they are in the cache or not
+    files: list[Path]  # in the cache
+
+
+def find_garbage(archive: Archive, runs: Collection[Run], models: Collection[str]) -> Garbage:
+    """Sparing those `runs` and `models`. What no run lists is not ours."""
     cache = archive.objects.stores[0]
     local = Objects([cache])
 
@@ -30,12 +39,20 @@ def find_garbage(archive: Archive, runs: Collection[Run], models: Collection[str
         *(step for run in runs for step in run.steps.values()),
     ]
     outputs = {each for run in archive.runs for step in run.steps.values() for each in step.outputs}
+    with_models = (run for run in archive.runs if any(x.md5 in models for x in _products(run)))
+    trained_on = (x for run in with_models for x in _products(run) if x.path.parent in _PREPARED)
     spared = {
         *models,
+        *(each.md5 for each in trained_on),
         *(each.md5 for step in spared_steps for each in step.outputs),
         *(each.md5 for each in outputs if any(map(each.path.is_relative_to, _ALWAYS_KEPT))),
     }
-    garbage = with_contents(each.md5 for each in outputs) - with_contents(spared)
+    unwanted = {each.md5 for each in outputs} - spared
+    garbage = with_contents(unwanted) - with_contents(spared)
     # Listings go first, so that a folder never seems to be there while its files are not.
     ordered = sorted(garbage, key=lambda md5: not md5.endswith(".dir"))
-    return [file for md5 in ordered if (file := cache.local_file(md5)).exists()]
+    return Garbage(unwanted, [file for x in ordered if (file := cache.local_file(x)).exists()])
+
+
+def _products(run: Run) -> list[Artifact]:
+    return [each for step in run.steps.values() for each in step.products]

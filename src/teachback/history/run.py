@@ -123,7 +123,7 @@ class Run:
     @property
     def jobs_md5(self) -> str:
         """Known as soon as the run starts, which its id is not."""
-        return self.lock.md5(CHECK, layout.FINGERPRINTS) or ""
+        return self.lock.jobs_md5
 
     @property
     def title(self) -> str:

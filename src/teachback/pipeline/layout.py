@@ -25,6 +25,8 @@ DATA_REPORT = REPORTS / "data.txt"
 CURVES = REPORTS / "curves"
 PAGE = REPORTS / "index.html"
 
+FOR_READING = (REPORTS, TRANSLATIONS, RECORDS, HELD_OUT, SPLITS)  # what people open
+
 HISTORY = Path("history")  # for git
 KEPT = HISTORY / "kept.jsonl"
 

@@ -13,6 +13,7 @@ from teachback.evaluation.usability import is_judged, unusable_verdicts
 from teachback.events import Events
 from teachback.history.archive import Archive
 from teachback.history.promotions import Promotion, latest_promotions
+from teachback.history.retention import retain_new_runs
 from teachback.history.run import Run, Step
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.objects import ObjectMissing
@@ -50,6 +51,7 @@ class Published:
 
 def publish(project: Project, archive: Archive, events: Events) -> Published:
     archive.store_current()
+    retain_new_runs(archive)
     here = Storage.of([Path.cwd()], archive.objects.stores[1:])
     with in_turn("publish"):
         return Publisher(project, archive, events, here).publish()
@@ -159,6 +161,8 @@ class Publisher:
         runs, promotions = self._archive.stored, latest_promotions()
         ids = {run.id for run in runs}
         for version in self._registry.versions:
+            if not self._stage_runs.exists(str(version.run_id)):  # `mlflow gc` took its files too
+                self._registry.rewrite(version)
             if version.tags[tags.RUN] in ids:
                 self._registry.add_storage(version, self._storage)
         for final in final_models(self._registry, runs):

@@ -25,6 +25,7 @@ def mark_up_to_date(project: str) -> None:
 def _state(project: str) -> str:
     # DVC writes the last stage's own entry only after it has run.
     lock = layout.DVC_LOCK.read_text("utf-8") if layout.DVC_LOCK.exists() else ""
-    files = [*layout.HISTORY.rglob("*"), *Path(".dvc").glob("config*")]
+    history = [*layout.HISTORY.glob("[!.]*"), *layout.HISTORY.glob("*/[!.]*")]
+    files = [*history, *Path(".dvc").glob("config*")]
     times = sorted((str(path), path.stat().st_mtime_ns) for path in files)
     return short_hash([project, local_store.last_change(), _LAST_ENTRY.sub("", lock), times])

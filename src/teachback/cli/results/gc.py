@@ -4,9 +4,12 @@ from mlflow.entities.model_registry import ModelVersion
 
 from teachback.cli.console import Console
 from teachback.config.loading import load_config
+from teachback.files import remove
 from teachback.history.archive import Archive
 from teachback.history.garbage import find_garbage
+from teachback.history.retention import release_outputs, retain_outputs
 from teachback.history.run import Run
+from teachback.pipeline.execution.saved_work import superseded_work
 from teachback.pipeline.workspace.machine import workspace_lock
 from teachback.tracking import tags
 from teachback.tracking.project import open_project
@@ -23,18 +26,21 @@ def gc(keep: list[str], unregister: bool, yes: bool) -> None:
         registry = publish(project, archive, Console()).registry  # so that it lists every model
         unwanted = _unwanted(registry, archive, kept_runs) if unregister else []
         spared = [x.tags[tags.MD5] for x in registry.versions if not any(x is y for y in unwanted)]
-        files = find_garbage(archive, kept_runs, spared)
+        garbage, saved = find_garbage(archive, kept_runs, spared), superseded_work()
+        files = [*garbage.files, *(x for each in saved for x in each.rglob("*") if x.is_file())]
 
         megabytes = sum(file.stat().st_size for file in files) / 1e6
         summary = f"{len(files):,} files ({megabytes:,.1f} MB) from DVC's cache"
+        summary += " and the saved work of stopped stages" if saved else ""
         summary += f", and {len(unwanted)} model versions" if unregister else ""
         if not yes:
             print(f"Would remove {summary}. Add --yes to do so.")
             return
         for version in unwanted:
             project.client.delete_model_version(version.name, version.version)
-        for file in files:
-            file.unlink()
+        retain_outputs(archive)
+        release_outputs(archive, garbage.outputs)
+        remove(*garbage.files, *saved)
         print(f"Removed {summary}.")
 
 

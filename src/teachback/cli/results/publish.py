@@ -8,6 +8,7 @@ from teachback.config.secrets import without_secrets
 from teachback.config.tracking import LABEL_VARIABLE, Tracking
 from teachback.errors import UserError
 from teachback.history.archive import Archive
+from teachback.history.retention import retain_outputs
 from teachback.pipeline import layout
 from teachback.pipeline.graph import PUBLISH
 from teachback.tracking import local_store
@@ -17,6 +18,7 @@ from teachback.tracking.up_to_date import mark_up_to_date
 def publish(label: str | None) -> None:
     name, archive = load_config().tracking.project_name, Archive()
     archive.store_current(label)
+    retain_outputs(archive)
     if not archive.runs:
         raise UserError("there is nothing to publish yet; start with `teachback run`")
     print(_publish(name, archive, Console()))
@@ -26,6 +28,7 @@ def publish_after_run(tracking: Tracking) -> None:
     """The pipeline's last stage. The run is safe in history/, whatever becomes of MLflow."""
     console, archive, name = Console(PUBLISH), Archive(), tracking.project_name
     archive.store_current(os.environ.get(LABEL_VARIABLE, "").strip())
+    retain_outputs(archive)
     if (run := archive.find()) in archive.stored:
         console.note(f"this is run {run.id}, {run.about.label}")
     if not tracking.enabled:

@@ -5,6 +5,8 @@ import os
 from teachback.cli.console import Console
 from teachback.config.tracking import LABEL_VARIABLE
 from teachback.config.trials import BASE, Trial
+from teachback.files import replace_links_by_copies
+from teachback.pipeline import layout
 from teachback.pipeline.execution.runner import read_job_spec, run_stage
 from teachback.pipeline.graph import CHECK, PUBLISH
 from teachback.pipeline.workspace.machine import read_machine
@@ -24,15 +26,23 @@ def stage(name: str, variant: str = BASE, seed: int | None = None) -> None:
 def _check(trial: Trial) -> None:
     from teachback.cli.trials import open_trial
     from teachback.history.archive import Archive
+    from teachback.history.retention import retain_new_runs
+    from teachback.pipeline.dvc.cache import open_cache
     from teachback.pipeline.dvc.lock import Lock
+    from teachback.pipeline.execution.reuse import reusable_entries
     from teachback.pipeline.workspace.check import check
 
     console, lock = Console(CHECK), Lock()
-    check(*open_trial(trial, console), console, lock)
-    Archive(lock).store_before_new_jobs()
+    with open_cache() as cache:
+        cache.repair(lock, console)
+        check(*open_trial(trial, console), console, lock)
+        cache.remember(reusable_entries())
+    (archive := Archive(lock)).store_before_new_jobs()
+    retain_new_runs(archive)
 
 
 def _publish() -> None:
+    replace_links_by_copies(*layout.FOR_READING)
     tracking = read_machine().tracking
     if os.environ.get(LABEL_VARIABLE) or not is_up_to_date(tracking.project_name):
         from teachback.cli.results.publish import publish_after_run

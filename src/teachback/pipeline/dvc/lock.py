@@ -18,7 +18,7 @@ from teachback.pipeline.graph import CHECK
 Entry = dict[str, Any]  # one stage's
 
 DAMAGED = (
-    f"{layout.DVC_LOCK} is damaged, as it is when DVC is killed while writing it. "
+    f"{layout.DVC_LOCK} is damaged, as by a conflict in git, or a kill while DVC wrote it. "
     "Delete it: the next run restores finished stages from DVC's cache"
 )
 
@@ -42,12 +42,16 @@ class Lock:
     def trial(self) -> Trial:
         return Trial.from_command(self.stages.get(CHECK, {}).get("cmd", ""))
 
+    @property
+    def jobs_md5(self) -> str:
+        """The hash of every stage's fingerprint. It is known as soon as a run starts."""
+        return self.md5(CHECK, layout.FINGERPRINTS) or ""
+
     def fingerprint(self, stage: str) -> str:
         return str(self._params(stage, layout.FINGERPRINTS).get(stage, ""))
 
     def md5(self, stage: str, output: Path) -> str | None:
-        outputs = self.stages.get(stage, {}).get("outs", [])
-        return next((each["md5"] for each in outputs if Path(each["path"]) == output), None)
+        return outputs_of(self.stages.get(stage, {})).get(output)
 
     def write(self, path: Path) -> None:
         write_if_changed(path, as_yaml({"schema": "2.0", "stages": self.stages}))
@@ -65,6 +69,11 @@ class Lock:
 
     def _params(self, stage: str, file: Path) -> Any:
         return self.stages.get(stage, {}).get("params", {}).get(str(file), {})
+
+
+def outputs_of(entry: Entry) -> dict[Path, str]:
+    """The hash of each."""
+    return {Path(each["path"]): each["md5"] for each in entry.get("outs", [])}
 
 
 def as_yaml(values: Any) -> str:

@@ -7,20 +7,25 @@ These are the steps of DVC's own `Stage.run`, so the lock, the cache and the run
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from typing import Any
 
 from dvc.exceptions import DvcException
+from dvc.lock import LockError
 from dvc.repo import Repo, lock_repo
 from dvc.rwlock import rwlock
 from dvc.stage.cache import RunCacheNotFoundError
+from dvc.stage.loader import StageLoader
 from dvc.stage.serialize import to_lockfile
 from dvc.utils.serialize import dumps_yaml
 
 from teachback.errors import UserError
 from teachback.files import write_if_changed
 from teachback.pipeline import layout
-from teachback.pipeline.dvc.lock import DAMAGED
+from teachback.pipeline.dvc.cache import Cache
+from teachback.pipeline.dvc.lock import DAMAGED, Entry, outputs_of
 from teachback.pipeline.graph import CHECK
+from teachback.pipeline.workspace.machine import BUSY
 
 _EMPTY_LOCK = "schema: '2.0'\nstages:\n"
 _ENTRY = re.compile(r"^  ([^\s:]+):\n(?:   .*\n|\n)*", re.MULTILINE)
@@ -39,8 +44,16 @@ def open_repo() -> Iterator["DvcRepo"]:
 class DvcRepo:
     def __init__(self, repo: Any) -> None:
         self._repo = repo
-        self._stages = {stage.name: stage for stage in repo.stage.load_all(str(layout.DVC_YAML))}
+        self.cache = Cache(repo)
         self._claims: dict[str, ExitStack] = {}
+
+    def require_idle(self) -> None:
+        """`dvc repro` holds DVC's lock, as we do now, except while one of its stages is running."""
+        try:
+            with self._locking([], [str(layout.OUTPUTS.resolve())]):
+                pass
+        except LockError:
+            raise UserError(BUSY) from None
 
     def changes(self, name: str) -> list[Any]:
         """As `dvc status` has them. There are none if the stage is up to date."""
@@ -57,17 +70,35 @@ class DvcRepo:
             self._repo.stage_cache.restore(stage)
         except RunCacheNotFoundError:
             return False
+        stage.save_outs()
+        if not all(self.cache.holds(out.hash_info.value) for out in stage.outs):
+            stage.remove_outs()  # DVC has restored a damaged file
+            return False
         self.commit(name)
         return True
 
+    def restore_entry(self, name: str, entry: Entry) -> bool:
+        """That result in place of any other, if it is here and came from the present inputs."""
+        stage, wanted = self._stages[name], set(outputs_of(entry).values())
+        inputs = {each["path"]: each["md5"] for each in entry.get("deps", [])}
+        if (
+            wanted == {out.hash_info.value for out in stage.outs}
+            or any(out.persist for out in stage.outs)
+            or inputs
+            != {x.def_path: x.get_hash().value for x in stage.deps if x.def_path in inputs}
+            or not all(map(self.cache.holds, wanted))
+        ):
+            return False
+        StageLoader.fill_from_lock(stage, entry)
+        return self.restore(name)
+
     def claim(self, name: str) -> None:
         """Keeps other DVC commands off the stage's files while it runs."""
-        stage, repo = self._stages[name], self._repo
+        stage = self._stages[name]
         stage.save_deps()
         reads, writes = ([each.fs_path for each in files] for files in (stage.deps, stage.outs))
-        hardlink = repo.config["core"].get("hardlink_lock", False)
         self._claims[name] = claim = ExitStack()
-        claim.enter_context(rwlock(repo.tmp_dir, repo.fs, "teachback run", reads, writes, hardlink))
+        claim.enter_context(self._locking(reads, writes))
 
     def release(self, name: str) -> None:
         self._claims.pop(name).close()
@@ -96,6 +127,15 @@ class DvcRepo:
             yield
         finally:
             self._repo.lock.lock()
+
+    @cached_property
+    def _stages(self) -> dict[str, Any]:
+        return {stage.name: stage for stage in self._repo.stage.load_all(str(layout.DVC_YAML))}
+
+    def _locking(self, reads: list[str], writes: list[str]) -> Any:
+        repo = self._repo
+        hardlink = repo.config["core"].get("hardlink_lock", False)
+        return rwlock(repo.tmp_dir, repo.fs, "teachback", reads, writes, hardlink)
 
     def _write_lock_entry(self, rendered: str) -> None:
         """DVC would parse and render every other entry too, and a kill could cut the file short."""

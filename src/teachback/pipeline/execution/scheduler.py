@@ -5,7 +5,11 @@ from contextlib import ExitStack
 from graphlib import TopologicalSorter
 
 from teachback.errors import UserError, killed
+from teachback.files import replace_links_by_copies
+from teachback.pipeline import layout
+from teachback.pipeline.dvc.lock import Entry, Lock
 from teachback.pipeline.dvc.repo import DvcRepo
+from teachback.pipeline.execution.reuse import entries_to_return_to
 from teachback.pipeline.execution.workers import Workers
 from teachback.pipeline.graph import CHECK, PUBLISH, Graph, Stage, longest_chain_first
 from teachback.pipeline.workspace.machine import workspace_lock
@@ -21,6 +25,7 @@ class Scheduler:
     ) -> None:
         self._repo, self._workers, self._at_once, self._say = repo, workers, at_once, say
         self._failures: list[UserError] = []
+        self._stored: dict[str, Entry] = {}
 
     def run(self, graph: Graph, targets: Iterable[str] | None = None) -> None:
         """Without targets, every stage and then `publish`."""
@@ -33,9 +38,12 @@ class Scheduler:
             parents = {name: parents[name] for name in longest_chain_first(efforts, parents)}
         with on_stop_request(self._stop), ExitStack() as at_the_end:
             at_the_end.callback(self._workers.ask_to_stop)  # any that an error of ours leaves
+            jobs_before = Lock().jobs_md5
             self._run_all({CHECK: []})
+            self._stored = entries_to_return_to(jobs_before)
             with workspace_lock(shared=True):  # between the stages too
                 self._run_all(parents)
+                replace_links_by_copies(*layout.FOR_READING)
 
     def _run_all(self, parents: dict[str, list[str]]) -> None:
         """Of those that are ready, the one listed first starts first."""
@@ -53,6 +61,8 @@ class Scheduler:
 
     def _begin(self, name: str) -> list[str]:
         """Returns the stage if it needs no running."""
+        if name in self._stored and self._repo.restore_entry(name, self._stored[name]):
+            return [name]
         if self._repo.is_current(name) or self._repo.restore(name):
             return [name]
         self._say(f"Running stage '{name}':")

@@ -31,6 +31,14 @@ _IGNORED = {
     ".dvcignore": _NOT_FOR_DVC,
     ".dvc/.gitignore": ["/config.local", "/tmp", "/cache"],
 }
+_KEEP_OURS = "keep-ours"
+# The first two say which run a workspace holds. The other side's run is in history/.
+_MERGING = [
+    f"/{layout.DVC_YAML} merge={_KEEP_OURS}",
+    f"/{layout.DVC_LOCK} merge={_KEEP_OURS}",
+    f"/{layout.HISTORY}/*/* merge={_KEEP_OURS}",
+    f"/{layout.HISTORY}/*.jsonl merge=union",
+]
 
 
 def create_workspace(folder: Path, params: str, graph: Graph) -> None:
@@ -49,20 +57,32 @@ def create_workspace(folder: Path, params: str, graph: Graph) -> None:
     write_generated_files(graph, folder)
 
 
-def write_generated_files(graph: Graph, folder: Path = Path()) -> None:
-    dvc_yaml = folder / layout.DVC_YAML
+def require_workspace(folder: Path = Path()) -> None:
     if not (folder / ".dvc").is_dir():
         raise UserError("this folder has no .dvc; make a workspace with `teachback init DIR`")
+
+
+def write_generated_files(graph: Graph, folder: Path = Path()) -> None:
+    dvc_yaml = folder / layout.DVC_YAML
+    require_workspace(folder)
     if dvc_yaml.exists() and not dvc_yaml.read_bytes().startswith(GENERATED.encode()):
         raise UserError(f"{dvc_yaml} was not written by teachback; move it out of the way")
     for name, patterns in _IGNORED.items():
         _add_lines(folder / name, patterns)
+    _set_up_merging(folder)
     write_if_changed(dvc_yaml, render_dvc_yaml(graph))
     launcher = (
         files("teachback.pipeline.workspace").joinpath("stage.sh").read_text(encoding="utf-8")
     )
     write_if_changed(folder / layout.LAUNCHER, launcher)
     write_if_changed(folder / layout.PYTHON, sys.executable + "\n")
+
+
+def _set_up_merging(folder: Path) -> None:
+    _add_lines(folder / ".gitattributes", _MERGING)
+    if (folder / ".git").exists() and shutil.which("git"):  # git does not clone a merge driver
+        define = ["git", "config", "--local", f"merge.{_KEEP_OURS}.driver", "true"]
+        subprocess.run(define, cwd=folder, capture_output=True)
 
 
 def _add_lines(path: Path, lines: list[str]) -> None:

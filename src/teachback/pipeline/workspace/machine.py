@@ -13,6 +13,8 @@ from teachback.config.trials import MAIN, Trial
 from teachback.errors import UserError
 from teachback.pipeline import layout
 
+BUSY = "a stage is running in this workspace; wait for it, or stop it"
+
 
 class Machine(Settings):
     runtime: Runtime
@@ -58,9 +60,7 @@ def _locked(path: Path, operation: int) -> Iterator[None]:
         try:
             fcntl.flock(file, operation)
         except BlockingIOError:
-            raise UserError(
-                "a stage is running in this workspace; wait for it, or stop it"
-            ) from None
+            raise UserError(BUSY) from None
         except OSError:
             pass  # a file system without locks
         yield

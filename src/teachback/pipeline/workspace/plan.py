@@ -6,10 +6,11 @@ from typing import Any
 
 from teachback.config.schema import Config
 from teachback.events import Events
+from teachback.pipeline.dvc.lock import Lock
 from teachback.pipeline.dvc.repo import open_repo
 from teachback.pipeline.graph import Graph, Stage
 from teachback.pipeline.workspace.check import blockers, write_jobs
-from teachback.pipeline.workspace.files import write_generated_files
+from teachback.pipeline.workspace.files import require_workspace, write_generated_files
 from teachback.stages.record import JobSpec, read_record
 
 _KEEP = "`teachback keep` keeps the earlier results"
@@ -23,11 +24,14 @@ class Plan:
 
 
 def make_plan(config: Config, graph: Graph, events: Events) -> Plan:
-    specs = write_jobs(config, graph, events)
-    write_generated_files(graph)
-    for blocker in blockers(config, graph):
-        events.warn(blocker)
+    require_workspace()
     with open_repo() as repo:
+        repo.require_idle()
+        repo.cache.repair(lock := Lock(), events)
+        specs = write_jobs(config, graph, events, lock)
+        write_generated_files(graph)
+        for blocker in blockers(config, graph):
+            events.warn(blocker)
         status = {name: repo.changes(name) for name in graph.stages}
 
     plan = Plan({}, [], [])

@@ -33,6 +33,9 @@ class StageRuns:
     def is_published(self, step: Step) -> bool:
         return step.key in self._published
 
+    def exists(self, run_id: str) -> bool:
+        return any(run.info.run_id == run_id for run in self._by_key.values())
+
     def find(self, step: Step) -> MlflowRun:
         return self._by_key[step.key]
 

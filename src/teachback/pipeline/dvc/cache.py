@@ -1,0 +1,119 @@
+"""The workspace's DVC cache: checks what it holds, repairs it, and links to it.
+
+DVC itself trusts any file there that is read-only, so it would restore a damaged one in silence.
+"""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from copy import copy, deepcopy
+from pathlib import Path
+from typing import Any
+
+from dvc.repo import Repo
+from dvc.stage.cache import _get_cache_hash
+from dvc_data.hashfile import load
+from dvc_data.hashfile.build import build
+from dvc_data.hashfile.checkout import checkout
+from dvc_data.hashfile.db import HashFileDB
+from dvc_data.hashfile.hash_info import HashInfo
+from dvc_data.hashfile.transfer import transfer
+from dvc_objects.errors import ObjectFormatError
+
+from teachback.errors import UserError
+from teachback.events import Events
+from teachback.files import remove, replacing, write_if_changed
+from teachback.pipeline.dvc.lock import Entry, Lock, as_yaml, outputs_of
+from teachback.pipeline.dvc.objects import Objects, stores_of
+from teachback.pipeline.dvc.references import every_reference
+from teachback.pipeline.dvc.run_cache import key_of
+
+_FOLDER = ".dir"
+
+
+@contextmanager
+def open_cache() -> Iterator["Cache"]:
+    """It does not take DVC's lock, so a stage can use it."""
+    with Repo() as repo:
+        yield Cache(repo)
+
+
+class Cache:
+    def __init__(self, repo: Any) -> None:
+        self._repo, self._files = repo, repo.cache.local
+        self._damaged: set[str] = set()
+
+    def holds(self, md5: str) -> bool:
+        """Whether a file, or all of a folder, is there and right. It removes what is damaged."""
+        return not self._missing(md5)
+
+    def repair(self, lock: Lock, events: Events) -> None:
+        """Of all that the lock and history/ name: from a good copy here, or else from a remote."""
+        outputs = [each for entry in lock.stages.values() for each in outputs_of(entry).items()]
+        references = every_reference()
+        lacking = [(path, md5) for path, md5 in [*outputs, *references] if not self.holds(md5)]
+        for path, md5 in lacking:
+            self._take_back(path, md5)
+        if not self._damaged:
+            return
+        remotes = Objects(stores_of()[1:])
+        affected = {md5 for _, md5 in lacking if self._damaged.intersection(self._missing(md5))}
+        for path, md5 in lacking:
+            if md5 in affected and not self.holds(md5):
+                with suppress(UserError):  # no remote has a good copy
+                    self._fetch(md5, remotes)
+                outcome = "was fetched again" if self.holds(md5) else "is on no remote"
+                events.warn(f"{path} was damaged in DVC's cache, and {outcome}")
+        stale = [each for each in lacking if each in references and each[1] in affected]
+        remove(*(path for path, _ in stale))  # links to the damaged files
+        self.link(stale)
+
+    def link(self, outputs: Iterable[tuple[Path, str]]) -> None:
+        """Checks out those that it holds. They are never copied, so they take no room."""
+        linking = copy(self._files)
+        linking.cache_types = ["reflink", "hardlink", "symlink"]
+        for path, md5 in outputs:
+            if self.holds(md5):
+                stored, where = load(linking, HashInfo("md5", md5)), str(path.absolute())
+                checkout(where, self._repo.fs, stored, linking, force=True, state=self._repo.state)
+
+    def remember(self, entries: Iterable[Entry]) -> None:
+        """Adds to the run cache, which `dvc push` leaves out. Of two for one job, the last wins."""
+        held = (each for each in entries if all(map(self.holds, outputs_of(each).values())))
+        for key, entry in {key_of(each): each for each in held}.items():
+            name = _get_cache_hash(deepcopy(entry))
+            if not (path := Path(self._repo.stage_cache.cache_dir, key[:2], key, name)).exists():
+                write_if_changed(path, as_yaml(entry))
+            if len(list(path.parent.iterdir())) > 1:
+                with suppress(PermissionError):  # another user's, in a shared cache
+                    os.utime(path)  # DVC takes the newest
+
+    def _missing(self, md5: str) -> list[str]:
+        if not self._is_right(md5):
+            return [md5]
+        listing: Any = load(self._files, HashInfo("md5", md5)) if md5.endswith(_FOLDER) else []
+        return [file.value for _, _, file in listing if not self._is_right(file.value)]
+
+    def _is_right(self, md5: str) -> bool:
+        try:  # as DVC checks a writable file: it is read again only if its size or date has changed
+            HashFileDB.check(self._files, md5)
+        except FileNotFoundError:
+            return False
+        except ObjectFormatError:
+            self._damaged.add(md5)
+            return False
+        return True
+
+    def _take_back(self, path: Path, md5: str) -> None:
+        if not path.exists():
+            return
+        staging, _, found = build(self._files, str(path.absolute()), self._repo.fs, "md5")
+        if found.hash_info.value == md5:
+            may_link = "hardlink" in self._files.cache_types
+            transfer(staging, self._files, {found.hash_info}, shallow=False, hardlink=may_link)
+
+    def _fetch(self, md5: str, remotes: Objects) -> None:
+        while missing := self._missing(md5):  # a folder's listing comes before its files
+            for each in missing:
+                with replacing(Path(self._files.oid_to_path(each))) as partial:
+                    remotes.copy_object(each, partial)
