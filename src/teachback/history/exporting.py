@@ -3,17 +3,15 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
-from typing import Any
-from urllib.parse import urlsplit
+from pathlib import Path
 
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding
-from teachback.config.outside import REGISTRY
 from teachback.history.ancestry import trace
 from teachback.history.archive import Archive
 from teachback.history.model_card import LINEAGE, model_card
 from teachback.history.run import Artifact, Run
+from teachback.history.source_names import hide_addresses
 from teachback.history.subjects import Subject
 from teachback.translation.manifest import WEIGHTS
 from teachback.translation.package import Package
@@ -45,16 +43,8 @@ def write_package(chosen: ChosenSystem, archive: Archive, out: Path) -> None:
 
     steps = list(dict.fromkeys(map(run.producer, models)))
     ancestry = trace(Subject(run, steps, models), archive)
-    _shorten_origins(ancestry)
+    hide_addresses(ancestry, archive)
     text = json.dumps(ancestry, indent=1, ensure_ascii=False)
     (out / LINEAGE).write_text(text + "\n", encoding="utf-8")
     card = model_card(chosen.name, chosen.models, run, run.records(archive.objects), ancestry)
     (out / "README.md").write_text(card, encoding="utf-8")
-
-
-def _shorten_origins(ancestry: dict[str, Any]) -> None:
-    """The folder is for other people, who have no use for this machine's paths."""
-    for source in (x for run in [ancestry, *ancestry["earlier"]] for x in run["sources"]):
-        origin = source["origin"]
-        if origin and not (urlsplit(origin).netloc or origin.startswith(REGISTRY)):
-            source["origin"] = PurePosixPath(origin).name

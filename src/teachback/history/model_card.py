@@ -12,6 +12,7 @@ from teachback.evaluation.usability import unusable_verdicts
 from teachback.history.ancestry import without_losers
 from teachback.history.run import Artifact, Run
 from teachback.stages.data.generate import Generate
+from teachback.stages.data.held_out import HoldOut
 from teachback.stages.data.prepare import Prepare, Prepared
 from teachback.stages.data.report_data import NearCopies
 from teachback.stages.job import Role
@@ -162,6 +163,8 @@ def _limits(directions: list[str], records: Mapping[str, Record]) -> Iterator[st
     for set_name, shares in (x for _, found in reports for x in found.near_copies.items()):
         if listed := [f"{x} {shares[x]:.0%}" for x in directions if x in shares]:
             limits.append(f"{set_name} lines with a near copy in training: {', '.join(listed)}.")
+    held_out = (each for each in records.values() if isinstance(each.job, HoldOut))
+    limits += dict.fromkeys(x for each in held_out for x in each.job.caveats(each.result))
     if any(isinstance(record.job, Generate) for record in records.values()):
         limits.append("It learnt generated phrases: its scores are no evidence of quality.")
     yield "## Limits"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from teachback.config.languages import Direction
+from teachback.corpus.training_text import TRAINING_TEXT
 from teachback.corpus.vocabulary import language_piece
 from teachback.errors import UserError
 from teachback.translation.manifest import (
@@ -35,6 +36,8 @@ def write_standalone(system: Path, direction: Direction, form: Format, out: Path
     out.mkdir(exist_ok=True)
     form.write(system, direction, out)
     shutil.copyfile(system / VOCABULARY, out / SENTENCEPIECE)
+    if (system / TRAINING_TEXT).exists():
+        shutil.copyfile(system / TRAINING_TEXT, out / TRAINING_TEXT)
     if isinstance(manifest, CombinationManifest):
         for member in MEMBERS:
             write_standalone(system / member, direction, form, out / member)
