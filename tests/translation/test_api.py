@@ -57,7 +57,7 @@ def test_a_str_keeps_its_lines_and_an_item_stays_one_item(translator):
 def test_a_line_of_5000_words_is_translated_to_its_end(translator, monkeypatch):
     """The model is a toy, so this checks what it is given."""
     words = [word for line in toy.lines("en", 1100, seed=1) for word in line.split()][:5000]
-    system, given = translator._systems[Direction.parse("en-ha")], []
+    system, given = translator._systems[Direction.parse("en-ha")]._system, []
     real = system._request
     monkeypatch.setattr(system, "_request", lambda x, d: given.extend(x) or real(x, d))
 

@@ -20,7 +20,7 @@ from teachback.errors import UserError
 from teachback.pipeline.dvc.objects import Objects, Store, stores_of
 from teachback.translation.beam_search import at_nearest_precision
 from teachback.translation.manifest import WEIGHTS
-from teachback.translation.translator import Translator, load_system
+from teachback.translation.text.translator import TextTranslator, load_translator
 
 
 class Storage(Settings):
@@ -64,15 +64,15 @@ class Pointer(Settings, serialize_by_alias=True):
     storage: Storage = Field(alias="whereabouts")
     device: Literal["auto", "cpu", "cuda"] = "auto"
 
-    def load(self, runtime: Runtime) -> Translator:
+    def load(self, runtime: Runtime) -> TextTranslator:
         decoding = at_nearest_precision(self.decoding, self.decoding.precision, runtime)
         with TemporaryDirectory() as folder:  # a translator holds all that it needs in memory
             self.storage.objects().copy(self.md5, Path(folder), leave_out=[WEIGHTS])
-            return load_system(Path(folder), decoding, runtime)
+            return load_translator(Path(folder), decoding, runtime)
 
 
 class _Model:
-    def __init__(self, translator: Translator, direction: Direction | None) -> None:
+    def __init__(self, translator: TextTranslator, direction: Direction | None) -> None:
         self._translator = translator
         only = translator.directions[0] if len(translator.directions) == 1 else None
         self._default = direction or only

@@ -10,6 +10,7 @@ from teachback.config.languages import Direction
 from teachback.config.models import Decoding
 from teachback.config.steps import Metric
 from teachback.corpus.folder import read_column
+from teachback.corpus.scored_sets import DEV
 from teachback.evaluation.metrics import score
 from teachback.stages.job import (
     Context,
@@ -23,7 +24,7 @@ from teachback.stages.job import (
     Translating,
 )
 from teachback.translation.manifest import copy_system
-from teachback.translation.translator import load_system
+from teachback.translation.text.translator import load_translator
 
 
 class Selected(Result, frozen=True):
@@ -38,7 +39,12 @@ class Selected(Result, frozen=True):
 class Select(Job):
     """The output is the winner, byte for byte, so a changed loser reruns nothing after it."""
 
-    kind = Kind("select", Role.DECODING, version=1)
+    kind = Kind(
+        "select",
+        Role.DECODING,
+        version=2,
+        change="it translates sentence by sentence, as users do, and BLEU tokenises by script",
+    )
 
     candidates: Input[dict[str, SystemPath]]  # the earlier wins a tie
     margins: dict[str, float] = Field(default_factory=dict)  # what a candidate must win by
@@ -72,10 +78,17 @@ class Select(Job):
 
     def summary(self, result: Selected) -> str:
         standings = ", ".join(f"{name} {mean:.1f}" for name, mean in result.means.items())
-        return f"chose {result.winner} (dev {self.metric}: {standings})"
+        margins = (
+            f"; {name} had to win by {margin:g}"
+            for name, margin in self.margins.items()
+            if margin and name in result.means and len(result.means) > 1
+        )
+        is_whole = all(each.name == DEV for each in self.dev.values())
+        text = "all of dev" if is_whole else "the tables' part of dev"
+        return f"chose {result.winner} ({self.metric} on {text}: {standings}{''.join(margins)})"
 
     def _score(self, system: Path, context: Context) -> dict[str, float]:
-        translator = load_system(system, self.decoding, context.runtime)
+        translator = load_translator(system, self.decoding, context.runtime)
         scores = {}
         for direction, folder in self.dev.items():
             sources, references = (list(read_column(folder, each)) for each in direction.languages)

@@ -19,7 +19,7 @@ from teachback.stages.job import (
     SystemPath,
     Translating,
 )
-from teachback.translation.translator import load_system
+from teachback.translation.text.translator import load_translator
 
 
 class Evaluated(Result, frozen=True):
@@ -29,7 +29,12 @@ class Evaluated(Result, frozen=True):
 
 
 class Evaluate(Job):
-    kind = Kind("evaluate", Role.SCORING, version=1)
+    kind = Kind(
+        "evaluate",
+        Role.SCORING,
+        version=2,
+        change="it translates sentence by sentence, as users do, and BLEU tokenises by script",
+    )
 
     systems: Input[dict[Direction, SystemPath | None]]  # None leaves the source as it is
     dev: Input[dict[Direction, Path]]
@@ -43,7 +48,7 @@ class Evaluate(Job):
             for direction, system in self.systems.items():
                 translator = None
                 if system and self.decoding:
-                    translator = load_system(system, self.decoding, context.runtime)
+                    translator = load_translator(system, self.decoding, context.runtime)
                 sets = read_dev_and_tests(self.dev[direction], self.tests[direction], direction)
                 for name, text in sets.items():
                     lines = (
