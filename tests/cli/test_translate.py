@@ -10,7 +10,7 @@ from teachback.cli.main import main
 def translate(trained, monkeypatch, capsys):
     def run(arguments, text=b"", folder=trained):
         monkeypatch.chdir(folder)
-        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text)))
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(text))))
         return main(["translate", *arguments.split()]), capsys.readouterr()
 
     return run

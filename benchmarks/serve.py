@@ -1,0 +1,76 @@
+"""Lines a second from `teachback serve` for 32 clients of one sentence each, against one batch.
+
+    python benchmarks/serve.py EXPORT SOURCE_FILE --from en --to ha
+
+Run it on an idle machine. The clients share its cores with the service.
+"""
+
+import argparse
+import asyncio
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+
+import aiohttp
+
+from teachback import Translator
+
+CLIENTS, ROUNDS = 32, 3
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("export", type=Path)
+    parser.add_argument("sources", type=Path)
+    parser.add_argument("--from", dest="source", required=True)
+    parser.add_argument("--to", dest="target", required=True)
+    parser.add_argument("--lines", type=int, default=1000)
+    options = parser.parse_args()
+    # Distinct, because a batch translates a repeated sentence once.
+    text = options.sources.read_text(encoding="utf-8")
+    lines = list(dict.fromkeys(filter(None, text.splitlines())))[: options.lines]
+    direction = {"source": options.source, "target": options.target}
+    translator = Translator(options.export)
+
+    command = [sys.executable, "-m", "teachback", "serve", "--model", options.export, "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as service:
+        try:
+            url = f"{service.stderr.readline().split()[-1]}/translate"
+            translator.translate(lines[:CLIENTS], **direction)
+            asyncio.run(as_clients(url, lines[:CLIENTS], direction))
+            ratios = []
+            for _ in range(ROUNDS):
+                start = time.perf_counter()
+                expected = translator.translate(lines, **direction)
+                middle = time.perf_counter()
+                found = asyncio.run(as_clients(url, lines, direction))
+                batch, served = middle - start, time.perf_counter() - middle
+                ratios.append(batch / served)
+                same = sum(found[line] == x for line, x in zip(lines, expected, strict=True))
+                print(
+                    f"one batch {len(lines) / batch:.0f} lines/s, {CLIENTS} clients "
+                    f"{len(lines) / served:.0f} lines/s; {same} of {len(lines)} lines the same"
+                )
+        finally:
+            service.terminate()
+    print(f"{CLIENTS} clients get {median(ratios):.0%} of one batch's speed, with no error.")
+
+
+async def as_clients(url: str, lines: list[str], direction: dict[str, str]) -> dict[str, str]:
+    """Each client sends its next line when it has its answer. Any error ends the benchmark."""
+    remaining, found = iter(lines), {}
+
+    async def client(session: aiohttp.ClientSession) -> None:
+        for line in remaining:
+            async with session.post(url, json={"q": line, **direction}) as response:
+                found[line] = (await response.json())["translatedText"]
+
+    async with aiohttp.ClientSession(raise_for_status=True) as session:
+        await asyncio.gather(*(client(session) for _ in range(CLIENTS)))
+    return found
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,45 @@
+"""teachback serve"""
+
+import asyncio
+import signal
+from pathlib import Path
+
+from aiohttp import web
+
+from teachback.api import Translator
+from teachback.cli.console import Console
+from teachback.config.models import Runtime
+from teachback.errors import UserError
+from teachback.serving.service import make_app
+
+
+def serve(
+    model: Path, host: str, port: int, threads: int | None, max_characters: int, split: bool
+) -> None:
+    if not 0 <= port < 1 << 16:
+        raise UserError(f"--port is from 0, for any free one, to 65535; not {port}")
+    if max_characters < 1:
+        raise UserError(f"--max-characters is at least 1, not {max_characters}")
+    translator = Translator(model, threads=threads, split_sentences=split)
+    app = make_app(translator, max_characters, Runtime(threads=threads).cores)
+    directions = ", ".join("-".join(each) for each in translator.directions)
+    asyncio.run(_until_stopped(app, host, port, directions))
+
+
+async def _until_stopped(app: web.Application, host: str, port: int, directions: str) -> None:
+    """Requests that have begun are answered before it ends. Nothing of them is logged."""
+    stopped = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stopped.set)
+    runner = web.AppRunner(app, access_log=None, handler_cancellation=True)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, host, port).start()
+        except OSError as error:
+            raise UserError(f"{error.strerror}; choose another --host or --port") from None
+        address = f"[{host}]" if ":" in host else host
+        Console().note(f"Serving {directions} at http://{address}:{runner.addresses[0][1]}")
+        await stopped.wait()
+    finally:
+        await runner.cleanup()

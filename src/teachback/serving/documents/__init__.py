@@ -1,0 +1,1 @@
+"""One file for each format. `formats.py` lists them."""

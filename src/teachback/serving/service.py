@@ -1,0 +1,195 @@
+"""The routes of LibreTranslate's API, over one export."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Annotated, Any, Literal
+
+import pycld2
+from aiohttp import web
+from babel import Locale
+from pydantic import BaseModel, Field, ValidationError
+
+from teachback.api import Translator
+from teachback.config.languages import Direction
+from teachback.corpus.language_id.names import means
+from teachback.corpus.normalisation import normalise
+from teachback.errors import UserError
+from teachback.serving.batching import Batcher
+from teachback.serving.passages import lines_of, rebuilt
+
+MOST_TEXTS = 1000  # in one request
+MOST_REQUESTS = 1000  # at once
+_BYTES_OF_A_CHARACTER = 12  # at most: an emoji, escaped in JSON or in a form
+_BYTES_BESIDES_THE_TEXT = 16_384
+_AUTO = "auto"
+
+
+class _Query(BaseModel):
+    """Other keys, such as api_key, are ignored."""
+
+    q: str | list[str]
+    source: str = _AUTO
+    target: str = ""
+    format: Literal["text", "html"] = "text"
+    alternatives: Annotated[int, Field(ge=0, le=100)] = 0
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.q] if isinstance(self.q, str) else self.q
+
+
+def make_app(translator: Translator, max_characters: int, cores: int) -> web.Application:
+    service = _Service(translator, max_characters, cores)
+    app = web.Application(middlewares=[_errors_as_json], client_max_size=service.max_bytes)
+    app.router.add_post("/translate", service.translate)
+    app.router.add_post("/detect", service.detect)
+    app.router.add_get("/languages", service.languages)
+    app.router.add_post("/languages", service.languages)  # as older clients ask
+    app.router.add_get("/frontend/settings", service.settings)
+    app.router.add_get("/health", service.health)
+    return app
+
+
+@web.middleware
+async def _errors_as_json(
+    request: web.Request, handler: Callable[[web.Request], Awaitable[web.StreamResponse]]
+) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except UserError as error:
+        return web.json_response({"error": str(error)}, status=400)
+    except web.HTTPError as error:
+        return web.json_response({"error": error.text}, status=error.status)
+
+
+class _Service:
+    def __init__(self, translator: Translator, max_characters: int, cores: int) -> None:
+        self._directions = list(map(Direction, translator.directions))
+        self._batcher = Batcher(translator, batches_at_once=cores)
+        self._max_characters, self._requests = max_characters, 0
+        self.max_bytes = max_characters * _BYTES_OF_A_CHARACTER + _BYTES_BESIDES_THE_TEXT
+
+    async def translate(self, request: web.Request) -> web.Response:
+        if self._requests >= MOST_REQUESTS:
+            raise web.HTTPTooManyRequests(text=f"{MOST_REQUESTS} requests are waiting; try later")
+        self._requests += 1
+        try:
+            query = await self._read(request)
+            answers = await self._answers(query)
+        finally:
+            self._requests -= 1
+        if isinstance(query.q, str):
+            return web.json_response({key: values[0] for key, values in answers.items()})
+        return web.json_response(answers)
+
+    async def detect(self, request: web.Request) -> web.Response:
+        """Among the languages that it translates from."""
+        text = " ".join((await self._read(request)).texts)
+        return web.json_response([_detect(text, [each.source for each in self._directions])])
+
+    async def languages(self, _: web.Request) -> web.Response:
+        codes = sorted({code for each in self._directions for code in each.languages})
+        return web.json_response(
+            [
+                _named(code) | {"targets": [x.target for x in self._directions if x.source == code]}
+                for code in codes
+            ]
+        )
+
+    async def settings(self, _: web.Request) -> web.Response:
+        source, target = map(_named, self._directions[0].languages)
+        return web.json_response(
+            {
+                "charLimit": self._max_characters,
+                "frontendTimeout": 500,
+                "apiKeys": False,
+                "keyRequired": False,
+                "suggestions": False,
+                "filesTranslation": False,
+                "supportedFilesFormat": [],
+                "language": {"source": source, "target": target},
+            }
+        )
+
+    async def health(self, _: web.Request) -> web.Response:
+        return web.json_response({"status": "ok"})
+
+    async def _read(self, request: web.Request) -> _Query:
+        """From JSON, a form, or the address."""
+        if (request.content_length or 0) > self.max_bytes:  # before any of it is read
+            raise self._too_large()
+        try:
+            if request.content_type == "application/json":
+                query = _Query.model_validate_json(await request.read())
+            else:
+                query = _Query.model_validate({**request.query, **await request.post()})
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise UserError(f"{next(iter(first['loc']), 'the body')}: {first['msg']}") from None
+        except (ValueError, LookupError):
+            raise UserError("the body is neither JSON nor a form in UTF-8") from None
+        if len(query.texts) > MOST_TEXTS or sum(map(len, query.texts)) > self._max_characters:
+            raise self._too_large()
+        return query
+
+    def _too_large(self) -> web.HTTPError:
+        limits = f"{self._max_characters:,} characters in {MOST_TEXTS:,} texts"
+        return web.HTTPRequestEntityTooLarge(
+            self.max_bytes, 0, text=f"a request may hold up to {limits}; send it in parts"
+        )
+
+    async def _answers(self, query: _Query) -> dict[str, list[Any]]:
+        """Each key of the response, with its value for each text."""
+        direction, detected = self._direction(query)
+        # In HTML a line break is a space, and may be inside a tag.
+        texts = [" ".join(x.splitlines()) if query.format == "html" else x for x in query.texts]
+        lines = list(map(lines_of, texts))
+        every = [line for own in lines for line in own]
+        found = iter(await self._batcher.review(every, direction, query.alternatives + 1))
+        answers: dict[str, list[Any]] = {"translatedText": [], "flags": [], "alternatives": []}
+        for text, own in zip(texts, lines, strict=True):
+            reviewed, ranks = [next(found) for _ in own], range(query.alternatives + 1)
+            best, *others = dict.fromkeys(rebuilt(text, iter(reviewed), rank) for rank in ranks)
+            answers["translatedText"].append(best)
+            answers["flags"].append(sorted({flag for each in reviewed for flag in each.flags}))
+            answers["alternatives"].append(others)
+        if not query.alternatives:
+            del answers["alternatives"]
+        return answers | ({"detectedLanguage": [detected] * len(texts)} if detected else {})
+
+    def _direction(self, query: _Query) -> tuple[Direction, dict[str, Any] | None]:
+        fitting = [
+            each
+            for each in self._directions
+            if _is(query.target, each.target)
+            and (query.source == _AUTO or _is(query.source, each.source))
+        ]
+        if not fitting:
+            listed = ", ".join(map(str, self._directions))
+            raise UserError(f"give a source and a target that this service has: {listed}")
+        if query.source != _AUTO:
+            exact = Direction((query.source, query.target))
+            return exact if exact in fitting else fitting[0], None
+        detected = _detect(" ".join(query.texts), [each.source for each in fitting])
+        if not detected["confidence"] and len(fitting) > 1:
+            raise UserError("the text's language could not be told; give it as source")
+        return next(x for x in fitting if x.source == detected["language"]), detected
+
+
+def _is(asked: str, language: str) -> bool:
+    """Clients write ha, hau or ha-NG. The cache of `means` would grow with all that they send."""
+    return asked == language or means.__wrapped__(asked, language)
+
+
+def _detect(text: str, languages: list[str]) -> dict[str, Any]:
+    with suppress(pycld2.error):
+        for _, code, percent, _ in pycld2.detect(
+            normalise(text), isPlainText=True, bestEffort=True
+        )[2]:
+            if language := next((each for each in languages if means(code, each)), None):
+                return {"confidence": float(percent), "language": language}
+    return {"confidence": 0.0, "language": languages[0]}
+
+
+def _named(code: str) -> dict[str, Any]:
+    return {"code": code, "name": Locale("en").languages.get(code, code)}

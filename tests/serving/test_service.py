@@ -1,0 +1,150 @@
+"""`teachback serve`, in a process that cannot import the pipeline's libraries."""
+
+import asyncio
+import socket
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+import requests
+from libretranslatepy import LibreTranslateAPI
+
+from support import toy
+from support.models import EN_HA
+from teachback import Translator
+from teachback.serving.batching import Batcher
+
+WITHOUT_THE_PIPELINE = """
+import sys
+sys.modules.update(dict.fromkeys(["torch", "dvc", "mlflow", "transformers", "sacrebleu", "ruamel"]))
+from teachback.cli.main import main
+sys.exit(main(sys.argv[1:]))
+"""
+ENGLISH, HAUSA = "red dog sees the fish", "ja kare gani wannan kifi"
+
+
+@pytest.fixture(scope="module")
+def service(export):
+    command = [sys.executable, "-c", WITHOUT_THE_PIPELINE, "serve", "--model", export]
+    command += ["--port", "0", "--max-characters", "5000"]
+    with (
+        subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setenv("no_proxy", "127.0.0.1")
+        try:
+            first_line = process.stderr.readline()
+            assert first_line.startswith("Serving"), first_line + process.stderr.read()
+            process.url = first_line.split()[-1]
+            yield process
+        finally:
+            process.terminate()
+        assert (process.wait(30), process.stderr.read()) == (0, "")
+
+
+@pytest.fixture
+def post(service):
+    return lambda **query: requests.post(f"{service.url}/translate", json=query, timeout=60)
+
+
+def test_it_listens_on_loopback_and_is_healthy(service):
+    sockets = psutil.Process(service.pid).net_connections()
+    assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+    assert requests.get(f"{service.url}/health").json() == {"status": "ok"}
+    assert requests.get(f"{service.url}/frontend/settings").json()["charLimit"] == 5000
+
+
+def test_a_published_client_works(service):
+    client = LibreTranslateAPI(service.url, api_key="ignored")
+    assert client.translate(ENGLISH, "en", "ha") == HAUSA
+    assert client.translate(HAUSA, "auto", "en") == ENGLISH
+    assert client.languages() == [
+        {"code": "en", "name": "English", "targets": ["ha"]},
+        {"code": "ha", "name": "Hausa", "targets": ["en"]},
+    ]
+    assert (
+        client.detect("Ina kwana? Yaya aiki da iyali, ina fatan kuna lafiya")[0]["language"] == "ha"
+    )
+
+
+def test_a_list_keeps_its_items_and_each_its_lines(post):
+    found = post(q=[f" {ENGLISH}\r\n\n102\n", ""], source="eng", target="ha-NG").json()
+    assert found == {"translatedText": [f" {HAUSA}\r\n\n102\n", ""], "flags": [[], []]}
+
+
+def test_html_and_alternatives(post):
+    page = '<p\nclass="red dog">{}</p><script>red.dog()</script>'
+    found = post(q=page.format(ENGLISH), source="en", target="ha", format="html", alternatives=1)
+    assert found.json()["translatedText"] == page.format(HAUSA).replace("\n", " ")
+    assert len(found.json()["alternatives"]) == 1
+
+
+def test_each_of_many_clients_gets_its_own_answer(post, export):
+    lines = [(x, "ha") for x in toy.lines("en", 48, 1)] + [
+        (x, "en") for x in toy.lines("ha", 48, 1)
+    ]
+    lines.sort(key=lambda each: len(each[0]))
+    with ThreadPoolExecutor(32) as pool:
+        found = pool.map(lambda each: post(q=each[0], target=each[1]).json(), lines)
+    alone = Translator(export, threads=1)
+    assert [x["translatedText"] for x in found] == [alone.translate(x, target=y) for x, y in lines]
+
+
+@pytest.mark.parametrize(
+    ("query", "status", "message"),
+    [
+        ({"source": "en", "target": "ha"}, 400, "q: Field required"),
+        ({"q": [1], "target": "ha"}, 400, "q: "),
+        ({"q": "a", "source": "en", "target": "fr"}, 400, "this service has: en-ha, ha-en"),
+        ({"q": "a", "target": "ha", "format": "pdf"}, 400, "format: "),
+        ({"q": "a" * 5001, "target": "ha"}, 413, "5,000 characters"),
+        ({"q": [""] * 1001, "target": "ha"}, 413, "1,000 texts"),
+    ],
+)
+def test_a_bad_request_is_told_why(post, query, status, message):
+    response = post(**query)
+    assert (response.status_code, message in response.json()["error"]) == (status, True)
+
+
+@pytest.mark.parametrize("kind", ["application/json", "application/x-www-form-urlencoded"])
+def test_a_body_that_cannot_be_read_is_a_bad_request(service, kind):
+    response = requests.post(f"{service.url}/translate", b"q=\xff{", headers={"Content-Type": kind})
+    assert response.status_code == 400
+
+
+def test_an_oversized_request_is_refused_before_its_body_is_sent(service):
+    with socket.create_connection(("127.0.0.1", urlsplit(service.url).port), 30) as connection:
+        connection.sendall(
+            b"POST /translate HTTP/1.1\r\nHost: x\r\nContent-Length: 999999999\r\n\r\n"
+        )
+        assert connection.recv(100).startswith(b"HTTP/1.1 413")
+    in_chunks = iter([b"q=" + b"a" * 100_000])
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    assert requests.post(f"{service.url}/translate", in_chunks, headers=form).status_code == 413
+
+
+def test_requests_that_wait_share_a_batch_and_a_long_one_takes_turns():
+    batches, may_go_on = [], threading.Event()
+
+    class Slow:
+        def review(self, lines, **_):
+            may_go_on.wait()
+            batches.append(lines)
+            return lines
+
+    async def clients():
+        batcher = Batcher(Slow(), batches_at_once=1)
+        long = asyncio.create_task(batcher.review(["long"] * 200, EN_HA, 1))
+        await asyncio.sleep(0.01)
+        short = [asyncio.create_task(batcher.review([name], EN_HA, 1)) for name in "abc"]
+        await asyncio.sleep(0.01)
+        short.pop().cancel()
+        may_go_on.set()
+        return await asyncio.gather(long, *short)
+
+    assert asyncio.run(clients()) == [["long"] * 200, ["a"], ["b"]]
+    assert batches[1] == ["a", "b"]

@@ -1,0 +1,92 @@
+"""`teachback translate --model`, on files and on standard input."""
+
+import io
+
+import pytest
+from python_calamine import CalamineWorkbook
+
+from teachback import Translator
+from teachback.cli.main import main
+
+CUE = "1\n00:00:01,000 --> 00:00:02,000\n{}\n"
+ENGLISH, HAUSA = "red dog sees the fish", "ja kare gani wannan kifi"
+
+
+@pytest.fixture
+def translate(export, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(arguments="", text=b"", status=0):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(text))))
+        command = ["translate", "--model", str(export), "--to", "ha", *arguments.split()]
+        assert main(command) == status
+        return capsys.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize(("ending", "encoding"), [("\r", "utf-8"), ("\r\n", "utf-16")])
+def test_standard_input_is_read_as_files_are(translate, ending, encoding):
+    text = f"{ENGLISH}{ending}{ending}help@example.org{ending}".encode(encoding)
+    assert translate(text=text) == (f"{HAUSA}\n\nhelp@example.org\n", "")
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"), [(CUE.encode(), "a subtitle file"), (b"PK\x03\x04\xff", "a Word or Excel")]
+)
+def test_a_document_on_standard_input_is_refused(translate, text, kind):
+    output = translate(text=text, status=1)
+    assert (output.out, f"standard input is {kind}" in output.err) == ("", True)
+
+
+def test_files_are_written_beside_their_inputs_or_into_a_folder(translate, tmp_path):
+    (tmp_path / "talk.en.srt").write_text(CUE.format(ENGLISH))
+    (tmp_path / "news.en").write_text(ENGLISH)
+    translate("talk.en.srt news.en")
+    translate("talk.en.srt news.en --output hausa")
+    for folder in (tmp_path, tmp_path / "hausa"):
+        assert (folder / "talk.ha.srt").read_text() == CUE.format(HAUSA)
+        assert (folder / "news.ha").read_text() == HAUSA
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("a.txt --output a.txt", "a.txt is an input"),
+        ("a.txt --output link.txt", "link.txt is an input"),
+        ("a.txt --review old.xlsx", "old.xlsx already exists"),
+        ("a.txt a.txt", "2 files would be written"),
+        ("a.txt old.xlsx --output a.txt", "give --output a folder"),
+        ("a.txt absent.txt", "absent.txt is not a file"),
+        ("a.txt --review sheet.csv", "name it sheet.xlsx"),
+        ("old.xlsx", "cannot be read as .xlsx"),
+    ],
+)
+def test_nothing_is_overwritten_or_left_behind(translate, tmp_path, arguments, message):
+    for name in ("a.txt", "old.xlsx"):
+        (tmp_path / name).write_text(ENGLISH)
+    (tmp_path / "link.txt").symlink_to("a.txt")
+    assert message in translate(arguments, status=1).err
+    assert [each.read_text() for each in tmp_path.iterdir()] == [ENGLISH] * 3
+
+
+def test_the_review_sheet_is_least_sure_first_and_a_training_source(
+    translate, export, tmp_path, capsys
+):
+    lines = [ENGLISH, "=old bird {name} eats fish", "102", "dered hsif god", ENGLISH]
+    output = translate("--review sheet.xlsx", "\n".join(lines).encode())
+
+    header, *rows = (
+        CalamineWorkbook.from_path(tmp_path / "sheet.xlsx").get_sheet_by_index(0).to_python()
+    )
+    found = {each.source: each for each in Translator(export).review(lines, target="ha")}
+    assert header == ["en", "ha", "confidence", "flags", "place"]
+    assert sorted(rows, key=lambda row: row[2]) == rows
+    assert {row[0]: row[1:] for row in rows} == {
+        each.source: [each.text, round(each.confidence, 3), ", ".join(each.flags), f"line {n}"]
+        for n, each in ((n, found[lines[n - 1]]) for n in (1, 2, 4))
+    }
+    assert "Lines flagged: put back 1" in output.err
+
+    assert main(["preview", "sheet.xlsx", "--langs", "en", "ha"]) == 0
+    assert HAUSA in capsys.readouterr().out
