@@ -77,3 +77,42 @@ def test_broken_yaml_is_refused_at_its_line(tmp_path, mistake):
     (path := tmp_path / "params.yaml").write_text(DATA + mistake)
     with pytest.raises(UserError, match="not valid YAML: line 2"):
         load_config(path)
+
+
+ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cause"),
+    [
+        ("training: {seed: 2026-13-45}", "line 2: '2026-13-45' is no valid timestamp"),
+        ("training: {seed: !!int x}", "line 2: 'x' is no valid int"),
+        ("training: " + "[" * 2000 + "]" * 2000, "line 2: values are nested over 50 deep"),
+        ("training: " + "[" * 60 + "]" * 60, "line 2: values are nested over 50 deep"),
+        ("training: &self {seed: *self}", "line 2: the anchor &self holds itself"),
+        ("training: &self {<<: *self}", "line 2: the anchor &self holds itself"),
+        (ALIASES, "over 100,000 values"),
+        ("training: {{lang}: 1}", "line 2: a key must be a name"),
+        ("training:\n\xa0\xa0updates: 5", "line 3: it holds an invisible no-break space (U+00A0)"),
+        ("training:\n  updates:\xa05", "line 3: it holds an invisible no-break space"),
+        ("training:\n  seed: 1\n\xa0 updates: 5", "line 4: it holds an invisible no-break space"),
+        ("training:\n  seed:\xa01\n  updates: 5", "line 3: it holds an invisible no-break space"),
+        ("training:\n  upda\u200btes: 5", "line 3: it holds an invisible zero width space"),
+        ("training: \x07", "line 2: it holds the control character U+0007"),
+        ("# caf\udce9", "line 2: it is not UTF-8"),
+    ],
+    ids=lambda text: ascii(text[:30]),
+)
+def test_yaml_that_cannot_be_read_gets_one_line_with_the_place(tmp_path, mistake, cause):
+    (path := tmp_path / "params.yaml").write_text(DATA + mistake, errors="surrogateescape")
+    with pytest.raises(UserError) as raised:
+        load_config(path)
+    (line,) = str(raised.value).splitlines()
+    assert cause in line
+
+
+def test_a_no_break_space_may_be_in_a_comment_or_inside_a_path(tmp_path):
+    text = "# Note\xa0: x\ndata:\n  pairs:\n    en-ha:\n      train: 9\u202fam.tsv\n"
+    (path := tmp_path / "params.yaml").write_text(text)
+    (pair,) = load_config(path).data.pairs.values()
+    assert pair.train[0].path == "9\u202fam.tsv"

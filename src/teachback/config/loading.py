@@ -7,8 +7,6 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
 from teachback.config.base import OneOrMore, Seed
 from teachback.config.checks.consistency import inconsistencies
@@ -16,6 +14,7 @@ from teachback.config.models import Training
 from teachback.config.overrides import lay_over
 from teachback.config.schema import Config
 from teachback.config.trials import BASE, MAIN, Trial
+from teachback.config.yaml_text import load_yaml
 from teachback.errors import UserError
 
 PARAMS = Path("params.yaml")
@@ -42,15 +41,11 @@ def _read(path: Path) -> Any:
         raise UserError(
             f"{path} is not in this folder; go to a workspace, or run `teachback init DIR`"
         )
-    try:
-        return params_values(path.read_bytes())
-    except YAMLError as error:
-        raise UserError(f"{path} is not valid YAML: {_yaml_problem(error)}") from None
+    return load_yaml(path.read_bytes(), str(path))
 
 
 def params_values(text: str | bytes) -> Any:
-    """By the parser that DVC uses, so both read 5e-4 as a number and `no` as Norwegian."""
-    return YAML(typ="safe", pure=True).load(text)
+    return load_yaml(text, str(PARAMS))
 
 
 def parse_config(values: Any, name: str = str(PARAMS), trial: Trial = MAIN) -> Config:
@@ -107,15 +102,9 @@ def _needs_mending(name: str, problems: Iterable[str]) -> UserError:
     return UserError(f"{name} needs mending:" + "".join(f"\n  {problem}" for problem in problems))
 
 
-def _yaml_problem(error: YAMLError) -> str:
-    if mark := getattr(error, "problem_mark", None):
-        return f"line {mark.line + 1}: {getattr(error, 'problem', '')}"
-    return f"{str(error).splitlines()[0]}; save it as UTF-8"
-
-
 def _describe(error: ErrorDetails) -> str:
     path = [str(part) for part in error["loc"] if part != "[key]"]
-    key = ".".join(path) or "the top level"
+    key = ".".join(x if x.isprintable() else repr(x) for x in path) or "the top level"
     match error["type"]:
         case "extra_forbidden":
             return f"{key}: unknown key; {_suggest_key(path)}"

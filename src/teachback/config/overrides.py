@@ -6,22 +6,23 @@ from copy import copy, deepcopy
 from typing import Any
 
 from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
+from teachback.config.yaml_text import load_yaml
 from teachback.errors import UserError
 
 
 def with_overrides(params: str, overrides: str) -> str:
     """Both are YAML. The keys of `overrides` may be dotted or nested."""
+    example = "write overrides like {training.seed: 2}"
     try:
-        wanted = YAML().load(overrides)
-    except YAMLError:
-        wanted = overrides
+        wanted = load_yaml(overrides, "this")
+    except UserError as error:
+        raise UserError(f"{example}; {error}") from None
     if wanted is None:
         return params
     if not isinstance(wanted, dict):
-        raise UserError(f"write overrides like {{training.seed: 2}}, not {overrides!r}")
-    return edited(params, wanted)
+        raise UserError(f"{example}, not {overrides!r}")
+    return edited(params, YAML().load(overrides))  # which keeps how each value was written
 
 
 def edited(params: str, overrides: dict[Any, Any]) -> str:
