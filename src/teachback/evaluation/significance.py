@@ -41,12 +41,14 @@ class Bootstrap:
 
     def __init__(self, metric: str, references: Sequence[Sequence[str]], language: str) -> None:
         self._metric = make_metric(metric, language, with_gaps(references))
-        lines = len(references[0])
-        draws = np.random.default_rng(SEED).choice(lines, size=(RESAMPLES, lines))
-        self._times_drawn = np.array([np.bincount(row, minlength=lines) for row in draws], float)
+        lines, rng = len(references[0]), np.random.default_rng(SEED)
+        draws = (rng.choice(lines, size=lines) for _ in range(RESAMPLES))
+        self._times_drawn = [np.bincount(x, minlength=lines).astype(np.uint8) for x in draws]
 
     def resample(self, hypotheses: Sequence[str]) -> Resampled:
         counts = np.array(self._metric._extract_corpus_statistics(hypotheses, None), float)
-        totals = np.vstack([counts.sum(0), self._times_drawn @ counts]).tolist()
+        totals = np.vstack(
+            [counts.sum(0), *(times @ counts for times in self._times_drawn)]
+        ).tolist()
         score, *samples = (self._metric._compute_score_from_stats(each).score for each in totals)
         return Resampled(score, np.array(samples))

@@ -1,8 +1,10 @@
-"""Commands that read text files, and need no workspace."""
+"""Commands that show or score text."""
 
 import argparse
 
 from teachback.cli.flags import AddCommand, add_json
+
+_FORMATS = "text, tsv, csv, xlsx, jsonl, parquet, arrow, tmx, xliff, po, wmt or sgm"
 
 
 def add_commands(add: AddCommand) -> None:
@@ -11,9 +13,7 @@ def add_commands(add: AddCommand) -> None:
     preview.add_argument("--langs", dest="languages", nargs="+", required=True, metavar="LANG")
     reading = preview.add_argument_group("how to read it, as a source's keys of the same names")
     reading.add_argument("--member", help="of an archive: a name or a glob, which may hold {lang}")
-    reading.add_argument(
-        "--format", help="text, tsv, csv, xlsx, jsonl, parquet, arrow, tmx, xliff, po, wmt or sgm"
-    )
+    reading.add_argument("--format", help=_FORMATS)
     reading.add_argument("--encoding", help="such as cp1252")
     reading.add_argument("--columns", metavar="en=2,ha=3", help="by name, or by number from 1")
     reading.add_argument("--sheet", help="of a workbook")
@@ -21,7 +21,7 @@ def add_commands(add: AddCommand) -> None:
         "--quoting", action=argparse.BooleanOptionalAction, help="whether quotes enclose cells"
     )
 
-    score = add("score", "score translations with BLEU, chrF and chrF++")
+    score = add("score", "score translations with BLEU, chrF and chrF++, and compare them")
     score.add_argument("hypotheses", nargs="+", metavar="HYP")
     score.add_argument(
         "--ref",
@@ -35,3 +35,11 @@ def add_commands(add: AddCommand) -> None:
         "--lang", dest="language", required=True, metavar="LANG", help="the language of the files"
     )
     add_json(score)
+    reading = score.add_argument_group("how to read the references, as in `preview`")
+    reading.add_argument("--format", help=_FORMATS)
+    reading.add_argument("--encoding", help="such as cp1252")
+    reading.add_argument("--column", help="of a table: by name, or by number from 1")
+
+    dropped = add("dropped", "print each segment that the filters drop from training text, as TSV")
+    dropped.add_argument("--source", default="", help="part of a source's key or of a file's name")
+    dropped.add_argument("--reason", default="", help="part of a reason, such as ratio")

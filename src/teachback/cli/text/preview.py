@@ -7,9 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from pydantic import ValidationError
-
 from teachback.cli.console import Console
+from teachback.cli.text.reading import reading_arguments
 from teachback.config.languages import language_code
 from teachback.config.sources import Source
 from teachback.corpus.filters.cleaning import Account
@@ -43,8 +42,7 @@ def preview(files: list[str], languages: list[str], columns: str | None, **readi
 
     console.note(f"showed {account.kept:,} of {account.read:,} segments")
     for reason, count in account.dropped.items():
-        places = "; ".join(str(example.place) for example in account.examples[reason])
-        console.note(f"skipped {count:,} {reason}, first at {places}")
+        console.note(f"skipped {count:,} {reason}, first at {account.examples[reason][0].place}")
     if len(languages) == 2 and look_swapped(first[:SEGMENTS_TESTED], languages):
         console.warn("the sides look the wrong way round; swap the files, or use --columns")
 
@@ -69,12 +67,9 @@ def _source(files: list[str], languages: list[str], reading: dict[str, Any]) -> 
     try:
         for language in languages:
             language_code(language)
-        return Source.model_validate(where | reading)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise UserError(f"--{problem['loc'][0]}: {problem['msg']}") from None
     except ValueError as error:
         raise UserError(f"--langs: {error}") from None
+    return reading_arguments(Source, where | reading)
 
 
 def _parse_columns(text: str | None, languages: list[str]) -> dict[str, str | int] | None:

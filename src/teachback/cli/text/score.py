@@ -1,39 +1,122 @@
 """teachback score"""
 
 import json
+from itertools import compress, zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
+from teachback.cli.console import Console
+from teachback.cli.text.reading import language_argument, reading_arguments
+from teachback.config.sources import Reading
 from teachback.corpus.normalisation import on_one_line
+from teachback.corpus.readers.columns import UnclearColumnsError
 from teachback.corpus.readers.documents import Document
-from teachback.corpus.readers.sources import require_same_length
+from teachback.corpus.readers.formats import format_of, is_archive
+from teachback.corpus.readers.segments import HEADING, Request
+from teachback.corpus.readers.sources import Side, read_source, require_same_length
 from teachback.errors import UserError
 from teachback.evaluation import metrics
+from teachback.evaluation.significance import RESAMPLES, Bootstrap
 from teachback.evaluation.tables import aligned
 
+Lines = list[str]
 
-def score(hypotheses: list[str], references: list[str], language: str, as_json: bool) -> None:
-    first, *further = map(_lines, references)
-    if not any(first):
-        raise UserError(f"{references[0]} has no text; give the reference translations as --ref")
-    counts = [(name, len(lines)) for name, lines in zip(references, [first, *further], strict=True)]
-    results = []
-    for file in hypotheses:
-        lines = _lines(file)
-        require_same_length([(file, len(lines)), *counts])
-        results.append((file, metrics.score(lines, first, language, further)))
 
+def score(
+    hypotheses: list[str],
+    references: list[str],
+    language: str,
+    as_json: bool,
+    column: str | None,
+    **reading: Any,
+) -> None:
+    language, console = language_argument(language), Console()
+    columns = {language: int(column) if column.isdecimal() else column} if column else None
+    settings = reading_arguments(Reading, reading | {"columns": columns})
+    with TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        request = Request((language,), settings, scratch, console.note)
+        given = [
+            (x, y) for x in references for y in _read(Document.from_argument(x, scratch), request)
+        ]
+        request = Request((language,), Reading(), scratch, console.note)
+        systems = [(name, _hypotheses(name, request)) for name in hypotheses]
+    for system in systems:
+        require_same_length([(name, len(lines)) for name, lines in [system, *dict(given).items()]])
+
+    # A line's references move up, so that the first has no gaps.
+    by_line = [list(filter(None, each)) for each in zip(*(x for _, x in given), strict=True)]
+    if skipped := by_line.count([]):
+        console.note(
+            f"skipped {skipped:,} of {len(by_line):,} lines, whose reference is blank or missing, "
+            f"first at line {by_line.index([]) + 1}"
+        )
+    every = list(map(list, zip_longest(*filter(None, by_line), fillvalue="")))
+    results = _scores([list(compress(lines, by_line)) for _, lines in systems], every, language)
     if as_json:
-        print(json.dumps([{"file": file, **scores} for file, scores in results], indent=1))
-        return
-    sample = results[0][1]
-    columns = {name: label for name, label in metrics.COLUMNS.items() if name in sample}
-    rows = [[file, *(f"{scores[name]:.2f}" for name in columns)] for file, scores in results]
+        files = zip(hypotheses, results, strict=True)
+        print(json.dumps([{"file": x, **y, "skipped": skipped} for x, y in files], indent=1))
+    else:
+        _print_tables(hypotheses, results)
+
+
+def _scores(systems: list[Lines], references: list[Lines], language: str) -> list[metrics.Scores]:
+    first, *further = references
+    results = [metrics.score(lines, first, language, further) for lines in systems]
+    has_nfc = any("bleu_nfc" in scores for scores in results)
+    for name in metrics.METRICS:
+        resampled = list(map(Bootstrap(name, references, language).resample, systems))
+        for scores, own in zip(results, resampled, strict=True):
+            scores[f"{name}_ci"] = own.interval
+            if own is not resampled[0]:
+                scores[f"{name}_p"] = own.p_value(resampled[0])
+            if has_nfc:
+                scores.setdefault("bleu_nfc", scores["bleu"])
+    return results
+
+
+def _print_tables(files: list[str], results: list[metrics.Scores]) -> None:
+    by_file = list(zip(files, results, strict=True))
+    columns = {name: label for name, label in metrics.COLUMNS.items() if name in results[0]}
+    rows = [[file, *(f"{scores[name]:.2f}" for name in columns)] for file, scores in by_file]
     print(aligned([["file", *columns.values()], *rows]), end="\n\n")
     for name, label in metrics.METRICS.items():
-        print(label, sample[f"{name}_signature"])
+        print(label, results[0][f"{name}_signature"])
+
+    def cell(scores: metrics.Scores, name: str) -> str:
+        p_value = f" p={scores[f'{name}_p']:.3f}" if f"{name}_p" in scores else ""
+        return f"±{scores[f'{name}_ci']:.2f}{p_value}"
+
+    against = f", and p-values against {files[0]}" if len(files) > 1 else ""
+    print(f"\n95% intervals{against}, from {RESAMPLES:,} resamples:")
+    rows = [[file, *(cell(scores, x) for x in metrics.METRICS)] for file, scores in by_file]
+    print(aligned([["file", *metrics.METRICS.values()], *rows], left=len(rows[0])))
 
 
-def _lines(name: str) -> list[str]:
-    with TemporaryDirectory() as scratch:
-        return list(map(on_one_line, Document.from_argument(name, Path(scratch)).lines()))
+def _read(document: Document, request: Request) -> list[Lines]:
+    """The lines of each translator. A segment that could not be read is blank."""
+    (language,) = request.languages
+    try:
+        rows = [
+            [""] if x.fault else [*x.texts, *(x.alternatives or {}).get(language, ())]
+            for x in read_source([Side([document], request)])
+            if x.fault != HEADING
+        ]
+    except UnclearColumnsError as error:
+        raise UserError(
+            f"{error.finding} It is read as a table: pick a reference's column with --column, "
+            "by name or by number, or give plain text"
+        ) from None
+    return [list(map(on_one_line, lines)) for lines in zip_longest(*rows, fillvalue="")]
+
+
+def _hypotheses(name: str, request: Request) -> Lines:
+    """Plain text is taken as it is: a system may well write nothing, or a marker."""
+    document = Document.from_argument(name, request.scratch)
+    found = None if is_archive(document, request) else format_of(document, request)
+    if found == "wmt":
+        raise UserError(f"{name} is a WMT test set; give a system's translations as plain text")
+    if found == "text":
+        return list(map(on_one_line, document.lines()))
+    return _read(document, request)[0]

@@ -1,5 +1,6 @@
 """From a source's segments to rows fit to train on, with an account of all the others."""
 
+import random
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +19,7 @@ from teachback.corpus.sampling import batched
 from teachback.events import Advance
 
 DUPLICATE = "duplicate"
-_EXAMPLES_FOR_A_REASON = 3
+EXAMPLES_FOR_A_REASON = 5
 _EXAMPLE_CHARACTERS = 200
 _SEGMENTS_AT_ONCE = 2000
 _BATCHES_BEFORE_HELP = 25  # starting processes takes about as long
@@ -38,16 +39,20 @@ class SourceCounts(Counts, frozen=True):
 
 @dataclass
 class Account(Funnel):
-    """A funnel that also keeps the first few segments dropped for each reason."""
+    """A funnel that keeps, for each reason, the first segment dropped and a sample of the rest."""
 
     examples: dict[str, list[DroppedSegment]] = field(default_factory=dict)
+    _rng: random.Random = field(default_factory=lambda: random.Random(0), compare=False)
 
     def drop(self, segment: Segment, reason: str) -> None:
         self.dropped[reason] += 1
-        if self.dropped[reason] <= _EXAMPLES_FOR_A_REASON:
-            texts = [normalise(text[:_EXAMPLE_CHARACTERS]) for text in segment.texts]
-            example = DroppedSegment(place=segment.place, text=texts)
-            self.examples.setdefault(reason, []).append(example)
+        examples = self.examples.setdefault(reason, [])
+        if len(examples) == EXAMPLES_FOR_A_REASON:  # reservoir sampling, in the file's order
+            if (replaced := self._rng.randrange(1, self.dropped[reason])) >= len(examples):
+                return
+            del examples[replaced]
+        texts = [normalise(text[:_EXAMPLE_CHARACTERS]) for text in segment.texts]
+        examples.append(DroppedSegment(place=segment.place, text=texts))
 
     def counts(self) -> SourceCounts:
         return SourceCounts(**dict(super().counts()), examples=self.examples)
@@ -69,15 +74,12 @@ class Cleaner:
         self, segments: Iterable[Segment], account: Account, advance: Advance = lambda _: None
     ) -> Iterator[Row]:
         for batch, verdicts in self._judged(segments):
-            passed, rows = [], []
-            for segment, verdict in zip(batch, verdicts, strict=True):
-                if isinstance(verdict, str):
-                    account.drop(segment, verdict)
-                else:
-                    passed.append(segment)
-                    rows.append(verdict or segment.texts)
-            for segment, row, is_new in zip(passed, rows, self._seen.add(rows), strict=True):
-                if is_new:
+            judged = [(x, verdict or x.texts) for x, verdict in zip(batch, verdicts, strict=True)]
+            is_new = iter(self._seen.add([row for _, row in judged if not isinstance(row, str)]))
+            for segment, row in judged:
+                if isinstance(row, str):
+                    account.drop(segment, row)
+                elif next(is_new):
                     account.kept += 1
                     yield row
                 else:

@@ -26,7 +26,7 @@ _LONGEST_LABEL = 30
 
 
 class UnclearColumnsError(UserError):
-    pass
+    finding = ""  # the message without its remedy
 
 
 @dataclass(frozen=True)
@@ -135,10 +135,12 @@ class Table:
     def _unclear(self, problem: str, row: Cells) -> UserError:
         shown = "; ".join(f"{n}: {cell.strip()[:30]!r}" for n, cell in enumerate(row[:30], 1))
         example = ", ".join(f"{each}: COLUMN" for each in self.request.languages)
-        return UnclearColumnsError(
-            f"{self.document.name}: {problem}. Its columns are {shown}. "
-            f"Pick them with `columns`, by name or by number, as in columns: {{{example}}}"
+        finding = f"{self.document.name}: {problem}. Its columns are {shown}."
+        error = UnclearColumnsError(
+            f"{finding} Pick them with `columns`, by name or by number: {{{example}}}"
         )
+        error.finding = finding
+        return error
 
 
 def usual_width(rows: Iterable[Cells]) -> int:

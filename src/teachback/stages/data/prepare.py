@@ -48,7 +48,7 @@ class Prepare(Job):
         sources = {name: each.counts() for name, each in accounts.items()}
         return Prepared(**dict(total.counts()), sources=sources)
 
-    def _filters(self) -> list[Filter]:
+    def make_filters(self) -> list[Filter]:
         keys = chain.from_iterable(map(read_lines, self.held_out))
         return [
             *rules.training_filters(self.filters, self.languages, keys),
@@ -56,7 +56,7 @@ class Prepare(Job):
         ]
 
     def _rows(self, accounts: dict[str, Account], context: Context) -> Iterator[Row]:
-        cleaner = Cleaner(self._filters, context.runtime.cores)
+        cleaner = Cleaner(self.make_filters, context.runtime.cores)
         for source in self.sources:
             account = accounts[source.name]
             with context.events.progress(0, "segments") as advance:

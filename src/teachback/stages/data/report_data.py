@@ -6,9 +6,10 @@ from pathlib import Path
 from statistics import fmean
 
 from teachback.config.languages import Direction
-from teachback.corpus.filters.cleaning import SourceCounts
+from teachback.corpus.filters.cleaning import EXAMPLES_FOR_A_REASON, DroppedSegment, SourceCounts
 from teachback.corpus.filters.near_copies import with_near_copies
 from teachback.corpus.folder import read_column
+from teachback.corpus.language_id.identifiers import WRONG_LANGUAGE
 from teachback.corpus.normalisation import for_training
 from teachback.corpus.scored_sets import read_test_sets
 from teachback.events import Advance
@@ -16,6 +17,8 @@ from teachback.stages.data.held_out import HeldOutLines
 from teachback.stages.data.prepare import Prepared
 from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
 from teachback.stages.record import read_record
+
+_RARE_SHARE = 0.005  # of a source's lines
 
 
 class NearCopies(Result, frozen=True):
@@ -54,7 +57,7 @@ class ReportData(Job):
         ]
         sections.append(_section("Test lines with a near copy in the training text", overlap))
         self.out.write_text("\n\n".join(sections) + "\n", encoding="utf-8")
-        context.events.note(f"counts and dropped examples are in {self.out}")
+        context.events.note(f"counts and examples are in {self.out}; `teachback dropped` lists all")
         return NearCopies(near_copies=shares)
 
     def caveats(self, result: NearCopies) -> list[str]:
@@ -94,8 +97,21 @@ def _section(title: str, lines: list[str]) -> str:
 
 def _source_lines(name: str, counts: SourceCounts) -> Iterator[str]:
     yield f"{name}: kept {counts.kept:,} of {counts.read:,}"
+    rare = {
+        reason: count
+        for reason, count in counts.dropped.items()
+        if reason.startswith(WRONG_LANGUAGE) and count < max(2, _RARE_SHARE * counts.read)
+    }
     for reason, count in counts.dropped.items():
-        yield f"  {count:,} {reason}"
-        yield from (
-            f"    {x.place}: {' | '.join(x.text)}".rstrip() for x in counts.examples[reason]
-        )
+        if reason not in rare or len(rare) == 1:
+            yield f"  {count:,} {reason}"
+            yield from map(_example_line, counts.examples[reason])
+    if len(rare) > 1:
+        each = ", ".join(f"{x.removeprefix(WRONG_LANGUAGE)} {n:,}" for x, n in rare.items())
+        yield f"  {sum(rare.values()):,} {WRONG_LANGUAGE}other languages ({each})"
+        for reason in list(rare)[:EXAMPLES_FOR_A_REASON]:
+            yield _example_line(counts.examples[reason][-1])
+
+
+def _example_line(example: DroppedSegment) -> str:
+    return f"    {example.place}: {' | '.join(example.text)}".rstrip()
