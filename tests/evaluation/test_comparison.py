@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from teachback.evaluation.comparison import Comparison, as_latex, as_text
+from teachback.evaluation.comparison import Comparison, as_csv, as_latex, as_text
 from teachback.evaluation.seeds import summarise
 from teachback.evaluation.significance import Resampled
 
@@ -38,3 +38,10 @@ def test_latex_escapes_names_and_stars_only_what_is_significant():
     starred, plain = r"$21.00 \pm 1.00^{*}$", r"$21.00 \pm 1.00$"
     assert rf"no\_kd \& 50\% & 3 & {starred} & {plain} & {starred} \\" in latex
     assert r"\begin{tabular}{lrrrr}" in latex
+
+
+def test_csv_keeps_a_label_as_text_and_a_loss_as_a_number():
+    results = {"=cmd()": {"en-ha": seeds(12)}, "-bt": {"en-ha": seeds(10)}}
+    text = as_csv([Comparison("test", "final", "bleu", list(summarise(results)))])
+    first, second = (line.split(",") for line in text.splitlines()[1:])
+    assert (first[3], second[3], second[8]) == ("'=cmd()", "'-bt", "-2.0")

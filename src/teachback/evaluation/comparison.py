@@ -58,8 +58,14 @@ def as_csv(comparisons: Sequence[Comparison]) -> str:
     writer.writerow(["set", "system", "metric", *(field.name for field in fields(Summary))])
     for each in comparisons:
         for summary in each.summaries:
-            writer.writerow([each.set_name, each.system, each.metric, *asdict(summary).values()])
+            row = [each.set_name, each.system, each.metric, *asdict(summary).values()]
+            writer.writerow(map(_not_a_formula, row))
     return text.getvalue()
+
+
+def _not_a_formula(cell: object) -> object:
+    """A spreadsheet would run a label that starts like one."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
 
 
 def as_latex(comparisons: Sequence[Comparison]) -> str:

@@ -8,16 +8,18 @@ from teachback.cli.console import Console
 from teachback.config.languages import Direction
 from teachback.config.loading import load_config, load_trials
 from teachback.config.trials import Trial
-from teachback.corpus.scored_sets import ScoredSet
 from teachback.errors import UserError
 from teachback.evaluation.comparison import FORMATS, Comparison
 from teachback.evaluation.seeds import summarise
 from teachback.evaluation.significance import Bootstrap, Resampled
+from teachback.evaluation.translations import Translated, on_shared_lines
 from teachback.events import Events
 from teachback.history.archive import Archive
 from teachback.history.changes import changed_sources
 from teachback.history.run import Run
 from teachback.history.trial_runs import read_translations, run_with
+
+_LEAST_SHARED = 0.5  # of the smallest set. With less, these are other sets, not corrected ones.
 
 
 def compare(names: list[str], system: str, sets: list[str], metric: str, form: str) -> None:
@@ -25,10 +27,7 @@ def compare(names: list[str], system: str, sets: list[str], metric: str, form: s
     if not (runs := dict(_runs_by_name(names, archive, console))):
         raise UserError("no whole run has today's settings; start with `teachback run`")
     _warn_of_other_differences([run for each in runs.values() for run in each], console)
-    comparisons = {each.set_name: each for each in _compare(runs, system, sets, metric, archive)}
-    if unknown := [name for name in sets if name not in comparisons]:
-        raise UserError(f"--set: these runs have no {unknown[0]!r}; leave it out to see their sets")
-    print(FORMATS[form](list(comparisons.values())), end="")
+    print(FORMATS[form](list(_compare(runs, system, sets, metric, archive))), end="")
 
 
 def _runs_by_name(
@@ -75,22 +74,41 @@ def _warn_of_other_differences(runs: list[Run], events: Events) -> None:
 def _compare(
     runs: dict[str, list[Run]], system: str, sets: list[str], metric: str, archive: Archive
 ) -> Iterator[Comparison]:
-    tests: dict[tuple[str, Direction], tuple[ScoredSet, Bootstrap]] = {}
-    results: dict[str, dict[str, dict[str, list[Resampled]]]] = defaultdict(dict)
+    found: dict[str, dict[Direction, list[tuple[str, Translated]]]] = defaultdict(dict)
     for name, run in ((name, run) for name, seeds in runs.items() for run in seeds):
         for each in read_translations(run, system, archive.objects):
-            if sets and each.set_name not in sets:
-                continue
-            if (key := (each.set_name, each.direction)) not in tests:
-                references, language = each.text.references, each.direction.target
-                tests[key] = each.text, Bootstrap(metric, references, language)
-            text, bootstrap = tests[key]
-            if each.text != text:
-                raise UserError(
-                    f"{name} was scored on other {each.direction} {each.set_name} lines than the "
-                    "runs before it, so the scores do not compare; choose a shared set with --set"
-                )
-            row = results[each.set_name].setdefault(name, defaultdict(list))
-            row[str(each.direction)].append(bootstrap.resample(each.hypotheses[system]))
-    for set_name, found in results.items():
-        yield Comparison(set_name, system, metric, list(summarise(found)))
+            found[each.set_name].setdefault(each.direction, []).append((name, each))
+    if unknown := [name for name in sets if name not in found]:
+        raise UserError(f"--set: these runs have no {unknown[0]!r}; leave it out to see their sets")
+
+    for set_name in (name for name in found if name in sets or not sets):
+        results: dict[str, dict[str, list[Resampled]]] = {name: {} for name in runs}
+        title = set_name
+        for direction, named in found[set_name].items():
+            whole = [each for _, each in named]
+            shared = on_shared_lines(whole)
+            if _is_cut_short(shared[0], whole):
+                title = f"{set_name} (shared lines)"
+            bootstrap = Bootstrap(metric, shared[0].text.references, direction.target)
+            for (name, _), each in zip(named, shared, strict=True):
+                resampled = bootstrap.resample(each.hypotheses[system])
+                results[name].setdefault(str(direction), []).append(resampled)
+        summaries = summarise({name: row for name, row in results.items() if row})
+        yield Comparison(title, system, metric, list(summaries))
+
+
+def _is_cut_short(shared: Translated, whole: list[Translated]) -> bool:
+    sizes = [len(each.text.sources) for each in whole]
+    if (count := len(shared.text.sources)) == max(sizes):
+        return False
+    fact = (
+        f"these runs were scored on different {shared.direction} {shared.set_name} text, "
+        f"and share {count:,} of {max(sizes):,} lines"
+    )
+    if count < _LEAST_SHARED * min(sizes):
+        raise UserError(
+            f"{fact}, so the scores do not compare; run the older ones again, "
+            "or choose a shared set with --set"
+        )
+    Console().warn(f"{fact}; each is scored again on those")
+    return True
