@@ -56,6 +56,11 @@ def test_a_small_dev_set_gets_a_warning(folder):
     assert "24 dev lines" in warning
 
 
+def test_escaped_references_get_a_warning(folder):
+    toy.write_part(folder, "en-ha", "test", [("it&apos;s red", "ja ne"), ("a dog", "kare")])
+    assert "1 lines have entities" in run_without_dvc(folder, "held-out-en-ha").warnings[0]
+
+
 def test_named_sets_directions_and_references_are_scored_and_held_out(folder):
     first, second = "red dog sees ja kare gani", "red dog sees the old bird today"
     put(folder, "news.tsv", f"red dog sees the old bird\t{first}\nsmall fish eats\tkifi ci\n")

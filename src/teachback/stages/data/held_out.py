@@ -9,7 +9,7 @@ from teachback.config.base import Settings, added
 from teachback.config.languages import Direction, Pair
 from teachback.corpus.filters.cleaning import Account, SourceCounts
 from teachback.corpus.folder import Row, write_lines, write_rows
-from teachback.corpus.normalisation import matching_key, normalise, on_one_line
+from teachback.corpus.normalisation import decode_entities, matching_key, normalise, on_one_line
 from teachback.corpus.readers.segments import BLANK, INCOMPLETE
 from teachback.corpus.scored_sets import MAIN_TEST_SET, write_test_set
 from teachback.corpus.sources.raw_text import RawFiles, RawSource
@@ -19,6 +19,7 @@ from teachback.stages.data.split import DrawnSets
 from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
 
 RELIABLE_DEV_LINES = 200
+_MOST_ESCAPED = 0.05  # the share of a set's lines with entities that passes without a warning
 
 # Each language's versions of one segment: the first, then any further references.
 Versions = dict[str, Row]
@@ -204,7 +205,7 @@ class HoldOut(Job):
         accounts: dict[str, Account],
         context: Context,
     ) -> Iterator[Versions]:
-        account = accounts[source.name]
+        account, escaped = accounts[source.name], 0
         languages = [*source.languages, *(files.languages[0] for files in references)]
         for segment in source.read(context.scratch, context.events.note, references):
             is_whole = all(map(normalise, segment.texts[:2]))  # further references may have gaps
@@ -215,9 +216,15 @@ class HoldOut(Job):
             for language, text in reversed(list(zip(languages, segment.texts, strict=True))):
                 versions[language] = (text, *versions[language])
             account.kept += 1
+            escaped += any(decode_entities(text) != text for text in segment.texts)
             yield {each: tuple(map(on_one_line, texts)) for each, texts in versions.items()}
         if account.dropped:
             context.events.note(f"{source.name}: {account}")
+        if escaped > _MOST_ESCAPED * account.kept:
+            context.events.warn(
+                f"{source.name}: {escaped:,} lines have entities such as &apos;. They are scored "
+                "as they are, but models write plain characters; unescape the file"
+            )
 
     def _drawn(self, part: str) -> list[Versions]:
         assert self.split

@@ -19,7 +19,7 @@ from teachback.stages.record import read_record, results
 
 
 class Significance(Job):
-    kind = Kind("significance", Role.SCORING, version=1)
+    kind = Kind("significance", Role.SCORING, version=2, change="BLEU's tokeniser goes by script")
 
     translations: Input[Translations]
     yardsticks: list[str]  # the baseline, and any control
