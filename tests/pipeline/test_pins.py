@@ -85,7 +85,7 @@ def test_dvc_lock_and_the_pins_are_kept_in_agreement(workspace, server):
 
     # As with a record of 0.1.0, which has no SHA-256.
     record = (folder / f"outputs/records/{STAGE}.json").read_bytes()
-    old_record = re.sub(rb',\s*"sha256": \{[^}]*\}', b"", record)
+    old_record = re.sub(rb',\s*"pins": \{[^}]*\}', b"", record)
     before, after = (hashlib.md5(each).hexdigest() for each in (record, old_record))
     assert before != after
     (cached := folder / ".dvc/cache/files/md5" / after[:2] / after[2:]).parent.mkdir(exist_ok=True)

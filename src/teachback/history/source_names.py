@@ -30,7 +30,7 @@ def hide_addresses(ancestry: dict[str, Any], archive: Archive) -> None:
         for source in traced["sources"]:
             if not (origin := source["origin"]) or origin.startswith(REGISTRY):
                 continue
-            if Location(path=origin).is_url:
+            if urlsplit(origin).scheme in ("http", "https"):
                 name = unquote(urlsplit(origin).path).rpartition("/")[2]
                 name = name if _FILE_NAME.fullmatch(name) else _UNNAMED
                 source["files"] = dict(zip([name], source["files"].values(), strict=False))

@@ -7,45 +7,62 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from teachback.config.origin import Origin
-from teachback.config.sources import Location
+from teachback.config.sources import Limits, Location
+from teachback.corpus.readers.documents import Document
+from teachback.corpus.readers.unreadable import refuse_non_corpus
+from teachback.corpus.sources.hub_datasets import HUB, fetch_dataset
+from teachback.corpus.sources.mtdata import MTDATA, fetch_mtdata
 from teachback.errors import UserError
 from teachback.events import Events
 from teachback.files import file_digest
 
 
-def fetch(origin: Origin, out: Path, downloads: Path, events: Events) -> list[Path]:
-    """Fills the folder `out`. Returns the copies."""
+def download_source(origin: Origin, out: Path, downloads: Path, events: Events) -> str | None:
+    """Fills the folder `out`. Returns what pins it, unless params.yaml's checksum does."""
     location = origin.location
-    if location.is_url:
-        from teachback.corpus.sources.download import download
+    out.mkdir()
+    if location.path.startswith(HUB):
+        commit = fetch_dataset(location.path, origin.pin, out)
+        for copy in filter(Path.is_file, out.rglob("*")):
+            _verify(copy, location)
+        return None if location.checksums else commit
 
-        out.mkdir()
-        copy = out / _file_name(location.path)
-        # An attempt under the earlier pin may have left it, in that attempt's own folder.
-        accepted = next(downloads.parent.glob(f"*/{origin.pin}"), None) if origin.pin else None
-        shutil.move(accepted or download(location.path, downloads, events), copy)
-        _verify(copy, location)
-        return [copy]
+    # An attempt under the earlier pin may have left it, in that attempt's own folder.
+    accepted = next(downloads.parent.glob(f"*/{origin.pin}/*"), None) if origin.pin else None
+    whole = accepted or download_file(location.path, downloads, events)
+    shutil.move(whole, copy := out / whole.name)
+    _verify(copy, location)
+    refuse_non_corpus(Document(copy, location.path, Limits()))  # or DVC would keep an error page
+    return None if location.checksums else _pinned_digest(origin, copy, downloads)
 
+
+def download_file(address: str, folder: Path, events: Events) -> Path:
+    if address.startswith(MTDATA):
+        return fetch_mtdata(address, folder)
+    from teachback.corpus.sources.download import download
+
+    return download(address, folder, events).replace(folder / _file_name(address))
+
+
+def copy_source(origin: Origin, out: Path) -> None:
+    location = origin.location
     if not origin.files:
         raise UserError(f"{location.path} is missing; put it back, or get its copy with `dvc pull`")
-    copies = []
     for name, file in origin.files.items():
         (copy := out / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file.path, copy)  # never a link: DVC would make the original read-only
         if file_digest(copy, "md5") != file.md5:
             raise UserError(f"{file.path} changed after this run began; start the run again")
         _verify(copy, location)
-        copies.append(copy)
-    return copies
 
 
-def pinned_digest(origin: Origin, copy: Path, downloads: Path) -> str:
+def _pinned_digest(origin: Origin, copy: Path, downloads: Path) -> str:
     """Its SHA-256, which must be the pin if there is one."""
     if origin.pin in (None, sha256 := file_digest(copy, "sha256")):
         return sha256
     # Kept for when it is accepted: an online spreadsheet gives other bytes on every download.
-    shutil.move(copy, downloads / sha256)
+    (downloads / sha256).mkdir(exist_ok=True)
+    shutil.move(copy, downloads / sha256 / copy.name)
     accept = shlex.join(["teachback", "pin", origin.location.path, "--to", sha256])
     raise UserError(
         f"{origin.location.path} has changed since it was first fetched. `dvc pull` gets the "

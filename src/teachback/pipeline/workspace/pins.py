@@ -91,7 +91,7 @@ def pin_locked(stage: Stage, names: Mapping[Path, str], lock: Lock, events: Even
 
 def _downloads(record: Record) -> dict[Path, str]:
     if isinstance(record.result, Copied):
-        return record.result.sha256
+        return record.result.pins
     if isinstance(record.result, Converted) and record.result.revision:
         return {record.job.outputs[0]: record.result.revision}
     return {}

@@ -3,17 +3,14 @@
 from pathlib import Path
 
 from teachback.config.base import added
-from teachback.config.sources import Limits
-from teachback.corpus.readers.documents import Document
-from teachback.corpus.readers.formats import refuse_non_corpus
-from teachback.corpus.sources.fetching import fetch, pinned_digest
+from teachback.corpus.sources.fetching import copy_source, download_source
 from teachback.stages.job import Context, Job, Kind, Output, Result, Role
 
 
 class Copied(Result, frozen=True):
     files: int
     bytes: int
-    sha256: dict[Path, str] = added({})  # of each download that params.yaml gives no checksum
+    pins: dict[Path, str] = added({})  # the SHA-256 or commit of each download with no checksum
 
 
 class Ingest(Job):
@@ -24,13 +21,12 @@ class Ingest(Job):
     out: Output[list[Path]]  # a folder for each path, glob or URL
 
     def run(self, context: Context) -> Copied:
-        copies, digests = [], {}
+        pins = {}
         for folder in self.out:
-            origin = context.origins[folder]
-            copies += fetch(origin, folder, context.resume, context.events)
-            if origin.location.is_url:  # or DVC would keep an error page for good
-                refuse_non_corpus(Document(copies[-1], origin.location.path, Limits()))
-            if origin.location.is_url and not origin.location.checksums:
-                digests[folder] = pinned_digest(origin, copies[-1], context.resume)
+            if not (origin := context.origins[folder]).location.is_url:
+                copy_source(origin, folder)
+            elif pin := download_source(origin, folder, context.resume, context.events):
+                pins[folder] = pin
+        copies = [path for folder in self.out for path in folder.rglob("*") if path.is_file()]
         size = sum(copy.stat().st_size for copy in copies)
-        return Copied(files=len(copies), bytes=size, sha256=digests)
+        return Copied(files=len(copies), bytes=size, pins=pins)
