@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from support.reading import piped, put
@@ -50,3 +52,12 @@ def test_a_mistake_gives_its_cause_and_no_output(preview, tmp_path, arguments, c
     status, output = preview(arguments)
     assert (status, output.out) == (1, "")
     assert cause in output.err
+
+
+def test_sides_that_have_slipped_are_shown_with_a_warning(preview, tmp_path):
+    lengths = random.Random(0).choices(range(2, 40), k=101)
+    put(tmp_path, "b.en", "".join("word " * each + "\n" for each in lengths[:-1]))
+    put(tmp_path, "b.ha", "".join("kalma " * each + "\n" for each in lengths[1:]))
+    status, output = preview("b.{lang} --langs en ha")
+    assert (status, output.out.count("\n")) == (0, 100)
+    assert "warning: the alignment of the two sides slips" in output.err

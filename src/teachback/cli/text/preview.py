@@ -1,6 +1,7 @@
 """teachback preview"""
 
 import sys
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -11,6 +12,7 @@ from teachback.cli.console import Console
 from teachback.cli.text.reading import reading_arguments
 from teachback.config.languages import language_code
 from teachback.config.sources import Source
+from teachback.corpus.filters.alignment import with_alignment_checked
 from teachback.corpus.filters.cleaning import Account
 from teachback.corpus.filters.swapped_sides import SEGMENTS_TESTED, look_swapped
 from teachback.corpus.normalisation import for_training
@@ -43,8 +45,19 @@ def preview(files: list[str], languages: list[str], columns: str | None, **readi
     console.note(f"showed {account.kept:,} of {account.read:,} segments")
     for reason, count in account.dropped.items():
         console.note(f"skipped {count:,} {reason}, first at {account.examples[reason][0].place}")
-    if len(languages) == 2 and look_swapped(first[:SEGMENTS_TESTED], languages):
+    if len(languages) == 2:
+        _warn_of_what_would_stop_a_run(first, languages, console)
+
+
+def _warn_of_what_would_stop_a_run(
+    segments: list[Segment], languages: list[str], console: Console
+) -> None:
+    if look_swapped(segments[:SEGMENTS_TESTED], languages):
         console.warn("the sides look the wrong way round; swap the files, or use --columns")
+    try:
+        deque(with_alignment_checked(segments, console.warn), maxlen=0)
+    except UserError as slip:
+        console.warn(str(slip))
 
 
 def _lines(segments: Iterable[Segment], account: Account) -> Iterator[bytes]:

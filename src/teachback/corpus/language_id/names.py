@@ -51,6 +51,11 @@ def is_language_name(label: str) -> bool:
     return label.strip().casefold() in _english_names()
 
 
+def is_common_code(label: str) -> bool:
+    """Most words of three letters are the code of some language."""
+    return bool((parsed := _parse(label)) and parsed.language in Locale("en").languages)
+
+
 def usual_scripts(language: str) -> list[str]:
     """The script in the code, else the one that CLDR expects, else none."""
     if not (parsed := _parse(language) or _parse(language.partition("_")[0])):

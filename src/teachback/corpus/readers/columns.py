@@ -12,7 +12,7 @@ from itertools import permutations
 from statistics import fmean
 
 from teachback.corpus.folder import Row
-from teachback.corpus.language_id.names import is_language, means, meant_by
+from teachback.corpus.language_id.names import is_common_code, is_language, means, meant_by
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.headings import Cells, is_heading, proposals
 from teachback.corpus.readers.markers import is_marker
@@ -113,8 +113,10 @@ class Table:
         used = [column for column in range(width) if any(row[column].strip() for row in whole)]
         if self.has_keys and len(used) == len(languages) == 1 and not is_language(whole[0][0]):
             return Columns(languages, used, 0)
-        first = next(row for row in whole if _filled(row) >= min(2, max(map(_filled, whole))))
-        if self.has_keys or any(is_heading(cell, languages) for cell in first):
+        # Below any title.
+        worded = (row for row in whole if sum(map(bool, map(_LETTER.search, row))) > 1)
+        first = whole[0] if self.has_keys else next(worded, whole[0])
+        if self.has_keys or any(is_heading(cell, languages) for cell in [*whole[0], *first]):
             wanted_text = " and ".join(languages)
             raise self._unclear(f"no heading with text under it names {wanted_text}", first)
         if not (order := self._order(len(used))) or set(used) - _text_columns(whole, width):
@@ -164,7 +166,7 @@ def _text_columns(rows: Sequence[Cells], width: int) -> set[int]:
         column
         for column, cells in enumerate(columns)
         if 0 < lengths[column] < longest_label
-        and (2 * len(set(cells)) <= len(cells) or all(map(is_language, cells)))
+        and (2 * len(set(cells)) <= len(cells) or all(map(is_common_code, cells)))
     }
     candidates = set(range(width)) - numbers - labels
     return candidates - ids or candidates

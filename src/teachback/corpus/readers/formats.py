@@ -12,8 +12,11 @@ from teachback.corpus.readers.po import read_po
 from teachback.corpus.readers.segments import Request, Segments
 from teachback.corpus.readers.spreadsheet import read_xlsx
 from teachback.corpus.readers.tmx import read_tmx
-from teachback.corpus.readers.unreadable import first_tag, refuse_other_text_format
-from teachback.corpus.readers.unreadable import refuse_non_corpus as refuse_non_corpus
+from teachback.corpus.readers.unreadable import (
+    first_tag,
+    refuse_non_corpus,
+    refuse_other_text_format,
+)
 from teachback.corpus.readers.xliff import read_xliff
 from teachback.errors import UserError
 

@@ -1,0 +1,49 @@
+"""However a file is damaged, it is read or refused with a message."""
+
+import pytest
+
+from support.mutation import mutations
+from support.reading import ROWS, put, read
+from support.writing import OTHERS, PACKINGS, TABLES
+from teachback.corpus.normalisation import for_training
+from teachback.errors import UserError
+
+FRAGMENTS = [
+    *(bytes([each]) for each in b"\0\t\n\r\x0b\"'<>&,;\\{}[]#\x7f\xff"),
+    *(b"\xff\xfe", b"\xef\xbb\xbf", b"\xff\xff\xff\x7f", b"\xed\xa0\x80", b"\\ud800", b"9" * 5000),
+    *(
+        b"&#0;",
+        b"&#x110000;",
+        b"<![CDATA[",
+        b"<seg>",
+        b"<range>",
+        b"en",
+        b"Hausa",
+        b"msgstr[",
+        b"#~",
+    ),
+]
+SGM = '<refset><doc docid="a">\n<seg id="1">ɗaya &amp;</seg>\n<seg id=2>biyu</seg></doc></refset>'
+FILES = {
+    **{name: write([("Title",), ("en", "ha"), *ROWS]) for name, write in TABLES.items()},
+    **{name: write(ROWS) for name, write in OTHERS.items()},
+    "t.sgm": SGM,
+    "t.txt": "ɗaya\r\nbiyu\r\n".encode("utf-16"),
+}
+FILES = {name: x.encode() if isinstance(x, str) else x for name, x in FILES.items()}
+FILES |= {f"commas.csv{x}": pack("t.csv", FILES["commas.csv"]) for x, pack in PACKINGS.items()}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_mutated_bytes_never_give_a_traceback(tmp_path, name):
+    languages = ["ha"] if name.endswith((".sgm", ".txt")) else ["en", "ha"]
+    assert read(put(tmp_path, name, FILES[name]), languages=languages).rows
+    for seed, content in mutations(FILES[name], 60, FRAGMENTS):
+        encoding = "utf-8" if seed % 4 == 3 else None
+        try:
+            result = read(put(tmp_path, name, content), languages=languages, encoding=encoding)
+        except UserError as error:
+            assert name in str(error), seed  # noqa: PT017
+        else:
+            assert {len(row) for row in result.rows} == {len(languages)}, seed
+            assert all(for_training(text).encode() for row in result.rows for text in row), seed
