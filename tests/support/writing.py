@@ -77,6 +77,7 @@ OTHERS = {
     "t.jsonl": lambda rows: "".join(
         json.dumps(each, ensure_ascii=False) + "\n" for each in _records(rows)
     ),
+    "t.json": lambda rows: json.dumps(_records(rows), indent=2),
     "t.parquet": _columnar(pyarrow.parquet.ParquetWriter),
     "t.arrow": _columnar(pyarrow.ipc.new_stream),
     "t.feather": _columnar(pyarrow.ipc.new_file),

@@ -1,6 +1,7 @@
 """JSON Lines, Parquet and Arrow: records whose keys, nested or not, are the columns."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -14,10 +15,17 @@ from teachback.errors import UserError
 ARROW_FILE, ARROW_STREAM = b"ARROW1\0\0", b"\xff\xff\xff\xff"
 _RECORDS_AT_ONCE = 1000
 _MOST_KEYS = 2000
+_ARRAY, _ONE_A_LINE = re.compile(r"\[\s*\{"), re.compile(r"\[\s*\n\s*\{.*\},?\s*\n")
+# Numbers stay as they were written.
+_decode = json.JSONDecoder(strict=False, parse_int=str, parse_float=str).decode
 
 
 def read_jsonl(document: Document, request: Request) -> Segments:
-    lines = enumerate(document.lines(request.settings.encoding), 1)
+    encoding = request.settings.encoding
+    if _ARRAY.match(start := document.opening_text(encoding)) and not _ONE_A_LINE.match(start):
+        where = f"{document.name}, record"
+        return _read_records(enumerate(_array(document, encoding), 1), where, document, request)
+    lines = enumerate(document.lines(encoding), 1)
     records = ((number, _parse(line)) for number, line in lines)
     return _read_records(records, f"{document.name}, line", document, request)
 
@@ -82,7 +90,9 @@ def _read_records(
     first = list(islice(records, _RECORDS_AT_ONCE))
     keys = list(dict.fromkeys(key for _, each in first if isinstance(each, dict) for key in each))
     if not keys:
-        raise UserError(f"{document.name} has no records; JSON must have one object on each line")
+        raise UserError(
+            f"{document.name} has no records; JSON must be an array of objects, or have one a line"
+        )
     if len(keys) > _MOST_KEYS:
         raise UserError(f"{document.name} has over {_MOST_KEYS:,} keys; give each record the same")
     rows = [[each.get(key, "") for key in keys] for _, each in first if isinstance(each, dict)]
@@ -94,13 +104,21 @@ def _read_records(
             yield Segment(columns.pick([record.get(key, "") for key in keys]), where, number)
 
 
+def _array(document: Document, encoding: str | None) -> list[dict[str, str] | str]:
+    """Unlike JSON Lines, it is held in memory."""
+    try:
+        records = _decode("".join(document.text(encoding)).lstrip("\ufeff"))
+        return [dict(_flattened(x)) if isinstance(x, dict) else str(x) for x in records]
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{document.name} is cut short or not valid JSON: {error}") from None
+
+
 def _parse(line: str) -> dict[str, str] | str:
     text = line.strip("\ufeff \t\r,")
     if text in ("", "[", "]"):  # so an array with an object on each line is read too
         return {}
     try:
-        # Numbers stay as they were written.
-        record = json.loads(text, strict=False, parse_int=str, parse_float=str)
+        record = _decode(text)
         return dict(_flattened(record)) if isinstance(record, dict) else line
     except (ValueError, RecursionError):
         return line
