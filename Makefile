@@ -10,7 +10,7 @@ export DVC_NO_ANALYTICS := 1
 export MLFLOW_DISABLE_TELEMETRY := true
 export HF_HUB_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test test-services test-slow lint bench install fairseq services image test-image pipelines versions
+.PHONY: demo test test-services test-slow lint bench bench-gpu install fairseq services image test-image pipelines versions
 
 demo: install
 	$(BIN)/teachback run
@@ -30,6 +30,10 @@ lint: install
 bench: fairseq $(MARIAN)
 	@test -n "$(CORPUS)" || { echo "usage: make bench CORPUS=FOLDER [BENCH='options']" >&2; exit 2; }
 	$(BIN)/python benchmarks/bench.py "$(CORPUS)" $(BENCH)
+
+bench-gpu: install
+	@test -n "$(CORPUS)" || { echo "usage: make bench-gpu CORPUS=FOLDER" >&2; exit 2; }
+	$(BIN)/python benchmarks/gpu.py "$(CORPUS)" $(BENCH)
 
 image:
 	$(BUILDER) build --file components/Dockerfile --tag $(IMAGE) $(if $(BASE),--build-arg BASE=$(BASE)) $(BUILD_FLAGS) .

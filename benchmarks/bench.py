@@ -35,13 +35,14 @@ LINES_DECODED = 1500
 
 def training(options: argparse.Namespace) -> None:
     task = Task.prepare(options.corpus, options.pair, 8000, options.work)
+    setup = training_speed.Setup()
     for name, (shape, updates) in MODELS.items():
         speeds, rates = defaultdict(list), []
         for round_number in range(options.rounds):
             for peer in _rotated(options.peers, round_number):
-                rates.append(training_speed.matrix_multiply_rate())
+                rates.append(training_speed.matrix_multiply_rate(setup.runtime))
                 speeds[peer].append(
-                    training_speed.measure(peer, task, shape, updates, round_number + 1)
+                    training_speed.measure(peer, task, shape, updates, round_number + 1, setup)
                 )
         operations = training_speed.operations_per_target_token(task, shape)
         by_peer = {

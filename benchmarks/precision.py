@@ -21,7 +21,8 @@ def train(task: Task, training: Training, mixed_precision: bool) -> tuple[float,
     """The seconds that the whole stage takes, and its dev loss."""
     with TemporaryDirectory() as folder:
         job = task.job(MODEL, training, Path(folder, "system"), "teachback")
-        context = new_context(Path(folder), threads=1, mixed_precision=mixed_precision)
+        runtime = Runtime(device="cpu", threads=1, mixed_precision=mixed_precision)
+        context = new_context(Path(folder), runtime)
         started = time.perf_counter()
         result = job.run(context)
         return time.perf_counter() - started, result.dev_loss

@@ -7,7 +7,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from teachback.cli.console import Console
-from teachback.config.loading import parse_config
+from teachback.config.loading import PARAMS, parse_config
+from teachback.config.overrides import dump_params
 from teachback.pipeline import layout
 from teachback.pipeline.execution.runner import run_stage
 from teachback.pipeline.recipe.recipe import build_graph
@@ -35,6 +36,7 @@ def run(params: dict[str, Any], *targets: str) -> None:
     """Runs whichever of the targets and their ancestors have not run yet."""
     config = parse_config(params)
     graph = build_graph(config)
+    PARAMS.write_text(dump_params(params), encoding="utf-8")
     write_jobs(config, graph, Quiet())
     for name in graph.needed_for(targets):
         if not graph.stages[name].record.exists():

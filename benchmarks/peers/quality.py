@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from peers import marian
-from peers.task import Task, new_context
+from peers.task import TWO_CORES, Task, new_context
 from teachback.config.models import Architecture, Training
 
 MODEL = Architecture(encoder_layers=2, decoder_layers=2, width=128, feed_forward=512, heads=4)
@@ -44,7 +44,8 @@ def _train(task: Task, engine: str, training: Training) -> int:
     if not (record := folder / "facts.json").exists():
         shutil.rmtree(folder, ignore_errors=True)
         job = task.job(MODEL, training, folder / "system", engine)
-        record.write_text(json.dumps(job.run(new_context(folder, threads=1))))
+        context = new_context(folder, TWO_CORES.model_copy(update={"threads": 1}))
+        record.write_text(job.run(context).model_dump_json())
     facts: dict[str, Any] = json.loads(record.read_text())
     return int(facts["target_tokens"])
 

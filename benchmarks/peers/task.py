@@ -23,8 +23,10 @@ class Task:
     def prepare(cls, corpus: Path, pair: str, pieces: int, work: Path) -> "Task":
         (folder := work / f"{pair}-{pieces}").mkdir(parents=True, exist_ok=True)
         data = {"pairs": {pair: pair_sources(corpus, pair)}}
+        # BPE can fill a large vocabulary from little text.
+        vocabulary = {"pair_size": pieces, "algorithm": "bpe" if pieces > 8000 else "unigram"}
         with chdir(folder):
-            run({"data": data, "vocabulary": {"pair_size": pieces}}, f"vocab-{pair}")
+            run({"data": data, "vocabulary": vocabulary}, f"vocab-{pair}")
         return cls(Direction.parse(pair), folder)
 
     @property
@@ -64,10 +66,10 @@ class Task:
         )
 
 
-def new_context(
-    folder: Path, threads: int, events: Quiet | None = None, mixed_precision: bool = False
-) -> Context:
-    """In float32 by default, as the peers are."""
-    (folder / "scratch").mkdir(parents=True)
-    runtime = Runtime(device="cpu", threads=threads, mixed_precision=mixed_precision)
+# In float32, as the peers are.
+TWO_CORES = Runtime(device="cpu", threads=2, mixed_precision=False)
+
+
+def new_context(folder: Path, runtime: Runtime = TWO_CORES, events: Quiet | None = None) -> Context:
+    (folder / "scratch").mkdir(parents=True, exist_ok=True)
     return Context(events or Quiet(), folder / "scratch", folder / "resume", runtime)

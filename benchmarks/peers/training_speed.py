@@ -5,29 +5,36 @@ import re
 import subprocess
 import sys
 import time
+from collections import deque
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import torch
 
 from peers import marian
-from peers.task import Task, new_context
-from teachback.config.models import Architecture, Training
+from peers.task import TWO_CORES, Task, new_context
+from teachback.config.models import Architecture, Runtime, Training
 from teachback.corpus.vocabulary import EOS
 from teachback.fairseq import dataset, installation
-from teachback.fairseq.architecture import to_options
+from teachback.fairseq.architecture import Options, to_options
 from teachback.fairseq.engine import flags, training_options
 from teachback.stages.train.baseline import TrainBaseline
 from teachback.training import loop
 from teachback.training.data.examples import Example
+from teachback.training.device import prepare_device
 
-THREADS = 2
-FAIRSEQ_MAX_TOKENS = 2048
-TARGET_TOKENS = 1700  # what that holds on average, being counted with padding
-WARM_UP_UPDATES = 2
+_UPDATES_AN_EPOCH = 50
 _TRAINING = Training(updates=10_000, learning_rate=0.0005, validate_every=10_000)
+
+
+@dataclass(frozen=True)
+class Setup:
+    runtime: Runtime = TWO_CORES
+    target_tokens: int = 1700  # in an update; what fairseq's 2,048, with padding, hold on average
+    fairseq: Options = field(default_factory=lambda: {"max_tokens": 2048, "cpu": True})
+    warm_up_updates: int = 2
 
 
 @dataclass(frozen=True)
@@ -36,14 +43,16 @@ class Speed:
     tokens_per_update: float
 
 
-def measure(peer: str, task: Task, shape: Architecture, updates: int, seed: int) -> Speed:
+def measure(
+    peer: str, task: Task, shape: Architecture, updates: int, seed: int, setup: Setup
+) -> Speed:
     training = _TRAINING.model_copy(update={"seed": seed})
     with TemporaryDirectory() as folder:
-        command, environment, pattern = _PEERS[peer](task, shape, training, Path(folder))
+        command, environment, pattern = _PEERS[peer](task, shape, training, Path(folder), setup)
         log = _updates(command, environment, pattern, folder)
-        logged = [next(log) for _ in range(WARM_UP_UPDATES + updates)]
+        logged = [next(log) for _ in range(setup.warm_up_updates + updates)]
         log.close()
-    (started, _), *timed = logged[WARM_UP_UPDATES - 1 :]
+    (started, _), *timed = logged[setup.warm_up_updates - 1 :]
     tokens = sum(count for _, count in timed)
     return Speed(tokens / (timed[-1][0] - started), tokens / updates)
 
@@ -61,15 +70,16 @@ def operations_per_target_token(task: Task, shape: Architecture) -> float:
     return 6 * (per_source * sources / targets + per_target)
 
 
-def matrix_multiply_rate() -> float:
-    """Operations a second on large float32 matrices, over about as long as a few updates."""
-    torch.set_num_threads(THREADS)
-    size, repeats = 2048, 20
-    left, right = torch.randn(2, size, size)
-    out = left @ right
-    started = time.perf_counter()
+def matrix_multiply_rate(runtime: Runtime) -> float:
+    """Operations a second on large matrices: float32 on a CPU, and bfloat16 on a GPU."""
+    device = prepare_device(runtime)
+    size, dtype = (2048, torch.float32) if device.type == "cpu" else (8192, torch.bfloat16)
+    left, right = torch.randn(2, size, size, dtype=dtype, device=device)
+    (out := left @ right)[0, 0].item()
+    started, repeats = time.perf_counter(), 20
     for _ in range(repeats):
         torch.mm(left, right, out=out)
+    out[0, 0].item()  # waits for a GPU
     return repeats * 2 * size**3 / (time.perf_counter() - started)
 
 
@@ -77,62 +87,79 @@ def _updates(
     command: list[str], environment: Mapping[str, str] | None, pattern: str, folder: str
 ) -> Iterator[tuple[float, float]]:
     """When each update ended, and its target tokens."""
+    last_lines = deque[str](maxlen=20)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen(command, env=environment, cwd=folder, text=True, **pipes) as trainer:
         try:
             for line in trainer.stdout:
+                last_lines.append(line)
                 if match := re.search(pattern, line):
                     yield time.perf_counter(), float(match[1].replace(",", ""))
         finally:
             trainer.kill()
-    raise RuntimeError(f"the trainer ended early, after saying: {line}")
+    raise RuntimeError(f"the trainer ended early, after saying: {''.join(last_lines)}")
 
 
 Launch = tuple[list[str], Mapping[str, str] | None, str]
 
 
-def _teachback(task: Task, shape: Architecture, training: Training, folder: Path) -> Launch:
-    training = training.model_copy(update={"batch_tokens": task.batch_tokens(TARGET_TOKENS)})
+def _teachback(
+    task: Task, shape: Architecture, training: Training, folder: Path, setup: Setup
+) -> Launch:
+    training = training.model_copy(update={"batch_tokens": task.batch_tokens(setup.target_tokens)})
     job = task.job(shape, training, folder / "system", "teachback")
     program = f"import sys; sys.path += {sys.path}; import {__name__} as it; it.train_and_log()"
-    return [sys.executable, "-c", program, job.model_dump_json()], None, r"^tokens (\d+)"
+    return (
+        [sys.executable, "-c", program, job.model_dump_json(), setup.runtime.model_dump_json()],
+        None,
+        r"^tokens (\d+)",
+    )
 
 
 def train_and_log() -> None:
-    count_labels = loop.count_labels  # called as each update ends
+    next_gradient = loop.Trainer._next_gradient  # it waits for the update before to end
 
-    def count_and_log(examples: list[Example]) -> object:
-        print("tokens", (counted := count_labels(examples)).total(), flush=True)
-        return counted
+    def logged(trainer: loop.Trainer) -> object:
+        update, losses = next_gradient(trainer)
+        print("tokens", update.labels.total(), flush=True)
+        return update, losses
 
-    loop.count_labels = count_and_log
-    TrainBaseline.model_validate_json(sys.argv[1]).run(new_context(Path(), THREADS))
+    loop.Trainer._next_gradient = logged
+    TrainBaseline.model_validate_json(sys.argv[1]).run(
+        new_context(Path(), Runtime.model_validate_json(sys.argv[2]))
+    )
 
 
-def _fairseq(task: Task, shape: Architecture, training: Training, folder: Path) -> Launch:
+def _fairseq(
+    task: Task, shape: Architecture, training: Training, folder: Path, setup: Setup
+) -> Launch:
     languages = task.direction.languages
     dataset.write_dictionaries(task.vocabulary, folder, languages)
     for split, text in (("train", task.train), ("valid", task.dev)):
-        pairs = zip(*task.encoded(text), strict=True)
+        pairs = list(zip(*task.encoded(text), strict=True))
+        if split == "train":  # long epochs, because fairseq pauses between them
+            pairs *= -(-_UPDATES_AN_EPOCH * setup.target_tokens // sum(len(y) for _, y in pairs))
         examples = (Example("mt", [*x, EOS], [*y, EOS]) for x, y in pairs)
         dataset.write_split(examples, folder, split, languages)
     options = (
         to_options(shape, 1024)
         | training_options(training)
         | {
-            "max_tokens": FAIRSEQ_MAX_TOKENS,
             "required_batch_size_multiple": 1,
             "num_workers": 0,
             "log_interval": 1,
         }
+        | setup.fairseq
     )
-    environment = os.environ | {"OMP_NUM_THREADS": str(THREADS)}
+    environment = os.environ | {"OMP_NUM_THREADS": str(setup.runtime.cores)}
     return installation.command("train", [".", *flags(options)]), environment, r'"wpb": "([\d.]+)"'
 
 
-def _marian(task: Task, shape: Architecture, training: Training, folder: Path) -> Launch:
-    training = training.model_copy(update={"batch_tokens": TARGET_TOKENS})
-    command = marian.train_command(task, shape, training, THREADS, folder)
+def _marian(
+    task: Task, shape: Architecture, training: Training, folder: Path, setup: Setup
+) -> Launch:
+    training = training.model_copy(update={"batch_tokens": setup.target_tokens})
+    command = marian.train_command(task, shape, training, setup.runtime.cores, folder)
     return [*command, "--disp-freq", "1u"], marian.ENVIRONMENT, r"Cost \S+ \* ([\d,]+)"
 
 

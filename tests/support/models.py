@@ -98,9 +98,9 @@ def roughened(model):
 def log_probabilities(model, sources, targets):
     """Of each target token and each </s>, in one list."""
     examples = [Example("mt", [*x, EOS], [*y, EOS]) for x, y in zip(sources, targets, strict=True)]
-    batch = collate(examples, torch.device("cpu"))
+    batch = collate(examples)
     every = (model(batch) @ model.embedding.T).log_softmax(-1)
-    return every.gather(1, batch.labels[:, None])[:, 0].tolist()
+    return every.gather(1, torch.from_numpy(batch.labels)[:, None])[:, 0].tolist()
 
 
 def ctranslate2_log_probabilities(folder, sources, targets):

@@ -18,9 +18,10 @@ from support.models import (
 )
 from support.processes import run_doomed
 from support.workspaces import facts, make_workspace, run_without_dvc
+from teachback.config.models import Runtime
 from teachback.pipeline import layout
 from teachback.pipeline.execution.runner import run_stage
-from teachback.training.distributed.process_group import SINGLE_PROCESS
+from teachback.training.data.loader import make_passes
 from teachback.training.distributed.torchrun import train_in_parallel
 from teachback.training.optim.adam import Adam
 from teachback.training.update import accumulate_gradients
@@ -35,10 +36,13 @@ def examples(vocabulary, tmp_path):
     return [x for each in examples_by_task(40, vocabulary, tmp_path).values() for x in each]
 
 
-def gradients(vocabulary, examples, device, precision=torch.float32):
-    model = new_model(vocabulary).to(device)
+def gradients(vocabulary, examples, device, precision=torch.float32, **kernels):
+    is_mixed = precision != torch.float32
+    model = new_model(vocabulary).placed(
+        Runtime(device=device, mixed_precision=is_mixed, **kernels)
+    )
     Adam(model.parameters(), weight_decay=0, clip_norm=None)
-    accumulate_gradients(model, examples, 0.1, 200, SINGLE_PROCESS, precision)
+    accumulate_gradients(model, make_passes(examples, 200, precision=precision), 0.1, precision)
     return {name: each.grad.cpu() for name, each in model.named_parameters() if each.grad.any()}
 
 
@@ -46,13 +50,14 @@ def test_the_gradient_in_float32_is_the_cpus(vocabulary, examples):
     torch.testing.assert_close(*(gradients(vocabulary, examples, each) for each in ("cuda", "cpu")))
 
 
-def test_the_gradient_in_bfloat16_points_the_same_way(vocabulary, examples):
-    rough = gradients(vocabulary, examples, "cuda", torch.bfloat16)
+@pytest.mark.parametrize("kernels", [{"fused_attention": False}, {}, {"compile": True}], ids=str)
+def test_the_gradient_in_bfloat16_points_the_same_way(vocabulary, examples, kernels):
+    rough = gradients(vocabulary, examples, "cuda", torch.bfloat16, **kernels)
     for name, exact in gradients(vocabulary, examples, "cpu").items():
         assert F.cosine_similarity(rough[name].flatten(), exact.flatten(), dim=0) > 0.98, name
 
 
-def test_a_team_of_one_learns_through_torchrun_and_nccl(vocabulary, tmp_path, monkeypatch):
+def test_a_group_of_one_learns_through_torchrun_and_nccl(vocabulary, tmp_path, monkeypatch):
     monkeypatch.setenv("NCCL_DEBUG", "INFO")
     monkeypatch.setenv("NCCL_DEBUG_FILE", str(log := tmp_path / "nccl.log"))
     context = context_in(tmp_path, device="cuda")

@@ -4,9 +4,9 @@ import torch
 import torch.nn.functional as F
 
 from support.models import examples_by_task, new_model
-from teachback.training.distributed.process_group import SINGLE_PROCESS
+from teachback.training.data.loader import make_passes
 from teachback.training.model import loss as loss_module
-from teachback.training.model.attention import AttentionPattern, Blocks, attend, block_starts
+from teachback.training.model.attention import BlockAttention, Blocks, block_starts
 from teachback.training.model.layers import Dropout
 from teachback.training.model.loss import output_gradient
 from teachback.training.optim.adam import BETAS, EPSILON, Adam
@@ -23,7 +23,7 @@ def examples(vocabulary, tmp_path):
 def gradients(vocabulary, examples, tokens_per_pass=4096):
     model = new_model(vocabulary)
     Adam(model.parameters(), weight_decay=0, clip_norm=None)
-    accumulate_gradients(model, examples, 0.1, tokens_per_pass, SINGLE_PROCESS)
+    accumulate_gradients(model, make_passes(examples, tokens_per_pass), 0.1)
     return {name: each.grad for name, each in model.named_parameters() if each.grad.any()}
 
 
@@ -55,10 +55,8 @@ def test_attention_in_blocks_is_pytorchs_on_each_sentence_alone(starts, causal):
     inputs = [torch.randn(each.sum(), 12, requires_grad=True) for each in lengths]
     queries, keys = (Blocks(each, starts, 3, CPU) for each in lengths[:2])
 
-    ours = attend(
-        *inputs,
-        AttentionPattern.causal(queries) if causal else AttentionPattern.whole(queries, keys),
-    )
+    attend = BlockAttention.causal(queries) if causal else BlockAttention.whole(queries, keys)
+    ours = attend(*inputs)
 
     by_head = (
         tensor.unflatten(1, (3, 4)).transpose(0, 1).split(each.tolist(), dim=1)

@@ -83,7 +83,7 @@ def test_training_stops_when_dev_stops_improving_and_ends_on_its_best(vocabulary
     assert outcome.updates == best["update"] + 20
     model = new_model(vocabulary)
     model.load_state_dict(weights_of(tmp_path / "system"))
-    final = Validator(other_language, 4096, torch.device("cpu"))(model)["dev_loss"]
+    final = Validator(other_language, Runtime(), torch.device("cpu"))(model)["dev_loss"]
     assert final == pytest.approx(best["dev_loss"])
 
 

@@ -9,9 +9,9 @@ import torch.nn.functional as F
 from support.events import Listener
 from support.models import QUICK, TINY, examples_by_task, new_model, toy_spec, train, weights_of
 from teachback.config.models import Runtime
+from teachback.training.data.loader import make_passes
 from teachback.training.data.packing import ROUND_TOKENS
 from teachback.training.device import product_precision
-from teachback.training.distributed.process_group import SINGLE_PROCESS
 from teachback.training.dry_run import dry_run_update
 from teachback.training.optim.adam import Adam
 from teachback.training.update import accumulate_gradients
@@ -33,7 +33,8 @@ def abilities(monkeypatch):
 
 def losses_and_gradients(model, examples, precision):
     Adam(model.parameters(), weight_decay=0, clip_norm=None)
-    losses = accumulate_gradients(model, examples, 0.1, 100, SINGLE_PROCESS, precision)
+    passes = make_passes(examples, 100, precision=precision)
+    losses = accumulate_gradients(model, passes, 0.1, precision)
     return losses, {name: each.grad for name, each in model.named_parameters() if each.grad.any()}
 
 

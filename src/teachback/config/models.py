@@ -97,7 +97,9 @@ class Runtime(Settings):
     threads: Count | None = None
     processes: Count | None = None
     save_every_seconds: NonNegative = 600.0
-    micro_batch_tokens: Count = 4096
+    fused_attention: bool = True
+    compile: bool = False
+    micro_batch_tokens: Count | None = None
     decode_batch_tokens: Count = 1024
 
     @property

@@ -25,6 +25,7 @@ from teachback.training.optim.adam import BETAS, EPSILON
 from teachback.training.spec import Checkpoint, Progress, TrainingContext, TrainingSpec
 from teachback.training.starting_point import blank_model, first_model
 
+_PASS_TOKENS = 4096  # fairseq cannot find a size that fits
 _NEVER = 1 << 30
 _LAST = "checkpoint_last.pt"
 
@@ -112,7 +113,7 @@ def _batching(spec: TrainingSpec, context: TrainingContext, longest: int) -> Opt
     """fairseq's budget is for one pass on one GPU, and counts padding."""
     gpus = count_processes(context.runtime) if count_gpus(context.runtime) else 0
     per_device = spec.settings.batch_tokens / max(1, gpus)
-    passes = math.ceil(per_device / context.runtime.micro_batch_tokens)
+    passes = math.ceil(per_device / (context.runtime.micro_batch_tokens or _PASS_TOKENS))
     return {
         "max_tokens": max(longest, round(per_device / passes)),
         "update_freq": passes,

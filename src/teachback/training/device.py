@@ -2,14 +2,17 @@
 
 import ctypes
 import platform
+from typing import Any
 
 import torch
+from numpy.typing import NDArray
 
 from teachback.config.models import Architecture, Runtime
 from teachback.errors import UserError
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 _NARROWEST_FOR_BFLOAT16 = 128  # on a CPU; below it, converting costs more than it saves
+_GPU_PASS_TOKENS = 65536
 
 
 def count_gpus(runtime: Runtime) -> int:
@@ -30,10 +33,21 @@ def prepare_device(runtime: Runtime) -> torch.device:
     if runtime.threads:
         torch.set_num_threads(runtime.threads)
     if count_gpus(runtime):
+        _require_usable_gpu()
+        torch.set_float32_matmul_precision("high" if runtime.mixed_precision else "highest")  # TF32
         return torch.device("cuda")
     torch.set_flush_denormal(True)  # tiny probabilities would take the CPU's slow path
     _keep_freed_memory()
     return torch.device("cpu")
+
+
+def pass_tokens(runtime: Runtime) -> int:
+    """To begin with. Training halves it whenever a GPU's memory runs out."""
+    return runtime.micro_batch_tokens or (_GPU_PASS_TOKENS if count_gpus(runtime) else 4096)
+
+
+def on_device(device: torch.device, *arrays: NDArray[Any]) -> list[torch.Tensor]:
+    return [torch.from_numpy(each).to(device, non_blocking=True) for each in arrays]
 
 
 def describe_devices(runtime: Runtime) -> str:
@@ -51,6 +65,16 @@ def product_precision(runtime: Runtime, shape: Architecture) -> torch.dtype:
         is_native = can_tell and torch.cpu.get_capabilities().get("avx512_bf16", False)
         is_faster = is_native and shape.width >= _NARROWEST_FOR_BFLOAT16
     return torch.bfloat16 if runtime.mixed_precision and is_faster else torch.float32
+
+
+def _require_usable_gpu() -> None:
+    try:
+        torch.ones(1, device="cuda").add_(1).item()
+    except RuntimeError as error:
+        raise UserError(
+            f"PyTorch finds a GPU but cannot use it ({str(error).splitlines()[0]}); free it, "
+            "install a PyTorch build that suits it and its driver, or set runtime.device to cpu"
+        ) from None
 
 
 def _keep_freed_memory() -> None:

@@ -7,30 +7,31 @@ import numpy as np
 from teachback.config.models import Architecture, Runtime, Training
 from teachback.errors import UserError
 from teachback.training.data.examples import Example, Translation
+from teachback.training.data.loader import make_passes
 from teachback.training.data.packing import ROUND_TOKENS
-from teachback.training.device import prepare_device, product_precision
-from teachback.training.distributed.process_group import SINGLE_PROCESS
+from teachback.training.device import product_precision
 from teachback.training.model.transformer import Transformer
 from teachback.training.optim.muon import optimiser_for
 from teachback.training.update import accumulate_gradients
+
+_MODEST_PASS = 4096  # training finds a larger one if it fits
 
 
 def dry_run_update(
     shape: Architecture, vocabulary_size: int, settings: Training, runtime: Runtime
 ) -> float:
     """In seconds. Its sentences are the longest allowed, which need the most memory."""
-    tokens = min(settings.batch_tokens, runtime.micro_batch_tokens)
+    tokens = min(settings.batch_tokens, runtime.micro_batch_tokens or _MODEST_PASS)
     length = min(settings.max_sentence_tokens, tokens)
     examples = random_examples(tokens // length, length, vocabulary_size)
     model = Transformer(shape, vocabulary_size, settings.dropout, length + ROUND_TOKENS)
-    model.to(prepare_device(runtime))
+    model.placed(runtime)
     precision = product_precision(runtime, shape)
     optimiser = optimiser_for(model, settings, precision)
 
     started = time.monotonic()
-    accumulate_gradients(
-        model, examples, settings.label_smoothing, tokens, SINGLE_PROCESS, precision
-    )
+    passes = make_passes(examples, tokens, precision=precision)
+    accumulate_gradients(model, passes, settings.label_smoothing, precision)
     if not optimiser.step(settings.learning_rate).isfinite():
         raise UserError("a new model's gradient is not finite; try another driver or PyTorch build")
     return time.monotonic() - started

@@ -23,7 +23,7 @@ from teachback.training.validation import Validator
 def own_engine(spec: TrainingSpec, context: TrainingContext) -> Progress:
     if (processes := count_processes(context.runtime)) > 1:
         return train_in_parallel(spec, context, processes)
-    return Trainer(first_model(spec).to(prepare_device(context.runtime)), spec, context).train()
+    return Trainer(first_model(spec).placed(context.runtime), spec, context).train()
 
 
 def train_system(
@@ -32,7 +32,7 @@ def train_system(
     progress = engine(spec, context)
     device = prepare_device(context.runtime)
     model = blank_model(spec).to(device)
-    validate = Validator(spec.dev, context.runtime.micro_batch_tokens, device)
+    validate = Validator(spec.dev, context.runtime, device)
     averaged, dev_loss = _load_best_average(model, progress.best, context.resume, validate)
     save_system(model, spec.vocabulary, spec.manifest, out)
     return Outcome(

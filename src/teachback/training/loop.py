@@ -4,26 +4,28 @@ import math
 import threading
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Generator
 
 import numpy as np
 import torch
 
 from teachback.errors import UserError
 from teachback.training.checkpoints import load_state, ranked, save_state, save_tensors
-from teachback.training.data.examples import TASKS, Example
+from teachback.training.data.examples import TASKS
+from teachback.training.data.loader import Update, Updates
 from teachback.training.data.sampler import Sampler
-from teachback.training.device import product_precision
+from teachback.training.device import pass_tokens, product_precision
 from teachback.training.distributed.process_group import SINGLE_PROCESS, ProcessGroup
 from teachback.training.model.transformer import Transformer
 from teachback.training.optim.muon import optimiser_for
 from teachback.training.optim.schedules import learning_rate_at
 from teachback.training.spec import Checkpoint, Progress, TrainingContext, TrainingSpec
 from teachback.training.stopping import on_stop_request
-from teachback.training.update import accumulate_gradients, count_labels
+from teachback.training.update import accumulate_gradients
 from teachback.training.validation import Validator
 
 DIVERGED = "lower learning_rate or raise warmup_updates"
+_SMALLEST_PASS = 128
 
 
 class Trainer:
@@ -45,17 +47,18 @@ class Trainer:
         self._losses = torch.zeros(len(TASKS), device=device)  # since the last validation
         self._gradient_norm = torch.zeros(())
         self._progress = progress = load_state(self._tensors(), context.resume)
-        self._sampler = Sampler(
-            spec.mixture,
-            settings.batch_tokens,
-            settings.updates,
-            settings.seed,
-            progress.examples_drawn,
-        )
-        self._validate = Validator(spec.dev, context.runtime.micro_batch_tokens, device, group)
+        self._mixture, self._pass_tokens = spec.mixture, pass_tokens(context.runtime)
+        self._updates = self._load_updates()
+        self._validate = Validator(spec.dev, context.runtime, device, group)
         self._saved_update, self._saved_at = progress.update, time.monotonic()
 
     def train(self) -> Progress:
+        try:
+            return self._train()
+        finally:
+            self._updates.close()
+
+    def _train(self) -> Progress:
         progress, settings, events = self._progress, self._settings, self._context.events
         if self._precision == torch.bfloat16:
             events.note("training in bfloat16")
@@ -64,7 +67,7 @@ class Trainer:
         stop, left = threading.Event(), settings.updates - progress.update
         with on_stop_request(stop.set), events.progress(left, "updates") as advance:
             while progress.update < settings.updates and not self._is_out_of_patience():
-                self._update(self._sampler.batch(progress.update + 1))
+                self._update()
                 advance(1)
                 is_last = progress.update == settings.updates
                 if validates := is_last or progress.update % settings.validate_every == 0:
@@ -82,27 +85,54 @@ class Trainer:
                     )
         return progress
 
-    def _update(self, examples: Sequence[Example]) -> None:
+    def _load_updates(self) -> Generator[Update]:
+        """From the next one on."""
         progress, settings = self._progress, self._settings
-        self._require_finite(self._gradient_norm.item())  # the last update's
-        progress.update += 1
-        seeds = np.random.SeedSequence((settings.seed, progress.update, self._group.rank))
-        _seed_dropout(int(seeds.generate_state(1)[0]), self._losses.device)
-        self._losses += self._group.sum(
-            accumulate_gradients(
-                self._model,
-                examples,
-                settings.label_smoothing,
-                self._context.runtime.micro_batch_tokens,
-                self._group,
-                self._precision,
-            )
+        sampler = Sampler(
+            self._mixture,
+            settings.batch_tokens,
+            settings.updates,
+            settings.seed,
+            progress.examples_drawn,
         )
+        numbers = range(progress.update + 1, settings.updates + 1)
+        updates = Updates(sampler, numbers, self._pass_tokens, self._group, self._precision)
+        return updates.prefetched() if self._losses.is_cuda else updates.__iter__()
+
+    def _update(self) -> None:
+        progress = self._progress
+        update, losses = self._next_gradient()
+        progress.update += 1
+        self._losses += self._group.sum(losses)
         self._group.sum(self._optimiser.gradient)
-        self._gradient_norm = self._optimiser.step(learning_rate_at(progress.update, settings))
-        labels = count_labels(examples)
-        progress.target_tokens += labels.total()
-        progress.label_counts = dict(labels + Counter(progress.label_counts))
+        rate = learning_rate_at(progress.update, self._settings)
+        self._gradient_norm = self._optimiser.step(rate)
+        progress.examples_drawn = update.drawn
+        progress.target_tokens += update.labels.total()
+        progress.label_counts = dict(update.labels + Counter(progress.label_counts))
+
+    def _next_gradient(self) -> tuple[Update, torch.Tensor]:
+        """If a GPU's memory runs out, the same examples are tried again in smaller passes."""
+        settings, number = self._settings, self._progress.update + 1
+        seeds = np.random.SeedSequence((settings.seed, number, self._group.rank))
+        while True:
+            update = next(self._updates)
+            self._require_finite(self._gradient_norm.item())  # the last update's
+            _seed_dropout(int(seeds.generate_state(1)[0]), self._losses.device)
+            try:
+                return update, accumulate_gradients(
+                    self._model, update.passes, settings.label_smoothing, self._precision
+                )
+            except torch.OutOfMemoryError:
+                self._pass_tokens = min(self._pass_tokens, settings.batch_tokens) // 2
+                if self._pass_tokens < _SMALLEST_PASS:
+                    raise
+            self._context.events.note(
+                f"memory ran out; passes are now {self._pass_tokens:,} tokens"
+            )
+            self._optimiser.gradient.zero_()
+            self._updates.close()
+            self._updates = self._load_updates()
 
     def _measure(self) -> None:
         progress = self._progress
@@ -141,7 +171,6 @@ class Trainer:
     def _save(self) -> None:
         progress, weights = self._progress, self._optimiser.weights
         self._require_finite(self._gradient_norm.item(), weights.dot(weights).item())
-        progress.examples_drawn = dict(self._sampler.drawn)
         progress.seconds += time.monotonic() - self._saved_at
         if self._group.is_main:
             save_state(self._tensors(), progress, self._context.resume)

@@ -6,8 +6,8 @@ from tempfile import TemporaryDirectory
 
 from teachback.config.models import Architecture, Decoding, Runtime, Training
 from teachback.corpus.vocabulary import SPECIAL_PIECES
-from teachback.training.device import count_gpus, count_processes, prepare_device, product_precision
-from teachback.training.distributed.process_group import SINGLE_PROCESS
+from teachback.training.data.loader import make_passes
+from teachback.training.device import count_gpus, count_processes, product_precision
 from teachback.training.dry_run import random_examples
 from teachback.training.model.transformer import Transformer
 from teachback.training.optim.muon import optimiser_for
@@ -16,7 +16,7 @@ from teachback.translation.beam_search import BeamSearch
 from teachback.translation.export import export_ctranslate2
 
 _SENTENCE_TOKENS, _POSITIONS = 32, 128
-_MOST_LAYERS, _MOST_PIECES = 2, 8000
+_MOST_LAYERS, _MOST_PIECES, _MOST_TOKENS = 2, 8000, 8192
 _MULTIPLICATIONS_ON_A_CPU = 3e9  # in one probe: about half a second
 _FEWEST_SENTENCES = 4
 _ROUNDS = 3  # the first warms up
@@ -25,16 +25,17 @@ _ROUNDS = 3  # the first warms up
 def time_update(shape: Architecture, pieces: int, settings: Training, runtime: Runtime) -> float:
     """In seconds."""
     model, scale = _stand_in(shape, pieces)
-    device, precision = prepare_device(runtime), product_precision(runtime, shape)
-    optimiser = optimiser_for(model.to(device), settings, precision)
-    most, smoothing = runtime.micro_batch_tokens, settings.label_smoothing
+    precision = product_precision(runtime, shape)
+    optimiser = optimiser_for(model.placed(runtime), settings, precision)
+    most, smoothing = runtime.micro_batch_tokens or _MOST_TOKENS, settings.label_smoothing
     count = _sentences(model, min(settings.batch_tokens, most), runtime)
     examples = random_examples(count, _SENTENCE_TOKENS, len(model.embedding))
     passes = settings.batch_tokens / (count * _SENTENCE_TOKENS) / count_processes(runtime)
 
     def one_round() -> float:
         started = time.monotonic()
-        accumulate_gradients(model, examples, smoothing, most, SINGLE_PROCESS, precision).tolist()
+        one_pass = make_passes(examples, most, precision=precision)
+        accumulate_gradients(model, one_pass, smoothing, precision).tolist()
         passed = time.monotonic()
         optimiser.step(settings.learning_rate).item()
         return (passed - started) * passes + time.monotonic() - passed

@@ -7,18 +7,22 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
+from teachback.config.models import Runtime
 from teachback.training.data.examples import Stream
 from teachback.training.data.packing import Batch, collate, micro_batches
+from teachback.training.device import on_device
 from teachback.training.distributed.process_group import SINGLE_PROCESS, ProcessGroup
 from teachback.training.model.loss import logits
 from teachback.training.model.transformer import Transformer
+
+_PASS_TOKENS = 4096
 
 
 class Validator:
     def __init__(
         self,
         streams: Sequence[Stream],
-        batch_tokens: int,
+        runtime: Runtime,
         device: torch.device,
         group: ProcessGroup = SINGLE_PROCESS,
     ) -> None:
@@ -29,8 +33,8 @@ class Validator:
         for stream in streams:
             examples = [stream.example(index, rng, progress=1) for index in range(len(stream))]
             self._labels[stream.name] = sum(len(example.target) for example in examples)
-            parts = micro_batches(group.share(examples), batch_tokens)
-            self._batches[stream.name] = [collate(part, device) for part in parts]
+            parts = micro_batches(group.share(examples), runtime.micro_batch_tokens or _PASS_TOKENS)
+            self._batches[stream.name] = list(map(collate, parts))
 
     @torch.no_grad()
     def __call__(self, model: Transformer) -> dict[str, float]:
@@ -43,6 +47,7 @@ class Validator:
     def _mean_loss(self, model: Transformer, name: str) -> float:
         total = torch.zeros((), device=self._device)
         for batch in self._batches[name]:
+            (labels,) = on_device(self._device, batch.labels)
             for chunk, scores in logits(model(batch), model.embedding):
-                total += F.cross_entropy(scores, batch.labels[chunk], reduction="sum")
+                total += F.cross_entropy(scores, labels[chunk], reduction="sum")
         return self._group.sum(total).item() / self._labels[name]

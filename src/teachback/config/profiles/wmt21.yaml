@@ -217,5 +217,4 @@ cluster:
 # How this machine does the work. Changing these reruns nothing.
 runtime:
   device: auto
-  micro_batch_tokens: 8192  # lower it if the GPU runs out of memory
   decode_batch_tokens: 8192

@@ -1,45 +1,39 @@
-"""Turns examples into tensors that hold no padding: sentences lie end to end."""
+"""Turns examples into arrays that hold no padding: sentences lie end to end."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from teachback.corpus.vocabulary import EOS, Tokens
 from teachback.training.data.examples import Example
 
 ROUND_TOKENS = 32
 
+Indices = NDArray[np.int64]
+
 
 @dataclass(frozen=True)
 class Packed:
-    tokens: Tensor  # [tokens]
-    positions: Tensor  # [tokens], within the sentence
-    lengths: NDArray[np.int64]  # [sentences]
+    tokens: Indices  # [tokens]
+    positions: Indices  # [tokens], within the sentence
+    lengths: Indices  # [sentences]
 
 
 @dataclass(frozen=True)
 class Batch:
-    examples: Sequence[Example]
     source: Packed
-    labels: Tensor  # [predictions]
+    labels: Indices  # [predictions]
     # One or the other: the decoder's input, or the source tokens that the encoder predicts at.
     previous: Packed | None
-    masked: Tensor | None
+    masked: Indices | None
 
     @property
-    def sizes(self) -> NDArray[np.int64]:
+    def sizes(self) -> Indices:
         """Each example's longer side."""
         return np.maximum(self.source.lengths, (self.previous or self.source).lengths)
-
-    def per_label(self, values: Sequence[float]) -> Tensor:
-        """Spreads one value per example over that example's labels."""
-        spread = np.repeat(values, [len(example.target) for example in self.examples])
-        return torch.from_numpy(spread).to(self.labels.device)
 
 
 def micro_batches(examples: Sequence[Example], max_tokens: int) -> Iterator[list[Example]]:
@@ -68,28 +62,24 @@ def filler_for(examples: Sequence[Example]) -> Example:
     return Example(examples[0].task, source, target, [0] * len(target) if is_masked else None)
 
 
-def collate(examples: Sequence[Example], device: torch.device) -> Batch:
-    source = _pack([example.source for example in examples], device)
-    labels = _tensor(_flatten([example.target for example in examples]), device)
+def collate(examples: Sequence[Example]) -> Batch:
+    source = _pack([example.source for example in examples])
+    labels = _flatten([example.target for example in examples])
     if examples[0].masked_positions is None:
-        previous = _pack([[EOS, *example.target[:-1]] for example in examples], device)
-        return Batch(examples, source, labels, previous, None)
+        previous = _pack([[EOS, *example.target[:-1]] for example in examples])
+        return Batch(source, labels, previous, None)
     masked, start = [], 0
     for example in examples:
         masked += [start + position for position in example.masked_positions or ()]
         start += len(example.source)
-    return Batch(examples, source, labels, None, _tensor(np.array(masked), device))
+    return Batch(source, labels, None, np.array(masked))
 
 
-def _pack(sentences: Sequence[Tokens], device: torch.device) -> Packed:
+def _pack(sentences: Sequence[Tokens]) -> Packed:
     lengths = np.fromiter(map(len, sentences), np.int64)
     positions = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-    return Packed(_tensor(_flatten(sentences), device), _tensor(positions, device), lengths)
+    return Packed(_flatten(sentences), positions, lengths)
 
 
-def _flatten(sentences: Sequence[Tokens]) -> NDArray[np.int64]:
+def _flatten(sentences: Sequence[Tokens]) -> Indices:
     return np.fromiter(chain.from_iterable(sentences), np.int64)
-
-
-def _tensor(values: NDArray[np.int64], device: torch.device) -> Tensor:
-    return torch.from_numpy(values).to(device, non_blocking=True)

@@ -19,7 +19,7 @@ import torch.distributed as distributed
 from teachback.errors import UserError, exhaustion_explained
 from teachback.events import Advance
 from teachback.training.checkpoints import load_state
-from teachback.training.device import prepare_device
+from teachback.training.device import count_gpus
 from teachback.training.distributed import child
 from teachback.training.distributed.process_group import ProcessGroup
 from teachback.training.loop import Trainer
@@ -100,17 +100,16 @@ class _Relay:
 def _work(spec_file: Path) -> None:
     spec, runtime, resume = pickle.loads(spec_file.read_bytes())
     group = ProcessGroup(int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"]))
-    device = prepare_device(runtime)
-    if device.type == "cuda":
+    if gpus := count_gpus(runtime):
         torch.cuda.set_device(group.rank)
     distributed.init_process_group(
-        "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo",
+        "cpu:gloo,cuda:nccl" if gpus else "gloo",
         store=distributed.FileStore(str(spec_file.with_name("store")), group.size),  # type: ignore[attr-defined]
         rank=group.rank,
         world_size=group.size,
     )
     context = TrainingContext(runtime, spec_file.parent, resume, _Relay(group))
-    Trainer(first_model(spec).to(device), spec, context, group).train()
+    Trainer(first_model(spec).placed(runtime), spec, context, group).train()
     distributed.destroy_process_group()
 
 

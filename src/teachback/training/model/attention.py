@@ -74,22 +74,30 @@ class Blocks:
 
 
 @dataclass(frozen=True)
-class AttentionPattern:
-    """Which keys each query may attend to."""
+class BlockAttention:
+    """Which keys each query may attend to. It works on any device, at any precision."""
 
     queries: Blocks
     keys: Blocks
     masks: list[Tensor]  # additive, one a block
 
     @classmethod
-    def whole(cls, queries: Blocks, keys: Blocks) -> "AttentionPattern":
+    def whole(cls, queries: Blocks, keys: Blocks) -> "BlockAttention":
         return cls(queries, keys, [_mask(each[:, None], keys.device) for each in keys.is_padding])
 
     @classmethod
-    def causal(cls, blocks: Blocks) -> "AttentionPattern":
+    def causal(cls, blocks: Blocks) -> "BlockAttention":
         """Padding comes after a sentence, so it is hidden with the future."""
         futures = (~np.tri(each.shape[1], dtype=bool) for each in blocks.is_padding)
         return cls(blocks, blocks, [_mask(future, blocks.device) for future in futures])
+
+    def __call__(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+        """All are [tokens, width]."""
+        if queries.is_cpu:  # which would compile a bfloat16 kernel for each block's shape
+            queries, keys, values = queries.float(), keys.float(), values.float()
+        with torch.autocast(queries.device.type, enabled=False):
+            attended: Tensor = _Attend.apply(queries, keys, values, self)  # type: ignore[no-untyped-call]
+        return attended
 
 
 def _mask(is_hidden: NDArray[np.bool_], device: torch.device) -> Tensor:
@@ -97,19 +105,10 @@ def _mask(is_hidden: NDArray[np.bool_], device: torch.device) -> Tensor:
     return torch.from_numpy(values).to(device, non_blocking=True)
 
 
-def attend(queries: Tensor, keys: Tensor, values: Tensor, pattern: AttentionPattern) -> Tensor:
-    """All are [tokens, width]."""
-    if queries.is_cpu:  # which would compile a bfloat16 kernel for each block's shape
-        queries, keys, values = queries.float(), keys.float(), values.float()
-    with torch.autocast(queries.device.type, enabled=False):
-        attended: Tensor = _Attend.apply(queries, keys, values, pattern)  # type: ignore[no-untyped-call]
-    return attended
-
-
 class _Attend(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, queries: Tensor, keys: Tensor, values: Tensor, pattern: AttentionPattern
+        ctx: Any, queries: Tensor, keys: Tensor, values: Tensor, pattern: BlockAttention
     ) -> Tensor:
         rows, columns = pattern.queries, pattern.keys
         queries, keys, values = rows.gather(queries), columns.gather(keys), columns.gather(values)
@@ -133,6 +132,7 @@ class _Attend(torch.autograd.Function):
             blocks, *d_blocks, d_attended, strict=True
         ):
             torch.bmm(weights.mT, d_out, out=d_v)
+            # Private, but the same in public calls takes SOFTMAX_RATIO times as long on a CPU.
             d_scores = torch._softmax_backward_data(d_out.bmm(v.mT), weights, -1, weights.dtype)
             d_q.baddbmm_(d_scores, k, beta=0, alpha=scale)
             d_k.baddbmm_(d_scores.mT, q, beta=0, alpha=scale)

@@ -9,7 +9,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from teachback.config.models import Architecture
-from teachback.training.model.attention import AttentionPattern, attend
+
+# From queries, keys and values. It knows which keys each query may see.
+Attend = Callable[[Tensor, Tensor, Tensor], Tensor]
 
 
 class Dropout(nn.Module):
@@ -42,15 +44,24 @@ class Attention(nn.Module):
         self.v_proj = linear(width, width, gain=1 / math.sqrt(2))
         self.out_proj = linear(width, width)
 
-    def forward(
-        self, states: Tensor, pattern: AttentionPattern, memory: Tensor | None = None
-    ) -> Tensor:
-        memory = states if memory is None else memory
-        keys = F.linear(memory, self.k_proj.weight)  # the softmax would cancel its bias
-        result: Tensor = self.out_proj(
-            attend(self.q_proj(states), keys, self.v_proj(memory), pattern)
-        )
+    def forward(self, states: Tensor, attend: Attend, memory: Tensor | None = None) -> Tensor:
+        q, k, v = self.q_proj, self.k_proj, self.v_proj
+        if states.is_cpu:
+            memory = states if memory is None else memory
+            keys = F.linear(memory, k.weight)  # the softmax would cancel its bias
+            inputs = [q(states), keys, v(memory)]
+        elif memory is None:
+            inputs = self._project(states, q, k, v)
+        else:
+            inputs = [q(states), *self._project(memory, k, v)]
+        result: Tensor = self.out_proj(attend(*inputs))
         return result
+
+    def _project(self, states: Tensor, *layers: nn.Linear) -> list[Tensor]:
+        """As one product. The keys' bias learns nothing, so it gets no gradient to round."""
+        biases = [each.bias.detach() if each is self.k_proj else each.bias for each in layers]
+        weight = torch.cat([each.weight for each in layers])
+        return list(F.linear(states, weight, torch.cat(biases)).chunk(len(layers), dim=1))
 
 
 class EncoderLayer(nn.Module):
@@ -64,12 +75,12 @@ class EncoderLayer(nn.Module):
         self.fc2 = linear(shape.feed_forward, shape.width)
         self.final_layer_norm = nn.LayerNorm(shape.width)
 
-    def forward(self, states: Tensor, pattern: AttentionPattern) -> Tensor:
-        return self._feed_forward(self._attend_to_self(states, pattern))
+    def forward(self, states: Tensor, attend: Attend) -> Tensor:
+        return self._feed_forward(self._attend_to_self(states, attend))
 
-    def _attend_to_self(self, states: Tensor, pattern: AttentionPattern) -> Tensor:
+    def _attend_to_self(self, states: Tensor, attend: Attend) -> Tensor:
         return self._residual(
-            states, self.self_attn_layer_norm, lambda x: self.self_attn(x, pattern)
+            states, self.self_attn_layer_norm, lambda x: self.self_attn(x, attend)
         )
 
     def _feed_forward(self, states: Tensor) -> Tensor:
@@ -93,13 +104,13 @@ class DecoderLayer(EncoderLayer):
     def forward(  # type: ignore[override]
         self,
         states: Tensor,
-        pattern: AttentionPattern,
+        attend: Attend,
         memory: Tensor,
-        memory_pattern: AttentionPattern,
+        attend_to_memory: Attend,
     ) -> Tensor:
         states = self._residual(
-            self._attend_to_self(states, pattern),
+            self._attend_to_self(states, attend),
             self.encoder_attn_layer_norm,
-            lambda x: self.encoder_attn(x, memory_pattern, memory),
+            lambda x: self.encoder_attn(x, attend_to_memory, memory),
         )
         return self._feed_forward(states)

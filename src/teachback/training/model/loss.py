@@ -11,7 +11,7 @@ from torch import Tensor
 
 from teachback.training.data.packing import ROUND_TOKENS
 
-_LOGITS_AT_ONCE = {"cpu": 1 << 22, "cuda": 1 << 27}
+_LOGITS_AT_ONCE = {"cpu": 1 << 22, "cuda": 1 << 29}
 _MIN_LABELS_AT_ONCE = 128
 
 

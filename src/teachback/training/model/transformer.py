@@ -1,16 +1,21 @@
 """An encoder-decoder Transformer with one embedding table, laid out as fairseq's is."""
 
 import math
+from collections.abc import Callable
+from functools import cache
+from typing import Self
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from teachback.config.models import Architecture
+from teachback.config.models import Architecture, Runtime
 from teachback.corpus.vocabulary import PAD
 from teachback.training.data.packing import Batch, Packed
-from teachback.training.model.attention import AttentionPattern, Blocks, block_starts
-from teachback.training.model.layers import DecoderLayer, Dropout, EncoderLayer, linear
+from teachback.training.device import on_device, prepare_device
+from teachback.training.model.attention import BlockAttention, Blocks, block_starts
+from teachback.training.model.fused_attention import Boundaries, FusedAttention, can_fuse
+from teachback.training.model.layers import Attend, DecoderLayer, Dropout, EncoderLayer, linear
 
 
 def sinusoids(positions: int, width: int) -> Tensor:
@@ -21,15 +26,26 @@ def sinusoids(positions: int, width: int) -> Tensor:
     return torch.cat([angles.sin(), angles.cos()], dim=1)
 
 
+def _call(layer: nn.Module, *inputs: Attend | Tensor) -> Tensor:
+    result: Tensor = layer(*inputs)
+    return result
+
+
+@cache
+def _compiled_call() -> Callable[..., Tensor]:
+    """A layer at a time, so that a deep model compiles as quickly as a shallow one."""
+    return torch.compile(_call)
+
+
 class Stack(nn.Module):
     def __init__(self, layers: list[nn.Module], shape: Architecture) -> None:
         super().__init__()
         self.layers = nn.ModuleList(layers)
         self.layer_norm = nn.LayerNorm(shape.width) if shape.norm == "pre" else nn.Identity()
 
-    def forward(self, states: Tensor, *context: AttentionPattern | Tensor) -> Tensor:
+    def forward(self, states: Tensor, *context: Attend | Tensor, is_compiled: bool) -> Tensor:
         for layer in self.layers:
-            states = layer(states, *context)
+            states = (_compiled_call() if is_compiled else _call)(layer, states, *context)
         result: Tensor = self.layer_norm(states)
         return result
 
@@ -59,7 +75,7 @@ class Transformer(nn.Module):
         self, shape: Architecture, vocabulary_size: int, dropout: float, positions: int
     ) -> None:
         super().__init__()
-        self.shape = shape
+        self.shape, self.runtime = shape, Runtime()
         self.encoder = Encoder(shape, vocabulary_size, dropout)
         self.decoder = Stack(
             [DecoderLayer(shape, dropout) for _ in range(shape.decoder_layers)], shape
@@ -68,6 +84,11 @@ class Transformer(nn.Module):
         self.dropout = Dropout(dropout)
         self.sinusoids = nn.Buffer(sinusoids(positions, shape.width), persistent=False)
 
+    def placed(self, runtime: Runtime) -> Self:
+        """On the runtime's device, and with its choice of kernels."""
+        self.runtime = runtime
+        return self.to(prepare_device(runtime))
+
     @property
     def embedding(self) -> Tensor:
         """[vocabulary, width]. It is the output projection too."""
@@ -75,25 +96,40 @@ class Transformer(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         """The state from which each of the batch's labels is predicted: [labels, width]."""
-        heads, device = self.shape.heads, batch.labels.device
-        starts = block_starts(batch.sizes, self.shape.width, device)
-        source = Blocks(batch.source.lengths, starts, heads, device)
-        memory = self.encoder(self._embed(batch.source), AttentionPattern.whole(source, source))
+        device, shape = self.embedding.device, self.shape
+        is_fused = self.runtime.fused_attention and can_fuse(device, shape.width // shape.heads)
+        to_source, to_past, to_memory = (self._fused if is_fused else self._in_blocks)(batch)
+        how = {"is_compiled": is_fused and self.runtime.compile}
+        memory = self.encoder(self._embed(batch.source), to_source, **how)
         if batch.previous is None:
             at_masks: Tensor = self.mlm_head(memory[batch.masked])
             return at_masks
-        target = Blocks(batch.previous.lengths, starts, heads, device)
-        decoded: Tensor = self.decoder(
-            self._embed(batch.previous),
-            AttentionPattern.causal(target),
-            memory,
-            AttentionPattern.whole(target, source),
-        )
+        previous = self._embed(batch.previous)
+        decoded: Tensor = self.decoder(previous, to_past, memory, to_memory, **how)
         return decoded
 
+    def _in_blocks(self, batch: Batch) -> tuple[Attend, Attend, Attend]:
+        heads, device = self.shape.heads, self.embedding.device
+        starts = block_starts(batch.sizes, self.shape.width, device)
+        source = Blocks(batch.source.lengths, starts, heads, device)
+        target = Blocks(batch.previous.lengths, starts, heads, device) if batch.previous else source
+        whole = BlockAttention.whole
+        return whole(source, source), BlockAttention.causal(target), whole(target, source)
+
+    def _fused(self, batch: Batch) -> tuple[Attend, Attend, Attend]:
+        heads, device = self.shape.heads, self.embedding.device
+        source = Boundaries.of(batch.source.lengths, device)
+        target = Boundaries.of((batch.previous or batch.source).lengths, device)
+        return (
+            FusedAttention(source, source, heads),
+            FusedAttention(target, target, heads, is_causal=True),
+            FusedAttention(target, source, heads),
+        )
+
     def _embed(self, packed: Packed) -> Tensor:
-        # A dense gradient would be as large as the table, for the few rows that are used.
-        words = F.embedding(packed.tokens, self.embedding, sparse=True)
-        positions = self.sinusoids.index_select(0, packed.positions)
-        result: Tensor = self.dropout(positions.add(words, alpha=math.sqrt(self.shape.width)))
+        tokens, positions = on_device(self.embedding.device, packed.tokens, packed.positions)
+        # A dense gradient is as large as the table, which a CPU is slow to clear and add.
+        words = F.embedding(tokens, self.embedding, sparse=tokens.is_cpu)
+        states = self.sinusoids.index_select(0, positions)
+        result: Tensor = self.dropout(states.add(words, alpha=math.sqrt(self.shape.width)))
         return result
