@@ -127,3 +127,14 @@ def test_own_files_that_cannot_be_used_are_refused(
     assert main(["init", "work", *arguments.split()]) == 1
     assert message in capsys.readouterr().err
     assert not (tmp_path / "work").exists()
+
+
+def test_vocabularies_get_room_for_a_script_with_thousands_of_characters(tmp_path):
+    def written(pairs):
+        assert main(["init", str(tmp_path / pairs), "--pairs", pairs]) == 0
+        return load_config(tmp_path / pairs / "params.yaml")
+
+    plain, large = written("en-ha").vocabulary, written("en-zh,en-ha")
+    sizes = {str(pair): data.vocabulary_size for pair, data in large.data.pairs.items()}
+    assert sizes == {"en-zh": plain.pair_size + 5000, "en-ha": None}
+    assert large.vocabulary.multilingual_size == plain.multilingual_size + 5000

@@ -20,7 +20,7 @@ def test_dev_alone_says_where_the_recipe_did_no_more_than_longer_training():
 
     beaten, level = control_caveats(scores, DIRECTIONS)
 
-    assert "The control beats final on dev in xh-zu:" in beaten
+    assert "did not beat the control on dev in xh-zu:" in beaten
     assert "not significantly above the control on dev in ha-en:" in level
     rows = [line.split() for line in control_table(scores, DIRECTIONS).splitlines()]
     assert ["dev", "ha-en", "+0.4", "0.300"] in rows

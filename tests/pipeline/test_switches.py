@@ -4,6 +4,7 @@ from contextlib import chdir
 
 import pytest
 
+from support.models import TINY
 from support.workspaces import (
     checked,
     facts,
@@ -126,7 +127,47 @@ def test_the_control_is_the_baseline_with_the_budget_of_the_whole_chain(changes,
     baseline, control = (stages[f"{name}-en-ha"].job for name in ("baseline", "control"))
     assert control.training == baseline.training.model_copy(update={"updates": updates})
     assert (control.inputs, control.architecture) == (baseline.inputs, baseline.architecture)
-    assert "control" not in stages["final-en-ha"].job.candidates
+    assert stages["final-en-ha"].job.candidates["control"] == control.out
+
+
+def test_the_control_and_the_students_each_have_a_model_of_their_own():
+    own = {"control.model.width": 32, "student.model.feed_forward": 8, "student.init": "scratch"}
+    stages = graph_with({"control.enabled": True} | own).stages
+    baseline, control, student = (
+        stages[name].job.architecture
+        for name in ("baseline-en-ha", "control-en-ha", "student-en-ha-kd1")
+    )
+    assert control == baseline.model_copy(update={"width": 32})
+    assert student == baseline.model_copy(update={"feed_forward": 8})
+
+
+@pytest.mark.parametrize(("has_combiner", "dev"), [(True, "dev-kept-out"), (False, "dev")])
+def test_final_is_chosen_on_all_of_dev_unless_a_combiner_learnt_from_part(has_combiner, dev):
+    final = graph_with({"combination.enabled": has_combiner}).stages["final-en-ha"].job
+    assert [folder.name for folder in final.dev.values()] == [dev]
+
+
+def test_each_round_back_translates_another_sample():
+    stages = graph_with({"back_translation": {"rounds": 3, "max_lines": 10}}).stages
+    assert len({stages[f"bt{number}-en-ha"].job.seed for number in (1, 2, 3)}) == 3
+
+
+def test_a_student_starts_where_its_teacher_ended(tmp_path):
+    changes = {
+        "vocabulary": {"algorithm": "bpe", "pair_size": 400, "multilingual_size": 400},
+        "vocabulary.multilingual_text": "bitext",
+        "multilingual": {"objectives": ["mt"], "model": TINY.model_dump()},
+        "multilingual.training": {"updates": 30, "warmup_updates": 5},
+        "back_translation.enabled": False,
+        "distillation.enabled": False,
+        "student": {"init": "teacher", "training": {"updates": 1, "learning_rate": 1e-9}},
+        "language_id.default": "none",
+    }
+    folder = make_workspace(tmp_path, changes=EN_HA_ONLY | changes)
+    run_without_dvc(folder, "student-en-ha-kd0")
+
+    teacher, student = (facts(folder, x) for x in ("multilingual-mt", "student-en-ha-kd0"))
+    assert student["dev_loss"] == pytest.approx(teacher["dev_loss"], abs=1e-5)
 
 
 @pytest.mark.parametrize("rounds", [{"enabled": False}, {"rounds": 3, "max_lines": 10}])
@@ -180,7 +221,7 @@ def test_a_run_with_a_control_tests_every_system_against_it(tmp_path, rounds):
         ),
         (
             {"student.init": "teacher", "baseline.model.width": 32},
-            "baseline.model.width: 32 cannot",
+            "student.model.width: 32 cannot",
         ),
         ({"student.init": "models:/p.final-en-ha@candidate"}, "moves with each run"),
         ({"vocabulary.frozen_from": "previous"}, "moves with each run"),
@@ -188,6 +229,8 @@ def test_a_run_with_a_control_tests_every_system_against_it(tmp_path, rounds):
         (NLLB | {"student.init": "nllb"}, "student.init: expected scratch"),
         ({"pretrained.x": {"hub": "a/b", "path": "c"}}, "give one of `hub`"),
         ({"pretrained.control": {"hub": "a/b"}}, "the recipe uses this name"),
+        ({"student.model.width": 32}, "student.model.width: 32 cannot start from the baseline's"),
+        ({"selection.final": "control"}, "not every direction trains a control"),
         ({"engine": "fairseq", "training.optimizer": "muon"}, "fairseq has no muon"),
     ],
 )

@@ -148,7 +148,7 @@ def test_empty_looping_and_overlong_output_is_dropped_and_counted(vocabulary, co
         ("red dog sees the old bird and small fish", "ja kare gani wannan tsoho"),
     ]
     write_rows(tmp_path / "part", [INPUT, OUTPUT], rows)
-    data = TrainingData(vocabulary.path, max_sentence_tokens=8, context=context)
+    data = TrainingData(vocabulary.path, 8, context.events, context.scratch)
 
     assert len(data.distilled("kd", [tmp_path / "part"])) == 1
     assert data.funnels["kd"].dropped == {"blank": 1, "looping": 1, "over max_sentence_tokens": 1}

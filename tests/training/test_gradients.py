@@ -3,7 +3,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from support.models import examples_by_task, new_model
+from support.models import examples_by_task, new_model, roughened
 from teachback.training.data.loader import make_passes
 from teachback.training.model import loss as loss_module
 from teachback.training.model.attention import BlockAttention, Blocks, block_starts
@@ -98,7 +98,7 @@ def test_the_chunked_loss_has_the_gradient_of_pytorchs_smoothed_cross_entropy(mo
 
 @pytest.mark.parametrize("clip_norm", [None, 3.5])
 def test_adam_clips_and_steps_as_pytorchs_adamw_does(clip_norm):
-    ours, theirs = (torch.nn.Parameter(torch.linspace(-1, 1, 7)) for _ in range(2))
+    ours, theirs = (torch.nn.Parameter(torch.linspace(-1, 1, 8).view(2, 4)) for _ in range(2))
     adam = Adam([ours], weight_decay=0.1, clip_norm=clip_norm)
     adamw = torch.optim.AdamW([theirs], 0.01, BETAS, EPSILON, weight_decay=0.1)
     for scale in (0.1, 10, 0.5, 2):
@@ -108,6 +108,14 @@ def test_adam_clips_and_steps_as_pytorchs_adamw_does(clip_norm):
         adamw.step()
         adamw.zero_grad()
     torch.testing.assert_close(ours, theirs)
+
+
+def test_only_matrices_decay(vocabulary):
+    model = roughened(new_model(vocabulary))
+    before = [each.detach().clone() for each in model.parameters()]
+    Adam(model.parameters(), weight_decay=0.5, clip_norm=None).step(0.1)
+    for was, now in zip(before, model.parameters(), strict=True):
+        torch.testing.assert_close(now.data, was * (0.95 if was.ndim == 2 else 1))
 
 
 def test_dropout_has_its_rate_and_keeps_the_mean():

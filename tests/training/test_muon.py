@@ -27,7 +27,8 @@ def test_its_steps_are_pytorchs_muon_for_layers_and_adamw_for_the_rest(vocabular
     start = copy.deepcopy(ours.state_dict())
     optimiser = muon.Muon(ours, weight_decay=0.1, clip_norm=1.0)
     matrices = [x for x in theirs.parameters() if x.ndim == 2 and x is not theirs.embedding]
-    others = [x for x in theirs.parameters() if x.ndim != 2 or x is theirs.embedding]
+    norms_and_biases = [x for x in theirs.parameters() if x.ndim == 1]
+    others = [{"params": [theirs.embedding]}, {"params": norms_and_biases, "weight_decay": 0}]
     shared = {"lr": 0.01, "weight_decay": 0.1}
     peers = [
         torch.optim.Muon(

@@ -147,6 +147,9 @@ class Config(Settings):
         chosen = {each: settings.languages.get(each, settings.default) for each in languages}
         return {language: name for language, name in chosen.items() if name != "none"}
 
+    def bilingual_model(self, step: Control | Student) -> Architecture:
+        return step.model.over(self.baseline.model)
+
     @property
     def combiner_model(self) -> Architecture:
         return self.combination.model.over(self.multilingual.model)

@@ -24,7 +24,7 @@ from teachback.config.models import (
 )
 
 Metric = Literal["bleu", "chrf"]
-FinalCandidate = Literal["baseline", "student", "teacher", "teacher-bt1", "combination"]
+FinalCandidate = Literal["baseline", "control", "student", "teacher", "teacher-bt1", "combination"]
 SCRATCH, TEACHER = "scratch", "teacher"
 # A setting may call the last teacher by the name of its row in the paper's two rounds.
 _AS_TEACHER = AfterValidator(lambda name: TEACHER if name == "teacher-bt1" else name)
@@ -46,6 +46,7 @@ class Baseline(TrainedStep):
 
 class Control(TrainedStep):
     enabled: bool = False
+    model: Architecture = Field(default_factory=Architecture)  # over baseline.model
 
 
 class Multilingual(TrainedStep):
@@ -79,6 +80,7 @@ class TeacherBt1(TrainedStep):
 
 class Student(TrainedStep):
     init: Annotated[str, _AS_TEACHER] = "baseline"
+    model: Architecture = Field(default_factory=Architecture)  # over baseline.model
     kd_ratios: OneOrMore[NonNegative] = Field(default_factory=lambda: [1.0, 2.0])
     use_bitext: bool = True
 

@@ -20,12 +20,12 @@ def control_table(scores: AllScores, directions: Sequence[str]) -> str | None:
 def control_caveats(scores: AllScores, directions: Sequence[str]) -> Iterator[str]:
     """By dev, because they are advice on what to ship."""
     gains = list(_gains(scores, DEV, directions))
-    if ahead := [direction for direction, gain, _ in gains if gain < 0]:
+    if ahead := [direction for direction, gain, _ in gains if gain <= 0]:
         yield (
-            f"The control beats final on dev in {', '.join(ahead)}: longer training did more "
-            "than the recipe. `teachback export DIR --system control` ships it."
+            f"The recipe did not beat the control on dev in {', '.join(ahead)}: "
+            "longer training on the bitext alone did at least as much."
         )
-    if level := [each for each, gain, p in gains if gain >= 0 and p >= SIGNIFICANT_BELOW]:
+    if level := [each for each, gain, p in gains if gain > 0 and p >= SIGNIFICANT_BELOW]:
         yield (
             f"final is not significantly above the control on dev in {', '.join(level)}: "
             "its gain may be only longer training."

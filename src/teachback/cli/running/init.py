@@ -11,9 +11,11 @@ from teachback.config.overrides import edited
 from teachback.config.profiles.scaling import scaled_budgets
 from teachback.config.profiles.starter import OwnFiles, starter_params
 from teachback.config.schema import Config, Profile
+from teachback.corpus.scripts import pieces_for_characters
 from teachback.corpus.sources.amounts import amount_in
 from teachback.errors import UserError
 from teachback.pipeline.recipe.recipe import build_graph
+from teachback.pipeline.workspace.check import blockers
 from teachback.pipeline.workspace.files import create_workspace
 
 _FOR_ANY_CORPUS = ("small", "gpu")
@@ -39,9 +41,11 @@ def init(
     config = _parse(params)
     if text and profile in _FOR_ANY_CORPUS:
         config = _parse(params := _fitted(params, config, folder))
+    if sizes := _sizes_for_large_scripts(config):
+        config = _parse(params := edited(params, sizes))
     create_workspace(folder, params, graph := build_graph(config))
 
-    for note in graph.notes + graph.blockers:
+    for note in graph.notes + blockers(config, graph):
         Console().note(note)
     print(f"Created {folder}: the {profile} profile, for {', '.join(map(str, config.data.pairs))}.")
     if not text and any(not source.is_url for source in graph.sources.values()):
@@ -65,6 +69,18 @@ def _fitted(params: str, config: Config, folder: Path) -> str:
     largest = max(characters[pair] for pair in config.data.primary_directions.values())
     budgets = scaled_budgets(params_values(params), largest, sum(characters.values()))
     return edited(params, budgets)
+
+
+def _sizes_for_large_scripts(config: Config) -> dict[str, int]:
+    """As overrides. Each of a script's characters takes a piece, before any subword does."""
+    sizes, own = config.vocabulary, {}
+    for pair, data in config.data.pairs.items():
+        if extra := pieces_for_characters(pair.languages):
+            size = data.vocabulary_size or sizes.pair_size
+            own[f"data.pairs.{pair}.vocabulary_size"] = size + extra
+    if extra := pieces_for_characters(config.data.languages):
+        own["vocabulary.multilingual_size"] = sizes.multilingual_size + extra
+    return own
 
 
 def _parse_pairs(flag: str, text: str | None) -> list[Pair]:

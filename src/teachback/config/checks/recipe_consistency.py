@@ -9,7 +9,7 @@ from teachback.config.outside import REGISTRY
 from teachback.config.schema import Config
 from teachback.config.steps import SCRATCH, TEACHER, FinalCandidate
 
-_OWN_NAMES = {SCRATCH, "copy", "control", "final", *get_args(Objective), *get_args(FinalCandidate)}
+_OWN_NAMES = {SCRATCH, "copy", "final", *get_args(Objective), *get_args(FinalCandidate)}
 # What each step may start from, besides scratch and a model from outside.
 _OWN_STARTS = {
     "baseline": (),
@@ -38,21 +38,21 @@ def recipe_inconsistencies(config: Config) -> Iterator[str]:
 def _shapes(config: Config) -> Iterator[str]:
     teacher, combiner = config.multilingual.model, config.combiner_model
     models = {"baseline": config.baseline.model, "multilingual": teacher}
-    if (combiner.width, combiner.heads) != (teacher.width, teacher.heads):
-        models["combination"] = combiner
+    student, control = map(config.bilingual_model, (config.student, config.control))
+    for key, model in {"student": student, "control": control, "combination": combiner}.items():
+        if getattr(config, key).model.model_fields_set & {"width", "heads"}:
+            models[key] = model
     for key, model in models.items():
         if model.width % model.heads:
             yield f"{key}.model: width {model.width} must be a multiple of heads {model.heads}"
-    heirs = {
-        "student": ("baseline", config.baseline.model),
-        "combination": ("combination", combiner),
-    }
-    for step, (key, model) in heirs.items():
-        if step in config.trained_steps and getattr(config, step).init == TEACHER:
-            for name in model.cannot_take_from(teacher):
+    parents = {TEACHER: teacher, "baseline": config.baseline.model}
+    for step, model in {"student": student, "combination": combiner}.items():
+        init = getattr(config, step).init
+        if step in config.trained_steps and init in _OWN_STARTS[step]:
+            for name in model.cannot_take_from(parent := parents[init]):
                 yield (
-                    f"{key}.model.{name}: {getattr(model, name)} cannot start from the teacher's "
-                    f"{getattr(teacher, name)}; change it, or set {step}.init to {SCRATCH}"
+                    f"{step}.model.{name}: {getattr(model, name)} cannot start from the {init}'s "
+                    f"{getattr(parent, name)}; change it, or set {step}.init to {SCRATCH}"
                 )
 
 
@@ -148,6 +148,7 @@ def _choices(config: Config) -> Iterator[str]:
             f"selection.teacher: {pinned.teacher} is not trained; add it to multilingual.objectives"
         )
     is_trained = {
+        "control": config.control.enabled,
         TEACHER: config.multilingual.enabled,
         "combination": all(config.has_teacher(config.combination, each) for each in primary),
     }

@@ -47,7 +47,7 @@ class DecodeSteps:
                 self.graph.note(f"{direction} gets no back-translation: {reason}")
             elif system := self._teacher("back_translation", named, direction.reverse, teacher):
                 made[direction] = self._decode(
-                    f"bt{number}", direction, system, text, settings, backwards=True
+                    f"bt{number}", direction, system, text, settings, bt_round=number
                 )
         return made
 
@@ -91,10 +91,13 @@ class DecodeSteps:
     def select_final(self, direction: Direction, cheapest_first: dict[str, Path | None]) -> Path:
         pinned = self.config.pinned_final
         candidates = {name: system for name, system in cheapest_first.items() if system}
+        held_out = self.data.held_out_of(direction)
+        # A combiner has learnt from the rest of dev.
+        dev = held_out.kept_out_dev if "combination" in candidates else held_out.dev
         final = self._select(
             final_stage(direction),
             {pinned: candidates[pinned]} if pinned else candidates,
-            {direction: self.data.held_out_of(direction).kept_out_dev},
+            {direction: dev},
             layout.MODELS / FINAL / str(direction),
             margins={"combination": self.config.selection.combination_margin},
         )
@@ -112,7 +115,7 @@ class DecodeSteps:
 
     def _translate_bitext(self, name: str, system: Path, direction: Direction) -> Hypotheses:
         text, amount = self.data.bitext_of(direction), self.config.distillation
-        shards = self._decode(name, direction, system, text, amount, backwards=False)
+        shards = self._decode(name, direction, system, text, amount)
         return Hypotheses(system, shards)
 
     def _decode(
@@ -122,9 +125,12 @@ class DecodeSteps:
         system: Path,
         text: Path,
         amount: SyntheticText,
-        backwards: bool,
+        bt_round: int = 0,
     ) -> Shards:
-        shards = []
+        backwards, shards = bool(bt_round), []
+        seed = self.config.data.seed
+        if backwards and amount.max_lines:  # each round takes a sample of its own
+            seed += bt_round - 1
         for shard in range(amount.shards):
             job = Decode(
                 system=system,
@@ -132,7 +138,7 @@ class DecodeSteps:
                 text=text,
                 has_references=not backwards,
                 max_lines=amount.max_lines,
-                seed=self.config.data.seed,
+                seed=seed,
                 shard=shard,
                 shards=amount.shards,
                 decoding=self.config.decoding.with_beam(amount.beam_size),

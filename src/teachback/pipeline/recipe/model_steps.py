@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from teachback.config.languages import Direction
-from teachback.config.models import Objective, Training
+from teachback.config.models import Architecture, Objective, Training
 from teachback.config.outside import REGISTRY, for_direction
 from teachback.config.schema import Config
 from teachback.config.steps import SCRATCH, TEACHER, teacher_name
@@ -33,10 +33,16 @@ class ModelSteps:
     outside: dict[str, System]
 
     def baseline(self, direction: Direction) -> Path:
-        return self._on_bitext("baseline", direction, self.config.training_of(self.config.baseline))
+        settings = self.config.baseline
+        return self._on_bitext(
+            "baseline", direction, settings.model, self.config.training_of(settings)
+        )
 
-    def control(self, direction: Direction) -> Path:
-        return self._on_bitext("control", direction, self.config.control_training)
+    def control(self, direction: Direction) -> Path | None:
+        if not self.config.control.enabled:
+            return None
+        model = self.config.bilingual_model(self.config.control)
+        return self._on_bitext("control", direction, model, self.config.control_training)
 
     def multilingual(self, objective: Objective) -> Path:
         settings, stage = self.config.multilingual, f"multilingual-{objective}"
@@ -82,7 +88,7 @@ class ModelSteps:
         for ratio in sorted(settings.kd_ratios) if kd else [0.0]:
             name = f"kd{ratio}".removesuffix(".0").replace(".", "_")  # DVC splits keys at dots
             job = TrainStudent(
-                **self._bilingual(direction),
+                **self._bilingual(direction, self.config.bilingual_model(settings)),
                 bitext=self.data.bitext_of(direction) if settings.use_bitext else None,
                 kd=kd.shards if kd and ratio else [],
                 kd_ratio=ratio,
@@ -119,10 +125,12 @@ class ModelSteps:
         )
         return self.graph.add_system("combination", [direction], self.graph.add(stage, job).out)
 
-    def _on_bitext(self, system: str, direction: Direction, training: Training) -> Path:
+    def _on_bitext(
+        self, system: str, direction: Direction, model: Architecture, training: Training
+    ) -> Path:
         stage = f"{system}-{direction}"
         job = TrainBaseline(
-            **self._bilingual(direction),
+            **self._bilingual(direction, model),
             bitext=self.data.bitext_of(direction),
             start_from=self._start(stage, self.config.baseline.init, direction),
             **self._training(training, system, str(direction)),
@@ -152,12 +160,12 @@ class ModelSteps:
             "out_checkpoints": checkpoints if training.keep_checkpoints else None,
         }
 
-    def _bilingual(self, direction: Direction) -> dict[str, Any]:
+    def _bilingual(self, direction: Direction, model: Architecture) -> dict[str, Any]:
         return {
             "direction": direction,
             "dev": self.data.held_out_of(direction).dev,
             "vocabulary": self.data.pair_vocabularies[self.config.data.directions[direction]],
-            "architecture": self.config.baseline.model,
+            "architecture": model,
             "engine": self.config.engine,
         }
 

@@ -21,8 +21,7 @@ def build_graph(config: Config) -> Graph:
     directions = config.data.primary_directions
 
     baseline = {direction: train.baseline(direction) for direction in directions}
-    for direction in directions if config.control.enabled else ():
-        train.control(direction)
+    control = {direction: train.control(direction) for direction in directions}
 
     multilingual = {objective: train.multilingual(objective) for objective in config.objectives}
     teacher = decode.select_teacher(multilingual)
@@ -43,6 +42,7 @@ def build_graph(config: Config) -> Graph:
 
         cheapest_first = {
             "baseline": baseline[direction],
+            "control": control[direction],
             "student": student,
             config.last_teacher: teacher,
             "combination": combination,

@@ -22,7 +22,17 @@ from teachback.corpus.parallel import map_in_order
 from teachback.corpus.sampling import batched, sample, sample_size, shard_range
 from teachback.events import Advance
 from teachback.files import replacing
-from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role, Translating
+from teachback.stages.job import (
+    Context,
+    Input,
+    Job,
+    Kind,
+    Output,
+    Result,
+    Role,
+    SystemPath,
+    Translating,
+)
 from teachback.translation.translator import Translator, load_system
 
 _LINES_SORTED_TOGETHER = 2000
@@ -40,7 +50,7 @@ class Decode(Job):
     kind = Kind("decode", Role.DECODING, version=1)
     resumes = True
 
-    system: Input[Path]
+    system: Input[SystemPath]
     direction: Direction
     text: Input[Path]
     has_references: bool

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from teachback.config.languages import Direction
 from teachback.stages.job import Context, Input, Kind, Role
-from teachback.stages.train.training_job import Trained, TrainingJob
+from teachback.stages.train.training_job import TRAINING_CHANGE, Trained, TrainingJob
 from teachback.training.data.mixture import Mixture, Part
 
 
 class TrainBaseline(TrainingJob):
-    kind = Kind("baseline", Role.TRAINING, version=1)
+    kind = Kind("baseline", Role.TRAINING, version=2, change=TRAINING_CHANGE)
 
     direction: Direction
     bitext: Input[Path]

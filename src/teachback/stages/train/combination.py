@@ -13,8 +13,8 @@ from teachback.corpus.sampling import sample
 from teachback.corpus.token_file import TokenFile
 from teachback.corpus.vocabulary import EOS
 from teachback.evaluation.metrics import score
-from teachback.stages.job import Context, Input, Kind, Role
-from teachback.stages.train.training_job import Trained, TrainingJob
+from teachback.stages.job import Context, Input, Kind, Role, SystemPath
+from teachback.stages.train.training_job import TRAINING_CHANGE, Trained, TrainingJob
 from teachback.training.data.encoding import TrainingData, read_parts
 from teachback.training.data.examples import Example, Translation
 from teachback.training.data.mixture import Mixture, Part
@@ -48,11 +48,12 @@ class TrainedCombiner(Trained, frozen=True):
 class TrainCombination(TrainingJob):
     """Rows here are (source, first hypothesis, second hypothesis, reference)."""
 
-    kind = Kind("combination", Role.TRAINING, version=1)
+    kind = Kind("combination", Role.TRAINING, version=2, change=TRAINING_CHANGE)
+    only_measured_on = ("kept_out_dev",)
 
     direction: Direction
-    first: Input[Path]
-    second: Input[Path]
+    first: Input[SystemPath]
+    second: Input[SystemPath]
     first_on_bitext: Input[list[Path]]
     second_on_bitext: Input[list[Path]]
     combiner_dev: Input[Path]

@@ -3,10 +3,11 @@
 from teachback.config.models import Objective
 from teachback.stages.job import Context, Kind, Role
 from teachback.stages.train.multitask import MultitaskJob, TrainedTeacher
+from teachback.stages.train.training_job import TRAINING_CHANGE
 
 
 class TrainMultilingual(MultitaskJob):
-    kind = Kind("multilingual", Role.TRAINING, version=1)
+    kind = Kind("multilingual", Role.TRAINING, version=2, change=TRAINING_CHANGE)
 
     objective: Objective
 

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from teachback.config.base import Ramp
 from teachback.config.languages import Direction
 from teachback.config.models import Masking, Noise
@@ -30,7 +32,7 @@ class TrainedTeacher(Trained, frozen=True):
 class MultitaskJob(TrainingJob):
     bitext: Input[dict[Direction, Path]]
     dev: Input[dict[Direction, Path]]
-    text: Input[dict[str, list[Path]]]
+    text: Input[dict[str, list[Path]]] = Field(title="monolingual")
     temperature: Ramp
     task_weights: dict[str, Ramp]
     mlm: Masking | None

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from teachback.config.languages import Direction
-from teachback.stages.job import Context, Input, Kind, Role
+from teachback.stages.job import Context, Input, Kind, Role, SystemPath
 from teachback.stages.train.multitask import MultitaskJob, TrainedTeacher
+from teachback.stages.train.training_job import TRAINING_CHANGE
 from teachback.training.data.encoding import TrainingData
 from teachback.training.data.examples import Translation
 from teachback.training.data.mixture import Group, Part
@@ -12,12 +13,18 @@ from teachback.translation.manifest import ModelManifest, read_manifest
 
 # Beside the bitext. A few lines, repeated to fill their share, would only be memorised.
 _MOST_UPSAMPLING = 4.0
+_SEED_STEP = 1 << 31  # beyond any seed that a user may give
 
 
 class TrainNextTeacher(MultitaskJob):
-    kind = Kind("teacher_bt1", Role.TRAINING, version=1)
+    kind = Kind(
+        "teacher_bt1",
+        Role.TRAINING,
+        version=2,
+        change=f"each round has an order of its own, {TRAINING_CHANGE}",
+    )
 
-    teacher: Input[Path]
+    teacher: Input[SystemPath]
     bt: Input[dict[Direction, list[Path]]]
     bt_round: int
     bt_tag: bool
@@ -26,7 +33,11 @@ class TrainNextTeacher(MultitaskJob):
     def run(self, context: Context) -> TrainedTeacher:
         teacher = read_manifest(self.teacher)
         assert isinstance(teacher, ModelManifest)
-        return self.train(teacher.objective, context)
+        # With the last model's seed, it would meet the same examples and noise in the same order.
+        training = self.training.model_copy(
+            update={"seed": self.training.seed + self.bt_round * _SEED_STEP}
+        )
+        return self.model_copy(update={"training": training}).train(teacher.objective, context)
 
     @property
     def synthetic_streams(self) -> dict[str, str]:

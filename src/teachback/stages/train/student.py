@@ -9,13 +9,19 @@ from teachback.evaluation.tables import Sweep
 from teachback.stages.decode.select import Select, Selected
 from teachback.stages.job import Context, Input, Kind, Role
 from teachback.stages.record import Record, results
-from teachback.stages.train.training_job import Trained, TrainingJob
+from teachback.stages.train.training_job import TRAINING_CHANGE, Trained, TrainingJob
 from teachback.training.data.encoding import TrainingData
 from teachback.training.data.mixture import Mixture, Part
+from teachback.translation.manifest import ModelManifest, read_manifest
 
 
 class TrainStudent(TrainingJob):
-    kind = Kind("student", Role.TRAINING, version=1)
+    kind = Kind(
+        "student",
+        Role.TRAINING,
+        version=2,
+        change=f"it keeps its teacher's language tag, {TRAINING_CHANGE}",
+    )
 
     direction: Direction
     bitext: Input[Path | None]
@@ -28,20 +34,29 @@ class TrainStudent(TrainingJob):
 
     def run(self, context: Context) -> Trained:
         data = self.data(context)
-        dev = data.genuine("dev", self.dev, self.direction)
-        return self.fit(data, self.mixture(data), [dev], self.manifest([self.direction]), context)
+        tags = [data.vocabulary.language_tag(self.direction.target)] if self._is_tagged else []
+        dev = data.genuine("dev", self.dev, self.direction, tags)
+        manifest = self.manifest([self.direction]).model_copy(update={"language_tags": bool(tags)})
+        return self.fit(data, self.mixture(data, tags), [dev], manifest, context)
+
+    @property
+    def _is_tagged(self) -> bool:
+        """So that it starts where a multilingual teacher ended."""
+        parent = self.start_from and read_manifest(self.start_from)
+        return isinstance(parent, ModelManifest) and parent.language_tags
 
     @property
     def synthetic_streams(self) -> dict[str, str]:
         texts = {"kd": self.kd, f"bt{self.bt_round}": self.bt}
         return {name: f"{name} {self.direction}" for name in texts if texts[name]}
 
-    def mixture(self, data: TrainingData) -> Mixture:
-        parts = [Part(data.distilled("kd", self.kd), self.kd_ratio)] if self.kd else []
+    def mixture(self, data: TrainingData, tags: Sequence[int] = ()) -> Mixture:
+        parts = [Part(data.distilled("kd", self.kd, tags), self.kd_ratio)] if self.kd else []
         if self.bitext:
-            parts.append(Part(data.genuine("bitext", self.bitext, self.direction)))
+            parts.append(Part(data.genuine("bitext", self.bitext, self.direction, tags)))
         if self.bt:
-            parts.append(Part(data.back_translated(f"bt{self.bt_round}", self.bt, self.bt_tag)))
+            name = f"bt{self.bt_round}"
+            parts.append(Part(data.back_translated(name, self.bt, self.bt_tag, tags)))
         if not any(len(part.stream) for part in parts):
             raise UserError(
                 f"none of the teacher's {self.direction} output is fit to train on; "

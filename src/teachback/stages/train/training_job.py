@@ -3,17 +3,21 @@
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import ClassVar
 
 from teachback.config.languages import Direction
 from teachback.config.models import Architecture, EngineName, Training
 from teachback.corpus.filters.funnel import Counts
+from teachback.corpus.training_text import record_training_text
 from teachback.files import file_digest
-from teachback.stages.job import Context, Input, Job, Output, Result
+from teachback.stages.job import Context, Input, Job, Output, Result, SystemPath, paths_in
 from teachback.training.data.encoding import TrainingData
 from teachback.training.data.examples import Stream
 from teachback.training.data.mixture import Mixture
 from teachback.training.spec import Checkpoint, Outcome, TrainingContext, TrainingSpec
-from teachback.translation.manifest import ModelManifest, TrainedManifest
+from teachback.translation.manifest import MANIFEST, ModelManifest, TrainedManifest
+
+TRAINING_CHANGE = "norms and biases do not decay, and a model carries hashes of its training text"
 
 
 class HashedCheckpoint(Checkpoint, frozen=True):
@@ -31,13 +35,14 @@ class Trained(Outcome, Result, frozen=True):
 
 class TrainingJob(Job):
     resumes = True
+    only_measured_on: ClassVar[tuple[str, ...]] = ("dev",)  # the inputs that it does not learn from
 
     vocabulary: Input[Path]
     architecture: Architecture
     training: Training
     engine: EngineName = "teachback"
-    start_from: Input[Path | None] = None
-    out: Output[Path]
+    start_from: Input[SystemPath | None] = None
+    out: Output[SystemPath]
     out_checkpoints: Output[Path | None] = None
 
     def data(self, context: Context) -> TrainingData:
@@ -76,6 +81,7 @@ class TrainingJob(Job):
             self.out,
             fairseq_engine if self.engine == "fairseq" else own_engine,
         )
+        self._record_training_text()
         context.events.note(
             f"dev loss {outcome.dev_loss:.3f} after {outcome.updates:,} updates"
             + (" (stopped early)" if outcome.stopped_early else "")
@@ -83,6 +89,13 @@ class TrainingJob(Job):
         counts = {name: funnel.counts() for name, funnel in data.funnels.items()}
         checkpoints = [self._keep(each, context) for each in outcome.checkpoints]
         return Trained.model_validate(dict(outcome, checkpoints=checkpoints, data=counts))
+
+    def _record_training_text(self) -> None:
+        learnt_from = [x for x in self.fields_marked("input") if x not in self.only_measured_on]
+        paths = dict.fromkeys(paths_in([getattr(self, name) for name in learnt_from]))
+        models = [path for path in paths if (path / MANIFEST).is_file()]
+        corpora = [path for path in paths if path.is_dir() and path not in models]
+        record_training_text(self.out, corpora, models)
 
     def _keep(self, checkpoint: Checkpoint, context: Context) -> HashedCheckpoint:
         """One that is not kept is listed all the same."""

@@ -43,9 +43,9 @@ class TrainingData:
         genuine, synthetic = self._decoded(name, parts)
         return Translation(name, synthetic, genuine, (BT, *tags) if is_tagged else tags)
 
-    def distilled(self, name: str, parts: Sequence[Path]) -> Translation:
+    def distilled(self, name: str, parts: Sequence[Path], tags: Sequence[int] = ()) -> Translation:
         genuine, synthetic = self._decoded(name, parts)
-        return Translation(name, genuine, synthetic)
+        return Translation(name, genuine, synthetic, tags)
 
     def encode(
         self,

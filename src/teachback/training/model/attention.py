@@ -132,7 +132,7 @@ class _Attend(torch.autograd.Function):
             blocks, *d_blocks, d_attended, strict=True
         ):
             torch.bmm(weights.mT, d_out, out=d_v)
-            # Private, but the same in public calls takes SOFTMAX_RATIO times as long on a CPU.
+            # Private, but the same in public calls takes 2.6 times as long on a CPU.
             d_scores = torch._softmax_backward_data(d_out.bmm(v.mT), weights, -1, weights.dtype)
             d_q.baddbmm_(d_scores, k, beta=0, alpha=scale)
             d_k.baddbmm_(d_scores.mT, q, beta=0, alpha=scale)

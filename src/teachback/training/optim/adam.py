@@ -33,6 +33,8 @@ class Adam:
         self._variances = torch.zeros_like(self.weights)
         self._steps = self.weights.new_zeros(())
         self._for_adam = slice(None)
+        # Decay would pull a norm's gain towards 0, and a bias does not overfit.
+        self._decayed = [each.data for each in parameters if each.ndim > 1]
 
     @property
     def state(self) -> dict[str, Tensor]:
@@ -48,6 +50,8 @@ class Adam:
         """Clears the gradient, and returns the norm that it had before clipping."""
         norm = self.gradient.dot(self.gradient).sqrt_()
         excess = (norm / self._clip_norm).clamp_(min=1) if self._clip_norm else None
+        for matrix in self._decayed if self._weight_decay else ():
+            matrix.mul_(1 - learning_rate * self._weight_decay)
         self._move(learning_rate, excess)
         self.gradient.zero_()
         return norm
@@ -69,6 +73,5 @@ class Adam:
             beta2=BETAS[1],
             eps=EPSILON,
             lr=learning_rate,
-            weight_decay=self._weight_decay,
-            decoupled_weight_decay=True,
+            weight_decay=0,
         )

@@ -44,6 +44,7 @@ class Muon(Adam):
         matrices.sort(key=lambda matrix: matrix.shape)  # so that those of a shape are one tensor
         super().__init__([*others, *matrices], weight_decay, clip_norm)
         self._for_adam = slice(sum(each.numel() for each in others))
+        self._decayed = [model.embedding.data]  # the others decay a stack at a time
         self._precision = precision
         self._stacks = [
             (len(list(same)), *shape) for shape, same in groupby(each.shape for each in matrices)
