@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 import tarfile
 from pathlib import Path
 
@@ -58,8 +60,11 @@ def test_an_export_translates_as_it_did(unpacked, expected, target):
 @pytest.mark.parametrize("system", ["mt-dae", "teacher-bt1", "student", "combination", "final"])
 def test_each_system_translates_as_it_did(workspace, expected, system):
     sources, translations = zip(*expected["systems"][system].items(), strict=True)
-    command = ["teachback", "translate", "--system", system, "--to", "ha"]
-    assert workspace.call(*command, text="\n".join(sources)).splitlines() == list(translations)
+    command = [sys.executable, "-m", "teachback", "translate", "--system", system, "--to", "ha"]
+    stdout = subprocess.check_output(
+        command, cwd=workspace.folder, input="\n".join(sources), text=True
+    )
+    assert stdout.splitlines() == list(translations)
 
 
 def test_the_lineage_is_the_same(workspace, expected):
