@@ -1,10 +1,13 @@
 """Which model is exported, registered and made champion, over four runs of one workspace."""
 
 import shutil
+import sys
 from dataclasses import dataclass
 
 import pytest
+import requests
 
+from support.services import free_ports, running, wait_for_page
 from support.tracking import Workspace, on_own_store_only
 from support.workspaces import edit_params
 from teachback import Translator
@@ -108,9 +111,18 @@ def test_promotion_tells_versions_with_the_same_weights_apart(runs, tmp_path):
     assert "version 2 is champion again" in rebuilt.teachback("promote", "--rollback")
 
 
-def test_a_multilingual_champion_needs_no_direction(runs, tmp_path):
-    champion = runs.workspace.load("final-en-ha@champion", tmp_path)
-    assert champion.predict(runs.sources) == runs.scored["trained"]
+def test_mlflow_serves_a_multilingual_champion(runs, tmp_path, monkeypatch):
+    (port,), log = free_ports(1), tmp_path / "log"
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", runs.workspace.uri)
+    monkeypatch.setenv("PATH", f"{sys.prefix}/bin:/usr/bin:/bin")
+    champion = f"models:/{runs.workspace.project}.final-en-ha@champion"
+    command = ["mlflow", "models", "serve", "-m", champion, "--env-manager", "local"]
+    with running(
+        [*command, "--host", "127.0.0.1", "--port", str(port)], log, cwd=tmp_path
+    ) as server:
+        wait_for_page(f"http://127.0.0.1:{port}/ping", server, log)
+        reply = requests.post(f"http://127.0.0.1:{port}/invocations", json={"inputs": runs.sources})
+    assert reply.json() == {"predictions": runs.scored["trained"]}
 
 
 @pytest.mark.parametrize("precision", ["float16", "bfloat16"])
@@ -126,6 +138,8 @@ def test_a_version_scored_in_a_gpus_precision_loads_on_a_cpu(runs, precision, tm
 class TestAnUnusableFinal:
     def test_is_called_so_and_does_not_become_champion(self, runs):
         assert "final en-ha is unusable: on dev" in runs.first_output
+        for name in ("summary.txt", "index.html"):
+            assert "en-ha is unusable" in (runs.untrained.folder / "reports" / name).read_text()
         assert runs.untrained.aliases() == {"candidate": 1}
         assert "unusable" in runs.untrained.teachback("promote", succeeds=False)
         assert runs.untrained.aliases() == {"candidate": 1}

@@ -21,7 +21,7 @@ SPANS = [
     "@BBCHausa",
     "{name}",
     "{{ user.name }}",
-    "{count, plural, one {# file} other {# files}}",
+    "{count:{width}}",
     "${HOME}",
     "%1$s",
     "%(total).2f",
@@ -154,6 +154,10 @@ class TestSpans:
         assert sorted(MARK.findall(found)) == sorted(MARK.findall(line))
         assert "\n" not in found
 
+    @pytest.mark.parametrize("start", ["{", "<a ", "http://(", "%0"])
+    def test_thousands_of_unfinished_spans_do_not_stall_it(self, start):
+        assert review(f"red {start * 3000} dog").text.endswith("kare")
+
     def test_a_lost_change_of_font_goes_to_the_end_of_its_sentence(self):
         found = review(f"The {FORMAT}red{FORMAT} dog. Old {ARGUMENT} {TAG}bird", losing_stand_ins)
         assert found.text == f"Wannan ja kare.{FORMAT}{FORMAT} Tsoho {ARGUMENT} {TAG}tsuntsu"
@@ -212,6 +216,11 @@ class TestFlags:
 
     def test_a_script_that_the_model_lacks_passes_through_and_is_flagged(self):
         assert (review("ঘানা").text, review("ঘানা").flags) == ("ঘানা", ("untranslated",))
+
+    def test_so_do_the_choices_of_an_icu_message(self):
+        choices = "{count, plural, one {# fish} other {# red fish}}"
+        found = review(f"dog eats {choices}")
+        assert (found.text, found.flags) == (f"kare ci {choices}", ("untranslated",))
 
     def test_confidence_is_lower_for_text_unlike_the_training_text(self, old):
         usual, odd = old.review(["red dog sees the fish", "dered hsif god"], target="ha")

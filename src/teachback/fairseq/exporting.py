@@ -29,7 +29,7 @@ python -c 'import sys, sentencepiece
 pieces = sentencepiece.SentencePieceProcessor("{SENTENCEPIECE}")
 for line in sys.stdin: print({prefix}*pieces.encode(line.strip(), out_type=str))' |
 fairseq-interactive . --path {CHECKPOINT} -s {direction.source} -t {direction.target} --beam 5 \\
-  --post-process sentencepiece
+  --max-len-a 2 --post-process sentencepiece
 ```
 """
 

@@ -64,7 +64,7 @@ def translate(
         document.require_modest(path.stat().st_size)
         with replacing(out) as partial_file:
             write(document, partial_file)
-        print(f"Wrote {out}: {len(document.translated):,} lines translated.", flush=True)
+        print(f"Wrote {out}. Lines translated: {len(document.translated):,}.", flush=True)
         translated += document.translated
         flags.update(flag for _, each in document.translated for flag in each.flags)
 

@@ -19,7 +19,7 @@ class Flag(StrEnum):
     NUMBER = "number"
     LOOP = "loop"
     EMPTY = "empty"
-    UNTRANSLATED = "untranslated"  # it has words, but none that the model could be given
+    UNTRANSLATED = "untranslated"  # it has words that the model could not be given
 
 
 def faults(source: str, translation: str) -> Iterator[Flag]:

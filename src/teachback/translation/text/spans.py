@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import regex
 
-from teachback.corpus.normalisation import decode_entities, normalise, on_one_line
+from teachback.corpus.normalisation import LAYOUT, decode_entities, normalise, on_one_line
 
 # Unicode reserves these for a program's own use. A document marks its structure with them too.
 WORD = "\ufdd0"  # stands where a word would, and may move: an address, a named placeholder
@@ -17,9 +17,6 @@ BREAK = "\ufdd5"  # no sentence runs across it: a tab, a paragraph's tag
 MARKS = WORD + ARGUMENT + DECORATION + TAG + FORMAT + BREAK
 MARK = regex.compile(f"[{MARKS}]")
 
-# Soft hyphens, zero-width spaces, word joiners and marks of direction. ZWJ and ZWNJ are spelling.
-_LAYOUT = regex.compile("[\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069]")
-
 _IN_ADDRESS = rf"[^\s<>\"“”«»()，。、！？।{MARKS}]"
 _REST_OF_ADDRESS = rf"(?:{_IN_ADDRESS}|\({_IN_ADDRESS}*+\))+(?<![.,;:!?'’\]*])"
 _HOST = r"(?:[a-zA-Z\d-]{1,63}\.){1,8}"
@@ -28,6 +25,7 @@ _BLOCKS = (
     "address|article|aside|blockquote|body|br|button|caption|dd|div|dl|dt|figcaption|footer|h[1-6]"
     "|head|header|hr|html|label|li|nav|ol|option|p|section|table|tbody|td|th|thead|title|tr|ul"
 )
+_BRACES = r"\{(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"  # four deep
 _PRINTF = r"[-+0#]?\d*(?:\.\d+)?(?:ll?|[hz])?[sdifuxXegcr@]"
 
 # Where two start at the same place, the earlier wins.
@@ -46,7 +44,7 @@ _PATTERNS = [
     ),
     (WORD, rf"\b[A-Z]:\\{_REST_OF_ADDRESS}|(?<!\w)[@#][^\W\d]\w+"),
     (ARGUMENT, r"\{(?:[:!][^{}]*)?\}"),
-    (WORD, r"[$%#]?(?<braces>\{(?:[^{}]{1,200}+|(?&braces)){0,40}+\})"),
+    (WORD, f"[$%#]?{_BRACES}"),
     (WORD, rf"%[A-Z_]{{2,}}%|%(?:\d+\$|\(\w+\)){_PRINTF}|(?<!\w)\$[A-Za-z_]\w+"),
     (ARGUMENT, rf"%%|(?<!\d)%{_PRINTF}|%{_PRINTF}(?!\p{{L}})"),  # but not "a 5%increase"
     (WORD, r"(?<!\d)%L?\d+|(?<entity>&(?:[A-Za-z]{2,8}\d{0,2}|#\d+|#x[\dA-Fa-f]+);)"),
@@ -94,7 +92,7 @@ def mask(line: str, knows: Callable[[str], bool]) -> Masked:
 
 
 def without_layout(text: str) -> str:
-    return on_one_line(_LAYOUT.sub("", text))
+    return on_one_line(LAYOUT.sub("", text))
 
 
 def unmask(text: str, spans: Iterator[str]) -> str:

@@ -5,7 +5,7 @@ Every vocabulary can spell these, so a model needs no special subwords and no se
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import regex
 
@@ -38,6 +38,7 @@ class Template:
         parts = _NEIGHBOURS.split(masked)
         self.texts: list[str] = parts[::2]
         counts = [sum(any(map(str.isalnum, x)) for x in text.split()) for text in self.texts]
+        words_so_far = list(accumulate(counts))
         self._groups = []
         for number, marks in enumerate(parts[1::2]):
             before, after = self.texts[number][-1:].strip(), self.texts[number + 1][:1].strip()
@@ -51,7 +52,7 @@ class Template:
                 and bool(after)
                 and not _TAKES_NO_SPACE_BEFORE.match(after)
             )
-            share = sum(counts[: number + 1]) / max(1, sum(counts))
+            share = words_so_far[number] / max(1, words_so_far[-1])
             text = unmask(marks, spans)
             self._groups.append(_Group(marks, text, share, left and not right, right and not left))
 

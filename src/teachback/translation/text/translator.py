@@ -23,6 +23,7 @@ _BEFORE = regex.compile(rf"(?:{_AROUND}|[-–—*•·▪>#+|]+ )*+")
 _AFTER = regex.compile(rf"(?r)(?:{_AROUND}| [-*#|]+)*+")
 _FULL_STOP = regex.compile(rf"(?r){_AROUND}*(\p{{Sentence_Terminal}}+)")
 _LETTER = regex.compile(r"\p{L}")
+_ICU_CHOICE = regex.compile(r"\{ *\w+ *, *(?:plural|select)")  # a placeholder with text inside
 _ENDS_WITHOUT_A_SPACE = regex.compile(r"(?r)[。！？][\p{Pe}\p{Pf}]*")
 
 
@@ -141,7 +142,8 @@ def _assemble(line: str, parts: list[_Sentence | str]) -> Translation:
     """The line's nth best is made of the nth best of each sentence, or of its last."""
     sentences = [part for part in parts if isinstance(part, _Sentence)]
     flags = {flag for each in sentences for flag in each.flags}
-    if not sentences and _LETTER.search(mask(line, lambda _: True).text):
+    has_unknown_words = not sentences and _LETTER.search(mask(line, lambda _: True).text)
+    if has_unknown_words or _ICU_CHOICE.search(line):
         flags.add(Flag.UNTRANSLATED)
     by_text: dict[str, Alternative] = {}
     for rank in range(max((len(each.found) for each in sentences), default=1)):
