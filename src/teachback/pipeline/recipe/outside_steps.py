@@ -25,7 +25,7 @@ class OutsideSteps(SourceSteps):
 
     def models(self) -> list[OutsideModel]:
         """Every one that params.yaml names. Any may have been trained on our dev or test lines."""
-        inits = {step.init for step in self.config.trained_steps.values()}
+        inits = {dict(step)["init"] for step in self.config.trained_steps.values()}
         found = [
             OutsideModel(name=name, folder=folder, is_parent=name in inits)
             for name, paths in self.config.imported.items()
