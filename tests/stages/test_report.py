@@ -22,7 +22,7 @@ def test_references_that_are_not_nfc_get_a_labelled_table_beside_the_plain_one(t
 
     tables = [each.split() for each in (folder / "reports/summary.txt").read_text().split("\n\n")]
     assert "test BLEU en-ha ha-en mean copy 66.9 66.9 66.9".split() in tables
-    assert "test BLEU (NFC) en-ha mean copy 100.0 100.0".split() in tables
+    assert "test BLEU (NFC) en-ha ha-en mean copy 100.0 100.0 100.0".split() in tables
 
 
 def test_wrong_empty_and_looping_lines_are_counted_beside_the_references_own(tmp_path, context):
