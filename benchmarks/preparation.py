@@ -17,11 +17,10 @@ from resource import RUSAGE_CHILDREN, RUSAGE_SELF, getrusage
 from stage_runs import Quiet, facts, pair_sources, run, temporary_workspace
 from teachback.cli.main import ALLOCATIONS_BETWEEN_COLLECTIONS
 from teachback.config.languages import Pair
-from teachback.config.models import Training
+from teachback.config.models import Runtime, Training
 from teachback.corpus.folder import Row, read_lines, write_rows
 from teachback.evaluation.tables import aligned
 from teachback.pipeline import layout
-from teachback.stages.job import Context
 from teachback.training.data.encoding import TrainingData
 
 
@@ -50,15 +49,14 @@ def measure(corpus: Path, pair: Pair, size: int, vocabulary: Path) -> list[str]:
         started = time.monotonic()
         run(params, f"prepare-{pair}")
         prepared = time.monotonic()
-        context = Context(Quiet(), Path(), Path())
-        data = TrainingData(vocabulary, Training().max_sentence_tokens, context)
+        data = TrainingData(vocabulary, Training().max_sentence_tokens, Quiet(), Path())
         data.genuine("bitext", layout.CORPORA / "bitext" / str(pair), pair.directions[0])
         finished = time.monotonic()
         kept = facts(f"prepare-{pair}")["kept"]
 
     # An upper bound, as if every helper process peaked with this one. Linux counts in KB.
     own, helper = (getrusage(who).ru_maxrss for who in (RUSAGE_SELF, RUSAGE_CHILDREN))
-    peak_megabytes = (own + helper * context.runtime.cores) / 1024
+    peak_megabytes = (own + helper * Runtime().cores) / 1024
     times = [prepared - started, finished - prepared]
     values = [size, megabytes, kept, *times, size / sum(times), peak_megabytes]
     return [f"{value:,.0f}" for value in values]

@@ -1,8 +1,13 @@
+from contextlib import chdir
+
 import pytest
 
 from support import toy
+from support.workspaces import checked
 from teachback.cli.main import main
 from teachback.config.loading import load_config
+from teachback.pipeline.workspace.estimate import estimate, stage_seconds
+from teachback.pipeline.workspace.speeds import Speeds
 
 
 def init(folder, *arguments):
@@ -24,7 +29,7 @@ def test_a_corpus_folder_is_found_as_it_is(tmp_path):
     assert list(map(str, data.directions)) == ["en-ha", "ha-en", "en-zu", "zu-en"]
     assert list(map(str, data.primary_directions)) == ["en-ha", "ha-en"]
     assert list(data.monolingual) == ["ha"]
-    assert data.monolingual["ha"][0].path == str(corpus / "mono/ha.txt")
+    assert data.monolingual["ha"][0].path == "../text/corpus/mono/ha.txt"
 
 
 def test_an_incomplete_corpus_is_refused_and_nothing_is_made(tmp_path, capsys):
@@ -102,6 +107,49 @@ def test_budgets_follow_the_size_of_the_corpus_and_stay_as_tuned_for_a_like_one(
         assert small.warmup_updates < small.updates / 5
         assert small.validate_every < small.updates / 7
     assert few.vocabulary.pair_size < like.vocabulary.pair_size < many.vocabulary.pair_size
+
+
+@pytest.fixture
+def timed(tmp_path, monkeypatch):
+    """Makes a workspace on a machine of known speed, and gives each stage's seconds."""
+    monkeypatch.setattr(Speeds, "seconds_an_update", lambda _, shape, *__: shape.width / 500)
+    monkeypatch.setattr(Speeds, "seconds_a_token", lambda *_: 0.01)
+    corpus = toy.write_corpus(tmp_path / "text")
+
+    def made(*flags):
+        config = init(folder := tmp_path / "_".join(map(str, flags)), "--corpus", corpus, *flags)
+        with chdir(folder):
+            graph = checked(folder)
+            total = estimate(config, graph, graph.stages).seconds
+            return config, graph, total, stage_seconds(config, graph, graph.stages)
+
+    return made
+
+
+@pytest.mark.parametrize("flags", [[], ["--control"]])
+def test_the_run_fills_the_hours_that_were_given_and_no_more(timed, flags):
+    for hours in (0.5, 8):
+        _, _, seconds, _ = timed("--hours", hours, *flags)
+        assert 0.85 * hours < seconds / 3600 <= hours
+
+
+def test_the_controls_share_the_time_of_all_that_final_needs_and_never_stop_early(timed):
+    config, graph, _, seconds = timed("--control", "--hours", 2)
+    needed = set(graph.needed_for(["final-en-ha", "final-ha-en"]))
+    controls = {"control-en-ha", "control-ha-en"}
+    recipe = [x for x in needed - controls if graph.stages[x].job.kind.role != "data"]
+
+    assert {"bt1-en-ha", "baseline-ha-en", "combination-en-ha"} < set(recipe)
+    ratio = sum(map(seconds.get, controls)) / sum(map(seconds.get, recipe))
+    assert 0.98 < ratio < 1.1
+    assert config.control_training.patience is None
+
+
+def test_too_few_hours_are_refused_with_the_least_that_would_do(timed, tmp_path, capsys):
+    arguments = ["init", str(tmp_path / "work"), "--corpus", str(tmp_path / "text/corpus")]
+    assert main([*arguments, "--hours", "0.001"]) == 1
+    assert "needs at least" in capsys.readouterr().err
+    assert main(arguments) == 0
 
 
 def test_the_gpu_profile_is_the_small_one_with_larger_models(tmp_path):

@@ -1,5 +1,8 @@
 """Commands that make a workspace and run it."""
 
+import argparse
+import math
+from contextlib import suppress
 from pathlib import Path
 
 from teachback.cli.flags import REPEATED, AddCommand, add_label, add_seed, add_trial
@@ -33,6 +36,17 @@ def add_commands(add: AddCommand) -> None:
     init.add_argument("--pairs", metavar="en-ha,...", help="the pairs to use (default: all)")
     init.add_argument(
         "--helpers", metavar="en-de,...", help="pairs that only the multilingual models learn"
+    )
+    init.add_argument(
+        "--hours",
+        type=_hours,
+        metavar="H",
+        help="fit the budgets to this much time on this machine (default: to the text alone)",
+    )
+    init.add_argument(
+        "--control",
+        action="store_true",
+        help="also train plain bilingual models for as long as the recipe, to compare with",
     )
 
     plan = add("plan", "check params.yaml, refresh dvc.yaml, and say what would run, and how long")
@@ -70,3 +84,10 @@ def add_commands(add: AddCommand) -> None:
     stage = add("stage", None)  # for dvc.yaml, so not listed
     stage.add_argument("name")
     add_trial(stage)
+
+
+def _hours(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"expected a number above 0, such as 1.5, not {text!r}")

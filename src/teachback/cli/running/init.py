@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterable
+from contextlib import chdir
 from pathlib import Path
 
 from teachback.cli.console import Console
@@ -15,6 +16,7 @@ from teachback.corpus.scripts import pieces_for_characters
 from teachback.corpus.sources.amounts import amount_in
 from teachback.errors import UserError
 from teachback.pipeline.recipe.recipe import build_graph
+from teachback.pipeline.workspace.budgets import fair_control, fit_to_hours
 from teachback.pipeline.workspace.check import blockers
 from teachback.pipeline.workspace.files import create_workspace
 
@@ -29,12 +31,16 @@ def init(
     monolingual: list[str],
     pairs: str | None,
     helpers: str | None,
+    hours: float | None,
+    control: bool,
 ) -> None:
     wanted, helping = _parse_pairs("--pairs", pairs), _parse_pairs("--helpers", helpers)
     if bitext and (corpus or helping or len(wanted) != 1):
         raise UserError("--bitext takes its one pair, as in --pairs en-yo, and no --corpus")
     if monolingual and not bitext:
         raise UserError("--monolingual goes with --bitext; a --corpus has its own, in mono/")
+    if (hours or control) and not (corpus or bitext) and profile not in (None, "demo"):
+        raise UserError("--hours and --control measure your text; give --corpus or --bitext")
     text = OwnFiles(bitext, _parse_files(monolingual, wanted[0])) if bitext else corpus
     profile = profile or ("small" if text else "demo")
     params = starter_params(profile, folder, text, wanted, helping)
@@ -43,6 +49,8 @@ def init(
         config = _parse(params := _fitted(params, config, folder))
     if sizes := _sizes_for_large_scripts(config):
         config = _parse(params := edited(params, sizes))
+    if hours or control:
+        config = _parse(params := _timed(params, folder, hours, control))
     create_workspace(folder, params, graph := build_graph(config))
 
     for note in graph.notes + blockers(config, graph):
@@ -60,7 +68,7 @@ def _parse(params: str) -> Config:
 def _fitted(params: str, config: Config, folder: Path) -> str:
     characters = {
         pair: amount_in(
-            folder / file.path
+            (folder / file.path).resolve()
             for source in data.train
             for file in source.files_for(pair.languages).values()
         ).characters
@@ -68,6 +76,15 @@ def _fitted(params: str, config: Config, folder: Path) -> str:
     }
     largest = max(characters[pair] for pair in config.data.primary_directions.values())
     budgets = scaled_budgets(params_values(params), largest, sum(characters.values()))
+    return edited(params, budgets)
+
+
+def _timed(params: str, folder: Path, hours: float | None, control: bool) -> str:
+    """In the workspace, so that `plan` goes by the same measurements of this machine."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with chdir(folder):
+        values = params_values(params)
+        budgets = fit_to_hours(values, hours, control) if hours else fair_control(values)
     return edited(params, budgets)
 
 

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from teachback.cli.console import Console
@@ -15,6 +15,7 @@ from teachback.config.schema import Config
 from teachback.config.tracking import LABEL_VARIABLE
 from teachback.config.trials import MAIN, Trial
 from teachback.errors import UserError
+from teachback.evaluation.tables import aligned, score_table
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.repo import open_repo
 from teachback.pipeline.execution.scheduler import Scheduler
@@ -22,7 +23,10 @@ from teachback.pipeline.execution.workers import Workers
 from teachback.pipeline.graph import CHECK, Graph
 from teachback.pipeline.workspace.plan import Plan, make_plan
 from teachback.pipeline.workspace.preflight import is_preflight_due
+from teachback.stages.decode.select import Selected
 from teachback.stages.job import Role
+from teachback.stages.record import gather_scores, read_record, results
+from teachback.stages.train.training_job import Trained
 
 _FOR_ANY_STAGE = ["teachback.cli.running.run", "teachback.cli.running.stage"]
 _FOR_TRAINING = ["teachback.fairseq.engine", "teachback.training.engine", "sacrebleu"]
@@ -69,6 +73,20 @@ def _run_trial(trial: Trial, until: list[str], others_follow: bool) -> None:
     run_stages(config, graph, targets, slow_modules if trains else [])
     if targets:
         publish_after_run(config.tracking)
+        for table in _scores_so_far(config, graph, graph.needed_for(targets)):
+            print(f"\n{table}")
+
+
+def _scores_so_far(config: Config, graph: Graph, done: list[str]) -> Iterator[str]:
+    """Only of stages that are now up to date: any other record may be an earlier run's."""
+    records = [read_record(graph.stages[name].record) for name in done]
+    if losses := [[x.stage, f"{each.dev_loss:.3f}"] for x, each in results(records, Trained)]:
+        yield aligned([["model", "dev loss"], *losses])
+    if choices := [f"{x.stage}: {x.job.summary(each)}" for x, each in results(records, Selected)]:
+        yield "\n".join(choices)
+    primary = list(map(str, config.data.primary_directions))
+    for name, systems in gather_scores(records).items():
+        yield score_table(systems, "bleu", primary, []).as_text(f"{name} BLEU")
 
 
 def run_stages(

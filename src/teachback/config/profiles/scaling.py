@@ -1,7 +1,10 @@
 """Fits a profile's budgets, which were chosen for one corpus, to a larger or a smaller one."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
+
+from teachback.config.models import Training
 
 # Of both sides together, in the 20,000 pairs that the `small` profile was tuned on.
 TUNED_FOR_CHARACTERS = 4_900_000
@@ -31,22 +34,37 @@ def _overrides(
             continue
         pieces = params["vocabulary"][vocabulary]
         factor = _within(ratio**_VOCABULARY_EXPONENT, *_VOCABULARY_LIMITS)
-        yield f"vocabulary.{vocabulary}", _rounded(pieces * factor)
+        yield f"vocabulary.{vocabulary}", rounded(pieces * factor)
 
         factor = _within(ratio**_BUDGET_EXPONENT, *_BUDGET_LIMITS)
         if lines := params[synthetic]["max_lines"]:
-            yield f"{synthetic}.max_lines", _rounded(lines * factor)
+            yield f"{synthetic}.max_lines", rounded(lines * factor)
         for step in steps:
             training = {**params["training"], **params[step]["training"]}
-            yield f"{step}.training.updates", (updates := _rounded(training["updates"] * factor))
-            for key, share in _MOST_OF_A_BUDGET.items():
-                if training[key] > share * updates:
-                    yield f"{step}.training.{key}", _rounded(share * updates)
+            for key, value in budget_of(training, rounded(training["updates"] * factor)).items():
+                yield f"{step}.training.{key}", value
+
+
+def with_updates_times(params: dict[str, Any], factor: float) -> dict[str, Any]:
+    """As overrides."""
+    overrides = {}
+    for step in (*_BILINGUAL, *_MULTILINGUAL):
+        training = Training().model_dump() | params["training"] | params[step]["training"]
+        overrides[f"{step}.training"] = budget_of(training, rounded(training["updates"] * factor))
+    return overrides
+
+
+def budget_of(training: dict[str, Any], updates: int) -> dict[str, int]:
+    """Those updates, and whichever other settings would be too large for them."""
+    most = {key: rounded(share * updates) for key, share in _MOST_OF_A_BUDGET.items()}
+    return {"updates": updates} | {key: most[key] for key in most if training[key] > most[key]}
+
+
+def rounded(value: float, up: bool = False) -> int:
+    """To two significant figures, and at least 1."""
+    step = 10 ** max(0, len(str(int(value))) - 2)
+    return int(max(1, (math.ceil if up else round)(value / step) * step))
 
 
 def _within(value: float, least: float, most: float) -> float:
     return min(max(value, least), most)
-
-
-def _rounded(value: float) -> int:
-    return round(float(f"{value:.2g}"))

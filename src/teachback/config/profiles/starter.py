@@ -1,5 +1,6 @@
 """Writes a new workspace's params.yaml: a profile, fitted to the user's pairs and files."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -115,9 +116,10 @@ def _in_files(pair: Pair, given: OwnFiles, workspace: Path) -> dict[str, Any]:
 
 
 def _seen_from(workspace: Path, path: Path) -> Path:
-    """Relative if it is inside, so that the workspace can be moved."""
+    """Relative, because params.yaml is committed; but not to another top-level folder."""
     path, workspace = path.resolve(), workspace.resolve()
-    return path.relative_to(workspace) if path.is_relative_to(workspace) else path
+    is_near = path.parts[:2] == workspace.parts[:2]
+    return Path(os.path.relpath(path, workspace)) if is_near else path
 
 
 def _in_folder(pairs: Sequence[Pair], corpus: Path | None, workspace: Path) -> dict[str, Any]:

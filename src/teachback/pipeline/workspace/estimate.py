@@ -1,7 +1,7 @@
 """How long some stages will take on this machine."""
 
 import heapq
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,6 +47,11 @@ def estimate(config: Config, graph: Graph, pending: Collection[str]) -> Estimate
     }
     total = finishing_time(seconds, parents, config.runtime.stages_at_once)
     return Estimate(total, [what for what, holds in unknown.items() if holds])
+
+
+def stage_seconds(config: Config, graph: Graph, names: Iterable[str]) -> dict[str, float]:
+    costs = _Costs(config, graph)
+    return {name: costs.of(graph.stages[name].job) for name in names}
 
 
 def finishing_time(

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from teachback.corpus.sources.amounts import Amount, amount_in
 from teachback.corpus.sources.raw_text import RawFiles, RawSource
+from teachback.pipeline import layout
 from teachback.pipeline.graph import Graph
 from teachback.pipeline.workspace.machine import read_machine
 from teachback.stages.data.generate import Generate
@@ -19,7 +20,8 @@ class Workload:
     """Amounts are for one language."""
 
     def __init__(self, graph: Graph) -> None:
-        self._graph, self._origins = graph, read_machine().origins
+        self._graph = graph
+        self._origins = read_machine().origins if layout.MACHINE.exists() else {}  # not in `init`
         self.lacks_downloads = False
 
     def of(self, folder: Path) -> Amount:
@@ -49,7 +51,9 @@ class Workload:
         if isinstance(job := self._graph.producer(files.folder).job, Generate):
             return Amount(job.lines, job.lines * _PHRASE_CHARACTERS)
         origin = self._origins.get(files.folder)
-        paths = [each.path for each in origin.files.values()] if origin else []
+        named = Path(self._graph.sources[files.folder].path)
+        paths = [each.path for each in origin.files.values()] if origin else [named]
+        paths = [path for path in paths if path.is_file()]
         if not (paths := paths or files.paths()):
             self.lacks_downloads = True
         return amount_in(paths, len(files.languages))
