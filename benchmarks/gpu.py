@@ -114,7 +114,7 @@ def _dev_loss_on_the_cpu(job: TrainBaseline, work: Path) -> float:
     data = job.data(new_context(work / "cpu", CPU))
     model = Transformer(job.architecture, len(data.vocabulary), dropout=0, positions=1024)
     model.load_state_dict(load_file(job.out / WEIGHTS))
-    dev = data.genuine("dev", job.dev, job.direction)
+    dev = data.dev("dev", job.dev, job.direction)
     return Validator([dev], CPU, torch.device("cpu"))(model)["dev_loss"]
 
 

@@ -88,6 +88,21 @@ def test_a_few_back_translations_are_not_repeated_without_end_to_fill_their_shar
     assert any("too few for bt_share" in each for each in context.events.warnings)
 
 
+def test_placeholders_are_learnt_from_every_training_stream_and_never_put_in_dev(jobs, context):
+    job = jobs["student-en-ha-kd1"]
+    training = job.training.model_copy(update={"learn_placeholders": True})
+    data = job.model_copy(update={"training": training}).data(context)
+
+    def with_placeholders(stream):
+        pairs = (stream.example(index, None, 0) for index in range(len(stream)))
+        texts = ([data.vocabulary.decode(x) for x in (each.source, each.target)] for each in pairs)
+        return sum("[1]" in source and "[1]" in target for source, target in texts)
+
+    for stream in job.mixture(data).streams:
+        assert 0 < with_placeholders(stream) <= len(stream) / 15, stream.name
+    assert not with_placeholders(data.dev("dev", job.dev, job.direction))
+
+
 def test_the_genuine_bitext_can_be_left_out_of_a_student(jobs, context):
     job = jobs["student-en-ha-kd1"].model_copy(update={"bitext": None})
     assert set(drawn_shares(job.mixture(job.data(context)))) == {"kd", "bt2"}

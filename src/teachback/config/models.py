@@ -15,6 +15,7 @@ from teachback.config.base import (
     Seed,
     Settings,
     WeightRamp,
+    added,
 )
 
 EngineName = Literal["teachback", "fairseq"]
@@ -52,6 +53,7 @@ class Training(Settings):
     weight_decay: NonNegative = 0.0
     clip_norm: Positive | None = 1.0
     max_sentence_tokens: Count = 250
+    learn_placeholders: bool = added(False)
     validate_every: Count = 250
     patience: Count | None = 5
     average_checkpoints: Count = 3

@@ -50,6 +50,7 @@ training:
   learning_rate: 0.012
   warmup_updates: 150
   dropout: 0
+  learn_placeholders: true  # one pair in 20 teaches it to copy addresses and tags
   validate_every: 100
   patience: 3             # validations without a better dev loss; null never stops early
   seed: 1

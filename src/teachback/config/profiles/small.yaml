@@ -44,6 +44,7 @@ training:
   warmup_updates: 100
   weight_decay: 0.05
   dropout: 0.05
+  learn_placeholders: true  # one pair in 20 teaches it to copy addresses and tags
   validate_every: 250
   patience: null          # validations without a better dev loss; null never stops early
   seed: 1                 # or a list, for a run with each

@@ -18,5 +18,5 @@ class TrainBaseline(TrainingJob):
     def run(self, context: Context) -> Trained:
         data = self.data(context)
         mixture = Mixture.of([Part(data.genuine("bitext", self.bitext, self.direction))])
-        dev = data.genuine("dev", self.dev, self.direction)
+        dev = data.dev("dev", self.dev, self.direction)
         return self.fit(data, mixture, [dev], self.manifest([self.direction]), context)

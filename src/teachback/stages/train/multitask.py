@@ -41,7 +41,7 @@ class MultitaskJob(TrainingJob):
     def train(self, objective: str, context: Context) -> TrainedTeacher:
         data = self.data(context)
         dev = [
-            data.genuine(str(direction), folder, direction, _target_tag(data, direction))
+            data.dev(str(direction), folder, direction, _target_tag(data, direction))
             for direction, folder in self.dev.items()
         ]
         manifest = self.manifest(list(self.bitext)).model_copy(

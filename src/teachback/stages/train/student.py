@@ -35,7 +35,7 @@ class TrainStudent(TrainingJob):
     def run(self, context: Context) -> Trained:
         data = self.data(context)
         tags = [data.vocabulary.language_tag(self.direction.target)] if self._is_tagged else []
-        dev = data.genuine("dev", self.dev, self.direction, tags)
+        dev = data.dev("dev", self.dev, self.direction, tags)
         manifest = self.manifest([self.direction]).model_copy(update={"language_tags": bool(tags)})
         return self.fit(data, self.mixture(data, tags), [dev], manifest, context)
 

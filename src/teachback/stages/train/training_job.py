@@ -46,8 +46,8 @@ class TrainingJob(Job):
     out_checkpoints: Output[Path | None] = None
 
     def data(self, context: Context) -> TrainingData:
-        limit = self.training.max_sentence_tokens
-        return TrainingData(self.vocabulary, limit, context.events, context.scratch)
+        limit, copies = self.training.max_sentence_tokens, self.training.learn_placeholders
+        return TrainingData(self.vocabulary, limit, context.events, context.scratch, copies)
 
     @property
     def synthetic_streams(self) -> dict[str, str]:

@@ -16,6 +16,7 @@ from teachback.corpus.token_file import TokenFile
 from teachback.corpus.vocabulary import BT, Tokens, Vocabulary
 from teachback.errors import UserError
 from teachback.events import Events
+from teachback.training.data.copying import with_stand_ins
 from teachback.training.data.examples import Translation
 
 _ROWS_AT_ONCE = 10_000
@@ -23,28 +24,39 @@ _WARN_FROM = 0.1
 
 
 class TrainingData:
-    def __init__(self, vocabulary: Path, max_tokens: int, events: Events, scratch: Path) -> None:
+    def __init__(
+        self,
+        vocabulary: Path,
+        max_tokens: int,
+        events: Events,
+        scratch: Path,
+        learns_placeholders: bool = False,
+    ) -> None:
         self.vocabulary = Vocabulary(vocabulary)
         self.funnels: dict[str, Funnel] = {}
-        self._max_tokens = max_tokens
+        self._max_tokens, self._learns_placeholders = max_tokens, learns_placeholders
         self.events, self._scratch = events, scratch
 
     def genuine(
         self, name: str, folder: Path, direction: Direction, tags: Sequence[int] = ()
     ) -> Translation:
-        source, target = self.encode(name, read_rows(folder, direction.languages), columns=2)
-        self.require_some(name)
-        return Translation(name, source, target, tags)
+        rows = self._for_training(read_rows(folder, direction.languages), source_column=0)
+        return self._pairs(name, rows, tags)
+
+    def dev(
+        self, name: str, folder: Path, direction: Direction, tags: Sequence[int] = ()
+    ) -> Translation:
+        return self._pairs(name, read_rows(folder, direction.languages), tags)
 
     def back_translated(
         self, name: str, parts: Sequence[Path], is_tagged: bool, tags: Sequence[int] = ()
     ) -> Translation:
         """The machine's output is the source. The genuine text is the target."""
-        genuine, synthetic = self._decoded(name, parts)
+        genuine, synthetic = self._decoded(name, parts, source_column=1)
         return Translation(name, synthetic, genuine, (BT, *tags) if is_tagged else tags)
 
     def distilled(self, name: str, parts: Sequence[Path], tags: Sequence[int] = ()) -> Translation:
-        genuine, synthetic = self._decoded(name, parts)
+        genuine, synthetic = self._decoded(name, parts, source_column=0)
         return Translation(name, genuine, synthetic, tags)
 
     def encode(
@@ -81,8 +93,17 @@ class TrainingData:
     def _encode_batch(self, rows: list[Row]) -> list[list[Tokens]]:
         return [self.vocabulary.encode(column) for column in zip(*rows, strict=True)]
 
-    def _decoded(self, name: str, parts: Sequence[Path]) -> list[TokenFile]:
-        return self.encode(name, read_parts(parts, [INPUT, OUTPUT]), 2, unfit_output)
+    def _pairs(self, name: str, rows: Iterable[Row], tags: Sequence[int]) -> Translation:
+        source, target = self.encode(name, rows, columns=2)
+        self.require_some(name)
+        return Translation(name, source, target, tags)
+
+    def _decoded(self, name: str, parts: Sequence[Path], source_column: int) -> list[TokenFile]:
+        rows = self._for_training(read_parts(parts, [INPUT, OUTPUT]), source_column)
+        return self.encode(name, rows, 2, unfit_output)
+
+    def _for_training(self, rows: Iterable[Row], source_column: int) -> Iterable[Row]:
+        return with_stand_ins(rows, source_column) if self._learns_placeholders else rows
 
 
 def read_parts(parts: Sequence[Path], columns: Sequence[str]) -> Iterator[Row]:
