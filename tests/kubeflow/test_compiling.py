@@ -1,53 +1,131 @@
 import json
 import shutil
-import subprocess
-import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 import networkx
 import pytest
-from kfp import components
+import yaml
+from kfp import components, dsl
 
-from support.cluster import Spec
+from support.kfp_spec import Spec
+from support.tracking import Workspace
 from support.workspaces import checked, edit_params, graph_of, make_workspace, minimal_params
 from teachback.cli.main import main
+from teachback.config.cluster import Cluster
 from teachback.config.overrides import with_overrides
 from teachback.errors import UserError
+from teachback.kubeflow.compile import spec as sizes
 from teachback.kubeflow.compile import wiring
-from teachback.kubeflow.compile.pipeline import MOST_BYTES
+from teachback.kubeflow.compile.components import stage_component
+from teachback.kubeflow.compile.grouping import group_stages
+from teachback.kubeflow.resources import pods_of
+from teachback.kubeflow.tasks.executor import local_path
+from teachback.stages.job import Input, Job, Kind, Output, Role, SystemPath
+from teachback.stages.record import job_types
 
 ROOT = Path(__file__).parents[2]
 
 
-def compile_in(folder, *flags):
-    command = [sys.executable, "-m", "teachback", "compile", *flags]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
-
-
-def compiled(folder):
-    result = compile_in(folder)
-    assert result.returncode == 0, result.stderr
+def compiled(folder, *flags):
+    Workspace(folder, {}).teachback("compile", *flags)
     return (folder / "pipeline.yaml").read_text()
 
 
-def refusal(folder):
-    result = compile_in(folder)
-    assert result.returncode == 1
+def refusal(folder, *flags):
+    message = Workspace(folder, {}).teachback("compile", *flags, succeeds=False)
     assert not (folder / "pipeline.yaml").exists()
-    return result.stderr
+    return message
 
 
-def test_the_committed_pipeline_and_components_are_the_demos(tmp_path):
-    main(["init", str(folder := tmp_path / "demo")])
-    compile_in(folder, "-o", "pipelines/demo.yaml", "--components", "components")
+def with_remote(folder, **settings):
+    lines = "".join(f" {key} = {value}\n" for key, value in settings.items())
+    with (folder / ".dvc/config").open("a") as config:
+        config.write(f"['remote \"a\"']\n{lines}")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    main(["init", str(folder := tmp_path_factory.mktemp("compiled") / "demo")])
+    flags = ("-o", "pipelines/demo.yaml", "--components", "components")
+    Workspace(folder, {}).teachback("compile", *flags)
+    return folder
+
+
+def test_the_committed_pipeline_and_components_are_the_demos(demo):
     for pattern in ("pipelines/*.yaml", "components/*.yaml"):
         ours, theirs = (
-            {x.name: x.read_text() for x in each.glob(pattern)} for each in (ROOT, folder)
+            {x.name: x.read_text() for x in each.glob(pattern)} for each in (ROOT, demo)
         )
-        assert ours == theirs, "run `make pipelines`"
-    model = components.load_component_from_file(str(ROOT / "components/model-1.yaml"))
-    assert model.component_spec.outputs["result"].type.startswith("system.Model")
+        assert [x for x in ours | theirs if ours.get(x) != theirs.get(x)] == [], "`make pipelines`"
+
+
+def test_each_kind_has_a_described_component_with_named_and_typed_inputs(demo):
+    loaded = {
+        path.stem: components.load_component_from_file(str(path))
+        for path in (demo / "components").glob("*.yaml")
+    }
+    assert len(loaded) == len(list(job_types())) + 2
+    assert all(each.description for each in loaded.values())
+    teacher = loaded["train-multilingual"].component_spec
+    types = {key: x.type.split("@")[0] for key, x in (teacher.inputs | teacher.outputs).items()}
+    assert types["bitext"] == types["monolingual"] == types["vocabulary"] == "system.Dataset"
+    assert types["start_from"] == types["model"] == "system.Model"
+
+
+def test_a_new_kind_needs_only_its_own_declaration():
+    class PruneModel(Job):
+        """Removes attention heads."""
+
+        kind = Kind("prune", Role.DATA, version=1)
+        model: Input[SystemPath]
+        text: Input[list[Path]]
+        out: Output[SystemPath]
+
+    made = stage_component(PruneModel, "image")
+    assert (made.name, made.description) == ("prune-model", "Removes attention heads.")
+    assert made.component_spec.inputs["model_in"].type.startswith("system.Model")
+    assert made.component_spec.inputs["text"].type.startswith("system.Dataset")
+    assert made.component_spec.outputs["model"].type.startswith("system.Model")
+
+
+def test_the_demos_graph_reads_like_the_paper_as_the_backend_sees_it(demo):
+    spec, graph = Spec((demo / "pipelines/demo.yaml").read_text()), checked(demo)
+    assert spec.faults() == set()
+    assert sorted(x for name in spec.tasks for x in spec.stages(name)) == sorted(graph.stages)
+    for name, stage in graph.stages.items():
+        assert spec.needed_for(task := spec.task_of(name)) >= set(
+            map(spec.task_of, graph.parents(stage))
+        )
+        is_model = any("models" in path.parts for path in stage.job.outputs)
+        assert (spec.output_type(task) == "Model") == is_model
+        if stage.job.resumes:
+            assert task == name
+    assert spec.feeds("student-en-ha-kd1").items() >= {
+        ("kd", "kd-en-ha"),
+        ("bt", "bt2-en-ha"),
+        ("bitext", "prepare-en-ha"),
+    }
+    bitext = {x for key, x in spec.feeds("multilingual-mt").items() if key.startswith("bitext")}
+    assert bitext == {f"prepare-{pair}" for pair in ("bn-hi", "en-de", "en-ha", "xh-zu")}
+    assert (spec.output_type("evaluate"), spec.output_type("publish")) == ("Metrics", "HTML")
+    assert len(spec.stages("ingest")) > 10
+
+
+def test_the_stand_in_notices_what_the_backend_would_get_wrong(demo):
+    pipeline, platform = yaml.load_all((demo / "pipelines/demo.yaml").read_text(), yaml.CSafeLoader)
+    for each in pipeline["deploymentSpec"]["executors"].values():
+        each["container"]["args"] = ["{{$.outputs.output_file}}"]
+    faults = Spec(yaml.dump_all([pipeline, platform], Dumper=yaml.CSafeDumper)).faults()
+    assert "{{$.outputs.output_file}} is never replaced" in faults
+    assert "teacher-bt1 gets another component's outputDefinitions" in faults
+
+
+@pytest.mark.parametrize("scheme", ["minio", "s3", "gs"])
+def test_an_artifact_is_where_kfps_own_sdk_looks_for_it(scheme):
+    uri = f"{scheme}://bucket/v2/run/model"
+    assert str(local_path(uri)) == dsl.Artifact(uri=uri).path
 
 
 def test_tasks_get_their_pods_settings_and_follow_the_graph(tmp_path):
@@ -68,18 +146,10 @@ def test_tasks_get_their_pods_settings_and_follow_the_graph(tmp_path):
         },
     }
     folder = make_workspace(tmp_path, changes={"cluster": cluster, "back_translation.shards": 2})
-    spec, graph = Spec(compiled(folder)), checked(folder)
+    spec = Spec(compiled(folder))
 
-    assert set(spec.tasks) == {"check", *graph.stages, "publish"}
-    for name in graph.stages:
-        assert set(networkx.descendants(networkx.DiGraph(spec.waits), name)) == {
-            "check",
-            *graph.needed_for([name]),
-        } - {name}
-    kinds = {"bt1-en-ha-2": "Dataset", "teacher-bt1": "Model", "evaluate-final": "Metrics"}
-    for name, kind in kinds.items():
-        result = spec.component(name)["outputDefinitions"]["artifacts"]["result"]
-        assert result["artifactType"]["schemaTitle"] == f"system.{kind}"
+    assert spec.faults() == set()
+    assert [spec.task_of(f"bt1-en-ha-{n}") for n in (1, 2)] == ["bt1-en-ha-1", "bt1-en-ha-2"]
 
     def resources(name):
         found = spec.container(name)["resources"]
@@ -103,12 +173,16 @@ def test_tasks_get_their_pods_settings_and_follow_the_graph(tmp_path):
     retry = spec.tasks["teacher-bt1"]["retryPolicy"]
     assert (retry["maxRetryCount"], retry["policy"]) == (9, "POLICY_ALWAYS")
     assert int(retry["backoffMaxDuration"].removesuffix("s")) > 30 * 24 * 3600
+    for name in ("check", "prepare-en-ha"):  # where a mistake in the settings shows
+        assert spec.tasks[name]["retryPolicy"]["policy"] == "POLICY_ON_ERROR"
     assert not any(task["cachingOptions"] for task in spec.tasks.values())
 
 
 @pytest.mark.parametrize("cap", [1, 3, 8])
 def test_no_more_tasks_than_the_cap_can_ever_run_at_once(cap):
-    parents = wiring.nearest_parents(graph_of(minimal_params(["en-ha", "en-zu"])))
+    graph = graph_of(minimal_params(["en-ha", "en-zu"]))
+    tasks = group_stages(graph, pods_of(graph, Cluster()), 1)
+    parents = wiring.parents_of(wiring.connect(graph, tasks))
     queues = wiring.queues(parents, cap)
     waits = {name: [*own, queues[name]] if name in queues else own for name, own in parents.items()}
     TopologicalSorter(waits).prepare()  # no cycle
@@ -120,15 +194,45 @@ def test_no_more_tasks_than_the_cap_can_ever_run_at_once(cap):
     assert len(waits) - len(matching) // 2 == cap
 
 
-def test_wmt21_fits_with_its_shards_and_a_larger_graph_gets_advice(tmp_path):
+def share_of_limits(text):
+    return sizes.Spec(*yaml.load_all(text, yaml.CSafeLoader)).share_of_limits
+
+
+def test_the_demo_and_wmt21_leave_a_quarter_of_kfps_limits_free(demo, tmp_path):
+    assert 0.5 < share_of_limits((demo / "pipelines/demo.yaml").read_text()) < 0.75
     main(["init", str(tmp_path), "--profile", "wmt21"])
-    text = compiled(tmp_path)
-    assert "bt2-xh-zu-8" in Spec(text).tasks
-    assert len(text.encode()) < MOST_BYTES
+    assert 0.5 < share_of_limits(text := compiled(tmp_path)) < 0.75
+    assert Spec(text).stages("bt2-xh-zu") == [f"bt2-xh-zu-{n}" for n in range(1, 9)]
 
     (tmp_path / "pipeline.yaml").unlink()
-    edit_params(tmp_path, {"back_translation.shards": 64})
-    assert "lower back_translation.shards" in refusal(tmp_path)
+    edit_params(tmp_path, {"student.kd_ratios": list(range(1, 9))})
+    assert "use fewer student.kd_ratios (now 8)" in refusal(tmp_path)
+
+
+def test_shards_are_spread_over_as_many_pods_as_fit(tmp_path):
+    folder = make_workspace(tmp_path, changes={"back_translation.shards": 24})
+    spec = Spec(text := compiled(folder))
+    assert 8 < len({spec.task_of(f"bt1-en-ha-{n}") for n in range(1, 25)}) < 24
+    assert share_of_limits(text) < 0.75
+
+
+def test_an_earlier_kfp_gets_no_retry_policy_and_one_too_old_is_refused(tmp_path):
+    folder = make_workspace(tmp_path)
+    assert "needs KFP 2.16" in refusal(folder, "--kfp", "2.15.0")
+    assert "write a version" in refusal(folder, "--kfp", "latest")
+    assert "POLICY_" not in compiled(folder, "--kfp", "2.17.0")
+
+
+@pytest.mark.parametrize(
+    ("remote", "message"),
+    [
+        ({"url": "s3://dvc", "version_aware": "true"}, "is version_aware"),
+        ({"url": "remote://absent/mt"}, "cannot resolve"),
+        ({"url": "../store"}, "is a folder on this machine"),
+    ],
+)
+def test_a_remote_that_pods_cannot_use_is_refused(tmp_path, remote, message):
+    assert message in refusal(with_remote(make_workspace(tmp_path), **remote))
 
 
 def test_the_spec_has_no_credentials_and_nothing_like_a_placeholder(tmp_path):
@@ -136,19 +240,28 @@ def test_the_spec_has_no_credentials_and_nothing_like_a_placeholder(tmp_path):
     changes = {"data.monolingual.ha": awkward, "multilingual.objectives": ["mt"]}
     folder = make_workspace(tmp_path, changes=changes)
     shutil.move(folder / "corpus/mono/ha.txt", folder / awkward)
-    with (folder / ".dvc/config").open("a") as config:
-        config.write("['remote \"a\"']\n url = s3://dvc\n secret_access_key = hush\n")
+    text = compiled(with_remote(folder, url="s3://dvc", secret_access_key="hush", sse="AES256"))
 
-    text = compiled(folder)
-
-    launch = Spec(text).tasks["check"]["inputs"]["parameters"]["launch"]["runtimeValue"]["constant"]
+    launch = Spec(text).component("check")["inputDefinitions"]["parameters"]["launch"]
+    launch = launch["defaultValue"]
+    assert json.loads(launch)["remote_options"] == {"sse": "AES256"}
     assert "hush" not in text
     assert not any(mark in launch for mark in ("$", "{{"))
     assert awkward in json.loads(launch)["params"]
 
     (folder / "pipeline.yaml").unlink()
     edit_params(folder, {"data.monolingual.ha": "https://me:hush@example.org/ha.txt"})
-    assert "holds a password" in refusal(folder)
+    assert "has a password" in refusal(folder)
+    url = {"path": "https://me:${HA_PASSWORD}@example.org/ha.txt", "sha256": "0" * 64}
+    edit_params(folder, {"data.monolingual.ha": url})
+    assert "needs HA_PASSWORD, which pods would not have" in refusal(folder)
+
+
+def test_the_kind_scripts_recipe_compiles_with_every_step(tmp_path):
+    main(["init", str(tmp_path)])
+    shutil.copy(ROOT / "k8s/kind-params.yaml", tmp_path / "params.yaml")
+    spec = Spec(compiled(tmp_path, "--kfp", "2.17.0"))
+    assert {"teacher-bt1", "bt2-en-ha-2", "kd-en-ha", "combination-en-ha"} < spec.tasks.keys()
 
 
 def test_a_pattern_that_matches_no_stage_is_named(tmp_path):
@@ -171,18 +284,13 @@ def test_overrides_keep_comments_and_neighbours():
 def test_a_variant_compiles_to_its_own_graph(tmp_path):
     variant = {
         "combination.enabled": False,
-        "pretrained.t5.hub": "google-t5/t5-small",
+        "pretrained.t5": {"hub": "google-t5/t5-small", "revision": "0" * 40},
         "distillation.teacher": "t5",
     }
     folder = make_workspace(tmp_path, changes={"variants": {"distilled": variant}})
-    assert compile_in(folder, "--variant", "distilled").returncode == 0
-
-    spec = Spec((folder / "pipeline.yaml").read_text())
-    assert spec.tasks.keys() == {
-        "check",
-        "publish",
-        *graph_of(minimal_params(changes=variant)).stages,
-    }
+    spec = Spec(compiled(folder, "--variant", "distilled"))
+    stages = {stage for name in spec.tasks for stage in spec.stages(name)}
+    assert stages == graph_of(minimal_params(changes=variant)).stages.keys()
     assert "pretrained-t5" in spec.waits["kd-en-ha"]
 
 

@@ -1,6 +1,8 @@
 """k8s/, before a real API server on loopback."""
 
+import base64
 import json
+import os
 import secrets
 import subprocess
 from pathlib import Path
@@ -8,8 +10,13 @@ from pathlib import Path
 import pytest
 import yaml
 
+from support.kfp_spec import Spec
 from support.processes import wait_until
 from support.services import free_ports, running
+from support.tracking import Workspace
+from support.workspaces import make_workspace
+from teachback.cli.arguments import build_parser
+from teachback.config.cluster import Cluster
 
 pytestmark = pytest.mark.services
 K8S = Path(__file__).parents[2] / "k8s"
@@ -54,6 +61,7 @@ def kubectl(tmp_path_factory):
         for name in ("kubeflow", "team"):
             call("create", "namespace", name)
         call("apply", "--filename", K8S / "servers/namespace.yaml")
+        call.server, call.token = f"https://{api}", token
         yield call
 
 
@@ -71,6 +79,52 @@ def test_the_standalone_overlay_passes_restricted_pod_security(kubectl):
     spoilt = kubectl(*DRY_RUN, "--filename=-", text=json.dumps(deployments[0]))
     assert spoilt.returncode
     assert "restricted" in spoilt.stderr
+
+
+def test_every_tasks_pod_passes_restricted_pod_security(kubectl, tmp_path):
+    training = {"gpus": 2, "shared_memory": "1Gi", "tolerations": [{"operator": "Exists"}]}
+    folder = make_workspace(tmp_path, changes={"cluster.pods.training": training})
+    Workspace(folder, {}).teachback("compile")
+    spec = Spec((folder / "pipeline.yaml").read_text())
+    kubectl("-n", "teachback", "create", "serviceaccount", "default")
+
+    def create(pods):
+        text = json.dumps({"apiVersion": "v1", "kind": "List", "items": pods})
+        return kubectl("-n", "teachback", "create", *DRY_RUN[1:], "--filename=-", text=text)
+
+    result = create([spec.kubernetes_pod(name) for name in spec.tasks])
+    assert (result.stderr, result.stdout.count("created")) == ("", len(spec.tasks))
+    del spec.pod("check")["securityContext"]
+    assert "runAsNonRoot != true" in create([spec.kubernetes_pod("check")]).stderr
+
+
+def test_the_script_gives_servers_and_pods_the_same_passwords_and_keeps_them(kubectl, tmp_path):
+    config = {
+        "clusters": [
+            {"name": "a", "cluster": {"server": kubectl.server, "insecure-skip-tls-verify": True}}
+        ],
+        "users": [{"name": "a", "user": {"token": kubectl.token}}],
+        "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
+        "current-context": "a",
+    }
+    (tmp_path / "config").write_text(json.dumps(config))
+    environment = os.environ | {"KUBECONFIG": str(tmp_path / "config"), "HOME": str(tmp_path)}
+
+    def secret(namespace, name):
+        data = json.loads(kubectl("-n", namespace, "get", "secret", name, "-ojson").stdout)["data"]
+        return {key: base64.b64decode(value).decode() for key, value in data.items()}
+
+    def generate():
+        subprocess.run(["sh", K8S / "secrets.sh", tmp_path / "env"], env=environment, check=True)
+        return secret("teachback", "teachback-servers"), secret("kubeflow", "teachback")
+
+    servers, pods = generate()
+    password = servers["MLFLOW_TRACKING_PASSWORD"]
+    assert len(password) == 32
+    assert pods["MLFLOW_TRACKING_PASSWORD"] == password
+    assert pods.keys() <= set(Cluster().secrets["teachback"])
+    assert f"MLFLOW_TRACKING_PASSWORD={password}\n" in (tmp_path / "env").read_text()
+    assert generate() == (servers, pods)
 
 
 def test_no_password_has_a_default(kubectl):
@@ -112,3 +166,14 @@ def test_the_shared_overlay_needs_rights_in_one_namespace_only(kubectl):
     )
     assert (made.returncode, made.stderr) == (0, "")
     assert apply("shared", "-n", "team").returncode == 0
+
+
+def test_the_translation_service_passes_restricted_pod_security(kubectl):
+    result = kubectl("-n", "teachback", *DRY_RUN, "--kustomize", K8S / "serve")
+    assert (result.returncode, result.stderr) == (0, "")
+
+    objects = yaml.safe_load_all(kubectl("kustomize", K8S / "serve").stdout)
+    (pod,) = (x["spec"]["template"]["spec"] for x in objects if x["kind"] == "Deployment")
+    (container,) = pod["containers"]
+    flags = build_parser().parse_args(container["command"][1:])
+    assert flags.port == container["startupProbe"]["httpGet"]["port"]

@@ -1,174 +1,158 @@
-"""The compiled pipeline's own commands, against real S3 and MLflow servers."""
+"""The compiled pipeline's own commands, against real S3, PostgreSQL and MLflow servers."""
 
+import json
 import re
 import shutil
-import signal
-import sys
+import tarfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-from uuid import uuid4
 
 import pytest
+from kfp import components, dsl, kubernetes
+from kfp.compiler import Compiler
 from ruamel.yaml import YAML
 
 from support import toy
-from support.cluster import ClusterRun, Spec, start_fork_server
-from support.kfp_api import RUN_ID, TOKEN, kfp_api
+from support.cluster import cut_an_upload
+from support.events import Listener
+from support.kfp_api import RUN_ID, TOKEN
+from support.kfp_spec import Spec
 from support.processes import wait_until
+from support.submitting import AWKWARD_NAME, connect, new_setting
 from support.tracking import Workspace
-from support.workspaces import edit_params, make_workspace, stages_run
-from teachback.files import file_digest
-from teachback.kubeflow.remote.lease import lease
-from teachback.kubeflow.remote.store import Remote
-from teachback.pipeline.dvc.objects import Store, object_path
+from support.workspaces import edit_params, stages_run
+from teachback.kubeflow.client import following
+from teachback.kubeflow.client.submitting import RunState
+from teachback.kubeflow.remote.progress import Progress, State
+from teachback.pipeline.dvc.objects import object_path
 
-BASELINE = "baseline-en-ha"
-AWKWARD_NAME = "it's $HOME ɗaya.txt"
-# Dies as it is about to upload its third file.
-DIES_IN_UPLOAD = """
-import itertools, os, signal
-from teachback.cli.main import main
-from teachback.kubeflow.remote.store import Remote
-
-real, calls = Remote.upload, itertools.count(1)
-
-def upload(self, path, file):
-    if path.startswith("files/") and next(calls) == 3:
-        os.kill(os.getpid(), signal.SIGKILL)
-    real(self, path, file)
-
-Remote.upload = upload
-main()
-"""
+pytestmark = pytest.mark.services
+BASELINE, TEACHER = "baseline-en-ha", "teacher-bt1"
+SAVES_OFTEN = {
+    "baseline.training": {"updates": 600, "validate_every": 50, "patience": None},
+    "runtime.save_every_seconds": 0.5,
+}
 
 
-@dataclass(frozen=True)
-class Setting:
-    laptop: Workspace
-    secrets: dict
-    remote: Remote
-    folder: Path
+def preempt_once_saved(setting):
+    def watch(pod):
+        saved = "teachback/resume"
+        wait_until(lambda: any(x.endswith("manifest.json") for x in setting.remote.find(saved)))
+        pod.preempt()
 
-    def cluster(self, spec, **parameters):
-        return ClusterRun(spec, self.folder, self.secrets, **parameters)
-
-    def submit(self, *flags, states=(), succeeds=True):
-        """Returns the output, what KFP was sent, and a run of that."""
-        with kfp_api() as api:
-            api.states += states
-            arguments = ("submit", "--host", api.address, "--namespace", "team", "--token", TOKEN)
-            output = self.laptop.teachback(*arguments, *flags, succeeds=succeeds)
-        return output, api, self.cluster(api.spec, **api.run.runtime_config.parameters)
+    return watch
 
 
-def new_setting(services, folder, **changes):
-    start_fork_server()
-    project = f"p{uuid4().hex[:8]}"
-    changes = {
-        "data.pairs.en-ha.directions": ["en-ha"],
-        "data.pairs.en-ha.dev": None,
-        "data.pairs.en-ha.test": None,
-        "data.monolingual.ha": AWKWARD_NAME,
-        "language_id.default": "none",
-        "multilingual.objectives": ["mt-dae"],
-        "student.kd_ratios": [1],
-        "back_translation.shards": 2,
-        "runtime.parallel_stages": 2,
-        "tracking": {"project": project},
-        **changes,
-    }
-    laptop = make_workspace(folder / "laptop", monolingual=["ha"], changes=changes)
-    (laptop / "corpus/mono/ha.txt").rename(laptop / AWKWARD_NAME)
-    with (laptop / ".dvc/config").open("a") as config:
-        config.write(
-            f"['remote \"s3\"']\n url = s3://dvc/{project}\n endpointurl = {services.s3}\n"
-        )
-    (laptop / ".dvc/config.local").write_text("[core]\n remote = s3\n")
-    environment = {"MLFLOW_TRACKING_URI": services.mlflow, **services.credentials}
-    options = {
-        key.removeprefix("AWS_").lower(): value for key, value in services.credentials.items()
-    }
-    remote = Remote(Store(f"s3://dvc/{project}", {"endpointurl": services.s3, **options}))
-    return Setting(Workspace(laptop, environment), {"teachback": environment}, remote, folder)
+def copy_of(setting, folder):
+    return Workspace(shutil.copytree(setting.laptop.folder, folder), setting.laptop.environment)
+
+
+def garble(remote, md5):
+    """It keeps its size, so only its hash shows it."""
+    remote.write(object_path(md5), b"x" * remote.size(object_path(md5)))
 
 
 @pytest.fixture(scope="module")
 def finished(services, tmp_path_factory):
-    """The whole recipe, submitted with a change made in KFP's UI, and run to its end."""
-    setting = new_setting(services, tmp_path_factory.mktemp("pods"))
-    output, api, _ = setting.submit("--label", "on the cluster")
-    parameters = api.run.runtime_config.parameters | {"overrides": "training.seed: 5"}
-    run = setting.cluster(api.spec, **parameters)
-    run.is_forked = False
-    run.run("teacher-bt1")
+    """The whole recipe, with a change made in KFP's UI, a pre-emption and a cut upload."""
+    changes = {"back_translation.shards": 2, **SAVES_OFTEN}
+    setting = new_setting(services, tmp_path_factory.mktemp("pods"), **changes)
+    output, api = setting.submit("--label", "on the cluster")
+    run = setting.run_of(api, overrides="training.seed: 5")
+    run.exec_for_real = {"check", "prepare-ha"}
+    run.watchers[BASELINE] = preempt_once_saved(setting)
+    run.faults[TEACHER] = cut_an_upload
+    run.run(BASELINE).run(TEACHER)
     versions_meanwhile = setting.laptop.versions()
     return setting, output, api, run.run(), versions_meanwhile
 
 
-@pytest.mark.slow
+@pytest.fixture(scope="module")
+def pulled(finished, tmp_path_factory):
+    laptop = copy_of(finished[0], tmp_path_factory.mktemp("pulled") / "copy")
+    assert "test BLEU" in laptop.teachback("pull", RUN_ID)
+    return laptop
+
+
 def test_submit_sends_kfp_a_run_and_no_secret(finished, services):
     setting, output, api, run, _ = finished
-    assert (api.experiment.display_name, api.experiment.namespace) == (
-        setting.laptop.project,
-        "team",
-    )
-    assert api.run.service_account == "teachback-runner"
+    assert api.experiment.display_name == setting.laptop.project
+    assert (api.experiment.namespace, api.run.service_account) == ("team", None)
     assert f"{api.address}/#/runs/details/{RUN_ID}" in output
     assert stages_run(output) == {"ingest-en-ha-train", "ingest-ha-monolingual", "split-en-ha"}
-    assert run.executed == set(api.spec.tasks) - {"check", "publish", *stages_run(output)}
-    everything = f"{api.run} {output} {run.logs} {setting.laptop.runs()}"
+    stages = {stage for name in api.spec.tasks for stage in api.spec.stages(name)}
+    assert run.executed == stages - stages_run(output)
+    artifacts = [Path(run.artifact(name)["uri"]).read_text() for name in api.spec.tasks]
+    everything = f"{api.run} {output} {run.logs} {artifacts} {setting.laptop.runs()}"
     assert not any(secret in everything for secret in [TOKEN, *services.credentials.values()])
     assert "warning: MLflow" not in everything
 
 
-@pytest.mark.slow
-def test_a_training_task_registers_its_model_and_says_so_to_kfp(finished):
+def test_a_preempted_task_goes_on_and_a_cut_upload_is_not_kept(finished):
+    setting, _, _, run, _ = finished
+    assert {name for name, logs in run.logs.items() if len(logs) > 1} == {BASELINE, TEACHER}
+    assert "resuming after update" in run.logs[BASELINE][1]
+    path = re.search(r"^cut (.+)", run.logs[TEACHER][0], re.MULTILINE)[1]
+    assert len(setting.remote.objects.read("".join(path.split("/")[-2:]))) > 20_000
+    assert setting.remote.find("teachback/resume") == []
+    assert {each.info.status for each in setting.laptop.runs()} <= {"FINISHED", "KILLED"}
+
+
+def test_kfp_gets_each_models_uri_the_scores_and_the_report(finished, pulled):
     setting, _, _, run, versions_meanwhile = finished
-    laptop, metadata = setting.laptop, run.metadata("teacher-bt1")
-    assert metadata["mlflow_model_uri"] == f"models:/{laptop.project}.teacher-bt1/1"
-    assert versions_meanwhile["teacher-bt1", 1] == metadata["dvc_md5"]
-    assert 0 <= run.metadata("evaluate-final")["test/bleu/en-ha"] <= 100
-    (parent,) = (x for x in laptop.runs() if x.data.tags["teachback.kind"] == "pipeline")
-    assert parent.info.run_name.endswith("on the cluster")
-    assert len(laptop.runs()) == len(run.spec.tasks) - 1
-    assert {each.info.status for each in laptop.runs()} == {"FINISHED"}
+    laptop, metadata = setting.laptop, run.metadata(TEACHER)
+    assert metadata["mlflow_model_uri"] == f"models:/{laptop.project}.{TEACHER}/1"
+    assert versions_meanwhile[TEACHER, 1] == metadata["dvc_md5"]
     assert len(laptop.load("final-en-ha@champion", setting.folder).predict(["red dog"])) == 1
 
+    scores = json.loads((pulled.folder / "reports/scores.json").read_text())["test"]
+    bleu = {name: row["en-ha"]["bleu"] for name, row in scores.items()}
+    assert bleu["baseline"] > bleu["copy"] + 5
+    shown = run.metadata("evaluate")
+    assert {name: shown[f"test/{name}/bleu/en-ha"] for name in bleu} == bleu
+    page = Path(run.artifact("publish")["uri"]).read_text()
+    assert page == (pulled.folder / "reports/index.html").read_text()
 
-@pytest.mark.slow
-def test_after_pull_dvc_has_nothing_to_do_and_edits_are_not_overwritten_unasked(finished, tmp_path):
-    setting, _, _, run, _ = finished
-    laptop = Workspace(
-        shutil.copytree(setting.laptop.folder, tmp_path / "copy"), setting.laptop.environment
+
+def test_after_pull_nothing_reruns(finished, pulled):
+    runs_before = len(pulled.runs())
+    assert YAML(typ="safe").load(pulled.folder / "params.yaml")["training"]["seed"] == 5
+    assert stages_run(pulled.call("dvc", "repro")) == set()
+    assert len(pulled.runs()) == runs_before
+    assert (
+        pulled.lineage(f"models:/{pulled.project}.{TEACHER}/1")["run"]["label"] == "on the cluster"
     )
-    params, runs_before = laptop.folder / "params.yaml", len(laptop.runs())
-    submitted = params.read_text()
-    assert run.metadata("publish")["name"] in laptop.teachback("pull")
+
+
+def test_pull_overwrites_no_edit_unasked(finished, pulled, tmp_path):
+    laptop = Workspace(shutil.copytree(pulled.folder, tmp_path / "copy"), pulled.environment)
+    assert finished[3].metadata("publish")["name"] in laptop.teachback("pull")
     assert "has not finished" in laptop.teachback("pull", "another", succeeds=False)
-
-    edit_params(laptop.folder, {"training.updates": 99})
-    assert "your changes to params.yaml" in laptop.teachback("pull", RUN_ID, succeeds=False)
-    assert "99" in params.read_text()
-    params.write_text(submitted)
-    assert "test BLEU" in laptop.teachback("pull", RUN_ID)
-
-    assert YAML(typ="safe").load(params)["training"]["seed"] == 5
-    assert stages_run(laptop.call("dvc", "repro")) == set()
-    assert len(laptop.runs()) == runs_before
-    model = laptop.lineage(f"models:/{laptop.project}.teacher-bt1/1")
-    assert model["run"]["label"] == "on the cluster"
-
     (summary := laptop.folder / "reports/summary.txt").unlink()
     summary.write_text("my notes")
     edit_params(laptop.folder, {"training.updates": 99})
-    assert "reports/summary.txt" in laptop.teachback("pull", RUN_ID, succeeds=False)
+    refusal = laptop.teachback("pull", RUN_ID, succeeds=False)
+    assert "your changes to params.yaml, reports/summary.txt" in refusal
     laptop.teachback("pull", RUN_ID, "--force")
     assert "test BLEU" in summary.read_text()
     assert "99" in (laptop.folder / "params.before-pull.yaml").read_text()
 
 
-@pytest.mark.slow
+def test_pull_refuses_a_damaged_object_before_it_changes_anything(finished, tmp_path):
+    setting, _, _, run, _ = finished
+    laptop, remote = copy_of(setting, tmp_path / "copy"), setting.remote
+    md5 = min(remote.objects.files(run.metadata(TEACHER)["dvc_md5"]).values())
+    whole, lock = remote.objects.read(md5), (laptop.folder / "dvc.lock").read_text()
+    garble(remote, md5)
+    try:
+        assert f"{md5} was damaged" in laptop.teachback("pull", RUN_ID, succeeds=False)
+    finally:
+        remote.write(object_path(md5), whole)
+    assert (laptop.folder / "dvc.lock").read_text() == lock
+    assert not (laptop.folder / ".dvc/cache" / object_path(md5)).exists()
+
+
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [
@@ -178,64 +162,103 @@ def test_after_pull_dvc_has_nothing_to_do_and_edits_are_not_overwritten_unasked(
         ({"code": "0" * 20}, "the image has other teachback code"),
     ],
 )
-def test_the_first_task_refuses_what_cannot_work(finished, parameters, message):
+def test_the_first_task_refuses_what_cannot_work_and_is_not_retried(finished, parameters, message):
     setting, _, api, _, _ = finished
     assert message in setting.cluster(api.spec, **parameters).failure("check")
 
 
-@pytest.mark.slow
-def test_after_a_local_run_every_task_is_a_hit_and_new_text_never_is(services, tmp_path):
-    setting = new_setting(services, tmp_path)
-    laptop = setting.laptop
-    laptop.call("teachback", "run")
-    laptop.call("dvc", "push", "--run-cache")
-    laptop.teachback("compile")
-    versions = laptop.versions()
-    # If a task fetched any corpus or model, it would find it damaged.
-    cache, data = laptop.folder / ".dvc/cache", {}
-    for path in (laptop.folder / "outputs").glob("*/**/*"):
-        if path.is_file() and "records" not in path.parts:
-            data[object_path(file_digest(path, "md5"))] = path
-    for path in data:
-        assert (cache / path).exists()
-        setting.remote.write(path, b"damaged")
+def test_a_stage_that_the_remote_has_asks_for_no_gpu_and_new_text_is_no_hit(
+    finished, pulled, tmp_path
+):
+    laptop = Workspace(shutil.copytree(pulled.folder, tmp_path / "copy"), pulled.environment)
+    setting = replace(finished[0], laptop=laptop)
+    gpu = {"gpus": 1, "node_selector": {"pool": "gpu"}}
+    edit_params(laptop.folder, {"cluster.pods": {"training": gpu, "decoding": gpu}})
+    toy.write(laptop.folder / AWKWARD_NAME, toy.lines("ha", 50, seed="new"))
 
-    run = setting.cluster(Spec((laptop.folder / "pipeline.yaml").read_text())).run()
+    _, api = setting.submit()
+
+    assert (api.spec.gpus(BASELINE), api.spec.gpus(TEACHER)) == (0, 1)
+    assert "nodeSelector" not in api.spec.pod(BASELINE)
+    executed = setting.run_of(api).run(BASELINE).executed
+    assert executed == {"prepare-ha", "vocab-multilingual"}
+    overridden = setting.run_of(api, overrides="training.seed: 6")
+    assert f"{BASELINE} was given a small pod" in overridden.failure("check")
+
+
+def test_a_pipeline_of_ones_own_from_two_component_files_remakes_a_damaged_input(
+    finished, pulled, tmp_path
+):
+    setting = finished[0]
+    pulled.teachback("compile", "-o", tmp_path / "whole.yaml", "--components", tmp_path)
+    check, train = (
+        components.load_component_from_file(str(tmp_path / f"{name}.yaml"))
+        for name in ("check", "train-baseline")
+    )
+
+    @dsl.pipeline
+    def own(overrides: str = "", stages: str = BASELINE):
+        first = check(overrides=overrides)
+        second = train(stages=stages, settings=first.output)
+        for task in (first, second):
+            kubernetes.use_secret_as_env(task, "teachback", {x: x for x in pulled.environment})
+
+    Compiler().compile(own, str(tmp_path / "own.yaml"))
+    spec = Spec((tmp_path / "own.yaml").read_text())
+    bitext = pulled.locked("prepare-en-ha", "corpora/bitext/en-ha")
+    garble(setting.remote, min(setting.remote.objects.files(bitext).values()))
+
+    run = setting.cluster(spec, overrides="baseline.training.updates: 3").run()
+
+    assert "result of prepare-en-ha is damaged; making it again" in run.logs["train-baseline"][0]
+    setting.remote.objects.copy(bitext, tmp_path / "bitext")  # which checks every hash
+    assert pulled.versions()[BASELINE, 2] == run.metadata("train-baseline")["dvc_md5"]
+    wrong = setting.cluster(spec, stages=TEACHER).failure("train-baseline")
+    assert "needs the component train-next-teacher" in wrong
+
+
+def test_follow_names_every_stage_to_the_end_whatever_kfp_reports(finished):
+
+    setting, _, api, run, _ = finished
+    progress = Progress(setting.remote, setting.laptop.project, run.metadata("publish")["name"])
+    stages = [stage for name in api.spec.tasks for stage in api.spec.stages(name)]
+
+    class Silent:
+        def look(self, _):
+            return RunState("SUCCEEDED", {})
+
+    following.follow(Silent(), RUN_ID, progress, len(stages), events := Listener())
+    ended = [re.fullmatch(r"(.+): (done|cached) \((\d+) of (\d+)\)", x) for x in events.notes]
+    assert sorted(each[1] for each in ended if each) == sorted(stages)
+    assert (BASELINE, State.RUNNING) in progress.events()
+
+
+def test_results_that_the_first_release_pushed_are_found_and_used(services, tmp_path):
+    with tarfile.open(Path(__file__).parents[1] / "releases/0.1.0.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="tar")
+    setting = connect(services, tmp_path / "workspace", tmp_path)
+    laptop = setting.laptop
+    laptop.call("dvc", "push", "--run-cache")
+    edit_params(laptop.folder, {"tracking.enabled": False})
+    laptop.teachback("keep")
+    laptop.teachback("compile")
+    model = laptop.locked(BASELINE, "models/baseline/en-ha")
+    garble(setting.remote, min(setting.remote.objects.files(model).values()))  # a hit reads none
+
+    run = setting.cluster(Spec((laptop.folder / "pipeline.yaml").read_text())).run(BASELINE)
 
     assert run.executed == set()
-    assert run.metadata("publish")["run"] == laptop.lineage()[0]["id"]
-    assert laptop.versions() == versions
-
-    for path, file in data.items():
-        setting.remote.write(path, file.read_bytes())
-    toy.write(laptop.folder / AWKWARD_NAME, toy.lines("ha", 50, seed="new"))
-    _, _, changed = setting.submit()
-    changed.run("prepare-ha", "prepare-en-ha")
-    assert changed.executed == {"prepare-ha"}
-    assert changed.metadata("prepare-ha") != run.metadata("prepare-ha")
+    assert run.metadata(BASELINE)["dvc_md5"] == model
 
 
 @pytest.mark.slow
-def test_kills_and_a_simultaneous_run_leave_one_right_model(services, tmp_path):
-    training = {"training.updates": 400, "training.validate_every": 20, "training.patience": None}
-    setting = new_setting(services, tmp_path, **training, **{"runtime.save_every_seconds": 1})
-    _, api, first = setting.submit()
-    second = setting.cluster(api.spec)
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda run: run.run("vocab-en-ha"), [first, second]))
-
-    task = first.start(BASELINE)
-    wait_until(
-        lambda: any(x.endswith("manifest.json") for x in setting.remote.find("teachback/resume"))
-    )
-    task.kill()
-    task.communicate()
-    results = setting.remote.find("runs")
-    task = first.start(BASELINE, [sys.executable, "-c", DIES_IN_UPLOAD])
-    assert "resuming after update" in task.communicate()[0]
-    assert task.returncode == -signal.SIGKILL
-    assert setting.remote.find("runs") == results
-
+def test_a_preemption_and_a_simultaneous_run_leave_the_model_that_a_laptop_makes(
+    services, tmp_path
+):
+    setting = new_setting(services, tmp_path, **SAVES_OFTEN)
+    _, api = setting.submit()
+    first, second = setting.run_of(api), setting.cluster(api.spec)
+    first.watchers[BASELINE] = preempt_once_saved(setting)
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda run: run.run(BASELINE), [first, second]))
 
@@ -245,56 +268,3 @@ def test_kills_and_a_simultaneous_run_leave_one_right_model(services, tmp_path):
     unbroken = laptop.locked(BASELINE, "models/baseline/en-ha")
     assert first.metadata(BASELINE) == second.metadata(BASELINE)
     assert laptop.versions() == {(BASELINE, 1): unbroken}
-    setting.remote.objects.copy(unbroken, tmp_path / "model")  # which checks every hash
-    assert "RUNNING" not in {run.info.status for run in laptop.runs()}
-
-
-@pytest.mark.services
-def test_submit_starts_a_run_that_works_follows_it_and_explains_refusals(
-    services, tmp_path, monkeypatch
-):
-    monkeypatch.setattr("teachback.kubeflow.client.submitting.SECONDS_BETWEEN_LOOKS", 0)
-    variants = {"no-kd": {"distillation.enabled": False, "baseline.training.updates": 3}}
-    setting = new_setting(services, tmp_path, variants=variants, **{"training.seed": [1, 2]})
-    flags = ("--follow", "--variant", "no-kd", "--seed", 2)
-    output, api, run = setting.submit(
-        *flags, states=["RUNNING", "RUNNING", "FAILED"], succeeds=False
-    )
-    assert re.findall(r"^check.*: [A-Z]+$", output, re.MULTILINE) == [
-        "check: RUNNING",
-        "check: FAILED",
-    ]
-    assert "the run ended as FAILED" in output
-    run.run(BASELINE)
-    assert run.executed == {"held-out-en-ha", "prepare-en-ha", "vocab-en-ha", BASELINE}
-    assert setting.laptop.versions() == {(BASELINE, 1): run.metadata(BASELINE)["dvc_md5"]}
-    (settings,) = (each.data.params for each in setting.laptop.runs(name=BASELINE))
-    assert (settings["training.updates"], settings["training.seed"]) == ("3", "2")
-    overruled = setting.cluster(api.spec, overrides="baseline.training.updates: 4")
-    assert "the variant no-kd sets baseline.training.updates itself" in overruled.failure("check")
-
-    with kfp_api() as api:
-        refusal = setting.laptop.teachback("submit", "--host", api.address, succeeds=False)
-    assert "answered 401: User identity is empty; check the token" in refusal
-    assert "say where KFP is" in setting.laptop.teachback("submit", succeeds=False)
-
-
-@pytest.mark.services
-def test_a_lease_has_one_holder_and_outlives_none(services, tmp_path, monkeypatch):
-    remote, holders, most = new_setting(services, tmp_path).remote, [], []
-
-    def hold(_):
-        with lease(remote, "lease"):
-            holders.append(None)
-            remote.find("runs")
-            most.append(len(holders))
-            holders.pop()
-
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(hold, range(4)))
-    assert most == [1] * 4
-
-    remote.write("lease", b"of a pod that died")
-    monkeypatch.setattr("teachback.kubeflow.remote.lease.SECONDS_UNTIL_ABANDONED", 0.1)
-    hold(None)
-    assert not remote.exists("lease")

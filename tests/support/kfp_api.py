@@ -13,7 +13,7 @@ from google.protobuf.json_format import ParseDict
 from kfp.kubernetes.kubernetes_executor_config_pb2 import KubernetesExecutorConfig
 from kfp.pipeline_spec.pipeline_spec_pb2 import PipelineDeploymentConfig, PipelineSpec, PlatformSpec
 
-from support.cluster import Spec
+from support.kfp_spec import Spec
 
 TOKEN, RUN_ID = "a-secret-token", "6f1c2a52-0d5e-4c1b-9a57-3e0f8b7d2c11"
 
@@ -40,25 +40,34 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         path = urlsplit(self.path).path
         if path == f"/apis/v2beta1/runs/{RUN_ID}":
-            state = self.server.states.pop(0)
-            tasks = [{"display_name": name, "state": state} for name in ("check", "check-driver")]
+            state, nodes = self.server.look()
+            tasks = [{"display_name": name, "state": each} for name, each in nodes.items()]
             self._answer({"run_id": RUN_ID, "state": state, "run_details": {"task_details": tasks}})
+        elif path == "/apis/v2beta1/healthz":
+            self._answer({"tag_name": self.server.tag, "multi_user": False})
         else:
             self._answer({} if path == "/apis/v2beta1/experiments" else None)
 
     def do_POST(self):
+        if self.path == f"/apis/v2beta1/runs/{RUN_ID}:terminate":
+            self.server.was_stopped = True
+            return self._answer({})
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path == "/apis/v2beta1/experiments":
             self.server.experiment = _as_model(body, "V2beta1Experiment")
-            self._answer({"experiment_id": "1"})
-        else:
-            assert self.path == "/apis/v2beta1/runs"
-            self.server.run = _as_model(body, "V2beta1Run")
-            self.server.spec = _as_spec(self.server.run.pipeline_spec)
-            self._answer({"run_id": RUN_ID})
+            return self._answer({"experiment_id": "1"})
+        assert self.path == "/apis/v2beta1/runs"
+        self.server.run = run = _as_model(body, "V2beta1Run")
+        self.server.spec = spec = _as_spec(run.pipeline_spec)
+        has_policy = any("policy" in x.get("retryPolicy", {}) for x in spec.tasks.values())
+        if has_policy and not self.server.tag.startswith("2.18"):
+            return self._answer({"message": "unknown template format"}, 400)
+        if run.service_account and self.server.tag.startswith("2.18"):
+            return self._answer({"message": "service account is not allowed"}, 400)
+        return self._answer({"run_id": RUN_ID})
 
-    def _answer(self, body):
-        status = 404 if body is None else 200
+    def _answer(self, body, status=200):
+        status = 404 if body is None else status
         if self.headers["Authorization"] != f"Bearer {TOKEN}":
             status, body = 401, {"message": "User identity is empty"}
         self.send_response(status)
@@ -70,9 +79,11 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def kfp_api():
+def kfp_api(tag="2.18.0"):
+    """Set its `look` to a function that gives the run's state, and those of Argo's nodes."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
-        server.address, server.states = f"http://127.0.0.1:{server.server_port}", []
+        server.address, server.tag = f"http://127.0.0.1:{server.server_port}", tag
+        server.was_stopped = False
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()

@@ -20,10 +20,13 @@ _NoneOrMore = Annotated[int, Field(ge=0)]
 _USUAL_VARIABLES = [
     "AWS_ACCESS_KEY_ID",
     "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
     "TEACHBACK_S3_ENDPOINT",
     "MLFLOW_TRACKING_URI",
     "MLFLOW_TRACKING_USERNAME",
     "MLFLOW_TRACKING_PASSWORD",
+    "MLFLOW_TRACKING_TOKEN",
+    "HF_TOKEN",
 ]
 
 
@@ -60,7 +63,7 @@ class Cluster(Settings):
     image_pull_secrets: list[_Name] = Field(default_factory=list)
     host: str | None = None
     namespace: _Name | None = None
-    service_account: _Name = "teachback-runner"
+    service_account: _Name | None = None  # KFP 2.18 refuses any but its own, unless told of it
     secrets: dict[_Name, list[_Variable]] = Field(
         default_factory=lambda: {"teachback": _USUAL_VARIABLES}
     )

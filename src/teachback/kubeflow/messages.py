@@ -1,38 +1,63 @@
 """What the spec tells the first task, and what tasks tell each other. It holds no data."""
 
-import json
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 from teachback.config.base import Settings
 from teachback.config.trials import MAIN, Trial
+from teachback.errors import UserError
 from teachback.pipeline.dvc.lock import Entry
 from teachback.pipeline.workspace.machine import Machine
+from teachback.stages.job import Job
 
 
-class Launch(Settings):
-    """What `compile` knew of the workspace."""
+def component_name(kind: type[Job]) -> str:
+    """TrainStudent is train-student."""
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", kind.__name__).lower()
 
-    format: Literal[1] = 1
-    params: str  # the text of params.yaml
-    trial: Trial = MAIN
+
+class Argument(Settings):
+    """What is written into a pipeline's spec. It has no credentials."""
+
     project: str
-    shape: str  # a hash of dvc.yaml
+    remote: str
     remote_options: dict[str, str]
-    kept: dict[str, str]  # by `teachback keep`
-    sources: dict[str, str]  # the hashes of each `ingest` of the user's own files
-    carried: dict[str, Entry]  # the lock's entries for those, and for drawn splits
 
     def as_argument(self) -> str:
         """With nothing that Argo or Kubernetes would take for a placeholder."""
         return self.model_dump_json().replace("{{", r"{\u007b").replace("$", r"\u0024")
 
 
+class Launch(Argument):
+    """What `compile` knew of the workspace."""
+
+    format: Literal[2] = 2
+    params: str  # the text of params.yaml
+    pins: str  # and of sources.lock
+    trial: Trial = MAIN
+    shape: str  # a hash of dvc.yaml
+    kept: dict[str, str]  # by `teachback keep`
+    sources: dict[str, str]  # the hashes of each `ingest` of the user's own files
+    carried: dict[str, Entry]  # the lock's entries for those, and for drawn splits
+    found: list[str]  # stages that were given a small pod, as their results were on the remote
+
+
+class Probe(Argument):
+    """What one task of `submit --check` is told."""
+
+    run: str
+    title: str
+    code: str
+    listed: dict[str, list[str]]  # cluster.secrets
+    required: list[str]  # the variables in the sources' URLs
+    gpus: int = 0
+
+
 class Briefing(Settings):
     """From `check` to every other task."""
 
-    format: Literal[1] = 1
     launch: Launch
     name: str
     label: str
@@ -40,29 +65,19 @@ class Briefing(Settings):
     remote: str
     check: Entry
     jobs: dict[str, Any]
-    fingerprints: str
+    fingerprints: dict[str, str]
     machine: Machine
 
 
-@dataclass(frozen=True)
-class Outlet:
-    """A task's one output artifact, as KFP names it."""
+class Handover(Settings):
+    """The content of every artifact but the report. The files themselves are on the remote."""
 
-    path: Path
-    uri: str
-    executor_output: Path  # where KFP looks for its metadata
+    briefing: Briefing
+    entries: dict[str, Entry]  # the lock's, for a task's stages and all their ancestors
 
-    def write(self, content: str, metadata: dict[str, Any]) -> None:
-        described = {
-            "artifacts": {"result": {"artifacts": [{"uri": self.uri, "metadata": metadata}]}}
-        }
-        for path, text in ((self.path, content), (self.executor_output, json.dumps(described))):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text, encoding="utf-8")
-
-
-def read_ancestors(results: list[Path]) -> dict[str, Entry]:
-    """A stage's result is its lock entry, with those of all its ancestors."""
-    return {
-        name: entry for each in results for name, entry in json.loads(each.read_bytes()).items()
-    }
+    @classmethod
+    def join(cls, artifacts: Sequence[Path]) -> "Handover":
+        if not (parts := [cls.model_validate_json(each.read_bytes()) for each in artifacts]):
+            raise UserError("no input is connected; connect `settings` to the output of `check`")
+        entries = {name: entry for part in parts for name, entry in part.entries.items()}
+        return cls(briefing=parts[0].briefing, entries=entries)

@@ -20,8 +20,9 @@ T = TypeVar("T")
 # Each field of a job that holds paths is one or the other, such as `Input[list[Path]]`.
 Input = Annotated[T, "input"]
 Output = Annotated[T, "output"]
-# A folder that translates, as in `Input[SystemPath]`. Kubeflow shows it as a model.
-SystemPath = Annotated[Path, "system"]
+# Kubeflow shows a field that is marked so as a model, and any other as a dataset.
+Model = Annotated[T, "model"]
+SystemPath = Model[Path]  # a folder that translates, as in `Input[SystemPath]`
 
 
 class Role(StrEnum):
@@ -96,10 +97,10 @@ class Job(Settings):
         return [name for name, each in cls.model_fields.items() if mark in each.metadata]
 
     @classmethod
-    def holds_systems(cls, name: str) -> bool:
-        """Whether that field is declared with `SystemPath`."""
+    def holds_models(cls, name: str) -> bool:
+        """Whether that field is declared with `Model` or `SystemPath`."""
         declared = cls.model_fields[name]
-        return _mentions("system", [declared.annotation, *declared.metadata])
+        return _mentions("model", [declared.annotation, *declared.metadata])
 
     @property
     def inputs(self) -> list[Path]:

@@ -1,6 +1,5 @@
 """Commands for Kubeflow."""
 
-import argparse
 from pathlib import Path
 
 from teachback.cli.flags import AddCommand, add_label, add_trial
@@ -17,6 +16,9 @@ def add_commands(add: AddCommand) -> None:
         help="(default: %(default)s)",
     )
     compile_.add_argument("--components", type=Path, metavar="DIR", help="write its components too")
+    compile_.add_argument(
+        "--kfp", metavar="VERSION", help="of the KFP that will run it (default: 2.18)"
+    )
     add_trial(compile_)
 
     submit = add("submit", "push this workspace's sources and results, and run it on Kubeflow")
@@ -24,6 +26,11 @@ def add_commands(add: AddCommand) -> None:
     submit.add_argument("--namespace", help="(default: cluster.namespace)")
     submit.add_argument("--token", help="(default: $TEACHBACK_KFP_TOKEN, which is safer)")
     submit.add_argument("--follow", action="store_true", help="wait for the run to end")
+    submit.add_argument(
+        "--check",
+        action="store_true",
+        help="only try the image, Secrets, remote, MLflow and GPUs from inside pods",
+    )
     add_label(submit)
     add_trial(submit)
 
@@ -32,6 +39,5 @@ def add_commands(add: AddCommand) -> None:
     pull.add_argument("--force", action="store_true", help="even over local edits")
 
     task = add("task", None)  # for the containers of a pipeline, so not listed
-    for name, kind in (("path", Path), ("uri", str), ("executor_output", Path), ("name", str)):
-        task.add_argument(name, type=kind)
-    task.add_argument("given", nargs=argparse.REMAINDER)
+    task.add_argument("component")
+    task.add_argument("executor_input")

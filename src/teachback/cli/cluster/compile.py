@@ -6,18 +6,26 @@ from teachback.cli.console import Console
 from teachback.cli.trials import open_one_trial
 from teachback.errors import UserError, needing_extra
 from teachback.files import write_if_changed
+from teachback.kubeflow.versions import CURRENT, NO_RETRY_POLICY, parse_version
 
 
-def compile(output: Path, components: Path | None, variant: str, seed: int | None) -> None:
+def compile(
+    output: Path, components: Path | None, kfp: str | None, variant: str, seed: int | None
+) -> None:
     with needing_extra("kubeflow"):
-        from teachback.kubeflow.compile.components import GENERATED, name_of
-        from teachback.kubeflow.compile.pipeline import compile_workspace
+        from teachback.kubeflow.compile.components import GENERATED
+        from teachback.kubeflow.compile.pipeline import compile_workspace, component_files
 
-    console = Console()
-    compiled = compile_workspace(*open_one_trial(variant, seed, console), console)
-    files = {output: compiled.yaml}
+    if not (version := parse_version(kfp) if kfp else CURRENT):
+        raise UserError(f"--kfp: write a version such as {CURRENT}, not {kfp!r}")
+    config, graph = open_one_trial(variant, seed, console := Console())
+    if not version.has_retry_policy:
+        console.warn(NO_RETRY_POLICY)
+    compiled = compile_workspace(config, graph, version, console)
+    files = {output: compiled.spec.as_yaml()}
     if components:
-        files |= {components / f"{name_of(each)}.yaml": each for each in compiled.components}
+        texts = component_files(config.cluster, compiled.launch)
+        files |= {components / f"{name}.yaml": text for name, text in texts.items()}
     for path in files:
         if path.exists() and not (
             path.is_file() and path.read_bytes().startswith(GENERATED.encode())
@@ -25,4 +33,7 @@ def compile(output: Path, components: Path | None, variant: str, seed: int | Non
             raise UserError(f"{path} was not written by `teachback compile`; choose another name")
     for path, text in files.items():
         write_if_changed(path, text)
-    print(f"Wrote {output}: {compiled.tasks} tasks, {len(compiled.yaml.encode()) / 1000:.0f} kB.")
+    print(
+        f"Wrote {output}: {len(graph.stages)} stages in {len(compiled.spec.tasks)} tasks, "
+        f"about {compiled.spec.share_of_limits:.0%} of what KFP can hold."
+    )

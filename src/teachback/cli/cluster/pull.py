@@ -10,7 +10,7 @@ from teachback.pipeline import layout
 
 
 def pull(name: str | None, force: bool) -> None:
-    results = Results(workspace_remote(), load_config().tracking.project_name)
+    results = Results(remote := workspace_remote(), load_config().tracking.project_name)
     if not name:
         rows = [
             [x.name, f"{x.date.astimezone():%Y-%m-%d %H:%M}", x.run, x.label]
@@ -18,6 +18,6 @@ def pull(name: str | None, force: bool) -> None:
         ]
         print(aligned([["name", "ended", "run", "label"], *rows], left=4))
         return
-    pull_result(results.find(name), results, force)
+    pull_result(results.find(name), results, remote, force)
     publish_after_run(load_config().tracking)
     print("\n" + layout.SUMMARY.read_text(encoding="utf-8"), end="")

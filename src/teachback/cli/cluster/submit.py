@@ -6,6 +6,7 @@ from teachback.cli.console import Console
 from teachback.cli.running.run import run_stages
 from teachback.cli.trials import open_one_trial
 from teachback.errors import UserError, needing_extra
+from teachback.kubeflow.remote.progress import Progress
 from teachback.kubeflow.remote.results import Results
 from teachback.kubeflow.remote.store import workspace_remote
 from teachback.kubeflow.tasks.check_task import new_name
@@ -21,36 +22,46 @@ def submit(
     token: str | None,
     label: str | None,
     follow: bool,
+    check: bool,
     variant: str,
     seed: int | None,
 ) -> int:
     with needing_extra("kubeflow"):
-        from teachback.kubeflow.client.sharing import push_results, stages_to_run_here
-        from teachback.kubeflow.client.submitting import Kubeflow
+        from teachback.kubeflow.client import following, sharing
+        from teachback.kubeflow.client.checking import check_cluster
+        from teachback.kubeflow.client.submitting import SUCCEEDED, Kubeflow
+        from teachback.kubeflow.compile.launching import remote_for_pods
         from teachback.kubeflow.compile.pipeline import compile_workspace
 
     config, graph = open_one_trial(variant, seed, console := Console())
     cluster, project = config.cluster, config.tracking.project_name
     if not (host := host or cluster.host):
         raise UserError("say where KFP is, with --host or cluster.host")
-    if (remote := workspace_remote()).store.is_local:
-        raise UserError(f"pods cannot reach the remote {remote.store.url}; use one such as s3://")
+    remote_for_pods()  # which refuses any that they cannot use
+    remote, name = workspace_remote(), new_name()
     token = token or os.environ.get(TOKEN_VARIABLE)
     kubeflow = Kubeflow(host, namespace or cluster.namespace, token)
+    if check:
+        check_cluster(kubeflow, config, graph, remote, name, console)
+        return 0
+    version = kubeflow.version(console)
     experiment = kubeflow.experiment(project)  # before any slow work, in case it is refused
 
     write_generated_files(graph)
-    run_stages(config, graph, stages_to_run_here(graph))
-    spec = compile_workspace(config, graph, console).yaml
-    push_results(graph, remote, project, console)
+    run_stages(config, graph, sharing.stages_to_run_here(graph))
+    sharing.push_results(graph, remote, project, console)
+    found = sharing.stages_on_remote(graph, remote)
+    spec = compile_workspace(config, graph, version, console, found).spec.as_yaml()
 
-    name = new_name()
     parameters = {"name": name, "label": label or "", "code": CodeHashes().of_package()}
     run_id = kubeflow.start(
         spec, experiment, f"{project} {name}", cluster.service_account, parameters
     )
     print(f"Started {kubeflow.link(run_id)}\nWhen it has ended: teachback pull {name}", flush=True)
     Results(remote, project).add_alias(run_id, name)
-    if follow and (state := kubeflow.follow(run_id, console)) != "SUCCEEDED":
-        raise UserError(f"the run ended as {state}; submit it again to go on from where it got to")
+    if follow:
+        progress = Progress(remote, project, name)
+        state = following.follow(kubeflow, run_id, progress, len(graph.stages), console)
+        if state != SUCCEEDED:
+            raise UserError(f"the run ended as {state}; submit it again to go on from there")
     return 0

@@ -7,9 +7,10 @@ from teachback.errors import UserError
 from teachback.files import write_if_changed
 from teachback.history.archive import Archive
 from teachback.kubeflow.remote.results import Result, Results
+from teachback.kubeflow.remote.store import Remote
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Lock
-from teachback.pipeline.dvc.objects import ObjectMissing
+from teachback.pipeline.dvc.objects import ObjectMissing, stores_of
 from teachback.pipeline.dvc.repo import open_repo
 from teachback.pipeline.recipe.recipe import build_graph
 from teachback.pipeline.workspace.files import write_generated_files
@@ -18,13 +19,14 @@ from teachback.pipeline.workspace.machine import workspace_lock
 KEPT_PARAMS = PARAMS.with_name("params.before-pull.yaml")
 
 
-def pull_result(result: Result, results: Results, force: bool) -> None:
+def pull_result(result: Result, results: Results, remote: Remote, force: bool) -> None:
     """The run that it replaces stays in history/ and in DVC's cache."""
     own = PARAMS.read_text(encoding="utf-8")
     is_same = params_values(own) == params_values(result.params)
     is_edited = not is_same and own != result.submitted_params
     if not force:
         _require_no_edits(is_edited)
+    remote.pull_outputs(result.lock.values(), stores_of()[0])  # before anything here changes
     with suppress(ObjectMissing):  # then there is nothing of it here to lose
         Archive().store_current()
     with workspace_lock():

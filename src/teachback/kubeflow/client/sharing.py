@@ -1,23 +1,34 @@
 """Puts on the remote what this workspace has that a cluster needs, or could reuse."""
 
+import json
+
 from teachback.events import Events
 from teachback.history.archive import Archive
-from teachback.kubeflow.compile.pipeline import own_sources
+from teachback.kubeflow.compile.launching import carried_entries, own_sources
 from teachback.kubeflow.remote.results import Results
+from teachback.kubeflow.remote.stage_cache import StageCache
 from teachback.kubeflow.remote.store import Remote
+from teachback.pipeline import layout
 from teachback.pipeline.dvc import run_cache
+from teachback.pipeline.dvc.lock import Lock
 from teachback.pipeline.dvc.objects import ObjectMissing
 from teachback.pipeline.graph import Graph
 
 
 def stages_to_run_here(graph: Graph) -> list[str]:
     """Copies of the user's files, and the splits drawn from those, which must stay as they are."""
-    own = own_sources(graph)
-    return own + [
-        name
-        for name, stage in graph.stages.items()
-        if stage.job.frozen_outputs and set(graph.parents(stage)) <= set(own)
-    ]
+    here = own_sources(graph)
+    for name, stage in graph.stages.items():
+        if stage.job.frozen_outputs and set(graph.parents(stage)) <= set(here):
+            here.append(name)
+    return here
+
+
+def stages_on_remote(graph: Graph, remote: Remote) -> set[str]:
+    """Under the jobs that `check` has just written here."""
+    fingerprints = json.loads(layout.FINGERPRINTS.read_bytes())
+    cache = StageCache(remote, graph, fingerprints, carried_entries(graph, Lock()))
+    return set(cache.find_all(graph.stages, {}))
 
 
 def push_results(graph: Graph, remote: Remote, project: str, events: Events) -> None:

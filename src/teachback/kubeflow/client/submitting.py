@@ -1,26 +1,37 @@
-"""Talks to KFP's API: starts a run, and follows it."""
+"""Talks to KFP's API."""
 
 import io
 import json
-import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
+from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import kfp
+import requests
 from kfp_server_api import ApiException
 from urllib3.exceptions import HTTPError
 
 from teachback.config.secrets import has_password
 from teachback.errors import UserError
 from teachback.events import Events
+from teachback.kubeflow.versions import NO_RETRY_POLICY, OLDEST, Version, parse_version
 
-_ENDED = ("SUCCEEDED", "FAILED", "CANCELED", "SKIPPED")
-SECONDS_BETWEEN_LOOKS = 10.0
-_MOST_FAILED_LOOKS = 30
+SUCCEEDED, FAILED = "SUCCEEDED", "FAILED"
+_SECONDS_FOR_AN_ANSWER = 30
+
+
+@dataclass(frozen=True)
+class RunState:
+    state: str
+    nodes: dict[str, str]  # the state of each of Argo's, by its name
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state in (SUCCEEDED, FAILED, "CANCELED", "SKIPPED")
 
 
 class Kubeflow:
@@ -29,9 +40,16 @@ class Kubeflow:
             raise UserError("write KFP's host like https://kubeflow.example.org/pipeline")
         self._host, self._namespace = host.rstrip("/"), namespace
         with self._explained(), warnings.catch_warnings(action="ignore"):
-            # With a namespace it does not try the server, which it would for half a minute.
-            self._client = kfp.Client(self._host, namespace="unused", existing_token=token)
-            self._client._context_setting["namespace"] = namespace
+            self._tag = self._ask_for_tag(token)
+            self._client = kfp.Client(self._host, namespace=namespace or "", existing_token=token)
+
+    def version(self, events: Events) -> Version:
+        if not (version := parse_version(self._tag)):
+            events.warn(f"KFP gives its version as {self._tag!r}, so it is taken for {OLDEST}")
+            version = OLDEST
+        if not version.has_retry_policy:
+            events.warn(NO_RETRY_POLICY)
+        return version
 
     def experiment(self, name: str) -> str:
         """Its id. It is created if need be."""
@@ -41,7 +59,7 @@ class Kubeflow:
             )
 
     def start(
-        self, spec: str, experiment: str, name: str, account: str, parameters: dict[str, str]
+        self, spec: str, experiment: str, name: str, account: str | None, parameters: dict[str, str]
     ) -> str:
         """Returns the run's id."""
         with self._explained(), TemporaryDirectory() as folder:
@@ -54,32 +72,42 @@ class Kubeflow:
     def link(self, run_id: str) -> str:
         return f"{self._host}/#/runs/details/{run_id}"
 
-    def follow(self, run_id: str, events: Events) -> str:
-        """Returns its last state. Leaving does not stop it."""
-        shown: set[str] = set()
-        failed_looks = 0
-        while True:
-            try:
-                with self._explained():
-                    run = self._client.get_run(run_id)
-                failed_looks = 0
-            except UserError:
-                if (failed_looks := failed_looks + 1) == _MOST_FAILED_LOOKS:
-                    raise
-            else:
-                tasks = run.run_details.task_details or [] if run.run_details else []
-                lines = [
-                    f"{x.display_name}: {x.state}"
-                    for x in tasks
-                    if x.state and not x.display_name.endswith("-driver")
-                ]
-                for line in [f"the run: {run.state}", *lines]:
-                    if line not in shown:
-                        shown.add(line)
-                        events.note(line)
-                if run.state in _ENDED:
-                    return str(run.state)
-            time.sleep(SECONDS_BETWEEN_LOOKS)
+    def look(self, run_id: str) -> RunState:
+        with self._explained():
+            run = self._client.get_run(run_id)
+        nodes = run.run_details.task_details or [] if run.run_details else []
+        return RunState(str(run.state or "PENDING"), {x.display_name: x.state for x in nodes})
+
+    def stop(self, run_id: str) -> None:
+        with self._explained():
+            self._client.terminate_run(run_id)
+
+    def _ask_for_tag(self, token: str | None) -> str:
+        """The SDK's own call drops this field, and retries a refusal for half a minute."""
+        response = requests.get(
+            f"{self._host}/apis/v2beta1/healthz",
+            headers={"Authorization": f"Bearer {token}"} if token else {},
+            timeout=_SECONDS_FOR_AN_ANSWER,
+        )
+        if not response.ok:
+            raise self._refusal(response.status_code, response.reason, response.text)
+        try:
+            return str(response.json().get("tag_name", ""))
+        except (ValueError, AttributeError):
+            raise UserError(
+                f"{self._host} answered with a page, not as KFP's API; check the host and the token"
+            ) from None
+
+    def _refusal(self, status: int, reason: str, body: str) -> UserError:
+        with suppress(ValueError, TypeError, KeyError):
+            reason = json.loads(body)["message"]
+        if "serviceaccount" in reason.lower().replace(" ", ""):
+            remedy = "remove cluster.service_account, or list it in KFP's ALLOWEDSERVICEACCOUNTS"
+        elif status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+            remedy = "check the token and the namespace"
+        else:
+            remedy = "check the host and the namespace"
+        return UserError(f"KFP at {self._host} answered {status}: {reason}; {remedy}")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -87,15 +115,8 @@ class Kubeflow:
             with redirect_stdout(io.StringIO()):  # it prints links of its own
                 yield
         except ApiException as error:
-            reason = error.reason
-            with suppress(ValueError, TypeError, KeyError):
-                reason = json.loads(error.body)["message"]
-            is_denied = error.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
-            remedy = "check the token and the namespace" if is_denied else "check the host"
-            raise UserError(
-                f"KFP at {self._host} answered {error.status}: {reason}; {remedy}"
-            ) from None
-        except HTTPError as error:
+            raise self._refusal(error.status, str(error.reason), error.body) from None
+        except (HTTPError, requests.RequestException) as error:
             raise UserError(
                 f"cannot reach KFP at {self._host}: {getattr(error, 'reason', error)}"
             ) from None

@@ -1,147 +1,182 @@
 """Renders the graph as a KFP pipeline."""
 
-import math
 import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from typing import Any
 
 from kfp import dsl
 
-from teachback.config.cluster import Cluster
-from teachback.config.loading import PARAMS
+from teachback.config.cluster import Cluster, Pod
 from teachback.config.schema import Config
-from teachback.config.secrets import has_password
 from teachback.errors import UserError
 from teachback.events import Events
 from teachback.kubeflow.compile import components, wiring
-from teachback.kubeflow.compile.pod_settings import configure, pods_of
+from teachback.kubeflow.compile.grouping import Task, group_stages, most_shards
+from teachback.kubeflow.compile.launching import make_launch
+from teachback.kubeflow.compile.pod_settings import RetryPolicy, configure
+from teachback.kubeflow.compile.spec import MOST_WORKFLOW_BYTES, Spec
 from teachback.kubeflow.messages import Launch
-from teachback.pipeline import layout
-from teachback.pipeline.dvc.dvc_yaml import render_dvc_yaml
-from teachback.pipeline.dvc.lock import Lock
-from teachback.pipeline.dvc.objects import default_remote
-from teachback.pipeline.fingerprint import short_hash
+from teachback.kubeflow.resources import look_up_pod, pods_of
+from teachback.kubeflow.versions import Version
 from teachback.pipeline.graph import CHECK, PUBLISH, Graph
-from teachback.pipeline.workspace.kept import read_kept
-from teachback.pipeline.workspace.origins import take_inventory
-from teachback.stages.job import Role
+from teachback.stages.job import Job
+from teachback.stages.record import job_types
 
-MOST_BYTES = 1_000_000  # Argo keeps a workflow in one Kubernetes object
-_MOST_LAUNCH_BYTES = 120_000  # Linux's limit on one argument is 128 KiB
-_LEAST_BYTES_A_TASK = 2000
-_SMALLER = (
-    "lower back_translation.shards or distillation.shards (and give those pods more GPUs), "
-    "or try fewer KD ratios or directions in one run"
-)
+# Shares of the backend's limits. What is left is for retries, each of which adds to the status.
+_AIM, _MOST = 0.75, 0.9
+_LEAST_BYTES_A_TASK = 7_000
 
 
 @dataclass(frozen=True)
 class Compiled:
-    yaml: str
-    tasks: int
-    components: set[str]  # their YAML
+    spec: Spec
+    launch: Launch
 
 
-def compile_workspace(config: Config, graph: Graph, events: Events) -> Compiled:
-    if (tasks := len(graph.stages) + 2) * _LEAST_BYTES_A_TASK > MOST_BYTES:
-        raise UserError(f"{tasks} tasks are more than Kubeflow can hold in one run; {_SMALLER}")
+def compile_workspace(
+    config: Config, graph: Graph, version: Version, events: Events, found: Collection[str] = ()
+) -> Compiled:
+    """`found` are the stages whose results are on the remote, and which so need no GPU."""
     for blocker in graph.blockers:
         events.warn(f"{blocker}. Its first task will refuse to run")
-    remote = store.shareable() if (store := default_remote()) else None
-    launch = _launch(graph, config.tracking.project_name, remote.options if remote else {}, events)
-    compiled = _compile(graph, config.cluster, launch, remote.url if remote else "")
-    if (size := len(compiled.yaml.encode())) > MOST_BYTES:
-        raise UserError(
-            f"{tasks} tasks compile to {size:,} bytes, and Kubeflow holds {MOST_BYTES:,}; "
-            + _SMALLER
+    cluster, small = config.cluster, look_up_pod(config.cluster)
+    pods = pods_of(graph, cluster)
+    launch = make_launch(config, graph, (), events)
+
+    shards = most_shards(graph, pods)
+    for spread in range(shards, 0, -1):
+        tasks = group_stages(graph, pods, spread)
+        if spread > 1 and len(tasks) * _LEAST_BYTES_A_TASK > _AIM * MOST_WORKFLOW_BYTES:
+            continue  # which saves compiling it
+        moved = [x for x in tasks if x.pod != small and all(y.name in found for y in x.stages)]
+        tasks = [Task(x.name, x.stages, small) if x in moved else x for x in tasks]
+        launch = launch.model_copy(update={"found": [y.name for x in moved for y in x.stages]})
+        spec = _Renderer(graph, tasks, pods, cluster, version).render(launch)
+        if spec.share_of_limits <= _AIM:
+            break
+    if spec.share_of_limits > _MOST:
+        raise UserError(_too_large(spec, config, launch))
+    if spread < shards:
+        events.note(
+            f"KFP cannot hold a task for every shard, so up to {shards} shards of a corpus share "
+            + ("one pod" if spread == 1 else f"{spread} pods")
         )
-    return compiled
+    return Compiled(spec, launch)
 
 
-def own_sources(graph: Graph) -> list[str]:
-    """The stages that copy the user's own files, which no pod can see."""
-    folders = (folder for folder, location in graph.sources.items() if not location.is_url)
-    return list(dict.fromkeys(graph.producer(folder).name for folder in folders))
+def component_files(cluster: Cluster, launch: Launch) -> dict[str, str]:
+    """The YAML of every component, by its name."""
+    every = [
+        components.check_component(cluster.image, launch.as_argument(), launch.remote),
+        *(components.stage_component(kind, cluster.image) for kind in job_types()),
+        components.publish_component(cluster.image),
+    ]
+    return {each.name: components.as_yaml(each) for each in every}
 
 
-def _launch(graph: Graph, project: str, remote_options: dict[str, str], events: Events) -> Launch:
-    params, lock, own = PARAMS.read_text(encoding="utf-8"), Lock(), own_sources(graph)
-    if has_password(params):
-        raise UserError(
-            f"a URL in {PARAMS} holds a password or token, and anyone who sees the run would see "
-            "it; download that source, and give its path"
-        )
-    hashes = take_inventory(graph, lock, events).hashes
-    frozen = [name for name, stage in graph.stages.items() if stage.job.frozen_outputs]
-    locked = set(map(lock.fingerprint, graph.stages))
-    launch = Launch(
-        params=params,
-        trial=graph.trial,
-        project=project,
-        shape=short_hash(render_dvc_yaml(graph)),
-        remote_options=remote_options,
-        kept={new: old for new, old in read_kept().items() if old in locked},
-        sources={name: hashes[name] for name in own},
-        carried={name: lock.stages[name] for name in own + frozen if name in lock.stages},
+def pipeline_name(*words: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", " ".join(["teachback", *words]).lower()).strip("-")
+
+
+def _too_large(spec: Spec, config: Config, launch: Launch) -> str:
+    if len(launch.as_argument()) > spec.argument_bytes / 2:
+        remedy = "params.yaml lists too many sources; join some with a glob"
+    else:
+        counts = {
+            "student.kd_ratios": len(config.student.kd_ratios),
+            "multilingual.objectives": len(config.objectives),
+            "back_translation.rounds": config.bt_rounds,
+        }
+        settings = [f"{key} (now {count})" for key, count in counts.items() if count > 1]
+        directions = f"data.pairs.*.directions (now {len(config.data.primary_directions)} in all)"
+        remedy = f"use fewer {' or '.join([*settings, directions])} in one run"
+    return (
+        f"these {len(spec.tasks)} tasks would take {spec.share_of_limits:.0%} of what KFP can hold "
+        f"in one run, and retries need the last {1 - _MOST:.0%}; {remedy}"
     )
-    if len(launch.as_argument().encode()) > _MOST_LAUNCH_BYTES:
-        raise UserError(f"{PARAMS} lists too many sources for one run; join some with a glob")
-    return launch
 
 
-def _compile(graph: Graph, cluster: Cluster, launch: Launch, url: str) -> Compiled:
-    parents, pods, used = wiring.nearest_parents(graph), pods_of(graph, cluster), set[str]()
-    cap = cluster.max_parallel_tasks
-    queues = wiring.queues(parents, cap) if cap else {}
-
-    def add(task_name: str, component: str, **inputs: Any) -> Any:
-        used.add(component)
-        task = components.load(component)(**inputs).set_display_name(task_name)
-        configure(task, pods[task_name], cluster)
-        return task
-
-    def recipe(
-        overrides: str = "", label: str = "", name: str = "", remote: str = url, code: str = ""
+class _Renderer:
+    def __init__(
+        self,
+        graph: Graph,
+        tasks: Sequence[Task],
+        pods: dict[str, Pod],
+        cluster: Cluster,
+        version: Version,
     ) -> None:
-        """Hendy et al. 2021: multitask teachers, back-translation, students and a combiner.
+        self._tasks, self._cluster, self._version = {x.name: x for x in tasks}, cluster, version
+        self._pods = pods | {task.name: task.pod for task in tasks}
+        self._feeds = wiring.connect(graph, tasks)
 
-        Args:
-            overrides: Values to lay over params.yaml, such as {training.seed: 2}.
-            label: What MLflow calls this run. By default, what changed.
-            name: What `teachback pull` calls this run. By default, its time.
-            remote: The URL of the DVC remote.
-            code: A hash that the image's code must have. `teachback submit` sets it.
-        """
-        given = {"overrides": overrides, "label": label, "name": name, "remote": remote}
-        check = add(
-            CHECK, components.check_component(), launch=launch.as_argument(), code=code, **given
-        )
-        tasks: dict[str, Any] = {}
-        waits = {x: [*own, *([queues[x]] if x in queues else [])] for x, own in parents.items()}
-        for stage in TopologicalSorter(waits).static_order():
-            results = {f"parent_{n}": tasks[x].output for n, x in enumerate(parents[stage], 1)}
-            tasks[stage] = add(
-                stage,
-                components.stage_component(_result_kind(graph, stage), len(results)),
-                stage=stage,
-                threads=math.ceil(pods[stage].cpu),
-                briefing=check.output,
-                **results,
-            )
-            if stage in queues:
-                tasks[stage].after(tasks[queues[stage]])
+    def render(self, launch: Launch) -> Spec:
+        check = components.check_component(self._cluster.image, launch.as_argument(), launch.remote)
 
-    title = re.sub(r"[^a-z0-9]+", "-", f"teachback-{launch.project.lower()}").strip("-")
-    pipeline = dsl.pipeline(recipe, name=title)
-    return Compiled(components.as_yaml(pipeline), len(parents) + 1, used)
+        def recipe(
+            overrides: str = "",
+            label: str = "",
+            name: str = "",
+            remote: str = launch.remote,
+            code: str = "",
+        ) -> None:
+            """Hendy et al. 2021: multitask teachers, back-translation, students and a combiner.
 
+            Args:
+                overrides: Values to lay over params.yaml, such as {training.seed: 2}.
+                label: What MLflow calls this run. By default, what changed.
+                name: What `teachback pull` calls this run. By default, its time.
+                remote: The URL of the DVC remote.
+                code: A hash that the image's code must have. `teachback submit` sets it.
+            """
+            first = check(overrides=overrides, label=label, name=name, remote=remote, code=code)
+            self._add_after(self._configured(CHECK, first))
 
-def _result_kind(graph: Graph, name: str) -> components.ResultKind:
-    if name == PUBLISH:
-        return "publish"
-    job = graph.stages[name].job
-    if job.kind.role is Role.SCORING:
-        return "metrics"
-    is_model = any(path.is_relative_to(layout.MODELS) for path in job.outputs)
-    return "model" if is_model else "dataset"
+        return Spec.of(dsl.pipeline(recipe, name=pipeline_name(launch.project)))
+
+    def _add_after(self, check: Any) -> None:
+        parents, cap = wiring.parents_of(self._feeds), self._cluster.max_parallel_tasks
+        queues = wiring.queues(parents, cap) if cap else {}
+        waits = {x: [*own, queues[x]] if x in queues else own for x, own in parents.items()}
+        added, by_kind = {CHECK: check}, self._stage_components()
+        for name in TopologicalSorter(waits).static_order():
+            if name == CHECK:
+                continue
+            inputs = {
+                slot: added[source].output
+                for key, sources in self._feeds[name].items()
+                for slot, source in zip(
+                    components.numbered(key, len(sources)), sources, strict=True
+                )
+            }
+            if name == PUBLISH:
+                task = components.publish_component(self._cluster.image, len(inputs))(**inputs)
+            else:
+                stages = self._tasks[name].stages
+                names = " ".join(stage.name for stage in stages)
+                task = by_kind[type(stages[0].job)](stages=names, **inputs)
+            added[name] = self._configured(name, task)
+            if name in queues:
+                task.after(added[queues[name]])
+
+    def _stage_components(self) -> dict[type[Job], Any]:
+        """One for a kind, since the backend would keep only the first of several."""
+        kinds = {name: type(task.stages[0].job) for name, task in self._tasks.items()}
+        uses: dict[type[Job], dict[str, list[list[type[Job]]]]] = defaultdict(dict)
+        for name, kind in kinds.items():
+            for key, sources in self._feeds[name].items():
+                uses[kind].setdefault(key, []).append([kinds[x] for x in sources if x != CHECK])
+        image = self._cluster.image
+        return {kind: components.stage_component(kind, image, x) for kind, x in uses.items()}
+
+    def _configured(self, name: str, task: Any) -> Any:
+        """Training and decoding take long, often on nodes that can be pre-empted. Where any other
+        task fails, the cause is in the settings or the data, and a retry would not help."""
+        jobs = [stage.job for stage in self._tasks[name].stages] if name in self._tasks else []
+        is_long = any(job.resumes or job.translates for job in jobs)
+        policy: RetryPolicy = "Always" if is_long else "OnError"
+        has_policy = self._version.has_retry_policy
+        configure(task, self._pods[name], self._cluster, policy if has_policy else None)
+        return task.set_display_name(name)

@@ -1,14 +1,10 @@
 """Each task's resources, placement and Secrets, from `cluster` in params.yaml."""
 
-from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, Literal
 
 from kfp import kubernetes
 
 from teachback.config.cluster import Cluster, Pod
-from teachback.errors import UserError
-from teachback.pipeline.graph import CHECK, PUBLISH, Graph
-from teachback.stages.job import Role
 
 # The network policies in k8s/ go by this.
 _OUR_LABEL = {"app.kubernetes.io/part-of": "teachback"}
@@ -16,32 +12,21 @@ _SCRATCH = "/scratch"  # the image's working directory
 # Argo counts this from the first attempt's start, and then ends the pod. KFP's default is an hour.
 _RETRY_WINDOW = "2160h"
 
-
-def pods_of(graph: Graph, cluster: Cluster) -> dict[str, Pod]:
-    settings = cluster.pods
-    pods = dict.fromkeys([CHECK, *graph.stages, PUBLISH], settings.default)
-    for name, stage in graph.stages.items():
-        if stage.job.kind.role is Role.TRAINING:
-            pods[name] = settings.training.over(pods[name])
-        elif stage.job.translates:
-            pods[name] = settings.decoding.over(pods[name])
-    for pattern, own in settings.stages.items():
-        if not (names := [name for name in pods if fnmatchcase(name, pattern)]):
-            raise UserError(f"cluster.pods.stages: {pattern} matches no stage of dvc.yaml")
-        pods |= {name: own.over(pods[name]) for name in names}
-    return pods
+# Argo cannot tell a command that refused its settings from one that was pre-empted. `Always`
+# retries both, and `OnError` neither: only a pod that was deleted, or whose node was lost.
+RetryPolicy = Literal["Always", "OnError"]
 
 
-def configure(task: Any, pod: Pod, cluster: Cluster) -> None:
-    task.set_container_image(cluster.image)
+def configure(task: Any, pod: Pod, cluster: Cluster, policy: RetryPolicy | None) -> None:
     task.set_caching_options(False)  # DVC's cache goes by content, and KFP's by URI
     task.set_cpu_request(f"{round(pod.cpu * 1000)}m")
     task.set_memory_request(pod.memory).set_memory_limit(pod.memory)
     if pod.gpus:
         task.set_accelerator_type("nvidia.com/gpu").set_accelerator_limit(pod.gpus)
     if pod.retries:
-        task.set_retry(pod.retries, "30s", 1, backoff_max_duration=_RETRY_WINDOW, policy="Always")
+        task.set_retry(pod.retries, "30s", 1, backoff_max_duration=_RETRY_WINDOW, policy=policy)
 
+    kubernetes.set_security_context(task, run_as_non_root=True)  # KFP sets the rest of `restricted`
     kubernetes.empty_dir_mount(task, "scratch", _SCRATCH, size_limit=pod.scratch)
     if pod.shared_memory:
         kubernetes.empty_dir_mount(task, "shm", "/dev/shm", "Memory", pod.shared_memory)

@@ -1,20 +1,47 @@
-"""Which task waits for which."""
+"""Which task feeds which input, and which waits for which."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from teachback.pipeline.graph import PUBLISH, Graph
+from teachback.kubeflow.compile.components import RESULTS, SETTINGS, inputs_of
+from teachback.kubeflow.compile.grouping import Task
+from teachback.pipeline.graph import CHECK, PUBLISH, Graph
+from teachback.stages.job import paths_in
 
 Parents = dict[str, list[str]]  # each after its own
+Feeds = dict[str, list[str]]  # the tasks behind each of a task's inputs
+
+_MOST_FEEDS_SHOWN = 4
 
 
-def nearest_parents(graph: Graph) -> Parents:
-    """A result lists its ancestors' too, so a parent that is also a grandparent needs no edge."""
-    every = {name: graph.parents(stage) for name, stage in graph.stages.items()}
-    every[PUBLISH] = list(graph.stages)
-    ancestors = _ancestors(every)
+def connect(graph: Graph, tasks: Sequence[Task]) -> dict[str, Feeds]:
+    """An artifact lists its ancestors too. So an input with very many feeds, such as the report's
+    records, is connected only to those that no other connection implies."""
+    task_of = {stage.name: task.name for task in tasks for stage in task.stages}
+
+    def feeding(task: Task, field: str) -> list[str]:
+        paths = paths_in([getattr(stage.job, field) for stage in task.stages])
+        return list(dict.fromkeys(task_of[graph.producer(path).name] for path in paths))
+
+    feeds: dict[str, Feeds] = {CHECK: {}}
+    for task in tasks:
+        inputs = inputs_of(type(task.stages[0].job))
+        found = {name: own for name, field in inputs.items() if (own := feeding(task, field))}
+        feeds[task.name] = found or {SETTINGS: [CHECK]}
+    feeds[PUBLISH] = {RESULTS: [task.name for task in tasks]}
+
+    ancestors = _ancestors(parents := parents_of(feeds))
+    for name, connected in feeds.items():
+        implied = set[str]().union(*(ancestors[each] for each in parents[name]))
+        for key, sources in connected.items():
+            if len(sources) > _MOST_FEEDS_SHOWN:
+                connected[key] = [each for each in sources if each not in implied] or sources[-1:]
+    return feeds
+
+
+def parents_of(feeds: Mapping[str, Feeds]) -> Parents:
     return {
-        name: [each for each in parents if not any(each in ancestors[other] for other in parents)]
-        for name, parents in every.items()
+        name: list(dict.fromkeys(each for sources in own.values() for each in sources))
+        for name, own in feeds.items()
     }
 
 

@@ -1,4 +1,8 @@
-"""Lets one pod at a time write a project's runs and versions: MLflow has no unique tags."""
+"""Lets one pod at a time write a project's runs and versions: MLflow has no unique tags.
+
+Each holder creates the next numbered file, and writes to no other. So one that was taken for dead
+cannot renew or release the lease of its successor.
+"""
 
 import secrets
 import time
@@ -9,29 +13,43 @@ from teachback.errors import UserError
 from teachback.kubeflow.remote.repeating import repeating
 from teachback.kubeflow.remote.store import Remote
 
-_SECONDS_BETWEEN_RENEWALS = 5
+_RELEASED = b"released"
+SECONDS_BETWEEN_RENEWALS = 5.0
 SECONDS_UNTIL_ABANDONED = 30.0  # by the clock of whoever waits, so clocks need not agree
 
 
 @contextmanager
-def lease(remote: Remote, path: str) -> Iterator[None]:
-    seen, since = None, time.monotonic()
-    while not remote.create(path, _token()):
-        if (now := remote.read(path)) != seen:
-            seen, since = now, time.monotonic()
-        elif time.monotonic() - since > SECONDS_UNTIL_ABANDONED:
-            remote.remove([path])
-        time.sleep(0.5)
+def lease(remote: Remote, folder: str) -> Iterator[None]:
+    own = _acquire(remote, folder)
 
     def renew() -> None:
         with suppress(UserError):
-            remote.write(path, _token())
+            remote.write(own, _token())
 
     try:
-        with repeating(renew, _SECONDS_BETWEEN_RENEWALS):
+        with repeating(renew, SECONDS_BETWEEN_RENEWALS):
             yield
     finally:
-        remote.remove([path])
+        remote.write(own, _RELEASED)
+
+
+def _acquire(remote: Remote, folder: str) -> str:
+    def numbers() -> list[int]:
+        return sorted(int(each) for each in remote.find(folder) if each.isdigit())
+
+    seen, since = None, time.monotonic()
+    while True:
+        last = max(numbers(), default=0)
+        content = remote.read(f"{folder}/{last}") if last else _RELEASED
+        if (last, content) != seen:
+            seen, since = (last, content), time.monotonic()
+        is_free = content == _RELEASED or time.monotonic() - since > SECONDS_UNTIL_ABANDONED
+        if is_free and remote.create(own := f"{folder}/{last + 1}", _token()):
+            *earlier, latest = numbers()
+            if latest == last + 1:  # or else that number had been used, and cleared away
+                remote.remove(f"{folder}/{each}" for each in earlier)
+                return own
+        time.sleep(0.5)
 
 
 def _token() -> bytes:

@@ -5,19 +5,20 @@ were at one instant, so what comes back is what a crash could have left.
 """
 
 import json
-import os
 import secrets
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from tempfile import TemporaryDirectory
 
 from teachback.errors import UserError
 from teachback.events import Events
+from teachback.files import file_digest
 from teachback.kubeflow.remote.repeating import repeating
 from teachback.kubeflow.remote.store import Remote
+from teachback.pipeline import layout
 from teachback.pipeline.fingerprint import short_hash
 
 _MANIFEST = "manifest.json"
@@ -28,7 +29,7 @@ class ResumeMirror:
         self._remote, self._folder, self._events = remote, folder, events
         self._attempts = f"teachback/resume/{key}"
         self._own = f"{self._attempts}/{time.time_ns()}-{secrets.token_hex(4)}"
-        self._saved: dict[str, str] = {}  # each file's name on the remote
+        self._saved: dict[str, str] = {}  # each file's name on the remote: VERSION.MD5
 
     def restore(self) -> None:
         """From the latest attempt that is whole."""
@@ -39,13 +40,16 @@ class ResumeMirror:
             try:
                 for path, name in names.items():
                     self._remote.download(f"{attempt}/{name}", self._folder / path)
+                    if name.partition(".")[2] not in ("", file_digest(self._folder / path, "md5")):
+                        raise UserError(f"the saved {path} is damaged")
                 return
-            except UserError:  # it is still running, and has replaced a file
+            except UserError as error:  # also if it is still running, and has replaced a file
+                self._events.warn(f"passing over the work that an attempt saved: {error}")
                 shutil.rmtree(self._folder, ignore_errors=True)
 
     @contextmanager
     def saving(self, every_seconds: float) -> Iterator[None]:
-        """And once more if the stage fails or is stopped."""
+        """And once more if the stage fails. A pod that is stopped gets no time for that."""
         try:
             with repeating(self._try_to_save, every_seconds):
                 yield
@@ -64,33 +68,35 @@ class ResumeMirror:
             self._events.warn(f"the work so far is not saved: {error}")
 
     def _save(self) -> None:
-        with ExitStack() as stack:
-            # An open file stays whole, whatever then replaces it.
-            files = {
-                path: stack.enter_context((self._folder / path).open("rb"))
-                for path in self._listing()
-            }
-            inodes = {path: os.fstat(file.fileno()).st_ino for path, file in files.items()}
-            names = {path: _name(path, file) for path, file in files.items()}
-            if not files or names == self._saved or inodes != self._listing():
+        versions = self._listing()
+        if not versions or versions == {x: y.partition(".")[0] for x, y in self._saved.items()}:
+            return
+        with TemporaryDirectory(dir=layout.LOCAL) as folder:
+            links = {path: Path(folder, version) for path, version in versions.items()}
+            for path, link in links.items():
+                link.hardlink_to(self._folder / path)  # it stays whole, whatever then replaces it
+            if versions != self._listing():
                 return
-            for path, file in files.items():
-                if names[path] != self._saved.get(path):
-                    self._remote.upload(f"{self._own}/{names[path]}", file)
+            names = {}
+            for path, link in links.items():
+                names[path] = self._saved.get(path, "")
+                if not names[path].startswith(link.name):
+                    names[path] = f"{link.name}.{file_digest(link, 'md5')}"
+                    self._remote.upload(f"{self._own}/{names[path]}", link)
         self._remote.write(f"{self._own}/{_MANIFEST}", json.dumps(names).encode())
         outdated, self._saved = set(self._saved.values()) - set(names.values()), names
         self._remote.remove(f"{self._own}/{name}" for name in outdated)
 
-    def _listing(self) -> dict[str, int]:
-        """Each file's inode. Files that are being written have a dot before their folder's name."""
+    def _listing(self) -> dict[str, str]:
+        """Each file's version. One that is being written is in a folder that starts with a dot."""
         files = {path.relative_to(self._folder): path for path in self._folder.rglob("*")}
         return {
-            name.as_posix(): path.stat().st_ino
+            name.as_posix(): _version(path)
             for name, path in files.items()
             if path.is_file() and not any(part.startswith(".") for part in name.parts)
         }
 
 
-def _name(path: str, file: IO[bytes]) -> str:
-    status = os.fstat(file.fileno())
-    return short_hash([path, status.st_ino, status.st_size, status.st_mtime_ns])
+def _version(path: Path) -> str:
+    status = path.stat()
+    return short_hash([str(path), status.st_ino, status.st_size, status.st_mtime_ns])

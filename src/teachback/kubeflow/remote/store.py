@@ -1,20 +1,24 @@
 """The DVC remote, which is all that pods share with each other and with a laptop."""
 
-import io
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from pathlib import Path
-from typing import IO
+from tempfile import NamedTemporaryFile
+from typing import Any
 
 from teachback.config.secrets import without_secrets
 from teachback.errors import UserError
+from teachback.files import replacing
+from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Entry
 from teachback.pipeline.dvc.objects import (
+    ObjectDamaged,
     ObjectMissing,
     Objects,
     Store,
+    StoreUnreachable,
     default_remote,
     object_path,
 )
@@ -42,11 +46,15 @@ class Remote:
             self._files.get_file(self._full(path), str(out))
 
     def write(self, path: str, content: bytes) -> None:
-        self.upload(path, io.BytesIO(content))
+        with NamedTemporaryFile() as file:
+            file.write(content)
+            file.flush()
+            self.upload(path, Path(file.name))
 
-    def upload(self, path: str, file: IO[bytes]) -> None:
+    def upload(self, path: str, file: Path) -> None:
+        """By its path: given an open file, DVC commits the parts that were sent before an error."""
         with self._explained():
-            self._files.upload_fobj(file, self._full(path))
+            self._files.put_file(str(file), self._full(path))
 
     def create(self, path: str, content: bytes) -> bool:
         """Returns False if it is there already. Of two that try at once, one succeeds."""
@@ -63,9 +71,11 @@ class Remote:
                 raise
         return True
 
-    def exists(self, path: str) -> bool:
-        with self._explained():
-            return bool(self._files.isfile(self._full(path)))
+    def size(self, path: str) -> int | None:
+        """None if it is not there."""
+        with self._explained(), suppress(FileNotFoundError):
+            return int(self._files.size(self._full(path)))
+        return None
 
     def find(self, folder: str) -> list[str]:
         """Every file under it, relative to it."""
@@ -79,12 +89,32 @@ class Remote:
             with self._explained(), suppress(FileNotFoundError):
                 self._files.rm_file(self._full(path))
 
+    def fetch(self, md5: str, out: Path) -> None:
+        """A file or a whole folder, checked against its hash."""
+        with self._explained(), self._discarding_damage():
+            self.objects.copy(md5, out)
+
     def has_outputs(self, entry: Entry) -> bool:
-        """It reads folders' listings, and no other object."""
-        hashes = [each["md5"] for each in entry["outs"]]
-        if not self._has_all(hashes):
+        """It reads listings and records. Of the rest it compares sizes, which shows a cut file."""
+        try:
+            with self._explained(), self._discarding_damage():
+                return all(map(self._has_output, entry["outs"]))
+        except ObjectMissing:
             return False
-        return self._has_all([md5 for each in hashes for md5 in self.objects.files(each).values()])
+
+    def pull_outputs(self, entries: Iterable[Entry], cache: Store) -> None:
+        """DVC's own `pull` would trust the remote's copies."""
+        hashes = {each["md5"] for entry in entries for each in entry.get("outs", [])}
+        known = Objects([cache, self.store])
+
+        def pull(md5: str) -> None:
+            if not cache.local_file(md5).exists():
+                with replacing(cache.local_file(md5)) as partial:
+                    self.objects.copy_object(md5, partial)
+
+        with self._explained(), self._discarding_damage(), ThreadPoolExecutor(_AT_ONCE) as pool:
+            list(pool.map(pull, {md5 for each in hashes for md5 in known.files(each).values()}))
+            list(pool.map(pull, hashes))
 
     def push_outputs(self, entry: Entry, cache: Store) -> None:
         """A folder's listing goes last, because DVC takes it to mean that the files are there."""
@@ -92,19 +122,42 @@ class Remote:
         known = Objects([cache, self.store])
 
         def push(md5: str) -> None:
-            if not self.exists(object_path(md5)):
-                if not cache.local_file(md5).exists():
+            file, size = cache.local_file(md5), self.size(object_path(md5))
+            if not file.exists():
+                if size is None:
                     raise ObjectMissing(f"{md5} is neither in DVC's cache nor on the remote")
-                with cache.local_file(md5).open("rb") as file:
-                    self.upload(object_path(md5), file)
+            elif size != file.stat().st_size:
+                self.upload(object_path(md5), file)
 
         with ThreadPoolExecutor(_AT_ONCE) as pool:
             list(pool.map(push, {md5 for each in hashes for md5 in known.files(each).values()}))
             list(pool.map(push, set(hashes)))
 
-    def _has_all(self, hashes: list[str]) -> bool:
+    def _has_output(self, output: dict[str, Any]) -> bool:
+        md5 = output["md5"]
+        if self.size(object_path(md5)) is None:  # this raises if the remote cannot be reached
+            return False
+        if Path(output["path"]).is_relative_to(layout.RECORDS):
+            self.objects.read(md5)
+        files = self.objects.files(md5).values() if md5.endswith(".dir") else [md5]
         with ThreadPoolExecutor(_AT_ONCE) as pool:
-            return all(pool.map(self.exists, map(object_path, hashes)))
+            sizes = list(pool.map(self.size, map(object_path, files)))
+        total = sum(filter(None, sizes))
+        return None not in sizes and output.get("size", total) == total
+
+    @contextmanager
+    def _discarding_damage(self) -> Iterator[None]:
+        """So that the stage that made the object is no longer taken for done."""
+        try:
+            yield
+        except StoreUnreachable as error:  # which is no reason to train a model again
+            raise UserError(str(error)) from None
+        except ObjectDamaged as error:
+            self.remove([object_path(error.md5)])
+            raise ObjectMissing(
+                f"the remote's copy of {error.md5} was damaged, and has been deleted; "
+                "`teachback submit` pushes or makes it again"
+            ) from None
 
     def _full(self, path: str) -> str:
         return f"{self._root.rstrip('/')}/{path}"

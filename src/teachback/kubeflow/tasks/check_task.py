@@ -4,7 +4,7 @@ import json
 import os
 import secrets
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from teachback.config.loading import load_config, params_values, parse_config
 from teachback.config.overrides import leaves, with_overrides
@@ -12,9 +12,13 @@ from teachback.config.schema import Config
 from teachback.errors import UserError
 from teachback.events import Events
 from teachback.files import write_if_changed
-from teachback.kubeflow.messages import Briefing, Launch, Outlet
+from teachback.kubeflow.messages import Briefing, Handover, Launch
+from teachback.kubeflow.remote.progress import Progress
 from teachback.kubeflow.remote.results import require_valid_name
+from teachback.kubeflow.remote.stage_cache import StageCache
+from teachback.kubeflow.remote.store import Remote
 from teachback.kubeflow.tasks import workspace
+from teachback.kubeflow.tasks.executor import Executor
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.dvc_yaml import render_dvc_yaml, render_one_stage
 from teachback.pipeline.dvc.lock import Lock
@@ -24,6 +28,7 @@ from teachback.pipeline.graph import CHECK, Graph
 from teachback.pipeline.recipe.recipe import build_graph
 from teachback.pipeline.workspace.check import require_no_blockers, write_jobs
 from teachback.pipeline.workspace.machine import read_machine
+from teachback.pipeline.workspace.pins import PINS
 
 _RECOMPILE = "change it in params.yaml, and compile or submit again"
 
@@ -37,33 +42,50 @@ class Trigger:
     """The pipeline's parameters."""
 
     launch: str
-    code: str
-    overrides: str
-    remote: str
-    name: str
-    label: str
+    code: str = ""
+    overrides: str = ""
+    remote: str = ""
+    name: str = ""
+    label: str = ""
 
 
-def check_task(trigger: Trigger, outlet: Outlet, events: Events) -> None:
-    if trigger.code and trigger.code != (ours := CodeHashes().of_package()):
-        raise UserError(
-            f"the image has other teachback code ({ours}) than the submitter ({trigger.code}); "
-            "build and push the image again, under a new tag"
-        )
+def check_task(executor: Executor, events: Events) -> None:
+    trigger = Trigger(**executor.parameters)
+    require_same_code(trigger.code)
     launch = Launch.model_validate_json(trigger.launch)
     require_valid_name(name := trigger.name or new_name())
+    remote = workspace.open_remote(trigger.remote, launch)
+    with Progress(remote, launch.project, name).of(CHECK):
+        briefing = _brief(replace(trigger, name=name), launch, remote, events)
+    executor.write(Handover(briefing=briefing, entries={}).model_dump_json(), {"name": name})
+    events.note(f"when this run has ended, `teachback pull {name}` fetches it")
+
+
+def require_same_code(code: str) -> None:
+    if code and code != (ours := CodeHashes().of_package()):
+        raise UserError(
+            f"the image has other teachback code ({ours}) than the submitter ({code}); "
+            "build and push the image again, under a new tag"
+        )
+
+
+def _brief(trigger: Trigger, launch: Launch, remote: Remote, events: Events) -> Briefing:
     with workspace.pod_workspace(params := with_overrides(launch.params, trigger.overrides)):
+        if launch.pins:
+            write_if_changed(PINS, launch.pins)
         graph = build_graph(config := load_config(trial=launch.trial))
         _require_overrides_in_force(trigger.overrides, config)
         _require_same_pipeline(launch, config, graph)
         require_no_blockers(config, graph)
         write_jobs(config, graph, events, _lock_of_sources(launch), launch.kept)
+        fingerprints = json.loads(layout.FINGERPRINTS.read_bytes())
+        _require_found(launch.found, StageCache(remote, graph, fingerprints, launch.carried))
 
         write_if_changed(layout.DVC_YAML, render_one_stage(graph.trial))
         with open_repo() as repo:
             repo.commit(CHECK)
         entry = Lock().stages[CHECK]
-        workspace.open_remote(trigger.remote, launch).push_outputs(entry, workspace.cache())
+        remote.push_outputs(entry, workspace.cache())
 
         is_tracked = config.tracking.enabled and bool(os.environ.get("MLFLOW_TRACKING_URI"))
         if config.tracking.enabled and not is_tracked:
@@ -71,19 +93,27 @@ def check_task(trigger: Trigger, outlet: Outlet, events: Events) -> None:
         tracking = config.tracking.model_copy(
             update={"project": launch.project, "enabled": is_tracked}
         )
-        briefing = Briefing(
+        return Briefing(
             launch=launch,
-            name=name,
+            name=trigger.name,
             label=trigger.label,
             params=params,
             remote=trigger.remote,
             check=entry,
             jobs=json.loads(layout.JOBS.read_bytes()),
-            fingerprints=layout.FINGERPRINTS.read_text(encoding="utf-8"),
+            fingerprints=fingerprints,
             machine=read_machine().model_copy(update={"tracking": tracking}),
         )
-    outlet.write(briefing.model_dump_json(), {"name": name})
-    events.note(f"when this run has ended, `teachback pull {name}` fetches it")
+
+
+def _require_found(names: list[str], cache: StageCache) -> None:
+    entries = cache.find_all(names, {})
+    if missing := [name for name in names if name not in entries]:
+        raise UserError(
+            f"{missing[0]} was given a small pod, because its result was on the remote when this "
+            "was submitted, but now it has to run; put any overrides in params.yaml, and submit "
+            "again"
+        )
 
 
 def _require_overrides_in_force(overrides: str, config: Config) -> None:

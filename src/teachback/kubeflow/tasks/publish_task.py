@@ -1,25 +1,31 @@
 """The last task: joins the stages' entries into one lock, for `teachback pull` and for MLflow."""
 
-import json
 from datetime import UTC, datetime
 
+from teachback.errors import UserError
 from teachback.events import Events
 from teachback.history.archive import Archive
-from teachback.kubeflow.messages import Briefing, Outlet
+from teachback.kubeflow.messages import Handover
+from teachback.kubeflow.remote.progress import Progress
 from teachback.kubeflow.remote.results import Result, Results
 from teachback.kubeflow.tasks import workspace
+from teachback.kubeflow.tasks.executor import Executor
 from teachback.kubeflow.tasks.tracking import publish_in_mlflow
-from teachback.pipeline.dvc.lock import Entry, Lock
-from teachback.pipeline.graph import CHECK
+from teachback.pipeline import layout
+from teachback.pipeline.dvc.lock import Lock
+from teachback.pipeline.graph import CHECK, PUBLISH
 
 
-def publish_task(
-    briefing: Briefing, ancestors: dict[str, Entry], outlet: Outlet, events: Events
-) -> None:
+def publish_task(executor: Executor, events: Events) -> None:
+    given = Handover.join(executor.inputs)
+    briefing, ancestors = given.briefing, given.entries
+    if missing := [name for name in briefing.jobs if name not in ancestors]:
+        raise UserError(f"publish needs every stage, and {missing[0]} does not come before it")
     entries = {CHECK: briefing.check} | {name: ancestors[name] for name in briefing.jobs}
     remote = workspace.open_remote(briefing.remote, briefing.launch)
     results = Results(remote, briefing.launch.project)
-    with workspace.pod_workspace(briefing.params):
+    progress = Progress(remote, briefing.launch.project, briefing.name)
+    with progress.of(PUBLISH), workspace.pod_workspace(briefing.params):
         for run_id in results.stored_runs():  # a run's label, and the first champion, need them
             results.pull_run(run_id)
         archive = Archive(Lock.of(entries), remote.objects)
@@ -36,5 +42,7 @@ def publish_task(
         )
         results.store(result)
         publish_in_mlflow(archive, briefing, remote, events)
-    outlet.write(json.dumps(entries), {"name": briefing.name, "run": run.id})
+        outputs = (each for step in run.steps.values() for each in step.outputs)
+        page = remote.objects.read(next(x.md5 for x in outputs if x.path == layout.PAGE))
+        executor.write(page.decode(), {"name": briefing.name, "run": run.id})
     events.note(f"this is run {run.id}; `teachback pull {briefing.name}` fetches it")

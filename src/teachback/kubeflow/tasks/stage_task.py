@@ -1,118 +1,162 @@
-"""One stage in a pod: found on the remote, or else run here and stored there."""
+"""A task's stages: each is found on the remote, or else run in this pod and stored there."""
 
 import json
-import signal
+import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from teachback.config.loading import load_config
 from teachback.errors import UserError
 from teachback.events import Events
-from teachback.files import write_if_changed
-from teachback.history.run import Step
-from teachback.kubeflow.messages import Briefing, Outlet
+from teachback.files import remove, write_if_changed
+from teachback.kubeflow.messages import Handover, component_name
+from teachback.kubeflow.remote.progress import Progress, State
 from teachback.kubeflow.remote.resume_mirror import ResumeMirror
-from teachback.kubeflow.remote.store import Remote
+from teachback.kubeflow.remote.stage_cache import StageCache
+from teachback.kubeflow.resources import pods_of
 from teachback.kubeflow.tasks import workspace
-from teachback.kubeflow.tasks.tracking import register_in_mlflow
+from teachback.kubeflow.tasks.executor import Executor
+from teachback.kubeflow.tasks.metadata import describe
 from teachback.pipeline import layout
 from teachback.pipeline.dvc import run_cache
 from teachback.pipeline.dvc.dvc_yaml import render_one_stage
 from teachback.pipeline.dvc.lock import Entry, Lock
+from teachback.pipeline.dvc.objects import ObjectMissing
 from teachback.pipeline.graph import CHECK, Stage
 from teachback.pipeline.recipe.recipe import build_graph
-from teachback.stages.evaluate.evaluate import Evaluate
-from teachback.stages.job import Role
-from teachback.stages.record import gather_scores
 
-_MOST_SECONDS_BETWEEN_COPIES = 60
+# A pod that is stopped has about a second, so what a stage saves is copied as soon as it is seen.
+_SECONDS_BETWEEN_LOOKS = 2
+
+Work = Callable[[str], None]  # runs a stage in the current workspace, as it does under DVC
 
 
-class StageTask:
-    def __init__(self, name: str, briefing: Briefing, threads: int, events: Events) -> None:
-        self._name, self._briefing, self._threads, self._events = name, briefing, threads, events
-        self._remote: Remote = workspace.open_remote(briefing.remote, briefing.launch)
+def stage_task(component: str, executor: Executor, work: Work, events: Events) -> None:
+    given = Handover.join(executor.inputs)
+    with workspace.pod_workspace(given.briefing.params):
+        task = _Task(given, work, events)
+        stages = task.stages_named(executor.parameters["stages"], component)
+        for stage in stages:
+            task.complete(stage)
+        lock = Lock.of({CHECK: given.briefing.check, **task.entries})
+        metadata = describe(stages, lock, given.briefing, task.remote, events)
+    result = Handover(briefing=given.briefing, entries=task.entries)
+    executor.write(result.model_dump_json(), metadata)
 
-    def run(self, ancestors: dict[str, Entry], work: Callable[[str], None], outlet: Outlet) -> None:
-        """`work` runs a stage in the current workspace, as it does under DVC."""
-        name, briefing = self._name, self._briefing
-        with workspace.pod_workspace(briefing.params):
-            stage = build_graph(load_config(trial=briefing.launch.trial)).stages[name]
-            fingerprint = json.loads(briefing.fingerprints)[name]
-            wanted = run_cache.entry_before_running(stage, fingerprint, Lock.of(ancestors))
-            if entry := self._find(stage, run_cache.key_of(wanted)):
-                self._events.note("is cached on the remote")
-            else:
-                entry = self._make(stage, wanted, work)
-            entries = ancestors | {name: entry}
-            lock = Lock.of({CHECK: briefing.check, **entries})
-            outlet.write(json.dumps(entries), self._describe(stage, lock))
 
-    def _find(self, stage: Stage, key: str) -> Entry | None:
-        carried = self._briefing.launch.carried.get(stage.name)
-        if carried and run_cache.key_of(carried) == key and self._remote.has_outputs(carried):
-            return carried
-        # An earlier split decides this one, and the run cache's key does not know of it.
-        return None if self._earlier_outputs(stage) else run_cache.find_result(self._remote, key)
+class _Task:
+    def __init__(self, given: Handover, work: Work, events: Events) -> None:
+        self._briefing, self._work, self._events = given.briefing, work, events
+        self._launch, self.entries = given.briefing.launch, dict(given.entries)
+        self.remote = workspace.open_remote(self._briefing.remote, self._launch)
+        self._graph = build_graph(config := load_config(trial=self._launch.trial))
+        self._pods = pods_of(self._graph, config.cluster)
+        fingerprints, carried = self._briefing.fingerprints, self._launch.carried
+        self._cache = StageCache(self.remote, self._graph, fingerprints, carried)
+        self._progress = Progress(self.remote, self._launch.project, self._briefing.name)
+        self._fetched: set[Path] = set()  # the shards of a corpus read the same inputs
 
-    def _make(self, stage: Stage, wanted: Entry, work: Callable[[str], None]) -> Entry:
+    def stages_named(self, names: str, component: str) -> list[Stage]:
+        wanted = {each for start in names.split() for each in self._graph.stages_named(start)}
+        if not wanted:
+            raise UserError("give the input `stages` the names of stages in dvc.yaml")
+        stages = [stage for name, stage in self._graph.stages.items() if name in wanted]
+        for stage in stages:
+            if (own := component_name(type(stage.job))) != component:
+                raise UserError(f"{stage.name} needs the component {own}, not {component}")
+        return stages
+
+    def complete(self, stage: Stage) -> None:
+        # In a pipeline of the user's own, some inputs may be left to come from earlier runs.
+        parents = self._graph.parents(stage)
+        self.entries = self._cache.find_all(parents, self.entries)
+        if missing := [each for each in parents if each not in self.entries]:
+            raise UserError(
+                f"{stage.name} reads the result of {missing[0]}, which is not on the remote; "
+                "connect a task that makes it"
+            )
+        if entry := self._cache.find(stage, self.entries):
+            self._events.note(f"{stage.name}: is cached on the remote")
+            self._progress.tell(stage.name, State.CACHED)
+        else:
+            with self._progress.of(stage.name):
+                entry = self._make(stage)
+        self.entries[stage.name] = entry
+
+    def _make(self, stage: Stage) -> Entry:
         from teachback.pipeline.dvc.repo import open_repo  # a hit is quicker without it
 
-        if stage.name in self._briefing.launch.sources:
+        if stage.name in self._launch.sources:
             raise UserError(
                 f"the files of {stage.name} are not on the remote; `teachback submit` puts them "
                 "there, or else run `dvc push --run-cache` after `dvc repro`"
             )
-        earlier, key = self._earlier_outputs(stage), run_cache.key_of(wanted)
-        self._set_up(stage, [*wanted.get("deps", []), *earlier])
+        if stage.name in self._launch.found:
+            raise UserError(f"the remote has lost the result of {stage.name}; submit again")
+        wanted = self._cache.wanted(stage, self.entries)
+        earlier, key = self._cache.earlier_outputs(stage), run_cache.key_of(wanted)
+        self._fetch_or_remake(stage, [*wanted.get("deps", []), *earlier])
+        self._write_job(stage)
 
-        mirror = ResumeMirror(self._remote, key, layout.RESUME / stage.name, self._events)
+        mirror = ResumeMirror(self.remote, key, layout.RESUME / stage.name, self._events)
         mirror.restore()
-        seconds = self._briefing.machine.runtime.save_every_seconds
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that there is a last copy
-        with mirror.saving(max(1, min(seconds, _MOST_SECONDS_BETWEEN_COPIES))):
-            work(stage.name)
+        with mirror.saving(_SECONDS_BETWEEN_LOOKS):
+            self._work(stage.name)
 
         with open_repo() as repo:
             repo.commit(stage.name)
         entry: Entry = Lock().stages[stage.name]
         if run_cache.key_of(entry) != key:
             raise RuntimeError(f"DVC's key for {stage.name} is not ours: {entry} and {wanted}")
-        self._remote.push_outputs(entry, workspace.cache())
+        self.remote.push_outputs(entry, workspace.cache())
         if not earlier:
-            run_cache.store_result(self._remote, entry)
+            run_cache.store_result(self.remote, entry)
         mirror.discard()
+        # The next stage has the whole of the pod's disk.
+        remove(*stage.outputs, layout.DVC_LOCK, Path(workspace.cache().url))
+        self._fetched.difference_update(stage.outputs)
         return entry
 
-    def _set_up(self, stage: Stage, inputs: list[dict[str, Any]]) -> None:
-        briefing, copy = self._briefing, self._remote.objects.copy
+    def _fetch_or_remake(self, stage: Stage, inputs: list[dict[str, Any]]) -> None:
+        """An input that is damaged or gone is made again, if this pod is fit to make it."""
+        remade = {stage.name}
+        while lost := self._fetch(inputs):
+            maker = self._graph.producer(lost[0])
+            if maker.name in remade or self._pods[maker.name].gpus > self._pods[stage.name].gpus:
+                raise UserError(
+                    f"the remote's copy of {lost[0]} is damaged or gone; "
+                    "`teachback submit` pushes or makes it again"
+                )
+            self._events.warn(f"the remote's result of {maker.name} is damaged; making it again")
+            remade.add(maker.name)
+            self._make(maker)
+
+    def _fetch(self, inputs: list[dict[str, Any]]) -> list[Path]:
+        """Returns those that the remote does not have whole."""
+        hashes = {Path(each["path"]): each["md5"] for each in inputs}
+        remove(*self._fetched.difference(hashes))
+        self._fetched.intersection_update(hashes)
+
+        def fetch(path: Path) -> None:
+            remove(path)
+            with suppress(ObjectMissing):
+                self.remote.fetch(hashes[path], path)
+                self._fetched.add(path)
+
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(fetch, hashes.keys() - self._fetched))
+        return [path for path in hashes if path not in self._fetched]
+
+    def _write_job(self, stage: Stage) -> None:
+        briefing, threads = self._briefing, math.ceil(self._pods[stage.name].cpu)
         runtime = briefing.machine.runtime.model_copy(
-            update={"threads": self._threads, "parallel_stages": 1}
+            update={"threads": threads, "parallel_stages": 1}
         )
         machine = briefing.machine.model_copy(update={"runtime": runtime})
         write_if_changed(layout.MACHINE, machine.model_dump_json())
         write_if_changed(layout.JOBS, json.dumps(briefing.jobs))
-        write_if_changed(layout.FINGERPRINTS, briefing.fingerprints)
+        write_if_changed(layout.FINGERPRINTS, json.dumps(briefing.fingerprints))
         write_if_changed(layout.DVC_YAML, render_one_stage(stage))
-        with ThreadPoolExecutor(4) as pool:
-            list(pool.map(lambda each: copy(each["md5"], Path(each["path"])), inputs))
-
-    def _earlier_outputs(self, stage: Stage) -> list[dict[str, Any]]:
-        outputs = self._briefing.launch.carried.get(stage.name, {}).get("outs", [])
-        return [each for each in outputs if Path(each["path"]) in stage.job.frozen_outputs]
-
-    def _describe(self, stage: Stage, lock: Lock) -> dict[str, Any]:
-        """What KFP's UI shows of the result."""
-        step = Step.from_lock(lock, stage.name)
-        main = step.output_under(layout.MODELS) or (step.products or step.outputs)[0]
-        metadata: dict[str, Any] = {"dvc_path": main.path.as_posix(), "dvc_md5": main.md5}
-        if isinstance(stage.job, Evaluate):
-            for set_name, systems in gather_scores([step.record(self._remote.objects)]).items():
-                for direction, cell in next(iter(systems.values())).items():
-                    metadata[f"{set_name}/bleu/{direction}"] = cell["bleu"]
-        if stage.job.kind.role is Role.TRAINING:
-            uri = register_in_mlflow(stage.name, lock, self._briefing, self._remote, self._events)
-            metadata |= {"mlflow_model_uri": uri} if uri else {}
-        return metadata

@@ -44,7 +44,7 @@ def _publisher(
     from teachback.tracking.pyfunc import Storage
 
     name = briefing.launch.project
-    with open_project(name) as project, lease(remote, f"teachback/projects/{name}/publishing"):
+    with open_project(name) as project, lease(remote, f"teachback/leases/{name}"):
         yield Publisher(project, archive, events, Storage.of([], [remote.store]))
 
 

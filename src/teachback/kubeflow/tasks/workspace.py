@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from teachback.config.loading import PARAMS
 from teachback.errors import UserError
 from teachback.files import write_if_changed
-from teachback.kubeflow.messages import Launch
+from teachback.kubeflow.messages import Argument
 from teachback.kubeflow.remote.store import Remote
 from teachback.pipeline.dvc.objects import Store
 
@@ -33,13 +33,16 @@ def pod_workspace(params: str) -> Iterator[None]:
         yield
 
 
-def open_remote(url: str, launch: Launch) -> Remote:
+def open_remote(url: str, given: Argument) -> Remote:
     if not url:
         raise UserError("give the parameter `remote` the URL of a DVC remote, such as s3://dvc")
-    options = dict(launch.remote_options)
-    if endpoint := os.environ.get("TEACHBACK_S3_ENDPOINT"):  # it may have another name in here
+    # Another remote than the one that was compiled may be of another kind, with other settings.
+    is_same_kind = url.partition(":")[0] == given.remote.partition(":")[0]
+    options = dict(given.remote_options) if is_same_kind else {}
+    endpoint = os.environ.get("TEACHBACK_S3_ENDPOINT")  # it may have another name in here
+    if endpoint and url.startswith("s3://"):
         options["endpointurl"] = endpoint
-    return Remote(Store(url, options if url.startswith("s3://") else {}))
+    return Remote(Store(url, options))
 
 
 def cache() -> Store:

@@ -28,6 +28,10 @@ class ObjectMissing(UserError):
     pass
 
 
+class StoreUnreachable(ObjectMissing):
+    """The object may be there all the same."""
+
+
 class ObjectDamaged(UserError):
     def __init__(self, md5: str, stores: Sequence["Store"]) -> None:
         where = without_secrets(", ".join(dict.fromkeys(each.url for each in stores)))
@@ -205,9 +209,14 @@ class Objects:
 
     def _missing(self, md5: str) -> ObjectMissing:
         tried = ", ".join(each.url + self._unreachable.get(each.url, "") for each in self.stores)
-        return ObjectMissing(
-            without_secrets(f"{md5} is not in {tried}; run `dvc push` on the machine that made it")
-        )
+        remedy = "run `dvc push` on the machine that made it"
+        if len(self.stores) == 1 and self.stores[0].is_local:  # a cache, and no remote
+            remedy = (
+                "on the machine that made it, run `dvc remote add --default store URL` and "
+                "`dvc push`, and commit .dvc/config"
+            )
+        kind = StoreUnreachable if self._unreachable else ObjectMissing
+        return kind(without_secrets(f"{md5} is not in {tried}; {remedy}"))
 
 
 def object_path(md5: str) -> str:
