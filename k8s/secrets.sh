@@ -8,6 +8,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 read_secret() {
+  # shellcheck disable=SC2016 # these variables are the template's
   kubectl --namespace "$1" get secret "$2" --ignore-not-found --output \
     'go-template={{range $key, $value := .data}}{{$key}}={{base64decode $value}}{{"\n"}}{{end}}'
 }
