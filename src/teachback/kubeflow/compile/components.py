@@ -37,9 +37,7 @@ def numbered(name: str, count: int) -> list[str]:
 
 
 def output_type(kind: type[Job]) -> Any:
-    if kind.kind.role is Role.TRAINING or any(
-        map(kind.holds_models, kind.fields_marked("output"))
-    ):
+    if kind.kind.role is Role.TRAINING or any(map(kind.holds_models, kind.fields_marked("output"))):
         return dsl.Model
     return dsl.Metrics if kind.kind.role is Role.SCORING else dsl.Dataset
 
