@@ -28,11 +28,14 @@ def load_yaml(text: str | bytes, name: str) -> Any:
     try:
         try:
             yaml.get_constructor_parser(text)
+            yaml.composer.warn_double_anchors = False  # YAML allows them
             root = yaml.composer.get_single_node()
         except RecursionError:
             raise MarkedYAMLError(problem=_TOO_DEEP, problem_mark=yaml.reader.get_mark()) from None
-        except (ValueError, AssertionError, OverflowError) as error:  # as in "\U99999999"
-            raise MarkedYAMLError(problem=str(error), problem_mark=yaml.reader.get_mark()) from None
+        except (ValueError, LookupError, AssertionError, OverflowError) as error:  # the scanner's
+            raise MarkedYAMLError(
+                problem=f"it cannot be parsed ({error})", problem_mark=yaml.reader.get_mark()
+            ) from None
         if root is None:
             return None
         _check(root, [])

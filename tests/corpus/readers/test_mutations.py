@@ -1,5 +1,8 @@
 """However a file is damaged, it is read or refused with a message."""
 
+import io
+import zipfile
+
 import pytest
 
 from support.mutation import mutations
@@ -46,4 +49,23 @@ def test_mutated_bytes_never_give_a_traceback(tmp_path, name):
             assert name in str(error), seed  # noqa: PT017
         else:
             assert {len(row) for row in result.rows} == {len(languages)}, seed
-            assert all(for_training(text).encode() for row in result.rows for text in row), seed
+            assert all("\n" not in for_training(x) for row in result.rows for x in row), seed
+
+
+def with_mutated_part(part, count):
+    """A zip's checksums would catch a change to the workbook's own bytes."""
+    whole = zipfile.ZipFile(io.BytesIO(FILES["book.xlsx"]))
+    for seed, content in mutations(whole.read(part), count, FRAGMENTS):
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+            for name in whole.namelist():
+                archive.writestr(name, content if name == part else whole.read(name))
+        yield seed, packed.getvalue()
+
+
+@pytest.mark.parametrize("part", ["worksheets/sheet1.xml", "workbook.xml", "styles.xml"])
+def test_a_workbook_with_a_mutated_part_never_gives_a_traceback(tmp_path, part):
+    for seed, content in with_mutated_part(f"xl/{part}", 40):
+        try:
+            assert read(put(tmp_path, "book.xlsx", content)).rows, seed
+        except UserError as error:
+            assert "book.xlsx" in str(error), seed  # noqa: PT017

@@ -268,3 +268,11 @@ def test_a_title_on_one_side_shifts_nothing(tmp_path):
 def test_a_marker_for_a_missing_cell_is_no_translation(table, marker):
     result = read(table([HEADER, *((en, marker) for en, _ in SENTENCES), *ROWS]))
     assert (result.rows, result.faults) == (ROWS, [("missing a side", n) for n in (2, 3, 4, 5)])
+
+
+def test_a_workbook_that_overstates_a_parts_size_is_refused_before_it_is_read(tmp_path):
+    content = bytearray(workbook(tmp_path / "whole.xlsx", text=ROWS).read_bytes())
+    size = content.rindex(b"PK\x01\x02") + 20  # in the last entry of the zip's directory
+    content[size : size + 4] = b"\xff\xff\xff\x7f"
+    with pytest.raises(UserError, match="a part is larger than the file"):
+        read(put(tmp_path, "t.xlsx", bytes(content)))

@@ -1,7 +1,8 @@
 """Whether a label in someone's file means one of our languages: EN, en-US, eng_Latn, English."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
+from typing import Any
 
 import langcodes
 from babel import Locale, UnknownLocaleError
@@ -86,10 +87,10 @@ def _english_names() -> set[str]:
 @cache
 def _names(code: str) -> dict[str, str]:
     """The code of each name of a language, and of its varieties, such as Simplified Chinese."""
-    names = {}
+    names: dict[str, str] = {}
     for locale in (code, *_NAMED_IN):
         try:
-            known = Locale.parse(locale).languages
+            known: Mapping[Any, str] = Locale.parse(locale).languages
         except (UnknownLocaleError, ValueError):
             continue
         names |= {known[each].casefold(): each for each in known if each.split("_")[0] == code}

@@ -1,6 +1,7 @@
 """Excel workbooks."""
 
 import datetime
+import os
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -14,6 +15,9 @@ from teachback.corpus.readers.segments import Request, Segments
 from teachback.corpus.readers.tables import FIRST_ROWS, filled_rows, read_table
 from teachback.errors import UserError
 
+# openpyxl has no error of its own for a part that it does not understand.
+_OPENPYXL_DAMAGE = (LookupError, TypeError, OverflowError, SyntaxError, RuntimeError)
+
 
 def read_xlsx(document: Document, request: Request) -> Segments:
     import openpyxl
@@ -21,13 +25,16 @@ def read_xlsx(document: Document, request: Request) -> Segments:
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles and the like
     try:
         with document.seekable(request.scratch).open("rb") as file:
-            unpacked = sum(part.file_size for part in zipfile.ZipFile(file).infolist())
+            parts, size = zipfile.ZipFile(file).infolist(), os.fstat(file.fileno()).st_size
+            if any(part.compress_size > size for part in parts):  # zipfile would allocate as much
+                raise document.damaged("a part is larger than the file")
+            unpacked = sum(part.file_size for part in parts)
             document.require_modest(document.path.stat().st_size, unpacked)
             workbook = openpyxl.load_workbook(file, read_only=True, data_only=True)
             for sheet in _chosen_sheets(workbook.worksheets, document, request):
                 where = f"{document.name}, sheet {sheet.title}, row"
                 yield from read_table(_rows(sheet), where, document, request, is_delimited=False)
-    except (KeyError, SyntaxError, RuntimeError, *ZIP_DAMAGE) as error:
+    except (*_OPENPYXL_DAMAGE, *ZIP_DAMAGE) as error:
         raise document.damaged(str(error.__cause__ or error)) from None
 
 
