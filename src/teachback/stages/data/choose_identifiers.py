@@ -18,7 +18,7 @@ from teachback.corpus.language_id.identifiers import LanguageIdentifier, train_f
 from teachback.corpus.scripts import has_words
 from teachback.corpus.sources.raw_text import RawSource
 from teachback.errors import UserError
-from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
+from teachback.stages.job import Context, Input, Job, Kind, Model, Output, Result, Role
 
 _SEGMENTS_READ_OF_A_SOURCE = 100_000
 _LINES_PER_LANGUAGE = 10_000
@@ -49,7 +49,7 @@ class ChooseIdentifiers(Job):
     accept: dict[str, list[str]]
     min_words: int
     seed: int
-    out: Output[Path]
+    out: Output[Model[Path]]
 
     def run(self, context: Context) -> ChosenIdentifiers:
         self.out.mkdir()

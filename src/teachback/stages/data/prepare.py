@@ -13,7 +13,7 @@ from teachback.corpus.folder import Row, read_lines, write_rows
 from teachback.corpus.language_id.chosen import LanguageFilter
 from teachback.corpus.sources.raw_text import RawSource
 from teachback.errors import UserError
-from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
+from teachback.stages.job import Context, Input, Job, Kind, Model, Output, Result, Role
 
 
 class Prepared(Counts, Result, frozen=True):
@@ -34,7 +34,7 @@ class Prepare(Job):
     sources: Input[list[RawSource]]
     held_out: Input[list[Path]]
     filters: Filters
-    language_filter: Input[LanguageFilter | None]
+    language_filter: Input[Model[LanguageFilter | None]]
     out: Output[Path]
 
     def run(self, context: Context) -> Prepared:
