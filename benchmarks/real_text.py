@@ -58,6 +58,8 @@ def main() -> None:
         [sacrebleu.sentence_chrf(x, [y]).score for x, y in zip(found, references, strict=True)]
     )
     is_bad = chrf <= np.quantile(chrf, BAD_SHARE)
+    if is_bad.all():
+        return  # as with the demo, where most lines are perfect
     print(f"Finding the {is_bad.mean():.0%} of lines with the lowest chrF:")
     for name, values in (
         ("confidence", [each.confidence for each in reviewed]),

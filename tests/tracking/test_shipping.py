@@ -167,7 +167,8 @@ def test_a_users_text_stays_text_in_the_card(runs, tmp_path):
 
 
 def test_a_card_lists_only_the_text_that_its_model_learnt_from(runs, tmp_path):
-    runs.workspace.teachback("export", tmp_path / "out", "--system", "baseline", "--force")
+    """The monolingual text shaped its vocabulary, but the objective `mt` never reads it."""
+    runs.workspace.teachback("export", tmp_path / "out", "--force")
     card = (tmp_path / "out/README.md").read_text()
     assert "| pairs.en-ha.train |" in card
     assert "monolingual" not in card

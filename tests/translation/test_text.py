@@ -12,6 +12,7 @@ from support.translating import Dictionary, losing_stand_ins, old_export, script
 from teachback import Translator
 from teachback.translation.text.spans import ARGUMENT, FORMAT, MARK, MARKS, TAG
 from teachback.translation.text.translator import TextTranslator
+from teachback.translation.translator import Hypothesis
 
 SPANS = [
     "https://example.org/a_(b)?id=7&x=%20#c",
@@ -82,6 +83,16 @@ class TestSentences:
         assert review("red dog。Old bird。").text == "ja kare。Tsoho tsuntsu。"
         with_stops = review("red dog。Old bird。", lambda text: text.replace("。", "."))
         assert with_stops.text == "ja kare. Tsoho tsuntsu."
+
+    def test_a_model_that_takes_a_full_stop_for_a_word_is_not_shown_it(self):
+        class FromPhrases(Dictionary):
+            def n_best(self, lines, *arguments):
+                found = zip(lines, super().n_best(lines, *arguments), strict=True)
+                return [[Hypothesis("kifi", -3)] if "." in x else own for x, own in found]
+
+        translator = TextTranslator(FromPhrases())
+        assert translator.translate(["Red dog. Old bird."], EN_HA) == ["Ja kare. Tsoho tsuntsu."]
+        assert review("red dog.", lambda _: "หมาแดง").text == "หมาแดง"
 
     def test_splitting_can_be_switched_off(self):
         assert shown("Red dog. Old bird.", split=False) == ["Red dog. Old bird."]

@@ -118,7 +118,8 @@ def _is_one_language(code: str) -> bool:
 @cache
 def _groups() -> set[str]:
     """ISO 639-5's families, and codes such as mul, from the IANA registry."""
-    return {x["Subtag"] for x in parse_registry() if x.get("Scope") in ("collection", "special")}
+    entries = parse_registry()  # type: ignore[no-untyped-call]
+    return {x["Subtag"] for x in entries if x.get("Scope") in ("collection", "special")}
 
 
 def _listed(codes: Mapping[str, str] | list[str]) -> str:

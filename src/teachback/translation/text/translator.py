@@ -10,6 +10,7 @@ import regex
 
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding, Runtime
+from teachback.corpus.scripts import UNSPACED_CLASS
 from teachback.translation.text.casing import Truecaser
 from teachback.translation.text.flags import Flag, faults
 from teachback.translation.text.sentences import between_breaks, split_sentences
@@ -22,6 +23,9 @@ _AROUND = f"[ {DECORATION}{TAG}{FORMAT}]"
 _BEFORE = regex.compile(rf"(?:{_AROUND}|[-–—*•·▪>#+|]+ )*+")
 _AFTER = regex.compile(rf"(?r)(?:{_AROUND}| [-*#|]+)*+")
 _FULL_STOP = regex.compile(rf"(?r){_AROUND}*(\p{{Sentence_Terminal}}+)")
+_STOPS = ".!?"
+# Thai and its like end a sentence with no stop.
+_IS_FINISHED = regex.compile(rf"(?r)[\p{{Sentence_Terminal}}{UNSPACED_CLASS}][\p{{P}}\p{{M}}]*")
 _LETTER = regex.compile(r"\p{L}")
 _ICU_CHOICE = regex.compile(r"\{ *\w+ *, *(?:plural|select)")  # a placeholder with text inside
 _ENDS_WITHOUT_A_SPACE = regex.compile(r"(?r)[。！？][\p{Pe}\p{Pf}]*")
@@ -102,8 +106,22 @@ class TextTranslator:
         return list(map(_assemble, lines, parsed))
 
     def _n_best(self, shown: list[str], direction: Direction, count: int) -> list[list[Hypothesis]]:
+        """A model that learnt from phrases takes a full stop for a word, and writes none itself.
+
+        So a sentence that comes back with no stop is translated again without, and gets it back.
+        """
         distinct = list(dict.fromkeys(shown))  # documents repeat themselves
         found = dict(zip(distinct, self._system.n_best(distinct, direction, count), strict=True))
+        bare = {
+            text: text.rstrip(_STOPS)
+            for text, (best, *_) in found.items()
+            if text.endswith(tuple(_STOPS)) and not _IS_FINISHED.match(best.text)
+        }
+        again = self._system.n_best(list(bare.values()), direction, count)
+        for (text, phrase), hypotheses in zip(bare.items(), again, strict=True):
+            best, stop = hypotheses[0], text[len(phrase) :]
+            if best.text and not _IS_FINISHED.match(best.text):
+                found[text] = [each._replace(text=each.text + stop) for each in hypotheses]
         return [found[each] for each in shown]
 
     def _parse(self, line: str, language: str) -> Iterator[_Sentence | str]:
@@ -125,7 +143,7 @@ class TextTranslator:
     def _sentence(self, text: str, spans: Iterator[str], follows_directly: bool) -> _Sentence:
         start, end = _BEFORE.match(text).end(), _AFTER.match(text).start()
         if (stop := _FULL_STOP.match(text, 0, end)) and not self._knows(stop[1]):
-            end = stop.start()  # it learnt from phrases, and would take a full stop for a word
+            end = stop.start()
         recased = self._truecaser.recase(text[start:end])
         before, template = unmask(text[:start], spans), Template(recased.text, spans)
         after = unmask(text[end:], spans)
