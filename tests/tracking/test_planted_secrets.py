@@ -105,7 +105,7 @@ def test_no_secret_reaches_a_file_a_record_or_a_message(new_workspace, servers, 
     assert "password or token" in refused("plan")
     (folder / "params.yaml").write_text(params)
 
-    edit_params(folder, sources)
+    edit_params(folder, sources | {"cluster.secrets.teachback": variables + own_servers})
     workspace.teachback("plan")
     wrong = replace(workspace, environment=workspace.environment | {"PASSWORD": f"{SECRET}-wrong"})
     said.append(wrong.call("dvc", "repro", "ingest-en-ha-train", succeeds=False))
