@@ -76,7 +76,7 @@ def test_nothing_versioned_names_this_machine_or_a_source(first_run):
 
 def test_scores_are_dvc_metrics_and_curves_are_dvc_plots(folder):
     metrics = json.loads(call(folder, "dvc", "metrics", "show", "--json"))[""]["data"]
-    assert "bleu" in metrics["reports/scores.json"]["data"]["test"]["final"]["en-ha"]
+    assert "bleu" in metrics["reports/headline.json"]["data"]
     call(folder, "dvc", "plots", "show")
     page = (folder / "dvc_plots/index.html").read_text()
     assert "teacher-bt1.csv" in page

@@ -1,7 +1,10 @@
 import re
 
+import pytest
+
 from teachback.evaluation.report.charts import line_chart
 from teachback.evaluation.report.page import Page
+from teachback.evaluation.report.verdicts import verdict
 from teachback.evaluation.tables import Sweep
 
 
@@ -12,10 +15,35 @@ def test_the_sweep_has_a_row_for_each_ratio_that_any_direction_tried():
         Sweep("ha-en", "bleu", {0.0: 24.0}, chosen=0.0),
     ]
     chart = line_chart("dev BLEU", {x.direction: sorted(x.dev_scores.items()) for x in sweeps})
-    empty = {key: {} for key in ["tables", "choices", "funnels", "samples"]}
-    empty |= dict.fromkeys(["caveats", "gains", "curves", "signatures"], ())
+    empty = {key: {} for key in ["tables", "choices", "funnels", "samples", "lineages"]}
+    empty |= dict.fromkeys(["verdicts", "caveats", "gains", "curves", "signatures"], ())
 
-    html = Page(**empty, gains_on="test", sweeps=sweeps, sweep_chart=chart).as_html()
+    html = Page(**empty, trial="base", gains_on="test", sweeps=sweeps, sweep_chart=chart).as_html()
 
     rows = re.findall(r"<tr><th>(\d)</th>\s*<td.*?>(.*?)</td><td.*?>(.*?)</td>", html)
     assert rows == [("0", "", "24.0"), ("1", "21.5", ""), ("2", "21.2", "")]
+
+
+@pytest.mark.parametrize(
+    ("shipped", "bleu", "p_baseline", "p_control", "words"),
+    [
+        ("student", 30, 0.001, 0.001, "The recipe paid"),
+        ("student", 30, 0.001, 0.4, "The gain may be only longer training"),
+        ("control", 22, 0.001, 1, "The recipe did not pay: nothing beat the control"),
+        ("student", 21, 0.2, 0.001, "The recipe gave no significant gain"),
+        ("student", 15, 0.001, 0.001, "The recipe gave no significant gain"),
+        ("baseline", 20, 1, 0.001, "The recipe did not pay: nothing beat the baseline"),
+        ("student", 1, 0.001, 0.001, "The result is not fit to ship"),
+    ],
+)
+def test_the_verdict_follows_the_gains_and_their_significance(
+    shipped, bleu, p_baseline, p_control, words
+):
+    rows = {"copy": 2, "baseline": 20, "control": 22, "final": bleu}
+    systems = {name: {"en-ha": {"bleu": x, "chrf": x}} for name, x in rows.items()}
+    systems["final"]["en-ha"] |= {"bleu_p_baseline": p_baseline, "bleu_p_control": p_control}
+
+    found = verdict({"dev": systems, "test": systems}, "test", "en-ha", shipped)
+
+    assert (found.words, found.has_paid) == (words, words == "The recipe paid")
+    assert f"{abs(bleu - 20):.1f} {'above' if bleu >= 20 else 'below'} the baseline" in str(found)

@@ -15,6 +15,7 @@ from teachback.history.run import Run
 from teachback.pipeline.dvc.objects import Objects
 from teachback.pipeline.graph import Graph
 from teachback.pipeline.recipe.recipe import build_graph
+from teachback.stages.evaluate.report import Report
 
 
 def run_with(config: Config, archive: Archive) -> Run | None:
@@ -26,7 +27,8 @@ def run_with(config: Config, archive: Archive) -> Run | None:
 
 
 def _jobs(graph: Graph) -> object:
-    return graph.stages, graph.sources
+    """Less the report, which names its variant."""
+    return [x for x in graph.stages.values() if not isinstance(x.job, Report)], graph.sources
 
 
 def read_translations(run: Run, system: str, objects: Objects) -> Iterator[Translated]:

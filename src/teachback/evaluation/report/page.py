@@ -1,13 +1,37 @@
-"""The report for people: one HTML file that loads nothing and runs nothing."""
+"""The report for people: one HTML file that loads nothing, so it works offline."""
 
+import hashlib
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from html import escape
 
 from teachback.corpus.filters.funnel import Counts
 from teachback.evaluation.metrics import FAULTS
 from teachback.evaluation.report.charts import LineChart
+from teachback.evaluation.report.lineage import Lineage
+from teachback.evaluation.report.verdicts import Verdict
 from teachback.evaluation.significance import RESAMPLES, SEED, SIGNIFICANT_BELOW
 from teachback.evaluation.tables import MEAN, Sweep, Table
+
+_RUN = "<!--run-->"
+# The page's policy allows this script alone, by its hash.
+_SCRIPT = """
+const search = document.querySelector("#search"), order = document.querySelector("#order");
+const fold = text => text.normalize("NFC").toLowerCase();
+const keys = {line: x => +x.dataset.line, gained: x => -x.dataset.gain, lost: x => +x.dataset.gain};
+search.oninput = order.oninput = () => {
+  const key = keys[order.value], wanted = fold(search.value);
+  for (const list of document.querySelectorAll(".samples")) {
+    const samples = [...list.children].sort((a, b) => key(a) - key(b));
+    for (const sample of samples) {
+      const texts = [...sample.querySelectorAll("dd")];
+      sample.hidden = !texts.some(text => fold(text.textContent).includes(wanted));
+    }
+    list.append(...samples);
+  }
+};
+"""
 
 
 @dataclass(frozen=True)
@@ -22,14 +46,19 @@ class Gain:
 
 @dataclass(frozen=True)
 class Sample:
+    line: int
     source: str
     reference: str
     hypotheses: Mapping[str, str]
+    gain: float  # of final over the baseline, in chrF
 
 
 @dataclass(frozen=True)
 class Page:
+    trial: str
+    verdicts: Sequence[Verdict]
     caveats: Sequence[str]
+    lineages: Mapping[str, Lineage]  # by direction
     tables: Mapping[str, Mapping[str, Table]]  # by set, then by metric
     gains_on: str  # a set
     gains: Sequence[Gain]
@@ -53,9 +82,17 @@ class Page:
         )
         constants = {
             "MEAN": MEAN,
+            "RUN": _RUN,
+            "SCRIPT": _SCRIPT,
+            "SCRIPT_HASH": b64encode(hashlib.sha256(_SCRIPT.encode()).digest()).decode(),
             "RESAMPLES": RESAMPLES,
             "SEED": SEED,
             "P": SIGNIFICANT_BELOW,
             "FAULTS": FAULTS.values(),
         }
         return environment.get_template("page.html").render(vars(self) | constants) + "\n"
+
+
+def with_run(html: str, title: str) -> str:
+    """A run is labelled after its page is made, and may be labelled again."""
+    return html.replace(_RUN, f"{escape(title)} · ")

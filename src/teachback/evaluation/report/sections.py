@@ -8,10 +8,9 @@ from teachback.evaluation.metrics import COLUMNS, FAULTS, Scores
 from teachback.evaluation.report.charts import LineChart, Point, line_chart
 from teachback.evaluation.report.page import Gain, Sample
 from teachback.evaluation.tables import MEAN, Table, score_table
-from teachback.evaluation.translations import Translations
+from teachback.evaluation.translations import Translated, Translations
 
-_SAMPLES = 6
-_SAMPLED_SYSTEMS = ("baseline", "teacher", "student", "combination")  # how their names start
+_EVENLY_SPACED, _AT_EACH_EXTREME = 40, 20  # lines of each direction
 
 Columns = tuple[list[str], list[str]]  # the primary directions, and the others
 
@@ -46,15 +45,30 @@ def loss_chart(title: str, curve: Sequence[Mapping[str, float]]) -> LineChart:
 
 
 def dev_samples(
-    translations: Translations, directions: list[str]
+    translations: Translations, candidates: Mapping[str, list[str]]
 ) -> Iterator[tuple[str, list[Sample]]]:
     """From dev, so that nobody learns the test set by reading reports."""
     for each in translations.read():
-        if each.set_name == DEV and str(each.direction) in directions:
-            sources, references = each.text.sources, each.text.references[0]
-            systems = [name for name in each.hypotheses if name.startswith(_SAMPLED_SYSTEMS)]
-            samples = [
-                Sample(sources[n], references[n], {x: each.hypotheses[x][n] for x in systems})
-                for n in sorted({len(sources) * step // _SAMPLES for step in range(_SAMPLES)})
-            ]
-            yield str(each.direction), samples
+        if each.set_name == DEV and (direction := str(each.direction)) in candidates:
+            yield direction, _samples(each, ["final", "baseline", *candidates[direction]])
+
+
+def _samples(dev: Translated, systems: list[str]) -> list[Sample]:
+    from sacrebleu import CHRF
+
+    chrf, references = CHRF(), dev.text.references[0]
+    shown = {name: dev.hypotheses[name] for name in systems if name in dev.hypotheses}
+    gains = [
+        chrf.sentence_score(final, [reference]).score
+        - chrf.sentence_score(baseline, [reference]).score
+        for final, baseline, reference in zip(
+            shown["final"], shown["baseline"], references, strict=True
+        )
+    ]
+    ranked = sorted(range(len(gains)), key=gains.__getitem__)
+    chosen = {len(gains) * step // _EVENLY_SPACED for step in range(_EVENLY_SPACED)}
+    chosen.update(ranked[:_AT_EACH_EXTREME], ranked[-_AT_EACH_EXTREME:])
+    return [
+        Sample(n + 1, dev.text.sources[n], references[n], {x: shown[x][n] for x in shown}, gains[n])
+        for n in sorted(chosen)
+    ]

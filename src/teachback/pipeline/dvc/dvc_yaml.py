@@ -67,9 +67,9 @@ def _stage(stage: Stage) -> list[str]:
         "    params:",
         f"    - {layout.FINGERPRINTS}: [{stage.name}]",
         *_paths("deps", stage.job.inputs),
-        *_paths("outs", (path for path in stage.outputs if path not in [layout.SCORES, *frozen])),
+        *_paths("outs", (path for path in stage.outputs if path not in [layout.HEADLINE, *frozen])),
         *(f"    - {path.as_posix()}: {{persist: true}}" for path in frozen),
-        *_paths("metrics", (path for path in stage.outputs if path == layout.SCORES)),
+        *_paths("metrics", (path for path in stage.outputs if path == layout.HEADLINE)),
     ]
 
 

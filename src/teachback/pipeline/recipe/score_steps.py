@@ -14,7 +14,6 @@ from teachback.stages.data.generate import Generate
 from teachback.stages.data.held_out import HoldOut
 from teachback.stages.data.prepare import Prepare
 from teachback.stages.data.split import Split
-from teachback.stages.decode.select import Select
 from teachback.stages.evaluate.evaluate import Evaluate
 from teachback.stages.evaluate.off_target import OffTarget
 from teachback.stages.evaluate.report import Report, Reports
@@ -58,17 +57,23 @@ def score_and_report(
         OffTarget(translations=translations, text=data.all_text, seed=config.data.seed),
     )
     reported = graph.records_of(
-        Split, HoldOut, Prepare, Select, roles=[Role.TRAINING, Role.SCORING]
+        Split, HoldOut, Prepare, roles=[Role.TRAINING, Role.DECODING, Role.SCORING]
     )
+    reported += (graph.producer(x).record for system in outside.values() for x in system.values())
     report = Report(
-        records=[record for record in reported if record != data.report],
+        records=[record for record in dict.fromkeys(reported) if record != data.report],
         data_report=data.report,
         translations=translations,
         primary=list(primary),
         others=[direction for direction in directions if direction not in primary],
         is_demonstration=bool(graph.records_of(Generate)),
+        trial=graph.trial,
         out=Reports(
-            scores=layout.SCORES, summary=layout.SUMMARY, curves=layout.CURVES, page=layout.PAGE
+            scores=layout.SCORES,
+            headline=layout.HEADLINE,
+            summary=layout.SUMMARY,
+            curves=layout.CURVES,
+            page=layout.PAGE,
         ),
     )
     graph.add("report", report)

@@ -5,13 +5,15 @@ import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from teachback.config.base import Settings
+from teachback.config.base import Settings, added
 from teachback.config.languages import Direction
+from teachback.config.trials import MAIN, Trial
 from teachback.corpus.filters.funnel import Counts
 from teachback.corpus.scored_sets import DEV, MAIN_TEST_SET
 from teachback.evaluation.control import control_caveats, control_table
 from teachback.evaluation.metrics import COLUMNS, METRICS
 from teachback.evaluation.report.charts import line_chart
+from teachback.evaluation.report.lineage import lay_out
 from teachback.evaluation.report.page import Page
 from teachback.evaluation.report.sections import (
     Columns,
@@ -20,11 +22,13 @@ from teachback.evaluation.report.sections import (
     loss_chart,
     score_tables,
 )
+from teachback.evaluation.report.verdicts import headline, verdict
 from teachback.evaluation.tables import AllScores, score_table, signatures
 from teachback.evaluation.translations import Translations
 from teachback.evaluation.usability import unusable_verdicts
 from teachback.stages.data.prepare import Prepared
 from teachback.stages.decode.select import Selected
+from teachback.stages.evaluate.ancestors import final_selections, origins
 from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
 from teachback.stages.record import Record, gather_scores, read_record, results
 from teachback.stages.train.student import kd_sweeps
@@ -38,6 +42,7 @@ _DEMONSTRATION = (
 
 class Reports(Settings):
     scores: Path
+    headline: Path | None = added(None)
     summary: Path
     curves: Path
     page: Path
@@ -45,7 +50,10 @@ class Reports(Settings):
 
 class Report(Job):
     kind = Kind(
-        "report", Role.SCORING, version=2, change="it says more of how far to trust the scores"
+        "report",
+        Role.SCORING,
+        version=2,
+        change="it opens with a verdict, and says how far to trust it",
     )
 
     records: Input[list[Path]]
@@ -54,6 +62,7 @@ class Report(Job):
     primary: list[Direction]
     others: list[Direction]
     is_demonstration: bool
+    trial: Trial = added(MAIN)
     out: Output[Reports]
 
     def run(self, context: Context) -> Result:
@@ -70,6 +79,9 @@ class Report(Job):
 
         summary = "\n\n".join([*_summary(page.choices, scores, columns), "\n".join(caveats)])
         self.out.scores.write_text(json.dumps(scores, indent=1) + "\n", encoding="utf-8")
+        if self.out.headline:
+            figures = json.dumps(headline(scores, _main_set(scores), columns[0]), indent=1)
+            self.out.headline.write_text(figures + "\n", encoding="utf-8")
         self.out.summary.write_text(summary + "\n", encoding="utf-8")
         self.out.page.write_text(page.as_html(), encoding="utf-8")
         self._write_curves(records)
@@ -80,12 +92,15 @@ class Report(Job):
         self, records: list[Record], scores: AllScores, columns: Columns, caveats: list[str]
     ) -> Page:
         tables = {x: score_tables(scores[x], columns) for x in sorted(scores, key=DEV.__eq__)}
-        main = MAIN_TEST_SET if MAIN_TEST_SET in scores else DEV
+        main, finals = _main_set(scores), final_selections(records, columns[0])
         sweeps = list(kd_sweeps(records))
         lines = {sweep.direction: sorted(sweep.dev_scores.items()) for sweep in sweeps}
         sources = {k: v for _, x in results(records, Prepared) for k, v in x.sources.items()}
         return Page(
+            trial=str(self.trial),
+            verdicts=[verdict(scores, main, x, choice.winner) for x, (_, choice) in finals.items()],
             caveats=caveats,
+            lineages={x: lay_out(origins(final, records)) for x, (final, _) in finals.items()},
             tables=tables,
             gains_on=main,
             gains=list(gains(scores[main], tables[main][METRICS["bleu"]])),
@@ -99,7 +114,9 @@ class Report(Job):
                 "Sources": sources,
                 "Machine translations, as filtered for training": _synthetic_text(records),
             },
-            samples=dict(dev_samples(self.translations, columns[0])),
+            samples=dict(
+                dev_samples(self.translations, {x: [*y.means] for x, (_, y) in finals.items()})
+            ),
             signatures=signatures(scores, METRICS),
         )
 
@@ -111,6 +128,10 @@ class Report(Job):
                 writer = csv.DictWriter(file, columns, lineterminator="\n")
                 writer.writeheader()
                 writer.writerows(model.curve)
+
+
+def _main_set(scores: AllScores) -> str:
+    return MAIN_TEST_SET if MAIN_TEST_SET in scores else DEV
 
 
 def _synthetic_text(records: list[Record]) -> dict[str, Counts]:

@@ -1,0 +1,69 @@
+"""Whether the recipe paid, in words for each direction, and in a few figures."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from teachback.corpus.scored_sets import DEV
+from teachback.evaluation.tables import MEAN, AllScores, Cell, score_table
+from teachback.evaluation.usability import why_unusable
+
+_YARDSTICKS = ("baseline", "control")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    direction: str
+    words: str
+    has_paid: bool
+    details: list[str]
+
+
+def verdict(scores: AllScores, set_name: str, direction: str, shipped: str) -> Verdict:
+    """It reports on `set_name`. What is fit to ship goes by dev, and the caveats say why."""
+    set_name = set_name if direction in scores[set_name]["final"] else DEV
+    cell = _final(scores, set_name, direction)
+    is_unusable = bool(why_unusable(scores, "final", direction))
+    has_paid = not is_unusable and all(cell.verdict(x) > 0 for x in _tested_against(cell))
+    if is_unusable:
+        words = "The result is not fit to ship"
+    elif shipped in _YARDSTICKS:
+        words, has_paid = f"The recipe did not pay: nothing beat the {shipped}", False
+    elif has_paid:
+        words = "The recipe paid"
+    elif cell.verdict("baseline") > 0:
+        words = "The gain may be only longer training"
+    else:
+        words = "The recipe gave no significant gain"
+    ships = f"What ships is {shipped}, at {cell.value:.1f} BLEU on {set_name}."
+    return Verdict(direction, words, has_paid, [ships, *_comparisons(cell)])
+
+
+def headline(scores: AllScores, set_name: str, directions: list[str]) -> dict[str, float]:
+    """Means over the directions: few enough that `dvc metrics show` fits a terminal."""
+    wanted = {
+        "bleu": (set_name, "final", "bleu"),
+        "chrf": (set_name, "final", "chrf"),
+        "dev_bleu": (DEV, "final", "bleu"),
+        **{f"{name}_bleu": (set_name, name, "bleu") for name in _YARDSTICKS},
+    }
+    return {
+        name: round(row[MEAN].value, 2)
+        for name, (on, system, metric) in wanted.items()
+        if MEAN in (row := score_table(scores[on], metric, directions, []).rows.get(system, {}))
+    }
+
+
+def _final(scores: AllScores, set_name: str, direction: str) -> Cell:
+    return score_table(scores[set_name], "bleu", [direction], []).rows["final"][direction]
+
+
+def _tested_against(cell: Cell) -> list[str]:
+    return [name for name in _YARDSTICKS if name in (cell.tests or {})]
+
+
+def _comparisons(cell: Cell) -> Iterator[str]:
+    for name in _tested_against(cell):
+        gain, p_value = (cell.tests or {})[name]
+        side = "above" if gain >= 0 else "below"
+        significant = "significant" if cell.verdict(name) else "not significant"
+        yield f"That is {abs(gain):.1f} {side} the {name} ({significant}, p = {p_value:.3f})."
