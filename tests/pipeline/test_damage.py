@@ -111,6 +111,19 @@ def test_plan_changes_nothing_while_dvc_is_between_its_steps(workspace, tmp_path
     assert "a stage is running" in refusal
 
 
+def test_a_temporary_experiment_of_dvc_reaches_the_history_and_mlflow(workspace):
+    edit_params(workspace.folder, {"tracking.enabled": True})
+    git(workspace, "add", "--all")
+    git(workspace, "commit", "--message", "The base run")
+    change = ("--set-param", "decoding.beam_size=1")
+
+    workspace.call("dvc", "exp", "run", "--temp", "--name", "greedy", *change)
+
+    assert [run["label"] for run in workspace.lineage()] == ["first run", "greedy"]
+    rows = workspace.runs("scores", "final")
+    assert [row.data.params["decoding.beam_size"] for row in rows] == ["2", "1"]
+
+
 def git(workspace, *arguments):
     author = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
     subprocess.run(["git", *author, *map(str, arguments)], cwd=workspace.folder, check=True)

@@ -79,10 +79,10 @@ class Workspace:
         return next(each["md5"] for each in outputs if each["path"] == f"outputs/{path}")
 
     def runs(self, experiment="runs", name=None):
-        """Oldest first."""
+        """Oldest first. A row of scores is named without its run's label."""
         found = self.client.get_experiment_by_name(f"{self.project} {experiment}")
         runs = self.client.search_runs([found.experiment_id]) if found else []
-        return [run for run in reversed(runs) if name in (None, run.info.run_name)]
+        return [x for x in reversed(runs) if name in (None, x.info.run_name.partition(" · ")[0])]
 
     def versions(self):
         """(stage, number): hash"""

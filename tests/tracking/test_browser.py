@@ -1,4 +1,4 @@
-"""MLflow's UI and the report, in headless Chromium."""
+"""MLflow's UI and the report, in headless Chromium: what a new user sees without scrolling."""
 
 import os
 import re
@@ -11,53 +11,81 @@ from playwright.sync_api import expect, sync_playwright
 from support import toy
 from support.processes import wait_until
 from support.services import running
-from support.tracking import Workspace, on_servers_only
+from support.tracking import on_own_store_only
 
-pytestmark = on_servers_only
+pytestmark = [
+    on_own_store_only,
+    pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed"),
+]
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 
 @pytest.fixture
 def page():
-    assert shutil.which("chromium"), "install chromium"
-    expect.set_options(timeout=90_000)
+    """Of a fresh profile, on a small laptop."""
+    expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=[*QUIET, NO_OTHER_HOST]
         )
-        yield browser.new_page(viewport={"width": 1700, "height": 1100})
+        profile = browser.new_context(viewport={"width": 1366, "height": 768})
+        profile.set_default_timeout(60_000)
+        yield profile.new_page()
         browser.close()
 
 
-@pytest.mark.parametrize("starts_its_own_server", [False, True])
-def test_the_links_of_ui_open_onto_scores_by_direction(
-    story, starts_its_own_server, page, tmp_path
-):
-    workspace, log = story.workspace, tmp_path / "log"
-    if starts_its_own_server:
-        workspace = Workspace(shutil.copytree(workspace.folder, tmp_path / "copy"), {})
-    command = [sys.executable, "-m", "teachback", "ui", "--no-browser"]
-    with running(command, log, cwd=workspace.folder, env=os.environ | workspace.environment):
-        wait_until(lambda: "Models" in log.read_text() or "error" in log.read_text())
-        links = dict(re.findall(r"^(\w.*?) +(http\S+)$", log.read_text(), re.MULTILINE))
+@pytest.fixture(scope="module")
+def links(story, tmp_path_factory):
+    log = tmp_path_factory.mktemp("ui") / "log"
+    command = [sys.executable, "-m", "teachback", "ui", "--no-browser", "--port", "0"]
+    with running(command, log, cwd=story.workspace.folder, env=os.environ):
+        wait_until(lambda: "Ctrl-C" in log.read_text() or "error" in log.read_text())
+        yield dict(re.findall(r"^(\w.*?) +(http://127\.0\.0\.1:\S+)$", log.read_text(), re.M))
 
-        page.goto(links["Test BLEU"])
-        for column in ("bleu/avg", "bleu/en-ha", "Description"):
-            expect(page.get_by_role("columnheader").filter(has_text=column).first).to_be_visible()
-        best = max(run.data.metrics.get("bleu/en-ha", 0) for run in workspace.runs("scores"))
-        top = page.locator("[row-index='0'] [col-id*='bleu/en-ha']")
-        expect(top).to_have_text(re.compile(r"\d"))
-        assert float(top.inner_text()) == pytest.approx(best, abs=0.01)
-        for text in ("first run", "more Hausa", "teacher-bt1"):
-            expect(page.get_by_text(text).first).to_be_visible()
 
-        page.goto("about:blank")
-        page.goto(links["KD sweep"])
-        expect(
-            page.get_by_role("columnheader").filter(has_text="dev/bleu/en-ha").first
-        ).to_be_visible()
-        expect(page.get_by_text("KD ratio 2").first).to_be_visible()
+def test_the_first_link_shows_bleu_by_run_and_so_does_the_table_after_a_click(story, links, page):
+    best = max(run.data.metrics.get("bleu/en-ha", 0) for run in story.workspace.runs("scores"))
+    top = page.locator("[row-index='0'] [col-id*='bleu/en-ha']")
+
+    page.goto(links["Test BLEU"])
+
+    expect(top).to_have_text(f"{best:g}")
+    expect(top).to_be_in_viewport(ratio=0.9)
+    for label in ("first run", "more Hausa"):
+        expect(page.get_by_text(f"final · {label}")).to_be_in_viewport()
+    page.get_by_text("final · more Hausa").click()
+    expect(page.get_by_text("which has the report")).to_be_visible()
+    page.get_by_role("link", name="Runs", exact=True).first.click()
+    expect(top).to_be_in_viewport(ratio=0.9)
+
+
+def test_the_other_views_show_the_sweep_and_the_trainings(links, page):
+    page.goto(links["KD sweep"])
+    expect(page.locator("[row-index='0'] [col-id*='dev/bleu/en-ha']")).to_be_in_viewport()
+    expect(page.get_by_text("KD ratio 2 · first run")).to_be_in_viewport()
+
+    page.goto(links["Training"])
+    page.locator("[row-index='0'] [col-id*='Run Name'] button").first.click()
+    expect(page.get_by_role("link", name="teacher-bt1")).to_be_in_viewport()
+
+
+def test_clicks_lead_from_the_champion_to_its_data_and_their_teacher(story, links, page):
+    page.goto(links["Models"])
+    page.get_by_text(f"{story.workspace.project}.final-en-ha").click()
+    newest = page.get_by_role("row").filter(has_text="Version 2")
+    expect(newest.get_by_text(re.compile(r"test BLEU \d+\.\d · combination"))).to_be_in_viewport()
+    expect(newest).to_contain_text("more Hausa")
+
+    page.get_by_role("link", name="Version 1").click()
+    page.get_by_role("link", name="combination-en-ha", exact=True).click()  # its source run
+    page.get_by_role("tab", name="Overview").click()
+    for stage in ("select-student-en-ha", "student-en-ha-kd1", "kd-en-ha", "teacher-bt1"):
+        with page.context.expect_page() as opened:  # MLflow opens a description's links in a tab
+            page.get_by_role("link", name=stage, exact=True).click()
+        page.close()
+        page = opened.value
+        expect(page.get_by_role("heading", name=stage, exact=True)).to_be_in_viewport()
 
 
 def test_the_report_loads_nothing_else_and_shows_markup_as_text(story, page):
@@ -71,3 +99,21 @@ def test_the_report_loads_nothing_else_and_shows_markup_as_text(story, page):
     expect(page.get_by_text(toy.MARKUP).first).to_be_visible()
     expect(page.locator("table.scores tr.final").first).to_contain_text("±")
     expect(page.get_by_role("img", name="teacher-bt1").locator("polyline")).to_have_count(3)
+
+
+def test_on_a_phone_the_report_opens_with_a_verdict_and_can_be_explored(story, page):
+    page.set_viewport_size({"width": 390, "height": 844})
+    page.goto((story.workspace.folder / "reports/index.html").as_uri())
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    expect(page.get_by_text("What ships is combination")).to_be_in_viewport(ratio=1)
+
+    page.locator(".lineage a", has_text="bt2-en-ha").click()
+    expect(page.locator("tr:target")).to_contain_text("from teacher-bt1")
+
+    shown = page.locator(".samples dl:visible")
+    page.get_by_label("Order").select_option("lost")
+    gains = [float(each.get_attribute("data-gain")) for each in shown.all()]
+    assert gains == sorted(gains) != gains[::-1]
+    page.get_by_label("Search the samples").fill("<SCRIPT>")
+    assert 0 < shown.count() < len(gains)
+    assert all(toy.MARKUP in text for text in shown.all_inner_texts())

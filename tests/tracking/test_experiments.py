@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -152,6 +153,7 @@ def test_until_stops_after_a_stage_and_registers_what_it_made(workspace):
     )
     output = workspace.call("teachback", "run", "--until", "baseline")
     assert stages_run(output) == {"baseline-en-ha"}
+    assert re.search(r"^model +dev loss\nbaseline-en-ha +\d+\.\d{3}$", output, re.M)
     assert ("baseline-en-ha", 3) in workspace.versions()
 
 

@@ -90,6 +90,8 @@ def test_publish_mends_the_champion_after_mlflow_gc(workspace, tmp_path):
     versions, aliases = workspace.versions(), workspace.aliases()
     version = workspace.client.get_model_version_by_alias("old.final-en-ha", "champion")
     workspace.client.delete_run(version.run_id)
+    rows = workspace.runs("KD sweep")
+    workspace.client.delete_experiment(rows[0].info.experiment_id)
     store = ("--backend-store-uri", workspace.uri, "--tracking-uri", workspace.uri)
     assert "permanently deleted" in workspace.call("mlflow", "gc", *store)
 
@@ -97,6 +99,7 @@ def test_publish_mends_the_champion_after_mlflow_gc(workspace, tmp_path):
 
     assert workspace.load("final-en-ha@champion", tmp_path).predict(GREETING) == expected
     assert (workspace.versions(), workspace.aliases()) == (versions, aliases)
+    assert len(workspace.runs("KD sweep")) == len(rows)
 
 
 def test_a_deleted_run_stays_deleted_when_its_experiment_is_restored(workspace):

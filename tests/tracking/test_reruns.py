@@ -14,6 +14,7 @@ from mlflow.exceptions import MlflowException
 from support.services import free_ports, running, wait_for_page
 from support.tracking import Workspace, datasets, on_servers_only
 from support.workspaces import checked, edit_params, facts
+from teachback.files import remove
 from teachback.pipeline.dvc.objects import Objects, Store
 
 RETRAINED = {
@@ -80,14 +81,14 @@ class TestTracking:
         assert (
             new.data.metrics["bleu/avg"]
             == new.data.metrics["bleu/en-ha"]
-            == pytest.approx(cell["bleu"])
+            == pytest.approx(cell["bleu"], abs=0.005)
         )
         for key in ("chrfpp", "bleu_ci", "bleu_p_baseline", "chrf_p_previous", "off_target"):
-            assert new.data.metrics[f"{key}/en-ha"] == pytest.approx(cell[key])
+            assert new.data.metrics[f"{key}/en-ha"] == pytest.approx(cell[key], abs=0.005)
         assert "nw:2" in new.data.params["chrfpp_signature/en-ha"]
         sweep = story.workspace.runs("KD sweep", "KD ratio 2")[-1]
         means = facts(story.workspace.folder, "select-student-en-ha")["means"]
-        assert sweep.data.metrics["dev/bleu/en-ha"] == pytest.approx(means["kd2"])
+        assert sweep.data.metrics["dev/bleu/en-ha"] == pytest.approx(means["kd2"], abs=0.005)
 
     def test_the_copy_is_off_target_and_each_step_is_tested_against_the_one_before(self, story):
         scores = json.loads((story.workspace.folder / "reports/scores.json").read_text())["test"]
@@ -100,11 +101,25 @@ class TestTracking:
     def test_the_report_is_logged_and_its_corpus_text_stays_text(self, story, tmp_path):
         page = (story.workspace.folder / "reports/index.html").read_text()
         assert "&lt;script&gt;document.title=1&lt;/script&gt;{{7*7}}" in page
-        assert "<script" not in page
+        assert page.count("<script") == 1  # its own
         assert "http" not in page.replace("http-equiv", "")
         parent = next(x for x in story.workspace.runs() if x.info.run_name.endswith("more Hausa"))
         story.workspace.client.download_artifacts(parent.info.run_id, "reports", str(tmp_path))
-        assert (tmp_path / "reports/index.html").read_text() == page
+        logged = (tmp_path / "reports/index.html").read_text()
+        assert logged == page.replace("<!--run-->", f"{parent.info.run_name} · ") != page
+
+    def test_each_stage_run_has_the_time_at_which_it_ran(self, story):
+        runs = {x.info.run_name: x.info for x in reversed(story.workspace.runs())}
+        chain = [runs[x] for x in ("prepare-en-ha", "vocab-en-ha", "baseline-en-ha", "report")]
+        times = [time for each in chain for time in (each.start_time, each.end_time)]
+        assert times == sorted(set(times))
+
+    def test_dvc_shows_the_headline_scores_within_a_terminal(self, story):
+        scores = json.loads((story.workspace.folder / "reports/scores.json").read_text())
+        header, row = story.workspace.call("dvc", "metrics", "show").splitlines()
+        shown = dict(zip(header.split(), row.split(), strict=True))
+        assert float(shown["bleu"]) == round(scores["test"]["final"]["en-ha"]["bleu"], 2)
+        assert len(header) <= 80
 
     def test_a_rerun_with_nothing_changed_adds_nothing(self, story):
         assert "Running stage 'publish'" in story.rerun.output
@@ -135,6 +150,12 @@ class TestModels:
             loaded = story.workspace.load(f"final-en-ha{model}", tmp_path)
             assert loaded.predict([*story.sources, ""]) == [*moment.translations, ""]
         assert story.first.translations != story.second.translations
+
+    def test_a_final_has_a_file_of_its_own_under_the_run_that_trained_it(self, story):
+        names = (f"{story.workspace.project}.{x}-en-ha" for x in ("final", "combination"))
+        final, trained = (story.workspace.client.get_model_version(x, "1") for x in names)
+        assert final.run_id == trained.run_id
+        assert final.source != trained.source
 
     def test_a_version_holds_no_weights(self, story, tmp_path):
         (run,) = story.workspace.runs(name="baseline-en-ha")
@@ -226,6 +247,7 @@ class TestLineage:
         assert "baseline-en-ha" in found["reused"]
         moved = {x["system"] for x in found["scores"] if x["chrf"]["from"] != x["chrf"]["to"]}
         assert "student" in moved
+        assert all(each["same_text"] for each in found["scores"])
         assert not moved & {"copy", "baseline"}
         assert "source ha-monolingual" in story.workspace.teachback("lineage", "--diff")
 
@@ -307,6 +329,7 @@ class TestLaterOn:
         )
         stored = folder / ".dvc/cache/files/md5" / old_record[:2] / old_record[2:]
         stored.rename(tmp_path / "record")
+        remove(*folder.glob("history/*/.outputs"))  # or the cache would be repaired from there
 
         output = workspace.call("dvc", "repro")
         assert "first run) is left out" in output

@@ -6,8 +6,9 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from teachback.config.loading import PARAMS, parse_config
 from teachback.config.secrets import without_secrets
@@ -20,15 +21,21 @@ from teachback.history.run import About, Artifact, Run, Step, run_id
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Lock, as_yaml
 from teachback.pipeline.dvc.objects import ObjectMissing, Objects, stores_of
+from teachback.pipeline.execution.times import Times, times_of
 from teachback.pipeline.graph import CHECK
 from teachback.pipeline.recipe.recipe import build_graph
 from teachback.pipeline.workspace.machine import in_turn, is_running
 from teachback.stages.evaluate.evaluate import Evaluate
 from teachback.stages.job import Role
 
+T = TypeVar("T")
+
 ABOUT = "run.json"
 RUN_FILES = (layout.DVC_LOCK.name, PARAMS.name, ABOUT)
 CURRENT, PREVIOUS = "current", "previous"
+
+_TIMES_FILE = "times.json"
+_ABOUT, _TIMES = TypeAdapter(About), TypeAdapter(dict[str, Times])
 
 
 class Archive:
@@ -70,14 +77,17 @@ class Archive:
                 raise UserError("this run is still going; label it when it has ended")
             if not label and (is_running() or not self._has_new_results(run)):
                 return
-        if run not in self.stored:
-            _write_run(run)
-            self.stored.append(run)
+        self.store(run)
         if label:
             label = self._label(" ".join(label.split())[:LONGEST_LABEL])
             about = run.about.model_copy(update={"label": label})
             self.current = self.stored[self.stored.index(run)] = replace(run, about=about)
             _write_about(about, layout.HISTORY / run.id)
+
+    def store(self, run: Run) -> None:
+        if all(run.id != each.id for each in self.stored):
+            _write_run(run)
+            self.stored.append(run)
 
     def store_before_new_jobs(self) -> None:
         """They would replace the results of a run that never reached `publish`."""
@@ -130,7 +140,10 @@ class Archive:
             sources={folder: without_secrets(each.path) for folder, each in sources.items()},
         )
         names = [CHECK, *(step.stage for step in steps)]
-        run = Run(run_id(steps), about, Lock.of({name: self.lock.stages[name] for name in names}))
+        lock = Lock.of({name: self.lock.stages[name] for name in names})
+        executed = (step for step in steps if not self.first_with(step))
+        times = {x.stage: found for x in executed if (found := times_of(x.record_md5))}
+        run = Run(run_id(steps), about, lock, times)
         same_trial = (each for each in reversed(self.stored) if each.lock.trial == self.lock.trial)
         earlier = next(same_trial, None)
         change = describe_change(earlier, run) if earlier or self.lock.trial == MAIN else ""
@@ -143,15 +156,19 @@ class Archive:
 
 
 def _read_run(about: Path) -> Run:
-    try:
-        found = About.model_validate_json(about.read_bytes())
-    except ValidationError:
-        raise UserError(
-            f"{about} is damaged, or from a later teachback; restore it from git, or upgrade"
-        ) from None
+    found, times = _read(about, _ABOUT), about.with_name(_TIMES_FILE)
     if not (lock := about.with_name(layout.DVC_LOCK.name)).is_file():
         raise UserError(f"{lock} is missing; restore it from git, or remove {about.parent}")
-    return Run(about.parent.name, found, Lock(lock))
+    return Run(about.parent.name, found, Lock(lock), _read(times, _TIMES) if times.exists() else {})
+
+
+def _read(path: Path, content: TypeAdapter[T]) -> T:
+    try:
+        return content.validate_json(path.read_bytes())
+    except ValidationError:
+        raise UserError(
+            f"{path} is damaged, or from a later teachback; restore it from git, or upgrade"
+        ) from None
 
 
 def _write_run(run: Run) -> None:
@@ -159,6 +176,8 @@ def _write_run(run: Run) -> None:
         run.lock.write(folder / layout.DVC_LOCK)
         write_if_changed(folder / PARAMS, as_yaml(run.lock.params))
         _write_about(run.about, folder)
+        if run.times:
+            (folder / _TIMES_FILE).write_bytes(_TIMES.dump_json(dict(run.times), indent=1) + b"\n")
 
 
 def _write_about(about: About, folder: Path) -> None:

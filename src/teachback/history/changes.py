@@ -1,10 +1,13 @@
 """What differs between two runs: what was changed, what that reran, and how the scores moved."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 
+from teachback.config.languages import Direction
 from teachback.config.secrets import without_secrets
+from teachback.corpus.scored_sets import DEV
 from teachback.evaluation.metrics import METRICS
 from teachback.history.run import Run, Step
 from teachback.pipeline import layout
@@ -18,6 +21,7 @@ LONGEST_LABEL = 120
 def compare(old: Run, new: Run, objects: Objects) -> dict[str, Any]:
     """As JSON."""
     before, after = old.records(objects), new.records(objects)
+    text_before, text_after = _scored_text(old, objects), _scored_text(new, objects)
     return {
         "from": old.id,
         "to": new.id,
@@ -31,7 +35,10 @@ def compare(old: Run, new: Run, objects: Objects) -> dict[str, Any]:
         },
         "reused": [name for name, step in new.steps.items() if old.steps.get(name) == step],
         "removed": [name for name in old.steps if name not in new.steps],
-        "scores": list(_score_moves(before, after)),
+        "scores": [
+            move | {"same_text": text_before(move) == text_after(move)}
+            for move in _score_moves(before, after)
+        ],
     }
 
 
@@ -106,3 +113,17 @@ def _score_moves(before: dict[str, Record], after: dict[str, Record]) -> Iterato
                 if was := old.get(set_name, {}).get(system, {}).get(direction):
                     moves = {name: {"from": was[name], "to": cell[name]} for name in METRICS}
                     yield {"set": set_name, "system": system, "direction": direction, **moves}
+
+
+def _scored_text(run: Run, objects: Objects) -> Callable[[dict[str, Any]], dict[str, str]]:
+    """Gives the hashes of the files on which a score was taken."""
+    evaluations, files = run.evaluations(objects), cache(objects.files)
+
+    def hashes(score: dict[str, Any]) -> dict[str, str]:
+        (step, job), is_dev = evaluations[score["system"]], score["set"] == DEV
+        folder = (job.dev if is_dev else job.tests)[Direction.parse(score["direction"])]
+        found = files(next(each.md5 for each in step.inputs if each.path == folder))
+        own = "" if is_dev else f"{score['set']}/{score['direction']}/"
+        return {name: md5 for name, md5 in found.items() if name.startswith(own)}
+
+    return hashes

@@ -1,7 +1,7 @@
 """A run: what each stage read and wrote, by DVC's hashes."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ from teachback.config.schema import Config
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Lock
 from teachback.pipeline.dvc.objects import Objects
+from teachback.pipeline.execution.times import Times
 from teachback.pipeline.fingerprint import short_hash
 from teachback.pipeline.graph import CHECK, Graph, final_stage
 from teachback.pipeline.recipe.recipe import build_graph
@@ -89,6 +90,7 @@ class Run:
     id: str
     about: About
     lock: Lock
+    times: Mapping[str, Times] = field(default_factory=dict)  # of the stages that it executed
 
     @cached_property
     def steps(self) -> dict[str, Step]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import get_args
 
 from mlflow.entities import Run as MlflowRun
 from mlflow.entities.model_registry import ModelVersion
@@ -14,24 +15,26 @@ from teachback.events import Events
 from teachback.history.archive import Archive
 from teachback.history.promotions import Promotion, latest_promotions
 from teachback.history.retention import retain_new_runs
-from teachback.history.run import Run, Step
+from teachback.history.run import Artifact, Run, Step
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.objects import ObjectMissing
 from teachback.pipeline.graph import FINAL
 from teachback.pipeline.workspace.machine import in_turn
 from teachback.stages.record import Record, gather_scores
 from teachback.tracking import tags
-from teachback.tracking.project import Project
+from teachback.tracking.project import Experiment, Project
 from teachback.tracking.pyfunc import Storage
 from teachback.tracking.registry.champions import CHAMPION, FinalModel, final_models
+from teachback.tracking.registry.descriptions import describe_versions
 from teachback.tracking.registry.models import Registry, model_made_by
 from teachback.tracking.runs.abandoned import end_abandoned_runs
-from teachback.tracking.runs.entries import milliseconds
+from teachback.tracking.runs.entries import milliseconds, set_tags
 from teachback.tracking.runs.pipeline_runs import log_pipeline_run, open_pipeline_run
 from teachback.tracking.runs.scoreboard import log_scores
 from teachback.tracking.runs.stage_runs import StageRuns
 from teachback.tracking.views import save_views
 
+_FORM = 2  # raised when runs that are published already should get new names or descriptions
 _NO_CHAMPION = (
     "{} has no champion, because that model is not available; "
     "push it from the machine that has it, or run `teachback promote`"
@@ -80,6 +83,7 @@ class Publisher:
                 self._publish_run(run, None)
             elif own.info.lifecycle_stage == "active" and (
                 own.data.tags.get(tags.PUBLISHED) != run.about.label
+                or own.data.tags.get(tags.PUBLISHED_AS) != self._form
                 or (run is current and self._lacks_a_final(run))
             ):
                 self._publish_run(run, own)
@@ -107,6 +111,13 @@ class Publisher:
     def _stage_runs(self) -> StageRuns:
         return StageRuns(self._project)
 
+    @cached_property
+    def _form(self) -> str:
+        """Runs are published again into a new form, or an experiment that `mlflow gc` erased."""
+        ids = map(self._project.experiment, get_args(Experiment))
+        created = (self._project.client.get_experiment(each).creation_time for each in ids)
+        return " ".join(map(str, [_FORM, *created]))
+
     def _publish_run(self, run: Run, known: MlflowRun | None) -> None:
         try:
             records = run.records(self._objects)
@@ -118,11 +129,13 @@ class Publisher:
         parent = log_pipeline_run(self._project, run, self._objects, known)
         with self._events.progress(len(run.steps), "stages") as advance:
             for step in run.steps.values():
-                self._publish_step(step, records[step.stage], run, parent, is_new)
+                self._publish_step(step, records[step.stage], run, parent.run_id, is_new)
                 advance(1)
-        log_scores(self._project, run, list(records.values()))
-        self._project.client.set_terminated(parent, end_time=milliseconds(run.about.date))
-        self._project.client.set_tag(parent, tags.PUBLISHED, run.about.label)
+        log_scores(self._project, run, parent, list(records.values()))
+        describe_versions(self._registry, run, records)
+        client, done = self._project.client, {tags.PUBLISHED_AS: self._form}
+        client.set_terminated(parent.run_id, end_time=milliseconds(run.about.date))
+        set_tags(client, parent.run_id, done | {tags.PUBLISHED: run.about.label})
 
     def _publish_step(
         self, step: Step, record: Record, run: Run, parent: str, is_new_run: bool
@@ -131,6 +144,8 @@ class Publisher:
         stage_runs = self._stage_runs
         if is_new := not stage_runs.is_published(step):
             stage_runs.log(step, record, run, parent)
+        elif self._archive.first_with(step) is run:
+            stage_runs.describe(step, record, run)
         is_wanted = (
             is_new
             or (is_new_run and self._is_first_to_decode_so(step, run))
@@ -141,10 +156,21 @@ class Publisher:
             and (model := model_made_by(step, record, run))
             and self._objects.has(model.md5)
         ):
-            self._registry.register(step.stage, model, run, stage_runs.find(step), self._storage)
+            self._register(step, model, run)
         if is_new:
             stage_runs.finish(step, run)
             self._result.stage_runs += 1
+
+    def _register(self, step: Step, model: Artifact, run: Run) -> None:
+        """A new version's source is the step that trained it: a selection only copies."""
+        source = step
+        if not (version := self._registry.version_of(step.stage, model.md5, run.config.decoding)):
+            source = next(x for x in run.steps.values() if model.md5 in (y.md5 for y in x.outputs))
+        elif any(version.tags[tags.RUN] == each.id for each in self._archive.stored):
+            return  # it stays with the first run that had it
+        self._registry.register(
+            step.stage, model, run, self._stage_runs.find(source), self._storage
+        )
 
     def _is_first_to_decode_so(self, step: Step, run: Run) -> bool:
         sharing = (each for each in self._archive.stored if each.steps.get(step.stage) == step)

@@ -1,14 +1,17 @@
 """MLflow's own UI, on loopback and behind a generated token, for a store that has no server."""
 
+import json
 import os
 import secrets
 import socket
 import warnings
+from collections.abc import Mapping
 from contextlib import suppress
+from typing import cast
 
 import uvicorn
 from starlette.requests import HTTPConnection
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from teachback.errors import UserError
@@ -17,6 +20,11 @@ from teachback.tracking import local_store
 _HOST = "127.0.0.1"
 _USUAL_PORT = 5000
 _REFUSAL = "Open one of the links that `teachback ui` printed. They hold this server's token."
+# It leaves alone what the user has set since, and takes the token out of the address bar.
+_FIRST_PAGE = """<!doctype html><script>
+for (const [key, value] of Object.entries(%s)) localStorage[key] ??= value;
+location.replace("/" + location.hash);
+</script>"""
 
 
 class Server:
@@ -25,7 +33,8 @@ class Server:
     A link trades it for a cookie. MLflow's own authentication would ask for a typed password.
     """
 
-    def __init__(self, store: str, port: int | None) -> None:
+    def __init__(self, store: str, port: int | None, defaults: Mapping[str, str]) -> None:
+        self._first_page = _FIRST_PAGE % json.dumps(defaults).replace("<", r"\u003c")
         self._app = _mlflow_app(store)
         self._socket = _listen(port)  # a browser that comes before `run` waits
         self._port = self._socket.getsockname()[1]
@@ -53,7 +62,7 @@ class Server:
             self._single_use.clear()
         elif not (is_known or _is_among(given, [self._token])):
             return PlainTextResponse(_REFUSAL, 401)
-        response = RedirectResponse("/")  # the browser keeps what follows the link's #
+        response = HTMLResponse(self._first_page)
         response.set_cookie(self._cookie, self._token, httponly=True)
         return response
 
@@ -75,7 +84,7 @@ def _mlflow_app(store: str) -> ASGIApp:
     with warnings.catch_warnings(action="ignore"):  # of what MLflow uses in Starlette
         from mlflow.server.fastapi_app import app
 
-    return app
+    return cast(ASGIApp, app)
 
 
 def _listen(wanted: int | None) -> socket.socket:

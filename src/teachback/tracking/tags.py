@@ -8,6 +8,9 @@ RUN = "teachback.run"  # the id in history/
 JOBS = "teachback.jobs"  # on a pipeline run: the hash of its jobs, known before its id
 KEY = "teachback.key"  # what a stage run, a system's scores or a point of a sweep is found by
 PUBLISHED = "teachback.published"  # set last; on a pipeline run, to its label
+PUBLISHED_AS = "teachback.published_as"  # on a pipeline run: in what form, and into what
+WRITTEN = "teachback.written."  # and another tag's key: a hash of what we last put there
+ROLE = "teachback.role"
 STAGE = "teachback.stage"
 FINGERPRINT = "teachback.fingerprint"
 RECORD = "teachback.record"  # the hash of a stage's record
@@ -23,4 +26,5 @@ PROMOTION = "teachback.promotion"  # on a registered model: the latest
 
 # MLflow's own.
 PARENT = "mlflow.parentRunId"
+NAME = "mlflow.runName"
 NOTE = "mlflow.note.content"

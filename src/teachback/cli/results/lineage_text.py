@@ -80,6 +80,7 @@ def comparison(found: dict[str, Any]) -> Iterator[str]:
         for each in cells:
             old, new = each["bleu"]["from"], each["bleu"]["to"]
             change = "=" if new == old else f"{new - old:+.1f}"
+            change = change if each["same_text"] else "other text"
             rows[each["system"]][each["direction"]] = f"{new:.1f} ({change})"
         table = [[system, *(row.get(x, "-") for x in directions)] for system, row in rows.items()]
         yield "\n" + aligned([[f"{set_name} BLEU", *directions], *table])

@@ -1,6 +1,7 @@
 """teachback publish"""
 
 import os
+from contextlib import chdir
 
 from teachback.cli.console import Console
 from teachback.config.loading import load_config
@@ -10,6 +11,7 @@ from teachback.errors import UserError
 from teachback.history.archive import Archive
 from teachback.history.retention import retain_outputs
 from teachback.pipeline import layout
+from teachback.pipeline.dvc.experiments import experiment_name, workspace_of_experiment
 from teachback.pipeline.graph import PUBLISH
 from teachback.tracking import local_store
 from teachback.tracking.up_to_date import mark_up_to_date
@@ -26,15 +28,24 @@ def publish(label: str | None) -> None:
 
 def publish_after_run(tracking: Tracking) -> None:
     """The pipeline's last stage. The run is safe in history/, whatever becomes of MLflow."""
-    console, archive, name = Console(PUBLISH), Archive(), tracking.project_name
-    archive.store_current(os.environ.get(LABEL_VARIABLE, "").strip())
-    retain_outputs(archive)
+    console, archive = Console(PUBLISH), Archive()
+    workspace = workspace_of_experiment()
+    label = os.environ.get(LABEL_VARIABLE, "").strip()
+    archive.store_current(label or (experiment_name() if workspace else ""))
     if (run := archive.find()) in archive.stored:
         console.note(f"this is run {run.id}, {run.about.label}")
+    with chdir(workspace or "."):
+        if workspace:
+            (archive := Archive()).store(run)
+        _publish_or_warn(tracking, archive, console)
+
+
+def _publish_or_warn(tracking: Tracking, archive: Archive, console: Console) -> None:
+    retain_outputs(archive)
     if not tracking.enabled:
         return
     try:
-        console.note(_publish(name, archive, console))
+        console.note(_publish(tracking.project_name, archive, console))
     except UserError as error:
         console.warn(f"{error}. Nothing is lost; `teachback publish` catches up later")
 

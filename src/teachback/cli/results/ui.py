@@ -13,7 +13,7 @@ from teachback.history.archive import Archive
 from teachback.tracking.project import open_project
 from teachback.tracking.publishing import publish
 from teachback.tracking.server import Server
-from teachback.tracking.views import pages, save_views
+from teachback.tracking.views import browser_defaults, pages, save_views
 
 
 def ui(port: int | None, browser: bool) -> None:
@@ -21,7 +21,7 @@ def ui(port: int | None, browser: bool) -> None:
     with open_project(config.tracking.project_name) as project:
         publish(project, Archive(), Console())
         save_views(project, config)
-        found = pages(project)
+        found, defaults = pages(project, config), browser_defaults(project, config)
     first = next(iter(found.values()))
     if project.uri.startswith(("http://", "https://")):
         _print_links(address := _without_credentials(project.uri), found)
@@ -31,7 +31,7 @@ def ui(port: int | None, browser: bool) -> None:
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        server = Server(project.uri, port)
+        server = Server(project.uri, port, defaults)
         _print_links(server.address, found)
         print("The links hold this server's token. Ctrl-C stops it.", flush=True)
         if browser:  # in a thread, because `open` waits for some browsers to end

@@ -7,10 +7,13 @@ from teachback.config.tracking import LABEL_VARIABLE
 from teachback.config.trials import BASE, Trial
 from teachback.files import replace_links_by_copies
 from teachback.pipeline import layout
+from teachback.pipeline.dvc.experiments import workspace_of_experiment
 from teachback.pipeline.execution.runner import read_job_spec, run_stage
+from teachback.pipeline.execution.times import timed
 from teachback.pipeline.graph import CHECK, PUBLISH
 from teachback.pipeline.workspace.machine import read_machine
 from teachback.stages.job import Role
+from teachback.tracking.local_store import is_local
 from teachback.tracking.up_to_date import is_up_to_date
 
 
@@ -20,7 +23,8 @@ def stage(name: str, variant: str = BASE, seed: int | None = None) -> None:
     elif name == PUBLISH:
         _publish()
     else:
-        _run(name)
+        with timed(name):
+            _run(name)
 
 
 def _check(trial: Trial) -> None:
@@ -53,7 +57,9 @@ def _publish() -> None:
 def _run(name: str) -> None:
     spec, machine = read_job_spec(name), read_machine()
     console = Console(name, bars=machine.runtime.stages_at_once == 1)
-    if not (spec.role is Role.TRAINING and machine.tracking.enabled):
+    # A temporary copy has no store of its own. Its curves are published when it ends.
+    has_no_store = is_local() and workspace_of_experiment()
+    if spec.role is not Role.TRAINING or not machine.tracking.enabled or has_no_store:
         run_stage(name, console)
         return
     from teachback.tracking.runs.live import tracked

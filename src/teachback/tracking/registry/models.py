@@ -109,6 +109,7 @@ class Registry:
             if version.run_id == source.info.run_id and version.tags[tags.RUN] != run.id:
                 # A pod registered it, before its run had ended and so had an id.
                 self.client.set_model_version_tag(version.name, version.version, tags.RUN, run.id)
+                version.tags[tags.RUN] = run.id
             return version
         if stage not in self.models:
             self.models[stage] = self.client.create_registered_model(self.name(stage))
@@ -116,8 +117,10 @@ class Registry:
         pointer = Pointer(
             md5=model.md5, decoding=decoding, direction=direction, whereabouts=storage
         )
-        # One stage run is the source of a version for each way of decoding.
-        folder = f"{source.info.artifact_uri}/model-{short_hash(decoding.model_dump())[:8]}"
+        # One stage run is the source of a version for each way of decoding, and of each `final`.
+        folder = (
+            f"{source.info.artifact_uri}/model-{short_hash([stage, decoding.model_dump()])[:8]}"
+        )
         self._write_pointer(folder, source.info.run_id, pointer)
         own_tags = {
             tags.MD5: model.md5,
@@ -157,5 +160,5 @@ class Registry:
         flavour.add_to_model(model, pyfunc.__name__, model_config=pointer.model_dump(mode="json"))
         with TemporaryDirectory() as folder:
             model.save(Path(folder, "MLmodel"))
-            artifacts = get_artifact_repository(uri, tracking_uri=self.client.tracking_uri)
+            artifacts: Any = get_artifact_repository(uri, tracking_uri=self.client.tracking_uri)
             artifacts.log_artifacts(folder)

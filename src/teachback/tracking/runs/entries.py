@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from mlflow import MlflowClient
-from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunInfo, RunTag
 from mlflow.utils.validation import MAX_PARAM_VAL_LENGTH
 
 from teachback.history.changes import as_text
@@ -33,6 +33,16 @@ def log_values(
     ]
     if (metrics := list(metrics)) or entries:
         client.log_batch(run_id, metrics, entries, synchronous=True)
+
+
+def set_tags(client: MlflowClient, run_id: str, values: Mapping[str, str]) -> None:
+    if values:
+        client.log_batch(run_id, tags=[RunTag(*each) for each in values.items()], synchronous=True)
+
+
+def link(text: str, run: RunInfo) -> str:
+    """In a description. It has no host, so it holds for any server of the store."""
+    return f"[{text}](#/experiments/{run.experiment_id}/runs/{run.run_id})"
 
 
 def as_metrics(values: Mapping[str, Any], time: int, step: int = 0) -> list[Metric]:

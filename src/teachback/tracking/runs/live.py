@@ -103,6 +103,7 @@ class _Sender:
         own_tags = {
             tags.KIND: tags.STAGE_RUN,
             tags.STAGE: stage,
+            tags.ROLE: self._spec.role.value,
             tags.FINGERPRINT: fingerprint,
             tags.PROCESS: process_tag(),
             tags.PARENT: parent,

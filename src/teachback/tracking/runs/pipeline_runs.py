@@ -1,40 +1,45 @@
 """An MLflow run for each run of the pipeline: its settings, sources, lock and report."""
 
+import re
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mlflow.entities import Run as MlflowRun
+from mlflow.entities import RunInfo
 
 from teachback.config.secrets import without_secrets
+from teachback.evaluation.report.page import with_run
 from teachback.history.archive import RUN_FILES
 from teachback.history.run import Run
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.objects import Objects
 from teachback.tracking import tags
 from teachback.tracking.project import Project
-from teachback.tracking.runs.entries import as_dataset, log_values, milliseconds
+from teachback.tracking.runs.entries import as_dataset, log_values, milliseconds, set_tags
+from teachback.tracking.user_edits import unless_edited
+
+_UNFINISHED = re.compile(r"^[\d :-]+ unfinished$")
 
 
-def log_pipeline_run(project: Project, run: Run, objects: Objects, known: MlflowRun | None) -> str:
-    """Returns its id in MLflow."""
-    client, time = project.client, milliseconds(run.about.date)
+def log_pipeline_run(
+    project: Project, run: Run, objects: Objects, known: MlflowRun | None
+) -> RunInfo:
+    client = project.client
+    if not known and (begun := _unclaimed(project, run.jobs_md5)):
+        known = client.get_run(begun[0])
+    start = milliseconds(min([run.about.date, *(each.start for each in run.times.values())]))
+    found_by = {tags.KIND: tags.PIPELINE, tags.JOBS: run.jobs_md5, tags.RUN: run.id}
+    own = known or client.create_run(project.experiment("runs"), start, found_by, run.title)
+    held, run_id = own.data.tags, own.info.run_id
+    earlier = [run.title, held.get(tags.LABEL, ""), *_UNFINISHED.findall(own.info.run_name)]
     own_tags = {
-        tags.KIND: tags.PIPELINE,
-        tags.JOBS: run.jobs_md5,
-        tags.RUN: run.id,
+        **found_by,
         tags.VERSION: run.about.teachback,
-        tags.LABEL: run.title,
+        **unless_edited(held, {tags.NAME: run.title, tags.LABEL: run.title}, earlier),
     }
-    begun = [known.info.run_id] if known else _unclaimed(project, run.jobs_md5)
-    if begun:
-        run_id = begun[0]
-        for key, value in own_tags.items():
-            client.set_tag(run_id, key, value)
-    else:
-        run_id = client.create_run(project.experiment("runs"), time, own_tags).info.run_id
-    client.update_run(run_id, name=run.title)
-    if not (known and known.data.params):  # MLflow refuses to change one
+    set_tags(client, run_id, own_tags)
+    if not own.data.params:  # MLflow refuses to change one
         log_values(client, run_id, run.settings)
     raw = [
         each
@@ -51,8 +56,10 @@ def log_pipeline_run(project: Project, run: Run, objects: Objects, known: Mlflow
         for each in run.steps["report"].products if "report" in run.steps else ():
             if each.path != layout.CURVES and objects.has(each.md5):
                 objects.copy(each.md5, Path(folder, each.path))
+        if (page := Path(folder, layout.PAGE)).exists():
+            page.write_text(with_run(page.read_text("utf-8"), run.title), encoding="utf-8")
         client.log_artifacts(run_id, folder)
-    return str(run_id)
+    return own.info
 
 
 def open_pipeline_run(project: Project, jobs_md5: str) -> str:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+from mlflow.entities import RunInfo
+
 from teachback.corpus.scored_sets import MAIN_TEST_SET
 from teachback.evaluation.metrics import COLUMNS, FAULTS, Scores
 from teachback.history.run import Run
@@ -13,7 +15,8 @@ from teachback.stages.record import Record, gather_scores
 from teachback.stages.train.student import kd_sweeps
 from teachback.tracking import tags
 from teachback.tracking.project import Experiment, Project
-from teachback.tracking.runs.entries import as_metrics, log_values, milliseconds
+from teachback.tracking.runs.entries import as_metrics, link, log_values, milliseconds, set_tags
+from teachback.tracking.user_edits import unless_edited
 
 AVERAGE = "avg"
 _AVERAGED = (*COLUMNS, *FAULTS)
@@ -26,10 +29,10 @@ class _Row:
     metrics: dict[str, Any]
 
 
-def log_scores(project: Project, run: Run, records: Sequence[Record]) -> None:
+def log_scores(project: Project, run: Run, parent: RunInfo, records: Sequence[Record]) -> None:
     primary = list(map(str, run.config.data.primary_directions))
-    _log_rows(project, "scores", run, _system_rows(records, primary))
-    _log_rows(project, "KD sweep", run, _sweep_rows(records, primary))
+    _log_rows(project, "scores", run, parent, _system_rows(records, primary))
+    _log_rows(project, "KD sweep", run, parent, _sweep_rows(records, primary))
 
 
 def metric_name(metric: str, direction: str, set_name: str = MAIN_TEST_SET) -> str:
@@ -72,22 +75,37 @@ def _metrics(cells: Mapping[str, Scores], primary: list[str], set_name: str) -> 
     return metrics
 
 
-def _log_rows(project: Project, which: Experiment, run: Run, rows: Iterator[_Row]) -> None:
+def _log_rows(
+    project: Project, which: Experiment, run: Run, parent: RunInfo, rows: Iterator[_Row]
+) -> None:
     """Each has its run's settings too, so that MLflow's comparison shows what differed."""
     client, time = project.client, milliseconds(run.about.date)
     known = {each.data.tags[tags.KEY]: each for each in project.runs(which, {tags.RUN: run.id})}
-    labels = {tags.NOTE: run.title, tags.LABEL: run.title}
     for row in rows:
-        own_tags = {tags.RUN: run.id, tags.KEY: row.name, **labels}
         own = known.get(row.name) or client.create_run(
-            project.experiment(which), time, own_tags, row.name
+            project.experiment(which), time, {tags.RUN: run.id, tags.KEY: row.name}, row.name
         )
         if own.info.lifecycle_stage != "active":
             continue
+        held, run_id = own.data.tags, own.info.run_id
+        texts = {
+            tags.NAME: f"{row.name} · {run.about.label}",
+            tags.LABEL: run.title,
+            tags.NOTE: f"From {link(f'run {run.id}', parent)}, which has the report.",
+        }
+        set_tags(client, run_id, unless_edited(held, texts, [row.name, held.get(tags.LABEL, "")]))
+        metrics = {key: _rounded(value) for key, value in row.metrics.items()}
         if own.info.status != "FINISHED":
             params = row.params | {"variant": run.lock.trial.variant} | run.settings
-            log_values(client, own.info.run_id, params, as_metrics(row.metrics, time))
-            client.set_terminated(own.info.run_id, end_time=time)
-        if own.data.tags[tags.LABEL] != run.title:
-            for key, value in labels.items():
-                client.set_tag(own.info.run_id, key, value)
+            log_values(client, run_id, params, as_metrics(metrics, time))
+            client.set_terminated(run_id, end_time=time)
+        else:  # 0.1.0 did not round
+            changed = (
+                x for x in as_metrics(metrics, time + 1) if own.data.metrics.get(x.key) != x.value
+            )
+            log_values(client, run_id, metrics=changed)
+
+
+def _rounded(value: Any) -> Any:
+    """MLflow shows every digit that it is given. Shares and p-values need more than scores do."""
+    return round(value, 2 if abs(value) >= 1 else 4) if isinstance(value, float) else value

@@ -1,17 +1,26 @@
 """An MLflow run for each execution of a stage, under the pipeline run that it was part of."""
 
-from mlflow.entities import Metric, RunTag
+from mlflow.entities import Metric
 from mlflow.entities import Run as MlflowRun
 from mlflow.utils.validation import MAX_TAG_VAL_LENGTH
 
 from teachback.config.secrets import without_secrets
 from teachback.history.run import Artifact, Run, Step, flatten, job_settings
 from teachback.pipeline import layout
+from teachback.stages.decode.select import Selected
 from teachback.stages.record import Record
 from teachback.stages.train.training_job import Trained
 from teachback.tracking import tags
 from teachback.tracking.project import Project
-from teachback.tracking.runs.entries import as_dataset, as_metrics, log_values, milliseconds
+from teachback.tracking.runs.entries import (
+    as_dataset,
+    as_metrics,
+    link,
+    log_values,
+    milliseconds,
+    set_tags,
+)
+from teachback.tracking.user_edits import unless_edited
 
 
 class StageRuns:
@@ -41,9 +50,9 @@ class StageRuns:
 
     def log(self, step: Step, record: Record, run: Run, parent: str) -> MlflowRun:
         """It completes what training logged live, or an attempt that was cut short."""
-        client, end = self._client, milliseconds(run.about.date)
-        result = record.result
+        client, result = self._client, record.result
         model = result if isinstance(result, Trained) else None
+        start, end = _times(step, run, model)
         own_tags = {
             tags.KIND: tags.STAGE_RUN,
             tags.KEY: step.key,
@@ -54,23 +63,24 @@ class StageRuns:
             tags.PARENT: parent,
             tags.CODE: record.code or "",
             tags.VERSION: run.about.teachback,
-            tags.NOTE: _description(record.notes, model),
         }
         begun = self._by_key.get(step.key) or self._live.pop(step.record_md5, None)
         if begun and begun.info.lifecycle_stage == "active":
             own = self._by_key[step.key] = begun
-            client.log_batch(own.info.run_id, tags=[RunTag(*each) for each in own_tags.items()])
+            set_tags(client, own.info.run_id, own_tags)
         else:
-            start = end - round(1000 * model.seconds if model else 0)
             experiment = self._project.experiment("runs")
             own = self._by_key[step.key] = client.create_run(
                 experiment, start, own_tags, step.stage
             )
+        self.describe(step, record, run)
 
-        metrics = as_metrics(flatten(result.model_dump(exclude={*result.not_metrics})), end)
-        if model:
-            metrics += self._missing_points(model, own, end)
-        log_values(client, own.info.run_id, job_settings(record), metrics)
+        counts = flatten(result.model_dump(exclude={*result.not_metrics}))
+        params, metrics = job_settings(record), as_metrics(counts, end)
+        if model:  # MLflow would give each count a chart of one bar, ahead of the curves
+            params |= {f"result.{each.key}": counts.get(each.key, each.value) for each in metrics}
+            metrics = self._missing_points(model, own, end)
+        log_values(client, own.info.run_id, params, metrics)
         datasets = [
             *(as_dataset(x, "input") for x in step.inputs if x.path.parent != layout.RECORDS),
             *(as_dataset(each, "output") for each in step.products),
@@ -80,11 +90,24 @@ class StageRuns:
             client.log_inputs(own.info.run_id, datasets)
         return own
 
+    def describe(self, step: Step, record: Record, run: Run) -> None:
+        """With links to the runs that made its inputs."""
+        if (own := self._by_key[step.key]).info.lifecycle_stage != "active":
+            return
+        facts = _facts(record.notes, record.result if isinstance(record.result, Trained) else None)
+        makers = dict.fromkeys(run.producer(each) for each in step.inputs)
+        links = [link(x.stage, self.find(x).info) for x in makers if x.key in self._by_key]
+        origins = f"Made from {', '.join(links)}." if links else ""
+        if isinstance(record.result, Selected):
+            origins = f"It {record.job.summary(record.result)}. {origins}"
+        text = f"{origins}\n\n{facts}".strip("\n")[:MAX_TAG_VAL_LENGTH]
+        changes = unless_edited(own.data.tags, {tags.NOTE: text}, earlier=[facts])
+        set_tags(self._client, own.info.run_id, changes | {tags.ROLE: record.role.value})
+        own.data.tags.update(changes)
+
     def finish(self, step: Step, run: Run) -> None:
         own = self._by_key[step.key].info
-        self._client.set_terminated(
-            own.run_id, end_time=own.end_time or milliseconds(run.about.date)
-        )
+        self._client.set_terminated(own.run_id, end_time=own.end_time or _times(step, run)[1])
         self._client.set_tag(own.run_id, tags.PUBLISHED, "true")
         self._published.add(step.key)
 
@@ -104,13 +127,21 @@ class StageRuns:
         ]
 
 
+def _times(step: Step, run: Run, model: Trained | None = None) -> tuple[int, int]:
+    """Its start and end. Where they were not recorded, as in a pod, it ends with its run."""
+    if times := run.times.get(step.stage):
+        return milliseconds(times.start), milliseconds(times.end)
+    end = milliseconds(run.about.date)
+    return end - round(1000 * model.seconds if model else 0), end
+
+
 def _kept_checkpoints(step: Step, model: Trained | None) -> list[Artifact]:
     if not (model and (folder := step.output_under(layout.CHECKPOINTS))):
         return []
     return [Artifact(each.file(folder.path), each.md5) for each in model.checkpoints]
 
 
-def _description(notes: list[str], model: Trained | None) -> str:
+def _facts(notes: list[str], model: Trained | None) -> str:
     """Markdown. Notes can quote a user's file names, so they go in a block of code."""
     lines = [f"    {line}" for note in notes for line in note.splitlines()]
     if model:

@@ -1,0 +1,58 @@
+"""Says on each model version which run and system it is, and what it scored."""
+
+from collections.abc import Mapping
+from statistics import fmean
+
+from mlflow.entities.model_registry import ModelVersion
+
+from teachback.corpus.scored_sets import MAIN_TEST_SET
+from teachback.history.run import Run
+from teachback.pipeline import layout
+from teachback.stages.decode.select import Selected
+from teachback.stages.evaluate.evaluate import Evaluate
+from teachback.stages.record import Record, gather_scores
+from teachback.tracking import tags
+from teachback.tracking.registry.models import Registry
+from teachback.tracking.user_edits import unless_edited
+
+_DESCRIPTION = "description"
+
+
+def describe_versions(registry: Registry, run: Run, records: Mapping[str, Record]) -> None:
+    """Those that this run was the first to have."""
+    for version in registry.versions:
+        if version.tags[tags.RUN] == run.id and (stage := version.tags[tags.STAGE]) in records:
+            result, bleu = records[stage].result, _bleu(stage, run, records)
+            score = [] if bleu is None else [f"test BLEU {bleu:.1f}"]
+            winner = [result.winner] if isinstance(result, Selected) else []
+            _describe(registry, version, " · ".join([*score, *winner]), run.about.label)
+
+
+def _bleu(stage: str, run: Run, records: Mapping[str, Record]) -> float | None:
+    """The mean over its primary directions. A student that lost its sweep has none."""
+    models = {name: step.output_under(layout.MODELS) for name, step in run.steps.items()}
+    md5 = own.md5 if (own := models[stage]) else None
+    copies = {each.path for each in models.values() if each and each.md5 == md5}
+    tests = gather_scores(records.values()).get(MAIN_TEST_SET, {})
+    only = run.final_stages.get(stage)
+    by_direction = {
+        direction: cell["bleu"]
+        for record in records.values()
+        if isinstance(job := record.job, Evaluate)
+        for direction in ([only] if only else run.config.data.primary_directions)
+        if job.systems.get(direction) in copies
+        and (cell := tests.get(job.system, {}).get(str(direction)))
+    }
+    return fmean(by_direction.values()) if by_direction else None
+
+
+def _describe(registry: Registry, version: ModelVersion, summary: str, label: str) -> None:
+    """The table of versions shows the tags, and the description's first 32 characters."""
+    ancestry = f"Its ancestry: `teachback lineage {version.tags[tags.MD5]}`"
+    texts = {_DESCRIPTION: f"{summary}\n\n{ancestry}".strip(), tags.LABEL: label}
+    held = version.tags | {_DESCRIPTION: version.description or ""}
+    for key, value in unless_edited(held, texts, [ancestry]).items():
+        if key == _DESCRIPTION:
+            registry.client.update_model_version(version.name, version.version, value)
+        else:
+            registry.client.set_model_version_tag(version.name, version.version, key, value)
