@@ -22,7 +22,7 @@ SMALLER = {
     "student.kd_ratios": [1],
     "decoding.beam_size": 1,
     **{f"{step}.model": TINY.model_dump() for step in STEPS[:2]},
-    **{f"{step}.training.updates": 60 if step == "baseline" else 10 for step in STEPS},
+    **{f"{step}.training.updates": 300 if step == "baseline" else 10 for step in STEPS},
 }
 
 

@@ -198,7 +198,8 @@ def test_contributings_new_kind_reaches_dvc_kfp_mlflow_and_lineage(checkout):
     assert lineage["stages"][0]["words"] == words
     assert lineage["sources"]
     workspace.call("dvc", "remote", "add", "--default", "store", "../store")
-    checkout.teachback("compile", "--output", "pipeline.yaml")
+    checkout.teachback("compile", "--output", "pipeline.yaml", "--components", "components")
+    assert "Counts the words" in (workspace.folder / "components/count-words.yaml").read_text()
     assert (
         "prepare-en-ha"
         in Spec((workspace.folder / "pipeline.yaml").read_text()).waits["count-words"]
