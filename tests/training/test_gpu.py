@@ -50,7 +50,9 @@ def test_the_gradient_in_float32_is_the_cpus(vocabulary, examples):
     torch.testing.assert_close(*(gradients(vocabulary, examples, each) for each in ("cuda", "cpu")))
 
 
-@pytest.mark.parametrize("kernels", [{"fused_attention": False}, {}, {"compile": True}], ids=str)
+@pytest.mark.parametrize(
+    "kernels", [{}, {"fused_attention": True}, {"fused_attention": True, "compile": True}], ids=str
+)
 def test_the_gradient_in_bfloat16_points_the_same_way(vocabulary, examples, kernels):
     rough = gradients(vocabulary, examples, "cuda", torch.bfloat16, **kernels)
     for name, exact in gradients(vocabulary, examples, "cpu").items():

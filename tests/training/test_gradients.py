@@ -7,7 +7,7 @@ from support.models import examples_by_task, new_model, roughened
 from teachback.training.data.loader import make_passes
 from teachback.training.model import loss as loss_module
 from teachback.training.model.attention import BlockAttention, Blocks, block_starts
-from teachback.training.model.layers import Dropout
+from teachback.training.model.layers import Attention, Dropout
 from teachback.training.model.loss import output_gradient
 from teachback.training.optim.adam import BETAS, EPSILON, Adam
 from teachback.training.update import accumulate_gradients
@@ -108,6 +108,19 @@ def test_adam_clips_and_steps_as_pytorchs_adamw_does(clip_norm):
         adamw.step()
         adamw.zero_grad()
     torch.testing.assert_close(ours, theirs)
+
+
+def test_the_one_product_of_a_gpu_gives_the_attention_of_three(monkeypatch):
+    attention, states, memory = roughened(Attention(8)), torch.randn(5, 8), torch.randn(3, 8)
+
+    def attended():
+        attend = F.scaled_dot_product_attention
+        return attention(states, attend), attention(states, attend, memory)
+
+    three = attended()
+    monkeypatch.setattr(torch.Tensor, "is_cpu", False, raising=False)
+    torch.testing.assert_close(attended(), three)
+    assert not states.is_cpu
 
 
 def test_only_matrices_decay(vocabulary):

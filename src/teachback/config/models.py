@@ -99,7 +99,7 @@ class Runtime(Settings):
     threads: Count | None = None
     processes: Count | None = None
     save_every_seconds: NonNegative = 600.0
-    fused_attention: bool = True
+    fused_attention: bool = False
     compile: bool = False
     micro_batch_tokens: Count | None = None
     decode_batch_tokens: Count = 1024
