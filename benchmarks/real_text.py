@@ -63,7 +63,7 @@ def main() -> None:
     print(f"Finding the {is_bad.mean():.0%} of lines with the lowest chrF:")
     for name, values in (
         ("confidence", [each.confidence for each in reviewed]),
-        ("shortness of the source", [-len(each) for each in sources]),
+        ("length of the source, shortest first", list(map(len, sources))),
     ):
         scores = np.array(values)
         auc = (np.sign(scores[~is_bad][:, None] - scores[is_bad]).mean() + 1) / 2

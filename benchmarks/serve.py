@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import median
 
 import aiohttp
+import psutil
 
 from teachback import Translator
 
@@ -42,20 +43,27 @@ def main() -> None:
             asyncio.run(as_clients(url, lines[:CLIENTS], direction))
             ratios = []
             for _ in range(ROUNDS):
-                start = time.perf_counter()
+                start, cpu_start = time.perf_counter(), cpu_seconds(service.pid)
                 expected = translator.translate(lines, **direction)
-                middle = time.perf_counter()
+                middle, cpu_middle = time.perf_counter(), cpu_seconds(service.pid)
                 found = asyncio.run(as_clients(url, lines, direction))
                 batch, served = middle - start, time.perf_counter() - middle
+                cpu = (cpu_seconds(service.pid) - cpu_middle) / (cpu_middle - cpu_start)
                 ratios.append(batch / served)
                 same = sum(found[line] == x for line, x in zip(lines, expected, strict=True))
                 print(
                     f"one batch {len(lines) / batch:.0f} lines/s, {CLIENTS} clients "
-                    f"{len(lines) / served:.0f} lines/s; {same} of {len(lines)} lines the same"
+                    f"{len(lines) / served:.0f} lines/s for {cpu:.2f} times the CPU; "
+                    f"{same} of {len(lines)} lines the same"
                 )
         finally:
             service.terminate()
     print(f"{CLIENTS} clients get {median(ratios):.0%} of one batch's speed, with no error.")
+
+
+def cpu_seconds(service: int) -> float:
+    """Of the service and this process together."""
+    return time.process_time() + sum(psutil.Process(service).cpu_times()[:2])
 
 
 async def as_clients(url: str, lines: list[str], direction: dict[str, str]) -> dict[str, str]:

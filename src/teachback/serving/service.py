@@ -22,6 +22,7 @@ MOST_REQUESTS = 1000  # at once
 _BYTES_OF_A_CHARACTER = 12  # at most: an emoji, escaped in JSON or in a form
 _BYTES_BESIDES_THE_TEXT = 16_384
 _AUTO = "auto"
+_LONGEST_CODE = 35
 
 
 class _Query(BaseModel):
@@ -158,6 +159,8 @@ class _Service:
         return answers | ({"detectedLanguage": [detected] * len(texts)} if detected else {})
 
     def _direction(self, query: _Query) -> tuple[Direction, dict[str, Any] | None]:
+        if (exact := Direction((query.source, query.target))) in self._directions:
+            return exact, None
         fitting = [
             each
             for each in self._directions
@@ -168,8 +171,7 @@ class _Service:
             listed = ", ".join(map(str, self._directions))
             raise UserError(f"give a source and a target that this service has: {listed}")
         if query.source != _AUTO:
-            exact = Direction((query.source, query.target))
-            return exact if exact in fitting else fitting[0], None
+            return fitting[0], None
         detected = _detect(" ".join(query.texts), [each.source for each in fitting])
         if not detected["confidence"] and len(fitting) > 1:
             raise UserError("the text's language could not be told; give it as source")
@@ -177,8 +179,8 @@ class _Service:
 
 
 def _is(asked: str, language: str) -> bool:
-    """Clients write ha, hau or ha-NG. The cache of `means` would grow with all that they send."""
-    return asked == language or means.__wrapped__(asked, language)
+    """Clients write ha, hau or ha-NG."""
+    return len(asked) <= _LONGEST_CODE and means(asked, language)
 
 
 def _detect(text: str, languages: list[str]) -> dict[str, Any]:
