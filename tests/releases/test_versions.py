@@ -12,7 +12,7 @@ import pytest
 
 import teachback
 from support import toy
-from support.cluster import Spec
+from support.kfp_spec import Spec
 from support.tracking import Workspace
 from support.workspaces import checked, descendants, make_workspace, stages_run
 from teachback.pipeline import source_hash
