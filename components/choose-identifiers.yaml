@@ -8,7 +8,7 @@
 #    settings: system.Artifact
 #    stages: str
 # Outputs:
-#    dataset: system.Dataset
+#    model: system.Model
 components:
   comp-choose-identifiers:
     executorLabel: exec-choose-identifiers
@@ -39,9 +39,9 @@ components:
           parameterType: STRING
     outputDefinitions:
       artifacts:
-        dataset:
+        model:
           artifactType:
-            schemaTitle: system.Dataset
+            schemaTitle: system.Model
             schemaVersion: 0.0.1
 deploymentSpec:
   executors:
@@ -60,9 +60,9 @@ root:
   dag:
     outputs:
       artifacts:
-        dataset:
+        model:
           artifactSelectors:
-          - outputArtifactKey: dataset
+          - outputArtifactKey: model
             producerSubtask: choose-identifiers
     tasks:
       choose-identifiers:
@@ -112,9 +112,9 @@ root:
         parameterType: STRING
   outputDefinitions:
     artifacts:
-      dataset:
+      model:
         artifactType:
-          schemaTitle: system.Dataset
+          schemaTitle: system.Model
           schemaVersion: 0.0.1
 schemaVersion: 2.1.0
 sdkVersion: kfp-2.18.2

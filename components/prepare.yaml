@@ -3,7 +3,7 @@
 # Description: Reads, normalises, filters and deduplicates a pair's bitext or a language's own text.
 # Inputs:
 #    held_out: system.Dataset
-#    language_filter: system.Dataset
+#    language_filter: system.Model
 #    settings: system.Artifact
 #    sources: system.Dataset
 #    stages: str
@@ -21,7 +21,7 @@ components:
           isOptional: true
         language_filter:
           artifactType:
-            schemaTitle: system.Dataset
+            schemaTitle: system.Model
             schemaVersion: 0.0.1
           isOptional: true
         settings:
@@ -94,7 +94,7 @@ root:
         isOptional: true
       language_filter:
         artifactType:
-          schemaTitle: system.Dataset
+          schemaTitle: system.Model
           schemaVersion: 0.0.1
         isOptional: true
       settings:

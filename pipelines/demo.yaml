@@ -36,7 +36,8 @@ components:
             to let through, such as {zu: [xh]}\n\nvocabulary:\n  algorithm: bpe\n  pair_size:
             800\n  multilingual_size: 2000\n\n# For every model. Each section below
             may override any of these under its own `training`.\ntraining:\n  batch_tokens:
-            512\n  learning_rate: 0.012\n  warmup_updates: 150\n  dropout: 0\n  validate_every:
+            512\n  learning_rate: 0.012\n  warmup_updates: 150\n  dropout: 0\n  learn_placeholders:
+            true  # one pair in 20 teaches it to copy addresses and tags\n  validate_every:
             100\n  patience: 3             # validations without a better dev loss;
             null never stops early\n  seed: 1\n\nbaseline:\n  model: {encoder_layers:
             1, decoder_layers: 1, width: 64, feed_forward: 128, heads: 4}\n  training:
@@ -66,7 +67,7 @@ components:
             {cpu: 1, memory: 2Gi}\n\n# How this machine does the work. Changing these
             reruns nothing.\nruntime:\n  device: auto            # auto, cpu or cuda\n  parallel_stages:
             4      # the most that `teachback run` runs at once\n  threads: 1              #
-            for each stage; null shares out every core\n","pins":"","trial":{"variant":"base","seed":null},"shape":"77c93d0c7790288ac335","kept":{},"sources":{},"carried":{},"found":[]}'
+            for each stage; null shares out every core\n","pins":"","trial":{"variant":"base","seed":null},"shape":"839fe4bc77328829d5b6","kept":{},"sources":{},"carried":{},"found":[]}'
           isOptional: true
           parameterType: STRING
         name:
@@ -116,9 +117,9 @@ components:
           parameterType: STRING
     outputDefinitions:
       artifacts:
-        dataset:
+        model:
           artifactType:
-            schemaTitle: system.Dataset
+            schemaTitle: system.Model
             schemaVersion: 0.0.1
   comp-decode:
     executorLabel: exec-decode
@@ -281,7 +282,7 @@ components:
           isOptional: true
         language_filter:
           artifactType:
-            schemaTitle: system.Dataset
+            schemaTitle: system.Model
             schemaVersion: 0.0.1
           isOptional: true
         settings:
@@ -2180,7 +2181,7 @@ root:
                 producerTask: hold-out
             language_filter:
               taskOutputArtifact:
-                outputArtifactKey: dataset
+                outputArtifactKey: model
                 producerTask: choose-identifiers
             sources:
               taskOutputArtifact:
@@ -2214,7 +2215,7 @@ root:
                 producerTask: hold-out
             language_filter:
               taskOutputArtifact:
-                outputArtifactKey: dataset
+                outputArtifactKey: model
                 producerTask: choose-identifiers
             sources:
               taskOutputArtifact:
@@ -2335,7 +2336,7 @@ root:
                 producerTask: hold-out
             language_filter:
               taskOutputArtifact:
-                outputArtifactKey: dataset
+                outputArtifactKey: model
                 producerTask: choose-identifiers
             sources:
               taskOutputArtifact:
@@ -2369,7 +2370,7 @@ root:
                 producerTask: hold-out
             language_filter:
               taskOutputArtifact:
-                outputArtifactKey: dataset
+                outputArtifactKey: model
                 producerTask: choose-identifiers
             sources:
               taskOutputArtifact:
@@ -2403,7 +2404,7 @@ root:
                 producerTask: hold-out
             language_filter:
               taskOutputArtifact:
-                outputArtifactKey: dataset
+                outputArtifactKey: model
                 producerTask: choose-identifiers
             sources:
               taskOutputArtifact:
@@ -2437,7 +2438,7 @@ root:
                 producerTask: hold-out
             language_filter:
               taskOutputArtifact:
-                outputArtifactKey: dataset
+                outputArtifactKey: model
                 producerTask: choose-identifiers
             sources:
               taskOutputArtifact:
@@ -2471,7 +2472,7 @@ root:
                 producerTask: hold-out
             language_filter:
               taskOutputArtifact:
-                outputArtifactKey: dataset
+                outputArtifactKey: model
                 producerTask: choose-identifiers
             sources:
               taskOutputArtifact:
@@ -2575,7 +2576,7 @@ root:
           artifacts:
             identifiers:
               taskOutputArtifact:
-                outputArtifactKey: dataset
+                outputArtifactKey: model
                 producerTask: choose-identifiers
             preparations:
               taskOutputArtifact:
