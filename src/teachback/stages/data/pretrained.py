@@ -21,7 +21,12 @@ class Converted(Result, frozen=True):
 
 
 class ConvertPretrained(Job):
-    kind = Kind("pretrained", Role.DATA, version=1)
+    kind = Kind(
+        "pretrained",
+        Role.DATA,
+        version=2,
+        change="MADLAD gets its own prompt, and regional codes are matched",
+    )
 
     name: str  # under `pretrained`
     hub: str | None

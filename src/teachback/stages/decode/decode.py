@@ -47,7 +47,12 @@ class Decoded(Result, frozen=True):
 class Decode(Job):
     """Writes untagged, unfiltered, line-aligned text: `output`, `input` and any `reference`."""
 
-    kind = Kind("decode", Role.DECODING, version=1)
+    kind = Kind(
+        "decode",
+        Role.DECODING,
+        version=2,
+        change="invisible layout characters are removed from translations",
+    )
     resumes = True
 
     system: Input[SystemPath]
