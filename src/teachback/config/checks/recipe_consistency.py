@@ -38,7 +38,8 @@ def recipe_inconsistencies(config: Config) -> Iterator[str]:
 def _shapes(config: Config) -> Iterator[str]:
     teacher, combiner = config.multilingual.model, config.combiner_model
     models = {"baseline": config.baseline.model, "multilingual": teacher}
-    student, control = map(config.bilingual_model, (config.student, config.control))
+    student = config.bilingual_model(config.student)
+    control = config.bilingual_model(config.control)
     for key, model in {"student": student, "control": control, "combination": combiner}.items():
         if getattr(config, key).model.model_fields_set & {"width", "heads"}:
             models[key] = model
