@@ -5,13 +5,7 @@ import io
 
 import pytest
 
-from teachback.pipeline.dvc.objects import (
-    ObjectDamaged,
-    ObjectMissing,
-    Objects,
-    Store,
-    stores_of,
-)
+from teachback.pipeline.dvc.objects import ObjectDamaged, ObjectMissing, Objects, Store, stores_of
 
 TEXT = b"ruwa\n"
 MD5 = hashlib.md5(TEXT).hexdigest()

@@ -9,13 +9,7 @@ import torch
 import torch.nn.functional as F
 
 from support.events import Listener
-from support.models import (
-    context_in,
-    examples_by_task,
-    new_model,
-    toy_spec,
-    weights_of,
-)
+from support.models import context_in, examples_by_task, new_model, toy_spec, weights_of
 from support.processes import run_doomed
 from support.workspaces import facts, make_workspace, run_without_dvc
 from teachback.config.models import Runtime

@@ -6,16 +6,7 @@ import pytest
 import torch
 
 from support import toy
-from support.models import (
-    EN_HA,
-    new_model,
-    saved,
-    spec_of,
-    toy_spec,
-    toy_stream,
-    train,
-    weights_of,
-)
+from support.models import EN_HA, new_model, saved, spec_of, toy_spec, toy_stream, train, weights_of
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding, Runtime
 from teachback.evaluation.metrics import score

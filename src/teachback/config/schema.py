@@ -5,21 +5,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PrivateAttr
 
-from teachback.config.base import (
-    Settings,
-    expecting,
-)
+from teachback.config.base import Settings, expecting
 from teachback.config.cluster import Cluster
 from teachback.config.data import Data, Filters, Identifier, LanguageId, Vocabularies
 from teachback.config.languages import Direction
-from teachback.config.models import (
-    Architecture,
-    Decoding,
-    EngineName,
-    Objective,
-    Runtime,
-    Training,
-)
+from teachback.config.models import Architecture, Decoding, EngineName, Objective, Runtime, Training
 from teachback.config.outside import Pretrained
 from teachback.config.steps import (
     TEACHER,

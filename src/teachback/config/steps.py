@@ -14,14 +14,7 @@ from teachback.config.base import (
     expecting,
 )
 from teachback.config.languages import Direction
-from teachback.config.models import (
-    Architecture,
-    Masking,
-    Noise,
-    Objective,
-    TaskWeights,
-    Training,
-)
+from teachback.config.models import Architecture, Masking, Noise, Objective, TaskWeights, Training
 
 Metric = Literal["bleu", "chrf"]
 FinalCandidate = Literal["baseline", "control", "student", "teacher", "teacher-bt1", "combination"]

@@ -11,14 +11,7 @@ from teachback.corpus.language_id.identifiers import FastText, train_fasttext
 from teachback.corpus.sampling import sample_languages
 from teachback.evaluation.tables import merge_scores
 from teachback.evaluation.translations import Translated, Translations
-from teachback.stages.job import (
-    Context,
-    Input,
-    Job,
-    Kind,
-    Role,
-    Scored,
-)
+from teachback.stages.job import Context, Input, Job, Kind, Role, Scored
 
 _LINES_PER_LANGUAGE = 10_000
 

@@ -7,14 +7,7 @@ from teachback.evaluation.significance import Bootstrap
 from teachback.evaluation.tables import merge_scores
 from teachback.evaluation.translations import Translated, Translations
 from teachback.stages.decode.select import Selected
-from teachback.stages.job import (
-    Context,
-    Input,
-    Job,
-    Kind,
-    Role,
-    Scored,
-)
+from teachback.stages.job import Context, Input, Job, Kind, Role, Scored
 from teachback.stages.record import read_record, results
 
 
