@@ -1587,6 +1587,10 @@ stages:
     params:
     - outputs/fingerprints.json: [report]
     deps:
+    - outputs/records/held-out-bn-hi.json
+    - outputs/records/held-out-en-de.json
+    - outputs/records/held-out-en-ha.json
+    - outputs/records/held-out-xh-zu.json
     - outputs/records/prepare-bn-hi.json
     - outputs/records/prepare-en-de.json
     - outputs/records/prepare-en-ha.json
@@ -1609,35 +1613,59 @@ stages:
     - outputs/records/multilingual-mt-dae.json
     - outputs/records/multilingual-mt-mlm-dae.json
     - outputs/records/select-teacher.json
+    - outputs/records/bt1-bn-hi.json
+    - outputs/records/bt1-hi-bn.json
+    - outputs/records/bt1-en-ha.json
+    - outputs/records/bt1-ha-en.json
+    - outputs/records/bt1-xh-zu.json
+    - outputs/records/bt1-zu-xh.json
     - outputs/records/teacher-bt1.json
+    - outputs/records/bt2-bn-hi.json
+    - outputs/records/bt2-hi-bn.json
+    - outputs/records/bt2-en-ha.json
+    - outputs/records/bt2-ha-en.json
+    - outputs/records/bt2-xh-zu.json
+    - outputs/records/bt2-zu-xh.json
+    - outputs/records/kd-bn-hi.json
     - outputs/records/student-bn-hi-kd1.json
     - outputs/records/student-bn-hi-kd3.json
     - outputs/records/select-student-bn-hi.json
+    - outputs/records/hypotheses-bn-hi.json
     - outputs/records/combination-bn-hi.json
     - outputs/records/final-bn-hi.json
+    - outputs/records/kd-hi-bn.json
     - outputs/records/student-hi-bn-kd1.json
     - outputs/records/student-hi-bn-kd3.json
     - outputs/records/select-student-hi-bn.json
+    - outputs/records/hypotheses-hi-bn.json
     - outputs/records/combination-hi-bn.json
     - outputs/records/final-hi-bn.json
+    - outputs/records/kd-en-ha.json
     - outputs/records/student-en-ha-kd1.json
     - outputs/records/student-en-ha-kd3.json
     - outputs/records/select-student-en-ha.json
+    - outputs/records/hypotheses-en-ha.json
     - outputs/records/combination-en-ha.json
     - outputs/records/final-en-ha.json
+    - outputs/records/kd-ha-en.json
     - outputs/records/student-ha-en-kd1.json
     - outputs/records/student-ha-en-kd3.json
     - outputs/records/select-student-ha-en.json
+    - outputs/records/hypotheses-ha-en.json
     - outputs/records/combination-ha-en.json
     - outputs/records/final-ha-en.json
+    - outputs/records/kd-xh-zu.json
     - outputs/records/student-xh-zu-kd1.json
     - outputs/records/student-xh-zu-kd3.json
     - outputs/records/select-student-xh-zu.json
+    - outputs/records/hypotheses-xh-zu.json
     - outputs/records/combination-xh-zu.json
     - outputs/records/final-xh-zu.json
+    - outputs/records/kd-zu-xh.json
     - outputs/records/student-zu-xh-kd1.json
     - outputs/records/student-zu-xh-kd3.json
     - outputs/records/select-student-zu-xh.json
+    - outputs/records/hypotheses-zu-xh.json
     - outputs/records/combination-zu-xh.json
     - outputs/records/final-zu-xh.json
     - outputs/records/evaluate-copy.json
@@ -1672,12 +1700,13 @@ stages:
     - outputs/held-out/en-ha/tests
     - outputs/held-out/xh-zu/tests
     outs:
+    - reports/scores.json
     - reports/summary.txt
     - reports/curves
     - reports/index.html
     - outputs/records/report.json
     metrics:
-    - reports/scores.json
+    - reports/headline.json
   publish:
     cmd: sh .teachback/stage.sh publish
     deps:
