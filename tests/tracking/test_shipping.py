@@ -80,7 +80,7 @@ def test_so_does_an_export_for_another_tool(runs, tmp_path):
 
 def test_so_does_translate(runs):
     output = runs.workspace.call("teachback", "translate", text="\n".join(runs.sources))
-    note, *translations = output.splitlines()
+    note, *translations = output.partition("Lines flagged")[0].splitlines()  # stderr is mixed in
     assert translations == runs.scored["wordy"]
     assert runs.workspace.lineage()[2]["id"] in note
 
