@@ -69,7 +69,7 @@ class Checkout:
 
     def stored(self):
         """All that says what has run."""
-        history = (self.workspace.folder / "history").glob("*/*")
+        history = (self.workspace.folder / "history").glob("*/[!.]*")
         runs = {run.info.run_id for x in ("runs", "scores") for run in self.workspace.runs(x)}
         record = self.workspace.folder / "outputs/records/baseline-en-ha.json"
         return {x: x.read_bytes() for x in [*history, record]}, runs, self.workspace.versions()
@@ -197,7 +197,6 @@ def test_contributings_new_kind_reaches_dvc_kfp_mlflow_and_lineage(checkout):
     lineage = json.loads(checkout.teachback("lineage", "count-words", "--json"))
     assert lineage["stages"][0]["words"] == words
     assert lineage["sources"]
-    workspace.call("dvc", "remote", "add", "--default", "store", "../store")
     checkout.teachback("compile", "--output", "pipeline.yaml", "--components", "components")
     assert "Counts the words" in (workspace.folder / "components/count-words.yaml").read_text()
     assert (
