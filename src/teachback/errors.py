@@ -19,6 +19,10 @@ class UserError(Exception):
     """Something the user can mend. The message names the file or key, the cause and the remedy."""
 
 
+class Stopped(UserError):
+    """The stage was asked to stop. Nothing went wrong, and the next run continues it."""
+
+
 def killed(name: str) -> UserError:
     return UserError(
         f"{name} was killed. If that was for want of memory, {_LESS_MEMORY}. {_CONTINUES}"

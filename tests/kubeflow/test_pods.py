@@ -251,7 +251,6 @@ def test_results_that_the_first_release_pushed_are_found_and_used(services, tmp_
     assert run.metadata(BASELINE)["dvc_md5"] == model
 
 
-@pytest.mark.slow
 def test_a_preemption_and_a_simultaneous_run_leave_the_model_that_a_laptop_makes(
     services, tmp_path
 ):

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from teachback.config.models import Training
-from teachback.errors import UserError
+from teachback.errors import Stopped, UserError
 from teachback.fairseq import installation
 from teachback.fairseq.architecture import Options, to_options
 from teachback.fairseq.checkpoint import read_checkpoint, write_checkpoint
@@ -152,7 +152,7 @@ def _run(arguments: list[str], updates: int, log: TrainingLog, context: Training
             lambda line: advance(log.read(line)),
         )
     if was_stopped:
-        raise UserError("stopped; the next run continues from fairseq's last validation")
+        raise Stopped("stopped; the next run continues from fairseq's last validation")
     if status and "FloatingPointError" in errors.read_text(errors="replace"):
         raise UserError(f"training diverged; {DIVERGED}. Any checkpoints are in {context.resume}")
     if status:

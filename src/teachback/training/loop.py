@@ -9,7 +9,7 @@ from collections.abc import Generator
 import numpy as np
 import torch
 
-from teachback.errors import UserError
+from teachback.errors import Stopped, UserError
 from teachback.training.checkpoints import load_state, ranked, save_state, save_tensors
 from teachback.training.data.examples import TASKS
 from teachback.training.data.loader import Update, Updates
@@ -79,7 +79,7 @@ class Trainer:
                 if validates or is_due or must_stop:
                     self._save()
                 if must_stop:
-                    raise UserError(
+                    raise Stopped(
                         f"stopped, and saved update {progress.update:,}; "
                         "the next run continues from there"
                     )

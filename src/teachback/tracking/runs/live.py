@@ -9,6 +9,7 @@ from threading import Thread
 
 from mlflow.entities import Metric
 
+from teachback.errors import Stopped
 from teachback.events import Events, Transcript
 from teachback.files import file_digest
 from teachback.history.run import job_settings
@@ -34,6 +35,9 @@ def tracked(project: str, spec: JobSpec, events: Events) -> Iterator[Events]:
     try:
         yield _Measured(events, news.put)
         status = "FINISHED"
+    except (Stopped, KeyboardInterrupt):
+        status = "KILLED"
+        raise
     finally:
         news.put(status)
         sender.join(_SECONDS_TO_WAIT_AT_THE_END)

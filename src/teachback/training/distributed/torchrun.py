@@ -16,7 +16,7 @@ from pathlib import Path
 import torch
 import torch.distributed as distributed
 
-from teachback.errors import UserError, exhaustion_explained
+from teachback.errors import Stopped, UserError, exhaustion_explained
 from teachback.events import Advance
 from teachback.training.checkpoints import load_state
 from teachback.training.device import count_gpus
@@ -49,13 +49,14 @@ def train_in_parallel(spec: TrainingSpec, context: TrainingContext, processes: i
         "PYTHONSAFEPATH": "1",
         "TORCH_DISABLE_SHARE_RDZV_TCP_STORE": "1",
     }
-    errors: list[str] = []
+    errors: list[UserError] = []
     with ExitStack() as bars:
         listeners = {
             "note": context.events.note,
             "warn": context.events.warn,
             "measure": context.events.measure,
-            "error": errors.append,
+            "error": lambda message: errors.append(UserError(message)),
+            "stopped": lambda message: errors.append(Stopped(message)),
         }
 
         def read(line: str) -> None:
@@ -68,7 +69,7 @@ def train_in_parallel(spec: TrainingSpec, context: TrainingContext, processes: i
 
         status, _ = child.run_child(command, environment, log, read)
     if status:
-        raise UserError(errors[0]) if errors else child.failure("a training process", status, log)
+        raise errors[0] if errors else child.failure("a training process", status, log)
     return load_state({}, context.resume)
 
 
@@ -119,7 +120,7 @@ if __name__ == "__main__":
         with exhaustion_explained():
             _work(Path(sys.argv[1]))
     except UserError as error:
-        _send("error", str(error))
+        _send("stopped" if isinstance(error, Stopped) else "error", str(error))
         os._exit(1)
     except Exception:
         _send("error", f"a training process failed:\n{traceback.format_exc()}")
