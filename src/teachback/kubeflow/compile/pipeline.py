@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from typing import Any
@@ -134,7 +135,11 @@ class _Renderer:
             first = check(overrides=overrides, label=label, name=name, remote=remote, code=code)
             self._add_after(self._configured(CHECK, first))
 
-        return Spec.of(dsl.pipeline(recipe, name=pipeline_name(launch.project)))
+        # The SDK inspects the whole call stack in each setter, and searches every loaded module
+        # for a frame that has no file. A new thread has no such frame, and compiles far faster.
+        with ThreadPoolExecutor(1) as thread:
+            made = thread.submit(dsl.pipeline, recipe, name=pipeline_name(launch.project))
+        return Spec.of(made.result())
 
     def _add_after(self, check: Any) -> None:
         parents, cap = wiring.parents_of(self._feeds), self._cluster.max_parallel_tasks
