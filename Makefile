@@ -10,7 +10,7 @@ export DVC_NO_ANALYTICS := 1
 export MLFLOW_DISABLE_TELEMETRY := true
 export HF_HUB_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test test-services test-slow lint bench bench-gpu install fairseq services image test-image pipelines versions
+.PHONY: demo test test-workflow test-services test-slow lint bench bench-gpu install fairseq services image test-image pipelines versions
 
 demo: install
 	$(BIN)/teachback run
@@ -19,8 +19,11 @@ demo: install
 test: install $(filter fairseq,$(MAKECMDGOALS))
 	$(BIN)/pytest --numprocesses 2
 
-test-services test-slow: test-%: install services
-	PATH="$(abspath $(SERVICES))/bin:$$PATH" $(BIN)/pytest -m $*
+test-workflow test-slow: test-%: install
+	$(BIN)/pytest --numprocesses 2 -m $*
+
+test-services: install services
+	PATH="$(abspath $(SERVICES))/bin:$$PATH" $(BIN)/pytest -m services
 
 lint: install
 	$(BIN)/ruff check .

@@ -13,6 +13,7 @@ import teachback
 from support import toy
 from support.workspaces import checked, descendants, edit_params, make_workspace, stages_run
 
+pytestmark = pytest.mark.workflow
 AWKWARD_NAME = "it's $HOME ${x} ɗaya.txt"
 
 
@@ -141,7 +142,7 @@ def test_results_can_be_kept_across_an_upgrade(folder, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(upgraded.parent))
 
     plan = call(folder, "teachback", "plan", "--no-estimate")
-    assert "To run (its code changed):\n  baseline-en-ha" in plan
+    assert "To run (the code that baseline runs was edited" in plan
     call(folder, "dvc", "commit", "--force")
 
     assert stages_run(call(folder, "dvc", "repro")) == set()

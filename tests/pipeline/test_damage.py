@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +13,7 @@ from support.services import running
 from support.tracking import Workspace
 from support.workspaces import edit_params, make_workspace, stages_run
 
+pytestmark = pytest.mark.workflow
 BASELINE = "baseline-en-ha"
 MODEL = "outputs/models/baseline/en-ha"
 SMALLEST = {
@@ -111,7 +113,9 @@ def test_plan_changes_nothing_while_dvc_is_between_its_steps(workspace, tmp_path
     assert "a stage is running" in refusal
 
 
-def test_a_temporary_experiment_of_dvc_reaches_the_history_and_mlflow(workspace):
+def test_a_temporary_experiment_of_dvc_reaches_the_history_and_mlflow(workspace, monkeypatch):
+    # As where `dvc` is typed. The temporary copy lacks the file that says where teachback is.
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     edit_params(workspace.folder, {"tracking.enabled": True})
     git(workspace, "add", "--all")
     git(workspace, "commit", "--message", "The base run")

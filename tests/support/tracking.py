@@ -17,13 +17,11 @@ from ruamel.yaml import YAML
 
 from teachback.cli.main import main
 
+OWN_STORE = pytest.param("own store", marks=pytest.mark.workflow)
+SERVERS = pytest.param("servers", marks=pytest.mark.services)
 # For slow tests that the kind of store makes little difference to.
-on_servers_only = pytest.mark.parametrize(
-    "servers", [pytest.param("servers", marks=pytest.mark.slow)], indirect=True
-)
-on_own_store_only = pytest.mark.parametrize(
-    "servers", ["own store"], indirect=True, scope="session"
-)
+on_servers_only = pytest.mark.parametrize("servers", [SERVERS], indirect=True, scope="session")
+on_own_store_only = pytest.mark.parametrize("servers", [OWN_STORE], indirect=True, scope="session")
 
 
 @dataclass(frozen=True)

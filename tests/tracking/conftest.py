@@ -1,4 +1,4 @@
-"""These run on the workspace's own store, and with `-m slow` on real servers."""
+"""These run on the workspace's own store, and with `-m services` on real servers."""
 
 import shutil
 import subprocess
@@ -8,13 +8,11 @@ from uuid import uuid4
 import pytest
 
 from support import toy
-from support.tracking import Workspace
+from support.tracking import OWN_STORE, SERVERS, Workspace
 from support.workspaces import edit_params, make_workspace
 
 
-@pytest.fixture(
-    scope="session", params=["own store", pytest.param("servers", marks=pytest.mark.slow)]
-)
+@pytest.fixture(scope="session", params=[OWN_STORE, SERVERS])
 def servers(request):
     return request.getfixturevalue("services") if request.param == "servers" else None
 
