@@ -6,8 +6,8 @@ import pytest
 
 from support.models import TINY
 from support.workspaces import (
-    checked,
     facts,
+    graph_in,
     graph_of,
     make_workspace,
     minimal_params,
@@ -72,7 +72,7 @@ def test_without_the_combiner_nothing_is_decoded_for_it():
 
 def test_without_the_tag_back_translation_looks_like_bitext(trained, context):
     with chdir(trained):
-        stages = checked(trained).stages
+        stages = graph_in(trained).stages
         for stage, arguments in (("teacher-bt1", ["mt"]), ("student-en-ha-kd1", [])):
             for is_tagged in (True, False):
                 job = stages[stage].job.model_copy(update={"bt_tag": is_tagged})

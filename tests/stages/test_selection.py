@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from support.workspaces import checked
+from support.workspaces import graph_in
 
 WEAK, STRONG = Path("outputs/models/baseline/en-ha"), Path("outputs/models/teacher-bt1")
 
@@ -25,7 +25,7 @@ def test_the_best_on_dev_is_copied_byte_for_byte(
     trained, context, tmp_path, candidates, margins, winner
 ):
     changes = {"candidates": candidates, "margins": margins, "out": tmp_path / "winner"}
-    job = checked(trained).stages["final-en-ha"].job.model_copy(update=changes)
+    job = graph_in(trained).stages["final-en-ha"].job.model_copy(update=changes)
     with chdir(trained):
         assert job.run(context).winner == winner
     assert contents(job.out) == contents(trained / candidates[winner])

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from support import toy
-from support.workspaces import checked, facts
+from support.workspaces import facts, graph_in
 from teachback.corpus.folder import INPUT, OUTPUT, read_column, write_rows
 from teachback.corpus.vocabulary import BT, EOS, HYP, SRC
 from teachback.training.data.encoding import TrainingData, read_parts
@@ -17,7 +17,7 @@ from teachback.training.data.sampler import Sampler
 @pytest.fixture
 def jobs(trained):
     with chdir(trained):
-        yield {name: stage.job for name, stage in checked(trained).stages.items()}
+        yield {name: stage.job for name, stage in graph_in(trained).stages.items()}
 
 
 def examples(mixture, name):

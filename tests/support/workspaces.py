@@ -88,6 +88,12 @@ def checked(folder, events=None, trial=MAIN):
     return graph
 
 
+def graph_in(folder):
+    """It writes nothing and takes no lock, so workers may share the folder."""
+    with chdir(folder):
+        return build_graph(load_config())
+
+
 def run_without_dvc(folder, *targets):
     """Runs the targets and their ancestors, or every stage, in this process."""
     events = Listener()

@@ -292,7 +292,7 @@ class TestLaterOn:
         )
         assert copy.aliases() == {"champion": 1, "candidate": 3}
 
-        assert "The champion stays" in copy.teachback("promote", succeeds=False)
+        assert "final en-ha is unusable" in copy.teachback("promote", succeeds=False)
         assert copy.aliases()["champion"] == 1
         assert "(forced)" in copy.teachback("promote", "--force")
         assert "version 2 is now champion" in copy.teachback("promote", "--version", 2)
