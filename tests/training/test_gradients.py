@@ -48,7 +48,11 @@ def test_accumulating_small_passes_gives_the_gradient_of_one_large_pass(vocabula
 
 @pytest.mark.parametrize("causal", [False, True])
 @pytest.mark.parametrize("starts", [[0], [0, 1, 3]])
-def test_attention_in_blocks_is_pytorchs_on_each_sentence_alone(starts, causal):
+@pytest.mark.parametrize("threads", [1, 2])
+def test_attention_in_blocks_is_pytorchs_on_each_sentence_alone(
+    starts, causal, threads, monkeypatch
+):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
     torch.manual_seed(0)
     query_lengths = np.array([9, 4, 6, 1, 3])
     lengths = [query_lengths, *[query_lengths if causal else np.array([7, 6, 2, 3, 1])] * 2]

@@ -58,7 +58,9 @@ class Blocks:
     def gather(self, states: Tensor) -> Tensor:
         """[cells, depth]. Padding holds the first token, which masks must hide."""
         by_head = states.reshape(len(states) * self._heads, -1)
-        return by_head.index_select(0, self._place_of_cell)
+        cells = by_head.index_select(0, self._place_of_cell)
+        # A CPU would compile a bfloat16 kernel for each block's shape.
+        return cells.float() if cells.is_cpu else cells
 
     def gather_with_zeros(self, states: Tensor) -> Tensor:
         return self.gather(states).index_fill_(0, self._padding, 0)
@@ -69,8 +71,9 @@ class Blocks:
             part.view(*each.shape, -1) for part, each in zip(parts, self.is_padding, strict=True)
         ]
 
-    def scatter(self, cells: Tensor) -> Tensor:
-        return cells.index_select(0, self._cell_of_place).view(-1, self._heads * cells.shape[1])
+    def scatter(self, cells: Tensor, dtype: torch.dtype) -> Tensor:
+        by_head = cells.to(dtype).index_select(0, self._cell_of_place)
+        return by_head.view(-1, self._heads * cells.shape[1])
 
 
 @dataclass(frozen=True)
@@ -93,8 +96,6 @@ class BlockAttention:
 
     def __call__(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         """All are [tokens, width]."""
-        if queries.is_cpu:  # which would compile a bfloat16 kernel for each block's shape
-            queries, keys, values = queries.float(), keys.float(), values.float()
         with torch.autocast(queries.device.type, enabled=False):
             attended: Tensor = _Attend.apply(queries, keys, values, self)  # type: ignore[no-untyped-call]
         return attended
@@ -105,21 +106,29 @@ def _mask(is_hidden: NDArray[np.bool_], device: torch.device) -> Tensor:
     return torch.from_numpy(values).to(device, non_blocking=True)
 
 
+def _product(left: Tensor, right: Tensor, out: Tensor | None = None) -> Tensor:
+    """On one thread, NumPy multiplies many small matrices about twice as fast as PyTorch."""
+    if not left.is_cpu or torch.get_num_threads() > 1:
+        return torch.bmm(left, right, out=out)
+    into = None if out is None else out.numpy()
+    return torch.from_numpy(np.matmul(left.numpy(), right.numpy(), out=into))
+
+
 class _Attend(torch.autograd.Function):
     @staticmethod
     def forward(
         ctx: Any, queries: Tensor, keys: Tensor, values: Tensor, pattern: BlockAttention
     ) -> Tensor:
-        rows, columns = pattern.queries, pattern.keys
+        rows, columns, dtype = pattern.queries, pattern.keys, queries.dtype
         queries, keys, values = rows.gather(queries), columns.gather(keys), columns.gather(values)
         scale, attended = queries.shape[1] ** -0.5, torch.empty_like(queries)
-        blocks = rows.split(queries), columns.split(keys), columns.split(values)
+        blocks = rows.split(queries.mul_(scale)), columns.split(keys), columns.split(values)
         weights = []
         for q, k, v, mask, out in zip(*blocks, pattern.masks, rows.split(attended), strict=True):
-            weights.append(torch.baddbmm(mask.to(q.dtype), q, k.mT, alpha=scale).softmax(-1))
-            torch.bmm(weights[-1], v, out=out)
+            weights.append(_product(q, k.mT).add_(mask).softmax(-1))
+            _product(weights[-1], v, out)
         ctx.kept = pattern, scale, (queries, keys, values), zip(*blocks, weights, strict=True)
-        return rows.scatter(attended)
+        return rows.scatter(attended, dtype)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
@@ -131,9 +140,14 @@ class _Attend(torch.autograd.Function):
         for (q, k, v, weights), d_q, d_k, d_v, d_out in zip(
             blocks, *d_blocks, d_attended, strict=True
         ):
-            torch.bmm(weights.mT, d_out, out=d_v)
+            _product(weights.mT, d_out, d_v)
             # Private, but the same in public calls takes 2.6 times as long on a CPU.
-            d_scores = torch._softmax_backward_data(d_out.bmm(v.mT), weights, -1, weights.dtype)
-            d_q.baddbmm_(d_scores, k, beta=0, alpha=scale)
-            d_k.baddbmm_(d_scores.mT, q, beta=0, alpha=scale)
-        return rows.scatter(d_queries), columns.scatter(d_keys), columns.scatter(d_values), None
+            d_scores = torch._softmax_backward_data(_product(d_out, v.mT), weights, -1, v.dtype)
+            _product(d_scores, k, d_q)
+            _product(d_scores.mT, q, d_k)
+        return (
+            rows.scatter(d_queries.mul_(scale), gradient.dtype),
+            columns.scatter(d_keys, gradient.dtype),
+            columns.scatter(d_values, gradient.dtype),
+            None,
+        )

@@ -36,6 +36,13 @@ def linear(inputs: int, outputs: int, gain: float = 1.0) -> nn.Linear:
     return layer
 
 
+def for_products(states: Tensor) -> Tensor:
+    """Autocast would convert them again for each product that reads them."""
+    device = states.device.type
+    is_mixed = torch.is_autocast_enabled(device)
+    return states.to(torch.get_autocast_dtype(device)) if is_mixed else states
+
+
 class Attention(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -47,6 +54,7 @@ class Attention(nn.Module):
     def forward(self, states: Tensor, attend: Attend, memory: Tensor | None = None) -> Tensor:
         q, k, v = self.q_proj, self.k_proj, self.v_proj
         if states.is_cpu:
+            states = for_products(states)
             memory = states if memory is None else memory
             keys = F.linear(memory, k.weight)  # the softmax would cancel its bias
             inputs = [q(states), keys, v(memory)]

@@ -15,7 +15,14 @@ from teachback.training.data.packing import Batch, Packed
 from teachback.training.device import on_device, prepare_device
 from teachback.training.model.attention import BlockAttention, Blocks, block_starts
 from teachback.training.model.fused_attention import Boundaries, FusedAttention, can_fuse
-from teachback.training.model.layers import Attend, DecoderLayer, Dropout, EncoderLayer, linear
+from teachback.training.model.layers import (
+    Attend,
+    DecoderLayer,
+    Dropout,
+    EncoderLayer,
+    for_products,
+    linear,
+)
 
 
 def sinusoids(positions: int, width: int) -> Tensor:
@@ -105,7 +112,7 @@ class Transformer(nn.Module):
             at_masks: Tensor = self.mlm_head(memory[batch.masked])
             return at_masks
         previous = self._embed(batch.previous)
-        decoded: Tensor = self.decoder(previous, to_past, memory, to_memory, **how)
+        decoded: Tensor = self.decoder(previous, to_past, for_products(memory), to_memory, **how)
         return decoded
 
     def _in_blocks(self, batch: Batch) -> tuple[Attend, Attend, Attend]:
