@@ -50,6 +50,32 @@ def test_the_last_round_goes_to_the_students_and_the_last_teacher_distils(
     assert teachers[-1] in graph.stages["final-en-ha"].job.candidates
 
 
+@pytest.mark.parametrize(
+    ("helpers", "first_round"),
+    [(False, {"en-ha", "ha-en"}), (True, {"en-ha", "ha-en", "zu-en"})],  # zu has no text
+)
+def test_a_teacher_gets_bt_both_ways_and_a_student_only_its_own(helpers, first_round):
+    changes = {"data.pairs.en-zu.helper": True, "back_translation.helpers": helpers}
+    stages = graph_of(minimal_params(["en-ha", "en-zu"], changes=EN_HA_ONLY | changes)).stages
+    assert set(map(str, stages["teacher-bt1"].job.bt)) == first_round
+    assert [name for name in stages if name.startswith("bt2")] == ["bt2-en-ha"]
+
+
+@pytest.mark.parametrize(
+    ("text", "student_reads"),
+    [("monolingual", ["kd-monolingual-en-ha"]), ("both", ["kd-en-ha", "kd-monolingual-en-ha"])],
+)
+def test_monolingual_source_text_is_distilled_for_the_student_alone(text, student_reads):
+    graph = graph_with({"distillation.text": text})
+    assert models_read_by(graph, "student-en-ha-kd1") == [
+        "baseline-en-ha",
+        *student_reads,
+        "bt2-en-ha",
+    ]
+    assert "prepare-en" in graph.parents(graph.stages["kd-monolingual-en-ha"])
+    assert "kd-monolingual-en-ha" not in models_read_by(graph, "combination-en-ha")
+
+
 def test_without_kd_there_is_one_student_and_the_combiner_keeps_its_hypotheses():
     base, graph = graph_with({}), graph_with({"distillation.enabled": False})
     assert list(graph.stages["select-student-en-ha"].job.candidates) == ["kd0"]
@@ -226,7 +252,7 @@ def test_a_run_with_a_control_tests_every_system_against_it(tmp_path, rounds):
         ({"student.init": "models:/p.final-en-ha@candidate"}, "moves with each run"),
         ({"vocabulary.frozen_from": "previous"}, "moves with each run"),
         ({"vocabulary.frozen_from": 12345678}, "in quotes if it is all digits"),
-        (NLLB | {"student.init": "nllb"}, "student.init: expected scratch"),
+        ({"student.init": "nllb"}, "student.init: expected scratch"),
         ({"pretrained.x": {"hub": "a/b", "path": "c"}}, "give one of `hub`"),
         ({"pretrained.control": {"hub": "a/b"}}, "the recipe uses this name"),
         ({"student.model.width": 32}, "student.model.width: 32 cannot start from the baseline's"),

@@ -58,13 +58,13 @@ def _saved(folder, tokenizer, kind, config):
     return folder
 
 
-def nllb(folder):
+def nllb(folder, **shape):
     pieces = _pieces(folder / "sentencepiece.bpe.model", model_type="bpe")
     ids = {piece: n for n, piece in enumerate(["<s>", "<pad>", "</s>", "<unk>", *pieces])}
     halves = ((piece[:cut], piece[cut:]) for piece in pieces for cut in range(1, len(piece)))
     merges = [(left, right) for left, right in halves if left in ids and right in ids]
     tokenizer = transformers.NllbTokenizer(ids, merges, extra_special_tokens=NLLB_CODES)
-    config = transformers.M2M100Config(vocab_size=len(tokenizer), **_BART)
+    config = transformers.M2M100Config(vocab_size=len(tokenizer), **_BART | shape)
     return _saved(folder, tokenizer, transformers.M2M100ForConditionalGeneration, config)
 
 
@@ -130,3 +130,19 @@ def madlad(folder):
     weights = {name: each for name, each in model.state_dict().items() if name not in absent}
     save_file(weights, folder / "model.safetensors")
     return folder, model
+
+
+def sentence_encoder(folder):
+    """A bag of words, in which a toy word means the same in every language."""
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
+    from tokenizers import Tokenizer, models, pre_tokenizers
+
+    words = [word for language in ("en", "ha") for word in toy.WORDS[language]]
+    tokenizer = Tokenizer(models.WordLevel({x: n for n, x in enumerate([*words, "?"])}, "?"))
+    tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    meanings = torch.cat([torch.eye(10), torch.eye(10), torch.zeros(1, 10)])
+    SentenceTransformer(modules=[StaticEmbedding(tokenizer, meanings)], device="cpu").save(
+        str(folder), create_model_card=False
+    )
+    return folder

@@ -103,6 +103,10 @@ def log_probabilities(model, sources, targets):
     return every.gather(1, torch.from_numpy(batch.labels)[:, None])[:, 0].tolist()
 
 
+def logits_of(model, source, target):
+    return model(collate([Example("mt", [*source, EOS], [*target, EOS])])) @ model.embedding.T
+
+
 def ctranslate2_log_probabilities(folder, sources, targets):
     """Likewise, from pieces."""
     results = ctranslate2.Translator(str(folder)).score_batch(list(sources), list(targets))

@@ -4,6 +4,7 @@ import torch
 import torch.nn.functional as F
 
 from support.models import examples_by_task, new_model, roughened
+from teachback.config.models import Runtime
 from teachback.training.data.loader import make_passes
 from teachback.training.model import loss as loss_module
 from teachback.training.model.attention import BlockAttention, Blocks, block_starts
@@ -141,3 +142,20 @@ def test_dropout_has_its_rate_and_keeps_the_mean():
     assert (dropout(ones) == 0).float().mean().item() == pytest.approx(0.3, abs=0.01)
     assert dropout(ones).mean().item() == pytest.approx(1, abs=0.01)
     assert torch.equal(dropout.eval()(ones), ones)
+
+
+def test_activation_checkpointing_gives_the_same_gradient_and_keeps_less(vocabulary, examples):
+    def learnt(is_on):
+        model = new_model(vocabulary, dropout=0.2).placed(
+            Runtime(threads=1, activation_checkpointing=is_on)
+        )
+        optimiser, kept = Adam(model.parameters(), weight_decay=0, clip_norm=None), []
+        with torch.autograd.graph.saved_tensors_hooks(
+            lambda x: kept.append(x.numel()) or x, lambda x: x
+        ):
+            accumulate_gradients(model, make_passes(examples["mt"], 4096), 0.1)
+        return optimiser.gradient, sum(kept)
+
+    (plain, stored), (checkpointed, fewer) = learnt(False), learnt(True)
+    torch.testing.assert_close(checkpointed, plain)
+    assert fewer < stored / 3

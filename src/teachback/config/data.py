@@ -7,7 +7,15 @@ from pydantic import AfterValidator, Field
 
 from teachback.config.base import Count, OneOrMore, Seed, Settings, expecting
 from teachback.config.languages import Direction, Language, Pair, Script
-from teachback.config.sources import Limits, Location, ScoredSource, Source
+from teachback.config.outside import Similarity
+from teachback.config.sources import (
+    BitextSource,
+    FilteredSource,
+    Limits,
+    Location,
+    ScoredSource,
+    Source,
+)
 
 Identifier = Literal["auto", "fasttext", "polyglot", "cld2", "none"]
 
@@ -19,7 +27,7 @@ def _test_set_name(name: str) -> str:
 
 
 class PairData(Settings):
-    train: OneOrMore[Source]
+    train: OneOrMore[BitextSource]
     dev: OneOrMore[Source] | None = None
     test: OneOrMore[ScoredSource] | None = None
     more_tests: dict[Annotated[str, AfterValidator(_test_set_name)], OneOrMore[ScoredSource]] = (
@@ -32,7 +40,7 @@ class PairData(Settings):
 
 class Data(Settings):
     pairs: Annotated[dict[Pair, PairData], Field(min_length=1)]
-    monolingual: dict[Language, OneOrMore[Source]] = Field(default_factory=dict)
+    monolingual: dict[Language, OneOrMore[FilteredSource]] = Field(default_factory=dict)
     seed: Seed = 1
     split_lines: Count = 1000
     limits: Limits = Field(default_factory=Limits)
@@ -40,6 +48,10 @@ class Data(Settings):
     @property
     def languages(self) -> list[str]:
         return sorted({language for pair in self.pairs for language in pair.languages})
+
+    @property
+    def source_tags(self) -> list[str]:
+        return sorted({x.tag for data in self.pairs.values() for x in data.train if x.tag})
 
     @property
     def directions(self) -> dict[Direction, Pair]:
@@ -67,6 +79,8 @@ class Filters(Settings):
     script: bool = True
     scripts: dict[Language, OneOrMore[Script]] = Field(default_factory=dict)
     max_dropped: Annotated[float, Field(gt=0, le=1)] = 0.5
+    # It has stages of its own, so the jobs that hold the other filters leave it out.
+    similarity: Similarity | None = Field(None, exclude=True)
 
 
 class LanguageId(Settings):

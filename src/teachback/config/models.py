@@ -31,6 +31,12 @@ class Architecture(Settings):
     heads: Count = 4
     norm: Literal["pre", "post"] = "pre"
 
+    def multiplications(self, pieces: int) -> int:
+        """In a forward pass, for one source token and one target token."""
+        attention, feed_forward = 4 * self.width**2, 2 * self.width * self.feed_forward
+        encoder = self.encoder_layers * (attention + feed_forward)
+        return encoder + self.decoder_layers * (2 * attention + feed_forward) + pieces * self.width
+
     def cannot_take_from(self, other: Self) -> list[str]:
         """The keys that keep it from starting with the other's weights. It may be shallower."""
         return [
@@ -53,6 +59,7 @@ class Training(Settings):
     weight_decay: NonNegative = 0.0
     clip_norm: Positive | None = 1.0
     max_sentence_tokens: Count = 250
+    frozen_layers: Annotated[int, Field(ge=0)] = added(0)
     learn_placeholders: bool = added(False)
     validate_every: Count = 250
     patience: Count | None = 5
@@ -99,10 +106,12 @@ class Runtime(Settings):
     threads: Count | None = None
     processes: Count | None = None
     save_every_seconds: NonNegative = 600.0
+    activation_checkpointing: bool = added(False)
     fused_attention: bool = False
     compile: bool = False
     micro_batch_tokens: Count | None = None
     decode_batch_tokens: Count = 1024
+    comet_command: Annotated[str, Field(min_length=1)] = added("comet-score")
 
     @property
     def cores(self) -> int:

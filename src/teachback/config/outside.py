@@ -1,12 +1,13 @@
-"""Settings for models that this run does not train: pretrained ones, and earlier runs'."""
+"""Settings for models that this run does not train: to translate, to filter and to score."""
 
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from teachback.config.base import OneOrMore, Settings
+from teachback.config.base import OneOrMore, Settings, expecting
 from teachback.config.languages import Direction, Language
 from teachback.config.models import Precision
+from teachback.config.sources import Location
 
 REGISTRY = "models:/"  # starts the URI of a registered version
 
@@ -31,6 +32,42 @@ class Pretrained(Settings):
         if self.path and self.revision:
             raise ValueError("`revision` belongs beside `hub`; a folder goes by its contents")
         return self
+
+
+class NamedModel(Settings):
+    model: _Text  # a name on the hub, or a folder
+    revision: _Text | None = None
+
+    @property
+    def hub(self) -> str | None:
+        return None if self.model.startswith((".", "/", "~")) else self.model
+
+    @model_validator(mode="after")
+    def _has_revision_only_on_the_hub(self) -> Self:
+        if self.revision and not self.hub:
+            raise ValueError("`revision` is for a model on the hub; a folder goes by its contents")
+        return self
+
+
+class Similarity(NamedModel):
+    threshold: Annotated[float, Field(ge=0, lt=1)] = 0.55
+
+
+class Comet(NamedModel):
+    unpickle: bool = False
+
+    @model_validator(mode="after")
+    def _is_trusted(self) -> Self:
+        if not self.unpickle:
+            raise ValueError("COMET's checkpoints are pickles; if you trust it, add unpickle: true")
+        return self
+
+
+class Scoring(Settings):
+    spbleu: Annotated[
+        bool | Location, expecting("true, false, or a SentencePiece model's path or URL")
+    ] = False
+    comet: Comet | None = None
 
 
 def for_direction(template: str, direction: Direction) -> str:

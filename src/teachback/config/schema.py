@@ -1,7 +1,7 @@
 """params.yaml as a whole: one section for each step of the recipe."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, PrivateAttr
 
@@ -10,13 +10,15 @@ from teachback.config.cluster import Cluster
 from teachback.config.data import Data, Filters, Identifier, LanguageId, Vocabularies
 from teachback.config.languages import Direction
 from teachback.config.models import Architecture, Decoding, EngineName, Objective, Runtime, Training
-from teachback.config.outside import Pretrained
+from teachback.config.outside import Pretrained, Scoring
+from teachback.config.sources import FilteredSource, Source
 from teachback.config.steps import (
     TEACHER,
     BackTranslation,
     Baseline,
     Combination,
     Control,
+    Distillation,
     Multilingual,
     Selection,
     Student,
@@ -35,6 +37,13 @@ _SystemName = Annotated[
 _Folders = Annotated[dict[Direction, Annotated[str, Field(min_length=1)]], Field(min_length=1)]
 
 
+class Sample(NamedTuple):
+    """How many segments are read from each source."""
+
+    to_train_on: int
+    to_score: int
+
+
 class Config(Settings):
     version: Literal[1] = 1
     data: Data
@@ -50,22 +59,37 @@ class Config(Settings):
     multilingual: Multilingual = Field(default_factory=Multilingual)
     back_translation: BackTranslation = Field(default_factory=BackTranslation)
     teacher_bt1: TeacherBt1 = Field(default_factory=TeacherBt1)
-    distillation: SyntheticText = Field(default_factory=SyntheticText)
+    distillation: Distillation = Field(default_factory=Distillation)
     student: Student = Field(default_factory=Student)
     combination: Combination = Field(default_factory=Combination)
     selection: Selection = Field(default_factory=Selection)
     decoding: Decoding = Field(default_factory=Decoding)
+    scoring: Scoring = Field(default_factory=Scoring)
     tracking: Tracking = Field(default_factory=Tracking)
     cluster: Cluster = Field(default_factory=Cluster)
     runtime: Runtime = Field(default_factory=Runtime)
     variants: dict[_SystemName, dict[str, Any]] = Field(default_factory=dict)
 
     _trial: Trial = PrivateAttr(MAIN)
+    _sample: Sample | None = PrivateAttr(None)
 
     @property
     def trial(self) -> Trial:
         """The variant and the seed that are laid over params.yaml here."""
         return self._trial
+
+    def on_sample(self, sample: Sample) -> Self:
+        (copy := self.model_copy())._sample = sample
+        return copy
+
+    def most_segments(self, source: Source) -> int | None:
+        if not self._sample:
+            return None
+        return (
+            self._sample.to_train_on
+            if isinstance(source, FilteredSource)
+            else self._sample.to_score
+        )
 
     @property
     def trained_steps(self) -> dict[str, TrainedStep]:
@@ -78,6 +102,12 @@ class Config(Settings):
             "combination": self.combination.enabled,
         }
         return {key: getattr(self, key) for key in is_on if is_on[key]}
+
+    @property
+    def fine_tuned(self) -> list[str]:
+        """The names under `pretrained` that some step starts from."""
+        inits = {dict(step)["init"] for step in self.trained_steps.values()}
+        return [name for name in self.pretrained if name in inits]
 
     def training_of(self, step: TrainedStep) -> Training:
         return step.training.over(self.training)

@@ -24,6 +24,13 @@ class Limits(Settings):
     expansion: Positive = 200.0
 
 
+class ScoreColumn(Settings):
+    """Rows whose number in that column is lower are dropped."""
+
+    column: _Column
+    min: float
+
+
 class Reading(Settings):
     """How to read a file. What is left out is worked out from the file."""
 
@@ -34,6 +41,7 @@ class Reading(Settings):
     sheet: _Text | None = None
     quoting: bool | None = None
     check_alignment: bool = added(True)
+    score: ScoreColumn | None = added(None)
 
 
 class _PathShorthand(Settings):
@@ -68,6 +76,10 @@ class SystemFolder(Location):
 
 class ModelFolder(Location):
     """A Hugging Face model."""
+
+
+class NestedModelFolder(Location):
+    """A model whose subfolders are part of it, as sentence-transformers' and COMET's are."""
 
 
 class Parent(Location):
@@ -120,6 +132,22 @@ class Source(Reading, _PathShorthand):
                 return {languages: whole}
             files = dict.fromkeys(languages, whole)
         return {(language,): _in_language(file, language) for language, file in files.items()}
+
+
+class FilteredSource(Source):
+    """Text to train on."""
+
+    filter: Annotated[
+        Annotated[str, Field(pattern=r"^[^*?:]+\.py:[^\W\d]\w*$")] | None,
+        expecting("a Python file and a function in it, such as filters.py:keep"),
+    ] = None
+
+
+class BitextSource(FilteredSource):
+    weight: Positive = 1.0
+    tag: Annotated[
+        Annotated[str, Field(pattern=r"^[\w-]+$")] | None, expecting("one word, such as mined")
+    ] = None
 
 
 class ScoredSource(Source):

@@ -14,9 +14,18 @@ from teachback.config.base import (
     expecting,
 )
 from teachback.config.languages import Direction
-from teachback.config.models import Architecture, Masking, Noise, Objective, TaskWeights, Training
+from teachback.config.models import (
+    Architecture,
+    Decoding,
+    Masking,
+    Noise,
+    Objective,
+    Precision,
+    TaskWeights,
+    Training,
+)
 
-Metric = Literal["bleu", "chrf"]
+Metric = Literal["bleu", "chrf", "chrfpp"]
 FinalCandidate = Literal["baseline", "control", "student", "teacher", "teacher-bt1", "combination"]
 SCRATCH, TEACHER = "scratch", "teacher"
 # A setting may call the last teacher by the name of its row in the paper's two rounds.
@@ -59,11 +68,21 @@ class SyntheticText(Settings):
     max_lines: Count | None = None
     shards: Count = 1
     beam_size: Count | None = None
+    precision: Precision | None = None
+
+    def decoding(self, shared: Decoding) -> Decoding:
+        own = {"beam_size": self.beam_size, "precision": self.precision}
+        return shared.model_copy(update={key: own[key] for key in own if own[key]})
 
 
 class BackTranslation(SyntheticText):
     rounds: Annotated[int, Field(ge=1, le=10)] = 2
     tag: bool = True
+    helpers: bool = False
+
+
+class Distillation(SyntheticText):
+    text: Literal["bitext", "monolingual", "both"] = "bitext"
 
 
 class TeacherBt1(TrainedStep):
@@ -76,6 +95,7 @@ class Student(TrainedStep):
     model: Architecture = Field(default_factory=Architecture)  # over baseline.model
     kd_ratios: OneOrMore[NonNegative] = Field(default_factory=lambda: [1.0, 2.0])
     use_bitext: bool = True
+    bt_share: _Share | None = None
 
 
 class Combination(TrainedStep):

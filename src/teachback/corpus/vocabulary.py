@@ -15,8 +15,9 @@ Tokens = list[int]
 
 BOS, PAD, EOS, UNK, MASK, BT, HYP, SRC = range(8)
 SPECIAL_PIECES = ("<s>", "<pad>", "</s>", "<unk>")  # fairseq leaves them out of its dictionaries
-_TAGS = ("<mask>", "<BT>", "<HYP>", "<SRC>")
-_WORD_START = "\u2581"
+BT_PIECE = "<BT>"
+_TAGS = ("<mask>", BT_PIECE, "<HYP>", "<SRC>")
+WORD_START = "\u2581"
 # The pieces depend on the number of threads, so it is not the machine's to choose.
 _TRAINING_THREADS = 8
 
@@ -52,9 +53,9 @@ class Vocabulary:
 
     def spell(self, foreign_piece: str) -> list[str]:
         """Another vocabulary's piece, in pieces of this one."""
-        pieces: list[str] = self._processor.encode(foreign_piece.lstrip(_WORD_START), out_type=str)
-        if pieces and not foreign_piece.startswith(_WORD_START):
-            pieces[0] = pieces[0].removeprefix(_WORD_START)
+        pieces: list[str] = self._processor.encode(foreign_piece.lstrip(WORD_START), out_type=str)
+        if pieces and not foreign_piece.startswith(WORD_START):
+            pieces[0] = pieces[0].removeprefix(WORD_START)
         return pieces
 
     def language_tag(self, language: str) -> int:
@@ -73,7 +74,7 @@ class Vocabulary:
     def words(self, tokens: Tokens) -> list[Tokens]:
         words: list[Tokens] = []
         for token in tokens:
-            if not words or self.pieces[token].startswith(_WORD_START):
+            if not words or self.pieces[token].startswith(WORD_START):
                 words.append([])
             words[-1].append(token)
         return words
@@ -93,8 +94,22 @@ def language_piece(language: str) -> str:
     return f"<2{language}>"
 
 
+def source_piece(tag: str) -> str:
+    return f"<from:{tag}>"
+
+
+def tag_pieces(languages: Iterable[str], source_tags: Iterable[str]) -> list[str]:
+    """They follow SPECIAL_PIECES in every vocabulary."""
+    return [*_TAGS, *map(language_piece, languages), *map(source_piece, source_tags)]
+
+
 def train_vocabulary(
-    lines: Iterable[str], out: Path, size: int, algorithm: str, languages: Sequence[str]
+    lines: Iterable[str],
+    out: Path,
+    size: int,
+    algorithm: str,
+    languages: Sequence[str],
+    source_tags: Sequence[str] = (),
 ) -> Vocabulary:
     """Smaller than `size` where the text cannot fill it."""
     model = io.BytesIO()
@@ -113,7 +128,7 @@ def train_vocabulary(
             pad_id=PAD,
             eos_id=EOS,
             unk_id=UNK,
-            control_symbols=[*_TAGS, *map(language_piece, languages)],
+            control_symbols=tag_pieces(languages, source_tags),
             num_threads=_TRAINING_THREADS,
             minloglevel=2,
         )

@@ -94,7 +94,8 @@ def _cell(
 
 def signatures(scores: AllScores, labels: Mapping[str, str]) -> list[str]:
     cells = (cell for each in scores.values() for row in each.values() for cell in row.values())
-    return sorted({f"{labels[x]} {cell[f'{x}_signature']}" for cell in cells for x in labels})
+    keys = {f"{metric}_signature": label for metric, label in labels.items()}
+    return sorted({f"{keys[x]} {cell[x]}" for cell in cells for x in keys if x in cell})
 
 
 def aligned(rows: Iterable[Sequence[str]], left: int = 1) -> str:

@@ -6,9 +6,17 @@ from safetensors.torch import load_file
 
 from teachback.config.languages import Direction
 from teachback.corpus.vocabulary import Vocabulary
+from teachback.errors import UserError
 from teachback.fairseq.checkpoint import write_checkpoint
 from teachback.fairseq.dataset import write_dictionaries
-from teachback.translation.manifest import VOCABULARY, WEIGHTS, TrainedManifest, read_manifest
+from teachback.translation.manifest import (
+    VOCABULARY,
+    WEIGHTS,
+    ModelManifest,
+    Prompt,
+    TrainedManifest,
+    read_manifest,
+)
 from teachback.translation.standalone import SENTENCEPIECE, Format
 
 CHECKPOINT = "model.pt"
@@ -17,12 +25,17 @@ CHECKPOINT = "model.pt"
 def _write(system: Path, direction: Direction, out: Path) -> None:
     weights, manifest = load_file(system / WEIGHTS), read_manifest(system)
     assert isinstance(manifest, TrainedManifest)
+    if isinstance(manifest, ModelManifest) and manifest.tags_each_side:
+        raise UserError(
+            "this model's translations start with a tag, which fairseq-interactive cannot force; "
+            "use --format transformers or ctranslate2"
+        )
     write_checkpoint(weights, manifest, direction, out / CHECKPOINT)
     write_dictionaries(Vocabulary(system / VOCABULARY), out, direction.languages)
 
 
-def _usage(direction: Direction, tags: list[str]) -> str:
-    prefix = "".join(f'"{tag}", ' for tag in tags)
+def _usage(direction: Direction, prompt: Prompt) -> str:
+    prefix = "".join(f'"{tag}", ' for tag in prompt.source)
     return f"""\
 ```sh
 python -c 'import sys, sentencepiece

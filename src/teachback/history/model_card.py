@@ -14,6 +14,7 @@ from teachback.history.run import Artifact, Run
 from teachback.stages.data.generate import Generate
 from teachback.stages.data.held_out import HoldOut
 from teachback.stages.data.prepare import Prepare, Prepared
+from teachback.stages.data.pretrained import Converted
 from teachback.stages.data.report_data import NearCopies
 from teachback.stages.job import Role
 from teachback.stages.record import Record, gather_scores, results
@@ -48,6 +49,7 @@ def model_card(
         *_scores(name, directions, scores),
         *_data(ancestors, ancestry),
         *_lineage(models, ancestors, ancestry),
+        *_licences(ancestors),
         *_limits(directions, records),
     ]
     return "\n\n".join(sections) + "\n"
@@ -89,7 +91,7 @@ def _scores(name: str, directions: list[str], scores: AllScores) -> Iterator[str
     yield (
         "± is the 95% interval, and p that of a paired bootstrap. The baseline learnt from the "
         "bitext alone"
-        + ("; the control is it, trained for longer. " if "control" in others else ". ")
+        + ("; so did the control, for longer. " if "control" in others else ". ")
         + "Models were chosen on dev, so its scores are a little high."
     )
     yield "\n".join(f"- `{each}`" for each in signatures(own, _SHOWN_METRICS))
@@ -153,11 +155,24 @@ def _outcome(record: Record, parents: Mapping[str, Any]) -> str | None:
     return f"{summary} from {start}"
 
 
+def _licences(ancestors: Sequence[Record]) -> Iterator[str]:
+    notes = ["The licences of its data may bind it."]
+    for record, model in results(ancestors, Converted):
+        licence = (
+            f"under {model.licence}" if model.licence else "under a licence that it does not name"
+        )
+        notes.append(
+            f"It descends from {record.job.summary(model)}, which is {licence}."
+            + (" That forbids commercial use." if "-nc" in (model.licence or "") else "")
+        )
+    yield "## Licence"
+    yield " ".join(map(_as_text, notes))
+
+
 def _limits(directions: list[str], records: Mapping[str, Record]) -> Iterator[str]:
     limits = [
         "Expect lower quality on text that is unlike its training data, and have a speaker check "
         "anything that matters.",
-        "The licences of its data, and of any pretrained teacher, may bind it.",
     ]
     reports = results(records.values(), NearCopies)
     for set_name, shares in (x for _, found in reports for x in found.near_copies.items()):

@@ -6,18 +6,16 @@ import shutil
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from textwrap import shorten
 from typing import Any
 
-import transformers
 from ctranslate2.converters import TransformersConverter
-from safetensors import SafetensorError
 
 from teachback.config.languages import Direction
 from teachback.config.models import Precision
-from teachback.errors import UserError, exhaustion
-from teachback.pretrained.hub import PICKLED_WEIGHTS, SAFE_WEIGHTS, Snapshot
-from teachback.pretrained.prompts import MODEL_TYPES, Model
+from teachback.errors import UserError
+from teachback.pretrained.hub import Snapshot
+from teachback.pretrained.loading import faults_explained, is_pickled, load_weights, read_settings
+from teachback.pretrained.prompts import Model
 from teachback.translation.manifest import (
     CTRANSLATE2,
     SOURCE_VOCABULARY,
@@ -39,25 +37,13 @@ _MOST_SENTENCE_TOKENS = 200  # they learnt from single sentences
 
 
 class _Converter(TransformersConverter):  # type: ignore[misc]
-    """Nothing that a model's files say can make it load code, or a pickle unasked."""
-
     def __init__(self, folder: Path, is_pickled: bool) -> None:
         super().__init__(str(folder), trust_remote_code=False)
         self._is_pickled = is_pickled
         self.special_pieces: list[str] = []
 
     def load_model(self, model_class: Any, folder: str, **options: Any) -> Any:
-        model, report = model_class.from_pretrained(
-            folder,
-            **options,
-            use_safetensors=not self._is_pickled,
-            attn_implementation="eager",  # any other may name a kernel on the hub
-            trust_remote_code=False,
-            output_loading_info=True,
-        )
-        if missing := sorted(report["missing_keys"]):  # they would be random
-            raise UserError(f"its weights lack {missing[0]}; give a whole translation model")
-        return model
+        return load_weights(model_class, folder, self._is_pickled, **options)
 
     def load_tokenizer(self, tokenizer_class: Any, folder: str, **options: Any) -> Any:
         tokenizer = _load_tokenizer(tokenizer_class, Path(folder), options)
@@ -78,18 +64,13 @@ def convert(
     unpickle: bool,
     out: Path,
 ) -> PretrainedManifest:
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        settings = _settings(snapshot.folder)
-        converter = _Converter(snapshot.folder, _is_pickled(snapshot, unpickle))
+    with faults_explained():
+        settings = read_settings(snapshot.folder)
+        converter = _Converter(snapshot.folder, is_pickled(snapshot, unpickle))
         converter.convert(str(out / CTRANSLATE2), quantization=precision or "float32")
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
-        reason = shorten(str(error), 300)
-        raise exhaustion(reason) or UserError(f"its files cannot be converted: {reason}") from None
     _copy_tokeniser(snapshot.folder, out)
 
-    pieces = json.loads(max((out / CTRANSLATE2).glob("*_vocabulary.json")).read_bytes())
+    pieces = converted_pieces(out)
     model = Model(settings, pieces, codes)
     positions = settings.get("max_position_embeddings") or _USUAL_POSITIONS
     manifest = PretrainedManifest(
@@ -107,6 +88,11 @@ def convert(
     return manifest
 
 
+def converted_pieces(system: Path) -> list[str]:
+    """By the model's own ids."""
+    return list(json.loads(max((system / CTRANSLATE2).glob("*_vocabulary.json")).read_bytes()))
+
+
 def _load_tokenizer(tokenizer_class: Any, folder: Path, options: dict[str, Any]) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):  # of packages that only encoding needs
@@ -116,29 +102,6 @@ def _load_tokenizer(tokenizer_class: Any, folder: Path, options: dict[str, Any])
         if "tiktoken" in str(error) and not (folder / TOKENIZER).exists():
             raise UserError(f"it has no {TOKENIZER}; add the one from its publisher") from None
         raise
-
-
-def _settings(folder: Path) -> dict[str, Any]:
-    files = (folder / name for name in ("tokenizer_config.json", "config.json"))
-    settings = {k: v for x in files if x.exists() for k, v in json.loads(x.read_bytes()).items()}
-    if (kind := settings.get("model_type")) not in MODEL_TYPES:
-        raise UserError(f"its model_type is {kind}; give NLLB, M2M-100, OPUS-MT, T5 or MADLAD")
-    if "quantization_config" in settings:
-        raise UserError("it is quantised; give the original, and set `precision`")
-    return settings
-
-
-def _is_pickled(snapshot: Snapshot, unpickle: bool) -> bool:
-    if snapshot.has(SAFE_WEIGHTS):
-        return False
-    if not unpickle:
-        raise UserError(
-            "it has no safetensors weights. If it has pytorch_model.bin and you trust it, "
-            "set `unpickle: true`"
-        )
-    if not snapshot.has(PICKLED_WEIGHTS):
-        raise UserError("it has no PyTorch weights")
-    return True
 
 
 def _copy_tokeniser(folder: Path, out: Path) -> None:

@@ -1,15 +1,18 @@
 """Downloads a model's data files, at one commit. It never fetches code."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import shorten
 
-from huggingface_hub import snapshot_download
+from huggingface_hub import metadata_load, snapshot_download
+from yaml import YAMLError
 
 from teachback.errors import UserError, exhaustion
 
 SAFE_WEIGHTS, PICKLED_WEIGHTS = "model*.safetensors", "pytorch_model*.bin"
-_DESCRIPTIONS = ["*.json", "*.model", "*.spm"]
+_CARD = "README.md"
+_DESCRIPTIONS = ["*.json", "*.model", "*.spm", _CARD]
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,15 @@ class Snapshot:
     def has(self, pattern: str) -> bool:
         return any(self.folder.glob(pattern))
 
+    @property
+    def licence(self) -> str | None:
+        """As its model card names it, such as cc-by-nc-4.0."""
+        try:
+            named = metadata_load(self.folder / _CARD) or {}
+        except (OSError, ValueError, YAMLError):
+            return None
+        return str(named["license"]) if named.get("license") else None
+
 
 def download(hub: str, revision: str | None, unpickle: bool) -> Snapshot:
     snapshot = _fetch(hub, revision, [*_DESCRIPTIONS, SAFE_WEIGHTS])
@@ -29,19 +41,34 @@ def download(hub: str, revision: str | None, unpickle: bool) -> Snapshot:
     return snapshot
 
 
+def download_encoder(hub: str, revision: str | None) -> Snapshot:
+    files = ["*.json", "*.txt", "*.model", "*model*.safetensors"]
+    return _fetch(hub, revision, files, leave_out=["onnx/*", "openvino/*"])
+
+
+def download_comet(hub: str, revision: str | None) -> Snapshot:
+    return _fetch(hub, revision, ["hparams.yaml", "checkpoints/model.ckpt"], leave_out=[])
+
+
 def latest_commit(hub: str, branch: str | None) -> str:
-    return _fetch(hub, branch, ["config.json"]).folder.name
+    return download_settings(hub, branch).folder.name
 
 
-def _fetch(hub: str, revision: str | None, files: list[str]) -> Snapshot:
+def download_settings(hub: str, revision: str | None) -> Snapshot:
+    return _fetch(hub, revision, ["config.json"])
+
+
+def _fetch(
+    hub: str, revision: str | None, files: list[str], leave_out: Sequence[str] = ("*/*",)
+) -> Snapshot:
     try:
         found = snapshot_download(
-            hub, revision=revision, allow_patterns=files, ignore_patterns="*/*"
+            hub, revision=revision, allow_patterns=files, ignore_patterns=list(leave_out)
         )
     except Exception as error:  # the hub's client has errors of many families
         reason = shorten(str(error), 200)
         raise exhaustion(reason) or UserError(
-            f"cannot download {hub}: {reason}. Check `hub` and `revision`, set HF_TOKEN for a "
-            "private model, or give a folder as `path`"
+            f"cannot download {hub}: {reason}. Check its name and `revision`, set HF_TOKEN for a "
+            "private model, or give a folder"
         ) from None
     return Snapshot(Path(found), hub, commit=Path(found).name)

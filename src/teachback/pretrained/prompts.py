@@ -41,14 +41,12 @@ class Model:
         if self.family == "t5":
             return Prompt(text=self._instruction(direction))
         if self.family == "madlad":  # as text: its tokeniser puts a word start before the tag
-            return Prompt(text=self._tag(direction.target))
+            return Prompt(text=self.tag(direction.target))
         if self.family != "opus-mt":
-            return Prompt(
-                source=[self._tag(direction.source)], target=[self._tag(direction.target)]
-            )
+            return Prompt(source=[self.tag(direction.source)], target=[self.tag(direction.target)])
         self._require_trained_for(direction.source, "source_lang", direction)
         if self._tags("opus-mt"):  # it has several target languages
-            return Prompt(source=[self._tag(direction.target)])
+            return Prompt(source=[self.tag(direction.target)])
         self._require_trained_for(direction.target, "target_lang", direction)
         return Prompt()
 
@@ -57,7 +55,7 @@ class Model:
         found = filter(None, map(_TAGS[family].fullmatch, self.pieces))
         return {match[1]: match[0] for match in found}
 
-    def _tag(self, language: str) -> str:
+    def tag(self, language: str) -> str:
         tags, given = self._tags(self.family), self.codes.get(language)
         if given in tags:
             return tags[given]

@@ -63,7 +63,7 @@ def time_decoding(shape: Architecture, pieces: int, decoding: Decoding, runtime:
 
 def _sentences(model: Transformer, tokens: int, runtime: Runtime) -> int:
     """As many as hold those tokens, or on a CPU as it gets through quickly."""
-    affordable = _MULTIPLICATIONS_ON_A_CPU / _multiplications(model.shape, len(model.embedding))
+    affordable = _MULTIPLICATIONS_ON_A_CPU / model.shape.multiplications(len(model.embedding))
     tokens = tokens if count_gpus(runtime) else min(tokens, round(affordable))
     return max(_FEWEST_SENTENCES, tokens // _SENTENCE_TOKENS)
 
@@ -74,12 +74,5 @@ def _stand_in(shape: Architecture, pieces: int) -> tuple[Transformer, float]:
         key: min(_MOST_LAYERS, getattr(shape, key)) for key in ("encoder_layers", "decoder_layers")
     }
     small, fewer = shape.model_copy(update=depths), min(pieces, _MOST_PIECES)
-    scale = _multiplications(shape, pieces) / _multiplications(small, fewer)
+    scale = shape.multiplications(pieces) / small.multiplications(fewer)
     return Transformer(small, fewer, dropout=0.1, positions=_POSITIONS), scale
-
-
-def _multiplications(shape: Architecture, pieces: int) -> int:
-    """For one source token and one target token."""
-    attention, feed_forward = 4 * shape.width**2, 2 * shape.width * shape.feed_forward
-    encoder = shape.encoder_layers * (attention + feed_forward)
-    return encoder + shape.decoder_layers * (2 * attention + feed_forward) + pieces * shape.width

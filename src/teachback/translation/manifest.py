@@ -7,9 +7,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from teachback.config.base import Settings
+from teachback.config.base import Settings, added
 from teachback.config.languages import Direction
 from teachback.config.models import Architecture, Precision
+from teachback.corpus.vocabulary import language_piece
 from teachback.errors import UserError
 
 FORMAT = 1
@@ -29,6 +30,14 @@ TOKENIZER = "tokenizer.json"
 
 # The piece that each id stands for: the source's, and the target's.
 Pieces = tuple[list[str], list[str]]
+
+
+class Prompt(Settings):
+    """What tells a model its direction."""
+
+    text: str = ""  # before every sentence
+    source: list[str] = Field(default_factory=list)  # pieces before that
+    target: list[str] = Field(default_factory=list)  # pieces that start every translation
 
 
 class _Manifest(Settings):
@@ -52,7 +61,15 @@ class _InOurLayout(_Manifest):
 class ModelManifest(_InOurLayout):
     kind: Literal["model"] = "model"
     language_tags: bool = False
+    # As NLLB and M2M-100 have them: each side starts with the tag of its own language.
+    tags_each_side: bool = added(False)
     objective: str = "mt"
+
+    def prompt(self, direction: Direction) -> Prompt:
+        source, target = map(language_piece, direction.languages)
+        if self.tags_each_side:
+            return Prompt(source=[source], target=[target])
+        return Prompt(source=[target] if self.language_tags else [])
 
 
 class CombinationManifest(_InOurLayout):
@@ -64,14 +81,6 @@ class ImportedManifest(_InOurLayout):
     kind: Literal["imported"] = "imported"
     source_tags: list[str]  # pieces that come before every source sentence
     checkpoint_sha256: str
-
-
-class Prompt(Settings):
-    """What tells a pretrained model its direction."""
-
-    text: str = ""  # before every sentence
-    source: list[str] = Field(default_factory=list)  # pieces before that
-    target: list[str] = Field(default_factory=list)  # pieces that start every translation
 
 
 Family = Literal["nllb", "m2m-100", "opus-mt", "t5", "madlad"]

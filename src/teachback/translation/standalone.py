@@ -7,7 +7,6 @@ from pathlib import Path
 
 from teachback.config.languages import Direction
 from teachback.corpus.training_text import TRAINING_TEXT
-from teachback.corpus.vocabulary import language_piece
 from teachback.errors import UserError
 from teachback.translation.manifest import (
     CTRANSLATE2,
@@ -16,6 +15,7 @@ from teachback.translation.manifest import (
     CombinationManifest,
     ImportedManifest,
     PretrainedManifest,
+    Prompt,
     TrainedManifest,
     read_manifest,
 )
@@ -26,7 +26,7 @@ SENTENCEPIECE = "sentencepiece.model"
 @dataclass(frozen=True)
 class Format:
     write: Callable[[Path, Direction, Path], None]  # from a system's folder, into another
-    usage: Callable[[Direction, list[str]], str]  # given the pieces that start every input
+    usage: Callable[[Direction, Prompt], str]
 
 
 def write_standalone(system: Path, direction: Direction, form: Format, out: Path) -> None:
@@ -53,10 +53,9 @@ def _usage(manifest: TrainedManifest, direction: Direction, form: Format) -> str
             f"`{'<SRC> x ' if manifest.with_source else ''}<HYP> y1 <HYP> y2`, "
             f"each sentence encoded with this folder's `{SENTENCEPIECE}`.\n"
         )
-    tags = [language_piece(direction.target)] if manifest.language_tags else []
     return (
         f"Give it single sentences in Unicode NFC, of up to {manifest.max_sentence_tokens} pieces. "
-        f"In this folder:\n\n{form.usage(direction, tags)}"
+        f"In this folder:\n\n{form.usage(direction, manifest.prompt(direction))}"
     )
 
 
@@ -65,8 +64,9 @@ def _copy_ctranslate2(system: Path, _: Direction, out: Path) -> None:
         shutil.copyfile(path, out / path.name)
 
 
-def _ctranslate2_usage(direction: Direction, tags: list[str]) -> str:
-    prefix = f"{tags} + " if tags else ""
+def _ctranslate2_usage(direction: Direction, prompt: Prompt) -> str:
+    prefix = f"{prompt.source} + " if prompt.source else ""
+    start = f"[{prompt.target}] * len(sources), " if prompt.target else ""
     return f"""\
 ```python
 import sys
@@ -83,7 +83,7 @@ for line in sys.stdin:
         # A sentence that is too long for the model goes in parts.
         sources += [{prefix}encoded[n : n + 250] for n in range(0, len(encoded), 250)]
     # Left to its defaults, CTranslate2 stops every translation at 256 pieces.
-    results = translator.translate_batch(sources, beam_size=5, max_decoding_length=1024)
+    results = translator.translate_batch(sources, {start}beam_size=5, max_decoding_length=1024)
     print(" ".join(pieces.decode(each.hypotheses[0]) for each in results))
 ```
 """

@@ -8,7 +8,6 @@ from typing import Generic, NamedTuple, TypeVar
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding, Runtime
 from teachback.corpus.normalisation import normalise
-from teachback.corpus.vocabulary import language_piece
 from teachback.errors import UserError
 from teachback.translation.beam_search import BeamSearch, Sentence, at_nearest_precision
 from teachback.translation.combiner_input import combiner_input
@@ -148,8 +147,8 @@ class _SubwordTranslator(Translator, Generic[M]):
 
 class _Model(_SubwordTranslator[ModelManifest]):
     def _request(self, sentences: list[str], direction: Direction) -> _Request:
-        tags = [language_piece(direction.target)] if self._manifest.language_tags else []
-        return self._request_after(tags, sentences)
+        prompt = self._manifest.prompt(direction)
+        return self._request_after(prompt.source, sentences)._replace(start=prompt.target)
 
 
 class _Imported(_SubwordTranslator[ImportedManifest]):

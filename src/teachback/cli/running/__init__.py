@@ -71,6 +71,12 @@ def add_commands(add: AddCommand) -> None:
         metavar="STAGE",
         help="a stage, or its first words, such as baseline",
     )
+    run.add_argument(
+        "--smoke-test",
+        dest="is_smoke_test",
+        action="store_true",
+        help="try every stage briefly on a sample of the text, and keep nothing",
+    )
 
     keep = add("keep", "keep stored results in use after an upgrade, so that they do not rerun")
     keep.add_argument(

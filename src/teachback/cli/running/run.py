@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from teachback.cli.console import Console
@@ -18,9 +18,13 @@ from teachback.errors import UserError
 from teachback.evaluation.tables import aligned, score_table
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.repo import open_repo
+from teachback.pipeline.execution.progress import RunProgress
 from teachback.pipeline.execution.scheduler import Scheduler
+from teachback.pipeline.execution.smoke_test import smoke_test
 from teachback.pipeline.execution.workers import Workers
 from teachback.pipeline.graph import CHECK, Graph
+from teachback.pipeline.workspace.estimate import stage_seconds
+from teachback.pipeline.workspace.files import require_workspace
 from teachback.pipeline.workspace.plan import Plan, make_plan
 from teachback.pipeline.workspace.preflight import is_preflight_due
 from teachback.stages.decode.select import Selected
@@ -34,9 +38,21 @@ _FOR_TRACKING = ["teachback.tracking.runs.live", "mlflow.store.tracking.sqlalche
 
 
 def run(
-    label: str | None, variants: list[str], every_variant: bool, seed: int | None, until: list[str]
+    label: str | None,
+    variants: list[str],
+    every_variant: bool,
+    seed: int | None,
+    until: list[str],
+    is_smoke_test: bool,
 ) -> None:
     first, *others = trials = choose_trials(variants, every_variant, seed)
+    if is_smoke_test:
+        if until or label:
+            raise UserError(
+                "--smoke-test tries every stage and keeps nothing; drop --until and --label"
+            )
+        _smoke_test({trial.variant: trial for trial in trials}.values())
+        return
     if label:
         os.environ[LABEL_VARIABLE] = label
     for trial in trials:
@@ -59,6 +75,15 @@ def run(
         print(f"{layout.PAGE} has more, and `teachback ui` compares this run with others.")
 
 
+def _smoke_test(trials: Iterable[Trial]) -> None:
+    require_workspace()
+    workers = Workers(partial(_run_stage, []), [*_FOR_ANY_STAGE, *_FOR_TRAINING])
+    for trial in trials:
+        config, _ = open_trial(trial, console := Console())
+        stages = smoke_test(config, workers, console, partial(print, flush=True))
+        print(f"All {stages} stages of {trial.variant} work on a sample. Nothing was kept.")
+
+
 def _run_trial(trial: Trial, until: list[str], others_follow: bool) -> None:
     config, graph = open_trial(trial, console := Console())
     targets = [name for start in until for name in graph.stages_named(start)] or None
@@ -70,11 +95,19 @@ def _run_trial(trial: Trial, until: list[str], others_follow: bool) -> None:
     # Later trials fork from the server that the first one starts.
     trains = others_follow or _has_training_to_do(graph, plan)
     slow_modules = _FOR_TRAINING + (_FOR_TRACKING if config.tracking.enabled else [])
-    run_stages(config, graph, targets, slow_modules if trains else [])
+    progress = _progress(config, graph, plan, targets) if trains else None
+    run_stages(config, graph, targets, slow_modules if trains else [], progress)
     if targets:
         publish_after_run(config.tracking)
         for table in _scores_so_far(config, graph, graph.needed_for(targets)):
             print(f"\n{table}")
+
+
+def _progress(config: Config, graph: Graph, plan: Plan, targets: list[str] | None) -> RunProgress:
+    pending = [x for x in graph.needed_for(targets or graph.stages) if x not in plan.current]
+    seconds = stage_seconds(config, graph, pending, may_measure=False)
+    parents = {name: set(graph.parents(graph.stages[name])) for name in pending}
+    return RunProgress(seconds, parents, config.runtime.stages_at_once)
 
 
 def _scores_so_far(config: Config, graph: Graph, done: list[str]) -> Iterator[str]:
@@ -90,12 +123,16 @@ def _scores_so_far(config: Config, graph: Graph, done: list[str]) -> Iterator[st
 
 
 def run_stages(
-    config: Config, graph: Graph, targets: list[str] | None, preload: Sequence[str] = ()
+    config: Config,
+    graph: Graph,
+    targets: list[str] | None,
+    preload: Sequence[str] = (),
+    progress: RunProgress | None = None,
 ) -> None:
     workers = Workers(partial(_run_stage, graph.trial.flags), [*_FOR_ANY_STAGE, *preload])
     say = partial(print, flush=True)
     with open_repo() as repo:
-        Scheduler(repo, workers, config.runtime.stages_at_once, say).run(graph, targets)
+        Scheduler(repo, workers, config.runtime.stages_at_once, say, progress).run(graph, targets)
 
 
 def _run_stage(flags_for_check: list[str], name: str) -> None:

@@ -55,7 +55,7 @@ def add_commands(add: AddCommand) -> None:
     export.add_argument(
         "--format",
         dest="form",
-        choices=["teachback", "fairseq", "ctranslate2"],
+        choices=["teachback", "fairseq", "ctranslate2", "transformers"],
         default="teachback",
         help="(default: teachback, with a model card and every direction)",
     )

@@ -10,7 +10,7 @@ from teachback.cli.console import Console
 from teachback.cli.new_folder import new_folder
 from teachback.cli.systems.choosing import Choice, choose_system, system_folder
 from teachback.config.languages import Direction, matching_directions
-from teachback.errors import UserError
+from teachback.errors import UserError, needing_extra
 from teachback.evaluation.usability import unusable_verdicts
 from teachback.history.archive import Archive
 from teachback.history.exporting import ChosenSystem, write_package
@@ -41,6 +41,9 @@ def _for_another_tool(choice: Choice, form: str, folder: Path, force: bool) -> N
     writer = CTRANSLATE2_FORMAT
     if form == "fairseq":
         from teachback.fairseq.exporting import FAIRSEQ_FORMAT as writer  # it imports torch
+    elif form == "transformers":
+        with needing_extra("pretrained"):
+            from teachback.pretrained.exporting import TRANSFORMERS_FORMAT as writer
     with system_folder(choice, archive := Archive()) as found:
         name = f"{choice.system} {found.direction}"
         if found.chosen:

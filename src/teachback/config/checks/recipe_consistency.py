@@ -67,14 +67,18 @@ def _engine(config: Config) -> Iterator[str]:
             "engine: fairseq has no muon; set training.optimizer to adam, "
             "and every learning_rate to about a third"
         )
+    if config.engine == "fairseq" and any(each.frozen_layers for each in trainings):
+        yield "engine: fairseq cannot freeze layers; set training.frozen_layers to 0"
 
 
 def _starts(config: Config) -> Iterator[str]:
     for key in config.trained_steps:
         init, own = getattr(config, key).init, [SCRATCH, *_OWN_STARTS[key]]
-        if init not in [*own, *config.imported] and not init.startswith(REGISTRY):
+        if init not in [*own, *config.imported, *config.pretrained] and not init.startswith(
+            REGISTRY
+        ):
             yield (
-                f"{key}.init: expected {', '.join(own)}, a name under `imported` "
+                f"{key}.init: expected {', '.join(own)}, a name under `imported` or `pretrained`, "
                 f"or a {REGISTRY} URI, not {init!r}"
             )
         elif init == TEACHER and not config.multilingual.enabled:
@@ -93,6 +97,8 @@ def _outside_systems(config: Config) -> Iterator[str]:
         if name not in inits and folders.keys().isdisjoint(config.data.directions):
             yield f"imported.{name}: no pair has its directions, and no `init` starts from it"
     for name, model in config.pretrained.items():
+        if name in config.fine_tuned and "{" in (model.hub or model.path or ""):
+            yield f"pretrained.{name}: an `init` needs one model for every direction; name that"
         for direction in model.directions or []:
             if direction not in config.data.directions:
                 yield f"pretrained.{name}.directions: no pair has {direction}"
@@ -135,8 +141,13 @@ def _students(config: Config) -> Iterator[str]:
     for direction in () if config.student.use_bitext else config.data.primary_directions:
         has_text = direction.target in config.data.monolingual
         has_bt = has_text and config.has_teacher(config.back_translation, direction.reverse)
-        has_kd = all(config.student.kd_ratios) and config.has_teacher(
-            config.distillation, direction
+        has_kd = (
+            all(config.student.kd_ratios)
+            and config.has_teacher(config.distillation, direction)
+            and (
+                config.distillation.text != "monolingual"
+                or direction.source in config.data.monolingual
+            )
         )
         if not (has_bt or has_kd):
             yield f"student.use_bitext: {direction} has no KD and no BT either; set it to true"

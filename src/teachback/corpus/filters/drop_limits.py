@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 
 from teachback.corpus.filters import rules
 from teachback.corpus.filters.cleaning import DUPLICATE, Account
+from teachback.corpus.filters.similarity import DISSIMILAR
 from teachback.corpus.language_id.identifiers import WRONG_LANGUAGE
 from teachback.corpus.readers import segments
 from teachback.errors import UserError
@@ -18,6 +19,8 @@ _REMEDIES = {
     rules.COPY: "check its columns, or set filters.copies to false",
     rules.MARKUP: "strip the markup, or set filters.markup to false",
     rules.WRONG_SCRIPT: "check its sides, or list the language's scripts in filters.scripts",
+    DISSIMILAR: "lower filters.similarity.threshold",
+    segments.NO_SCORE: "check its `score.column`",
     segments.MALFORMED: "check its `format` and `quoting`",
     segments.UNDECODABLE: "check its `encoding`",
     WRONG_LANGUAGE: "list that language in language_id.accept, or choose another identifier",

@@ -47,6 +47,7 @@ READERS: dict[Format, Reader] = {
     "sgm": Reader(wmt.read_sgm, (".sgm",), ("srcset", "refset", "mteval"), has_one_language=True),
 }
 
+_TABLES = ("tsv", "csv", "xlsx", "jsonl", "parquet", "arrow")
 _PO_ENTRY = re.compile(r'^msgid ".*"\s*(?:".*"\s*)*^msg(?:str|id_plural) "', re.MULTILINE)
 _JSON = re.compile(r'(?:\[\s*)?\{\s*"[^"]*"\s*:')
 _TABBED_LINES_IN_A_TABLE = 0.8
@@ -59,6 +60,8 @@ def reader_for(document: Document, request: Request) -> Reader:
             f"{document.name} holds one language, and bitext takes two; put {{lang}} in its path "
             "where the two names differ, or give `files`"
         )
+    if request.settings.score and name not in _TABLES:
+        raise UserError(f"{document.name} is {name}, which has no columns; remove `score`")
     return READERS[name]
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from teachback.corpus.readers.columns import Table
 from teachback.corpus.readers.documents import Document
+from teachback.corpus.readers.scores import score_filter
 from teachback.corpus.readers.segments import MALFORMED, Request, Segment, Segments
 from teachback.errors import UserError
 
@@ -97,11 +98,13 @@ def _read_records(
         raise UserError(f"{document.name} has over {_MOST_KEYS:,} keys; give each record the same")
     rows = [[each.get(key, "") for key in keys] for _, each in first if isinstance(each, dict)]
     columns = Table([keys, *rows], document, request, has_keys=True).columns()
+    find_fault = score_filter(request.settings.score, keys, len(keys), document.name)
     for number, record in chain(first, records):
         if isinstance(record, str):
             yield Segment((record,), where, number, MALFORMED)
         else:
-            yield Segment(columns.pick([record.get(key, "") for key in keys]), where, number)
+            cells = [record.get(key, "") for key in keys]
+            yield Segment(columns.pick(cells), where, number, find_fault(cells))
 
 
 def _array(document: Document, encoding: str | None) -> list[dict[str, str] | str]:
@@ -129,7 +132,7 @@ def _flattened(record: dict[str, object], prefix: str = "") -> Iterator[tuple[st
     for key, value in record.items():
         if isinstance(value, dict):
             yield from _flattened(value, f"{prefix}{key}.")
-        elif isinstance(value, str | int):
+        elif isinstance(value, str | int | float):
             yield f"{prefix}{key}", str(value)
         elif isinstance(value, bytes):
             yield f"{prefix}{key}", value.decode(errors="replace")

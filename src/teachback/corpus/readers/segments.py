@@ -15,6 +15,7 @@ HEADING = "title or repeated header"
 MERGED = "merged with another line"
 MALFORMED = "malformed"
 UNDECODABLE = "undecodable"
+LOW_SCORE, NO_SCORE = "low score", "no score"
 
 
 class Segment(NamedTuple):

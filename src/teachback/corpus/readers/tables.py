@@ -7,6 +7,7 @@ from typing import NamedTuple
 from teachback.corpus.readers.columns import Table, usual_width
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.headings import Cells
+from teachback.corpus.readers.scores import score_filter
 from teachback.corpus.readers.segments import BLANK, HEADING, MALFORMED, Request, Segment, Segments
 from teachback.errors import UserError
 
@@ -59,6 +60,7 @@ def read_table(
         reading = ", ".join(f"{language} from column {column + 1}" for language, column in sides)
         request.note(f"{document.name} has no header; reading {reading}")
 
+    find_fault = score_filter(request.settings.score, header or [], width, document.name)
     headings = {cell.strip() for cell in header or ()} - {""}
     for number, cells, empty_rows in chain(body, filled):
         for empty in range(number - empty_rows, number):  # another file may be aligned with this
@@ -71,7 +73,7 @@ def read_table(
             texts = columns.pick(cells)
             if texts[0] in headings and len(headings.intersection(cells)) == len(headings) > 1:
                 raise _second_table(where, number)
-            yield Segment(texts, where, number)
+            yield Segment(texts, where, number, find_fault(cells))
 
 
 def _second_table(where: str, number: int) -> UserError:

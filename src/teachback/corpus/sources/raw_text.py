@@ -1,13 +1,17 @@
 """A source as stages know it: the ingested copies of its files, and how to read them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Self
 
-from teachback.config.base import Settings
+from teachback.config.base import Settings, added
 from teachback.config.sources import Limits, Reading
 from teachback.corpus.filters.alignment import with_alignment_checked
+from teachback.corpus.filters.similarity import SimilarityFilter
 from teachback.corpus.filters.swapped_sides import with_sides_checked
+from teachback.corpus.filters.user_function import UserFunction
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.segments import Request, Segment
 from teachback.corpus.readers.sources import Side, read_source
@@ -32,10 +36,22 @@ class RawSource(Settings):
     files: list[RawFiles]
     limits: Limits
     check_sides: bool
+    similarity: SimilarityFilter | None = added(None)
+    function: UserFunction | None = added(None)
+    most_segments: int | None = added(None)  # for a smoke test
 
     @property
     def languages(self) -> list[str]:
         return [language for files in self.files for language in files.languages]
+
+    def with_any_alignment(self) -> Self:
+        """So that shifted rows can be read, and judged one by one."""
+        unchecked = {"check_alignment": False}
+        files = [
+            x.model_copy(update={"reading": x.reading.model_copy(update=unchecked)})
+            for x in self.files
+        ]
+        return self.model_copy(update={"files": files})
 
     def read(
         self,
@@ -48,6 +64,12 @@ class RawSource(Settings):
             with TemporaryDirectory(dir=scratch) as own_scratch:
                 every = [*self.files, *beside]
                 segments = read_source(self._sides(every, Path(own_scratch), note))
+                if self.most_segments:
+                    segments = islice(segments, self.most_segments)
+                if self.similarity:
+                    segments = self.similarity.applied(segments)
+                if self.function:
+                    segments = self.function.applied(segments, self.languages)
                 if self.check_sides:
                     segments = with_sides_checked(segments, self.languages)
                 is_bitext = len(self.languages) > 1

@@ -10,6 +10,7 @@ from teachback.corpus.filters.funnel import Counts
 from teachback.evaluation.metrics import FAULTS
 from teachback.evaluation.report.charts import LineChart
 from teachback.evaluation.report.lineage import Lineage
+from teachback.evaluation.report.similarity import Histogram
 from teachback.evaluation.report.verdicts import Verdict
 from teachback.evaluation.significance import RESAMPLES, SEED, SIGNIFICANT_BELOW
 from teachback.evaluation.tables import MEAN, Sweep, Table
@@ -67,6 +68,7 @@ class Page:
     sweep_chart: LineChart | None
     curves: Sequence[LineChart]
     funnels: Mapping[str, Mapping[str, Counts]]  # by section, then by text
+    histograms: Sequence[Histogram]
     samples: Mapping[str, Sequence[Sample]]  # by direction
     signatures: Sequence[str]
 

@@ -9,6 +9,7 @@ from teachback.files import replace_links_by_copies
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Entry, Lock
 from teachback.pipeline.dvc.repo import DvcRepo
+from teachback.pipeline.execution.progress import RunProgress
 from teachback.pipeline.execution.reuse import entries_to_return_to
 from teachback.pipeline.execution.workers import Workers
 from teachback.pipeline.graph import CHECK, PUBLISH, Graph, Stage, longest_chain_first
@@ -21,9 +22,15 @@ class Scheduler:
     """After a failure or a request to stop it starts nothing new, but keeps what ends well."""
 
     def __init__(
-        self, repo: DvcRepo, workers: Workers, at_once: int, say: Callable[[str], None]
+        self,
+        repo: DvcRepo,
+        workers: Workers,
+        at_once: int,
+        say: Callable[[str], None],
+        progress: RunProgress | None = None,
     ) -> None:
         self._repo, self._workers, self._at_once, self._say = repo, workers, at_once, say
+        self._progress = progress or RunProgress({}, {}, at_once)
         self._failures: list[UserError] = []
         self._stored: dict[str, Entry] = {}
 
@@ -53,9 +60,14 @@ class Scheduler:
         while self._workers.running or (order.is_active() and not self._failures):
             ready = sorted([*ready, *order.get_ready()], key=turn.__getitem__)
             if ready and not self._failures and len(self._workers.running) < self._at_once:
-                order.done(*self._begin(ready.pop(0)))
+                done = self._begin(ready.pop(0))
             else:
-                order.done(*self._finish_one())
+                done = self._finish_one()
+            for name in done:
+                order.done(name)
+                self._progress.end(name)
+            if not self._failures and (line := self._progress.line()):
+                self._say(line)
         if self._failures:
             raise self._failures[0]
 
@@ -68,6 +80,7 @@ class Scheduler:
         self._say(f"Running stage '{name}':")
         self._repo.claim(name)
         self._workers.start(name)
+        self._progress.start(name)
         return []
 
     def _finish_one(self) -> list[str]:

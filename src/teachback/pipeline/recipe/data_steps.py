@@ -9,6 +9,7 @@ from teachback.config.overrides import leaves
 from teachback.config.schema import Config
 from teachback.config.sources import Location, ParentVocabularies
 from teachback.corpus.language_id.chosen import LanguageFilter
+from teachback.corpus.portions import Portion
 from teachback.corpus.scored_sets import MAIN_TEST_SET
 from teachback.corpus.sources.raw_text import RawSource
 from teachback.pipeline import layout
@@ -20,7 +21,9 @@ from teachback.stages.data.frozen_vocab import FreezeVocabulary
 from teachback.stages.data.held_out import HeldOutSets, HoldOut, OutsideModel
 from teachback.stages.data.prepare import Prepare
 from teachback.stages.data.report_data import ReportData
+from teachback.stages.data.similarity import ScoreSimilarity
 from teachback.stages.data.split import Split
+from teachback.stages.data.trainable import MakeTrainable
 from teachback.stages.data.vocab import TrainVocabulary
 
 LID_176 = Location(
@@ -41,6 +44,7 @@ class PreparedData:
     all_text: Text  # both of those
     pair_vocabularies: dict[Pair, Path]
     multilingual_vocabulary: Path
+    trainable: dict[str, MakeTrainable]  # the pretrained models that are fine-tuned
     report: Path  # a record
     pairs: dict[Direction, Pair]
 
@@ -56,7 +60,7 @@ def prepare_data(graph: Graph, config: Config) -> PreparedData:
     pairs = sorted(data.pairs, key=str)
 
     raw = {pair: steps.ingest_bitext(pair) for pair in pairs}
-    models = OutsideSteps(graph, config).models()
+    models = (outside := OutsideSteps(graph, config)).models()
     sets = {pair: steps.hold_out(pair, raw[pair], models) for pair in _in_drawing_order(pairs)}
     held_out = {pair: sets[pair] for pair in pairs}
     keys = [each.sentences for each in held_out.values()]
@@ -87,9 +91,13 @@ def prepare_data(graph: Graph, config: Config) -> PreparedData:
     }
     learnt_from = {"monolingual": text, "bitext": sides, "both": all_text}
     settings = config.vocabulary
-    shared = steps.vocabulary(
-        "multilingual", learnt_from[settings.multilingual_text], settings.multilingual_size
-    )
+    trainable = {name: outside.trainable(name, all_text) for name in config.fine_tuned}
+    if pretrained := trainable.get(config.multilingual.init):
+        shared = pretrained.out_vocabulary
+    else:
+        shared = steps.vocabulary(
+            "multilingual", learnt_from[settings.multilingual_text], settings.multilingual_size
+        )
     return PreparedData(
         held_out,
         bitext,
@@ -98,6 +106,7 @@ def prepare_data(graph: Graph, config: Config) -> PreparedData:
         all_text,
         pair_vocabularies,
         shared,
+        trainable,
         report,
         data.directions,
     )
@@ -114,8 +123,8 @@ def _in_drawing_order(pairs: list[Pair]) -> list[Pair]:
 
 class _DataSteps(SourceSteps):
     def ingest_bitext(self, pair: Pair) -> list[RawSource]:
-        sources = self.config.data.pairs[pair].train
-        return self.ingest(f"data.pairs.{pair}.train", f"{pair}-train", sources, pair.languages)
+        key, sources = f"data.pairs.{pair}.train", self.config.data.pairs[pair].train
+        return self.ingest_for_training(key, f"{pair}-train", sources, pair.languages)
 
     def hold_out(
         self, pair: Pair, train: list[RawSource], models: list[OutsideModel]
@@ -189,19 +198,22 @@ class _DataSteps(SourceSteps):
         by_language: LanguageFilter | None,
     ) -> Path:
         by_language = by_language if self.config.language_id.bitext else None
-        return self._prepare("bitext", pair.languages, sources, held_out, by_language)
+        portions = [Portion(weight=x.weight, tag=x.tag) for x in self.config.data.pairs[pair].train]
+        portions = [] if set(portions) == {Portion()} else portions
+        return self._prepare("bitext", pair.languages, sources, held_out, by_language, portions)
 
     def prepare_monolingual(
         self, language: str, held_out: list[Path], by_language: LanguageFilter | None
     ) -> Path:
         key, sources = f"data.monolingual.{language}", self.config.data.monolingual[language]
-        raw = self.ingest(key, f"{language}-monolingual", sources, (language,))
+        raw = self.ingest_for_training(key, f"{language}-monolingual", sources, (language,))
         by_language = by_language if language in self.config.identifiers else None
         return self._prepare("monolingual", [language], raw, held_out, by_language)
 
     def report(self, held_out: dict[Pair, HeldOutSets], training_text: Text) -> Path:
         job = ReportData(
-            preparations=self.graph.records_of(Prepare) + self.graph.records_of(HoldOut),
+            preparations=self.graph.records_of(Prepare, ScoreSimilarity)
+            + self.graph.records_of(HoldOut),
             identifiers=self.graph.records_of(ChooseIdentifiers),
             tests={
                 each: held_out[pair].tests for each, pair in self.config.data.directions.items()
@@ -222,6 +234,7 @@ class _DataSteps(SourceSteps):
             size=size,
             algorithm=self.config.vocabulary.algorithm,
             lines_per_language=self.config.vocabulary.lines_per_language,
+            source_tags=self.config.data.source_tags,
             seed=self.config.data.seed,
             out=out,
         )
@@ -250,6 +263,7 @@ class _DataSteps(SourceSteps):
         sources: list[RawSource],
         held_out: list[Path],
         by_language: LanguageFilter | None,
+        portions: Sequence[Portion] = (),
     ) -> Path:
         name = "-".join(languages)
         job = Prepare(
@@ -258,6 +272,7 @@ class _DataSteps(SourceSteps):
             held_out=held_out,
             filters=self.config.filters,
             language_filter=by_language,
+            portions=list(portions),
             out=layout.CORPORA / kind / name,
         )
         return self.graph.add(f"prepare-{name}", job).out

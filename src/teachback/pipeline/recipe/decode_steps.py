@@ -26,6 +26,14 @@ class Hypotheses:
 
 
 @dataclass(frozen=True)
+class Distilled:
+    """A teacher's translations, for students to learn from."""
+
+    shards: Shards
+    of_bitext: Hypotheses | None = None  # among them
+
+
+@dataclass(frozen=True)
 class DecodeSteps:
     """Each method adds stages to the graph and returns what they write.
 
@@ -41,7 +49,7 @@ class DecodeSteps:
         """Makes training data for each direction, by translating its target language backwards."""
         settings, made = self.config.back_translation, {}
         named = settings.teacher if number == 1 else None
-        for direction in self.config.data.primary_directions if settings.enabled else ():
+        for direction in self._directions_for_bt(number):
             if not (text := self.data.monolingual.get(direction.target)):
                 reason = f"{direction.target} has no monolingual text"
                 self.graph.note(f"{direction} gets no back-translation: {reason}")
@@ -51,12 +59,22 @@ class DecodeSteps:
                 )
         return made
 
-    def distil(self, direction: Direction, teacher: Path | None) -> Hypotheses | None:
+    def distil(self, direction: Direction, teacher: Path | None) -> Distilled:
         settings = self.config.distillation
         if not settings.enabled:
-            return None
-        system = self._teacher("distillation", settings.teacher, direction, teacher)
-        return self._translate_bitext("kd", system, direction) if system else None
+            return Distilled([])
+        if not (system := self._teacher("distillation", settings.teacher, direction, teacher)):
+            return Distilled([])
+        kd = None
+        if settings.text != "monolingual":
+            kd = self._translate_bitext("kd", system, direction)
+        shards = [*kd.shards] if kd else []
+        if settings.text != "bitext":
+            if text := self.data.monolingual.get(direction.source):
+                shards += self._decode("kd-monolingual", direction, system, text, settings)
+            else:
+                self.graph.note(f"{direction} has no {direction.source} monolingual text to distil")
+        return Distilled(shards, kd)
 
     def hypotheses(
         self, direction: Direction, teacher: Path | None, kd: Hypotheses | None, student: Path
@@ -103,6 +121,16 @@ class DecodeSteps:
         )
         return self.graph.add_system(FINAL, [direction], final)
 
+    def _directions_for_bt(self, number: int) -> list[Direction]:
+        """A teacher needs both ways of a pair, since each writes the other's next round."""
+        settings, data = self.config.back_translation, self.config.data
+        if not settings.enabled:
+            return []
+        if number == self.config.bt_rounds:  # for the students
+            return list(data.primary_directions)
+        pairs = data.directions.items()
+        return [each for each, pair in pairs if settings.helpers or not data.pairs[pair].helper]
+
     def _teacher(
         self, step: str, named: str | None, direction: Direction, own: Path | None
     ) -> Path | None:
@@ -136,12 +164,12 @@ class DecodeSteps:
                 system=system,
                 direction=direction.reverse if backwards else direction,
                 text=text,
-                has_references=not backwards,
+                has_references=text in self.data.bitext.values(),
                 max_lines=amount.max_lines,
                 seed=seed,
                 shard=shard,
                 shards=amount.shards,
-                decoding=self.config.decoding.with_beam(amount.beam_size),
+                decoding=amount.decoding(self.config.decoding),
                 out=layout.CORPORA / name / str(direction) / f"part-{shard + 1}",
             )
             suffix = f"-{shard + 1}" if amount.shards > 1 else ""

@@ -78,7 +78,7 @@ class ModelSteps:
         direction: Direction,
         baseline: Path,
         teacher: Path | None,
-        kd: Hypotheses | None,
+        kd: Shards,
         bt: Shards,
     ) -> dict[str, Path]:
         """One for each KD ratio."""
@@ -88,13 +88,14 @@ class ModelSteps:
         for ratio in sorted(settings.kd_ratios) if kd else [0.0]:
             name = f"kd{ratio}".removesuffix(".0").replace(".", "_")  # DVC splits keys at dots
             job = TrainStudent(
-                **self._bilingual(direction, self.config.bilingual_model(settings)),
+                **self._bilingual(direction, self.config.bilingual_model(settings), settings.init),
                 bitext=self.data.bitext_of(direction) if settings.use_bitext else None,
-                kd=kd.shards if kd and ratio else [],
+                kd=kd if ratio else [],
                 kd_ratio=ratio,
                 bt=bt,
                 bt_round=self.config.bt_rounds,
                 bt_tag=self.config.back_translation.tag,
+                bt_share=settings.bt_share,
                 start_from=start,
                 **self._training(self.config.training_of(settings), "sweep", f"{direction}-{name}"),
             )
@@ -130,7 +131,7 @@ class ModelSteps:
     ) -> Path:
         stage = f"{system}-{direction}"
         job = TrainBaseline(
-            **self._bilingual(direction, model),
+            **self._bilingual(direction, model, self.config.baseline.init),
             bitext=self.data.bitext_of(direction),
             start_from=self._start(stage, self.config.baseline.init, direction),
             **self._training(training, system, str(direction)),
@@ -148,6 +149,8 @@ class ModelSteps:
         if init.startswith(REGISTRY):
             uri = for_direction(init, direction) if direction else init
             return OutsideSteps(self.graph, self.config).parent(uri, stage)
+        if pretrained := self.data.trainable.get(init):
+            return pretrained.out
         if models := self.outside.get(init):
             return models[direction] if direction in models else next(iter(models.values()))
         return (own or {}).get(init)
@@ -160,14 +163,24 @@ class ModelSteps:
             "out_checkpoints": checkpoints if training.keep_checkpoints else None,
         }
 
-    def _bilingual(self, direction: Direction, model: Architecture) -> dict[str, Any]:
+    def _bilingual(self, direction: Direction, model: Architecture, init: str) -> dict[str, Any]:
         return {
             "direction": direction,
             "dev": self.data.held_out_of(direction).dev,
-            "vocabulary": self.data.pair_vocabularies[self.config.data.directions[direction]],
+            "vocabulary": self._vocabulary(direction, init),
             "architecture": model,
             "engine": self.config.engine,
         }
+
+    def _vocabulary(self, direction: Direction, init: str) -> Path:
+        """A model that continues another of this run keeps its vocabulary."""
+        if init == TEACHER:
+            return self.data.multilingual_vocabulary
+        if init == "baseline":
+            init = self.config.baseline.init
+        if pretrained := self.data.trainable.get(init):
+            return pretrained.out_vocabulary
+        return self.data.pair_vocabularies[self.config.data.directions[direction]]
 
     def _multitask(self, objectives: Iterable[Objective]) -> dict[str, Any]:
         """Only what these objectives read, so that DAE's settings never retrain MT+MLM."""

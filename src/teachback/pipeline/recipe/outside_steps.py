@@ -12,7 +12,9 @@ from teachback.pipeline import layout
 from teachback.pipeline.graph import System
 from teachback.pipeline.recipe.source_steps import SourceSteps
 from teachback.stages.data.held_out import OutsideModel
-from teachback.stages.data.pretrained import ConvertPretrained, is_commit
+from teachback.stages.data.hub_job import is_commit
+from teachback.stages.data.pretrained import ConvertPretrained
+from teachback.stages.data.trainable import MakeTrainable
 
 
 class OutsideSteps(SourceSteps):
@@ -43,6 +45,27 @@ class OutsideSteps(SourceSteps):
         """A copy of the registered version that `stage` starts from."""
         (folder,) = self.copy(f"parent-{stage}", {"model": Parent(path=uri)})
         return folder
+
+    def trainable(self, name: str, text: dict[str, list[Path]]) -> MakeTrainable:
+        """A pretrained model, ready to be fine-tuned on that text."""
+        converted, config = self.graph.stages[f"pretrained-{name}"].job, self.config
+        assert isinstance(converted, ConvertPretrained)
+        vocabulary = "multilingual" if name == config.multilingual.init else f"pretrained-{name}"
+        job = MakeTrainable(
+            name=name,
+            converted=converted.out,
+            files=converted.files,
+            languages=converted.languages,
+            unpickle=converted.unpickle,
+            text=text,
+            size=config.vocabulary.multilingual_size,
+            lines_per_language=config.vocabulary.lines_per_language,
+            source_tags=config.data.source_tags,
+            seed=config.data.seed,
+            out=layout.MODELS / "trainable" / name,
+            out_vocabulary=layout.VOCABULARIES / f"{vocabulary}.model",
+        )
+        return self.graph.add(f"trainable-{name}", job)
 
     def _inits(self) -> Iterator[tuple[str, str]]:
         """By stage, in the recipe's order, since a copy is named for the first that needs it."""

@@ -34,10 +34,12 @@ def build_graph(config: Config) -> Graph:
 
     for direction in directions:
         kd = decode.distil(direction, teacher)
-        sweep = train.students(direction, baseline[direction], teacher, kd, bt.get(direction, []))
+        sweep = train.students(
+            direction, baseline[direction], teacher, kd.shards, bt.get(direction, [])
+        )
         student = decode.select_student(direction, sweep)
 
-        hypotheses = decode.hypotheses(direction, teacher, kd, student)
+        hypotheses = decode.hypotheses(direction, teacher, kd.of_bitext, student)
         combination = train.combiner(direction, teacher, *hypotheses) if hypotheses else None
 
         cheapest_first = {

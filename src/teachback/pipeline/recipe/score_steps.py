@@ -5,20 +5,27 @@ from pathlib import Path
 
 from teachback.config.languages import Direction
 from teachback.config.schema import Config
+from teachback.config.sources import Location
 from teachback.config.steps import teacher_name
 from teachback.evaluation.translations import Translations
 from teachback.pipeline import layout
 from teachback.pipeline.graph import Graph, System
 from teachback.pipeline.recipe.data_steps import PreparedData
+from teachback.pipeline.recipe.source_steps import SourceSteps
 from teachback.stages.data.generate import Generate
 from teachback.stages.data.held_out import HoldOut
 from teachback.stages.data.prepare import Prepare
+from teachback.stages.data.similarity import ScoreSimilarity
 from teachback.stages.data.split import Split
+from teachback.stages.evaluate.comet import Comet
 from teachback.stages.evaluate.evaluate import Evaluate
 from teachback.stages.evaluate.off_target import OffTarget
 from teachback.stages.evaluate.report import Report, Reports
 from teachback.stages.evaluate.significance import Significance
+from teachback.stages.evaluate.spbleu import SpBleu
 from teachback.stages.job import Role
+
+FLORES_200 = Location(path="https://tinyurl.com/flores200sacrebleuspm")  # as sacrebleu fetches it
 
 
 def score_and_report(
@@ -56,8 +63,9 @@ def score_and_report(
         "off-target",
         OffTarget(translations=translations, text=data.all_text, seed=config.data.seed),
     )
+    _further_metrics(graph, config, translations)
     reported = graph.records_of(
-        Split, HoldOut, Prepare, roles=[Role.TRAINING, Role.DECODING, Role.SCORING]
+        Split, HoldOut, Prepare, ScoreSimilarity, roles=[Role.TRAINING, Role.DECODING, Role.SCORING]
     )
     reported += (graph.producer(x).record for system in outside.values() for x in system.values())
     report = Report(
@@ -77,6 +85,21 @@ def score_and_report(
         ),
     )
     graph.add("report", report)
+
+
+def _further_metrics(graph: Graph, config: Config, translations: Translations) -> None:
+    """Those that need a model of their own."""
+    steps, settings = SourceSteps(graph, config), config.scoring
+    if given := settings.spbleu:
+        (model,) = steps.copy("spbleu", {"model": FLORES_200 if given is True else given})
+        graph.add("spbleu", SpBleu(translations=translations, sentencepiece=model))
+    if settings.comet:
+        job = Comet(
+            **steps.model_files("comet", settings.comet),
+            translations=translations,
+            out=layout.COMET,
+        )
+        graph.add("comet", job)
 
 
 def _previous_steps(config: Config) -> dict[str, str]:

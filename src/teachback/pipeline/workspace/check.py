@@ -20,6 +20,7 @@ from teachback.pipeline.graph import Graph
 from teachback.pipeline.workspace.kept import mention_other_code, read_kept
 from teachback.pipeline.workspace.machine import Machine, workspace_lock
 from teachback.pipeline.workspace.origins import take_inventory
+from teachback.stages.evaluate import comet
 from teachback.stages.record import JobSpec
 
 _NO_POLYGLOT = (
@@ -27,6 +28,9 @@ _NO_POLYGLOT = (
     "extra, or name cld2, the engine inside it"
 )
 _NO_TRANSFORMERS = "`pretrained` needs transformers; install teachback with its [pretrained] extra"
+_NO_ENCODERS = (
+    "filters.similarity needs sentence-transformers; install teachback with its [similarity] extra"
+)
 
 
 def check(config: Config, graph: Graph, events: Events, lock: Lock) -> None:
@@ -46,10 +50,13 @@ def require_no_blockers(config: Config, graph: Graph) -> None:
 
 
 def blockers(config: Config, graph: Graph) -> list[str]:
+    command = Path(config.runtime.comet_command).expanduser()
     is_missing = {
         _NO_POLYGLOT: "polyglot" in config.identifiers.values() and not find_spec("polyglot"),
         installation.NOT_INSTALLED: config.engine == "fairseq" and not installation.is_installed(),
         _NO_TRANSFORMERS: config.pretrained and not find_spec("transformers"),
+        _NO_ENCODERS: config.filters.similarity and not find_spec("sentence_transformers"),
+        comet.NOT_INSTALLED.format(command): config.scoring.comet and not shutil.which(command),
     }
     missing = [message for message in is_missing if is_missing[message]]
     scored = sorted({direction.target for direction in config.data.directions})

@@ -12,6 +12,7 @@ from teachback.pipeline.graph import Graph, longest_chain_first
 from teachback.pipeline.workspace.speeds import Speeds
 from teachback.pipeline.workspace.workload import Workload
 from teachback.stages.data.prepare import Prepare
+from teachback.stages.data.trainable import MakeTrainable
 from teachback.stages.data.vocab import TrainVocabulary
 from teachback.stages.job import Job
 from teachback.stages.train.training_job import TrainingJob
@@ -49,8 +50,10 @@ def estimate(config: Config, graph: Graph, pending: Collection[str]) -> Estimate
     return Estimate(total, [what for what, holds in unknown.items() if holds])
 
 
-def stage_seconds(config: Config, graph: Graph, names: Iterable[str]) -> dict[str, float]:
-    costs = _Costs(config, graph)
+def stage_seconds(
+    config: Config, graph: Graph, names: Iterable[str], may_measure: bool = True
+) -> dict[str, float]:
+    costs = _Costs(config, graph, may_measure)
     return {name: costs.of(graph.stages[name].job) for name in names}
 
 
@@ -72,8 +75,9 @@ def finishing_time(
 class _Costs:
     """In seconds."""
 
-    def __init__(self, config: Config, graph: Graph) -> None:
-        self._config, self._graph, self._speeds = config, graph, Speeds(config.runtime)
+    def __init__(self, config: Config, graph: Graph, may_measure: bool = True) -> None:
+        self._config, self._graph = config, graph
+        self._speeds = Speeds(config.runtime, may_measure)
         self.workload = Workload(graph)
         self.lacks_outside_models = False
 
@@ -102,6 +106,6 @@ class _Costs:
 
     def _pieces(self, job: TrainingJob) -> int:
         vocabulary = self._graph.producer(job.vocabulary).job
-        if isinstance(vocabulary, TrainVocabulary):
+        if isinstance(vocabulary, TrainVocabulary | MakeTrainable):
             return vocabulary.size
         return self._config.vocabulary.pair_size  # a guess at a frozen one's

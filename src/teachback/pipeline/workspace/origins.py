@@ -9,7 +9,7 @@ from pathlib import Path
 from teachback.config.loading import PARAMS, params_values
 from teachback.config.origin import LocalFile, Origin
 from teachback.config.secrets import refuse_secrets
-from teachback.config.sources import Location, ModelFolder, Parent, SystemFolder
+from teachback.config.sources import Location, ModelFolder, NestedModelFolder, Parent, SystemFolder
 from teachback.errors import UserError
 from teachback.events import Events
 from teachback.files import file_digest, write_if_changed
@@ -18,7 +18,7 @@ from teachback.pipeline.dvc.lock import Lock
 from teachback.pipeline.fingerprint import short_hash
 from teachback.pipeline.graph import Graph, Stage
 from teachback.pipeline.workspace.pins import Pin, pin_locked, read_pins
-from teachback.stages.data.pretrained import ConvertPretrained
+from teachback.stages.data.hub_job import HubJob
 from teachback.translation.manifest import MANIFEST
 
 _OVERWRITTEN = (layout.OUTPUTS, layout.REPORTS)
@@ -38,11 +38,12 @@ def take_inventory(graph: Graph, lock: Lock, events: Events) -> Inventory:
     known, problems = _FileHashes(), list[str]()
     inventory, pins = Inventory({}, {}), pins_in_force(graph, lock, events)
     for name, stage in graph.stages.items():
-        if isinstance(job := stage.job, ConvertPretrained) and job.pin_name:
+        if isinstance(job := stage.job, HubJob) and job.pin_name:
             model = Origin(location=Location(path=job.pin_name), files={})
-            inventory.origins[job.out] = _pinned(model, pins.get(job.out))
-            if job.out in pins and pins[job.out].replaces:
-                inventory.hashes[name] = pins[job.out].hash
+            pin = pins.get(job.outputs[0])
+            inventory.origins[job.outputs[0]] = _pinned(model, pin)
+            if pin and pin.replaces:
+                inventory.hashes[name] = pin.hash
         origins = {
             folder: _pinned(_find(graph.sources[folder], known, problems), pins.get(folder))
             for folder in job.outputs
@@ -73,8 +74,8 @@ def pins_in_force(graph: Graph, lock: Lock, events: Events) -> dict[Path, Pin]:
     """By the output that each is for. What dvc.lock has already downloaded is pinned first."""
     names: dict[Path, str] = {}
     for name, stage in graph.stages.items():
-        if isinstance(job := stage.job, ConvertPretrained) and job.pin_name:
-            pin_locked(stage, own := {job.out: job.pin_name}, lock, events)
+        if isinstance(job := stage.job, HubJob) and job.pin_name:
+            pin_locked(stage, own := {job.outputs[0]: job.pin_name}, lock, events)
         else:
             locations = {x: graph.sources[x] for x in job.outputs if x in graph.sources}
             own = {
@@ -103,6 +104,9 @@ def _find(location: Location, known: "_FileHashes", problems: list[str]) -> Orig
         files = _system_files(location)
     elif isinstance(location, ModelFolder):
         files = _model_files(location)
+    elif isinstance(location, NestedModelFolder):
+        every = _files_under(Path(location.path).expanduser())
+        files = {name: path for name, path in every.items() if not name.startswith(".")}
     elif location.is_url:
         return Origin(location=location, files={})
     else:

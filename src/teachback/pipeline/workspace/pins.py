@@ -22,8 +22,8 @@ from teachback.pipeline.dvc.lock import Lock, as_yaml
 from teachback.pipeline.dvc.objects import ObjectMissing, Objects, stores_of
 from teachback.pipeline.graph import Stage
 from teachback.pipeline.workspace.machine import in_turn
+from teachback.stages.data.hub_job import Fetched, HubJob
 from teachback.stages.data.ingest import Copied
-from teachback.stages.data.pretrained import Converted, ConvertPretrained
 from teachback.stages.record import Record
 
 PINS = Path("sources.lock")
@@ -78,7 +78,7 @@ def pin_locked(stage: Stage, names: Mapping[Path, str], lock: Lock, events: Even
     cache = Objects(stores_of()[:1])
     with suppress(ObjectMissing), editing_pins() as pins:  # it may not have been pulled
         record = Record.model_validate_json(cache.read(record_md5))
-        if isinstance(job := record.job, ConvertPretrained) and job.pin_name not in names.values():
+        if isinstance(job := record.job, HubJob) and job.pin_name not in names.values():
             return
         for folder, name in names.items():
             digest = _downloads(record).get(folder)
@@ -92,7 +92,7 @@ def pin_locked(stage: Stage, names: Mapping[Path, str], lock: Lock, events: Even
 def _downloads(record: Record) -> dict[Path, str]:
     if isinstance(record.result, Copied):
         return record.result.pins
-    if isinstance(record.result, Converted) and record.result.revision:
+    if isinstance(record.result, Fetched) and record.result.revision:
         return {record.job.outputs[0]: record.result.revision}
     return {}
 

@@ -9,10 +9,14 @@ from teachback.files import write_if_changed
 from teachback.pipeline import layout
 from teachback.pipeline.fingerprint import short_hash
 
+# Of one core, in the multiplications of a forward pass a second.
+_ROUGH_TRAINING, _ROUGH_DECODING = 1e10, 1e10
+
 
 class Speeds:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime.for_each_stage()
+    def __init__(self, runtime: Runtime, may_measure: bool = True) -> None:
+        """If it may not, what was never measured is guessed from the model's size."""
+        self._runtime, self._may_measure = runtime.for_each_stage(), may_measure
         try:
             self._known: dict[str, float] = json.loads(layout.SPEEDS.read_bytes())
         except (OSError, ValueError):
@@ -24,7 +28,10 @@ class Speeds:
 
             return time_update(shape, pieces, training, self._runtime)
 
-        return self._recall(measure, shape, pieces, training.batch_tokens, training.optimizer)
+        guess = training.batch_tokens * shape.multiplications(pieces) / _ROUGH_TRAINING
+        return self._recall(
+            measure, guess, shape, pieces, training.batch_tokens, training.optimizer
+        )
 
     def seconds_a_token(self, shape: Architecture, pieces: int, decoding: Decoding) -> float:
         def measure() -> float:
@@ -32,11 +39,12 @@ class Speeds:
 
             return time_decoding(shape, pieces, decoding, self._runtime)
 
-        return self._recall(measure, shape, pieces, decoding)
+        guess = decoding.beam_size * shape.multiplications(pieces) / _ROUGH_DECODING
+        return self._recall(measure, guess, shape, pieces, decoding)
 
-    def _recall(self, measure: Callable[[], float], *conditions: object) -> float:
+    def _recall(self, measure: Callable[[], float], guess: float, *conditions: object) -> float:
         key = short_hash(repr([platform.node(), self._runtime, self._runtime.cores, conditions]))
-        if key not in self._known:
+        if key not in self._known and self._may_measure:
             self._known[key] = measure()
             write_if_changed(layout.SPEEDS, json.dumps(self._known))
-        return self._known[key]
+        return self._known.get(key, guess)

@@ -3,6 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
+from itertools import chain, islice
 from pathlib import Path
 
 from teachback.config.base import Settings, added
@@ -11,6 +12,7 @@ from teachback.corpus.filters.cleaning import Account, SourceCounts
 from teachback.corpus.folder import Row, write_lines, write_rows
 from teachback.corpus.normalisation import decode_entities, matching_key, normalise, on_one_line
 from teachback.corpus.readers.segments import BLANK, INCOMPLETE
+from teachback.corpus.sampling import batched
 from teachback.corpus.scored_sets import MAIN_TEST_SET, write_test_set
 from teachback.corpus.sources.raw_text import RawFiles, RawSource
 from teachback.corpus.training_text import TrainingText
@@ -19,6 +21,8 @@ from teachback.stages.data.split import DrawnSets
 from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
 
 RELIABLE_DEV_LINES = 200
+# Neighbouring lines share names and phrases, which would flatter a combiner that had seen some.
+_BLOCK_LINES = 50
 _MOST_ESCAPED = 0.05  # the share of a set's lines with entities that passes without a warning
 
 # Each language's versions of one segment: the first, then any further references.
@@ -67,8 +71,8 @@ class HoldOut(Job):
     kind = Kind(
         "held_out",
         Role.DATA,
-        version=2,
-        change="test lines leave dev, and lines that an outside model has seen are not scored",
+        version=3,
+        change="dev is kept from the combiner in blocks of neighbouring lines",
     )
 
     pair: Pair
@@ -236,7 +240,9 @@ class HoldOut(Job):
 
     def _set_aside(self, dev: list[Row]) -> tuple[list[Row], list[Row]]:
         wanted = max(RELIABLE_DEV_LINES, round(self.kept_out_share * len(dev)))
-        chosen = set(random.Random(self.seed).sample(range(len(dev)), min(len(dev), wanted)))
+        blocks = list(batched(range(len(dev)), _BLOCK_LINES))
+        random.Random(self.seed).shuffle(blocks)
+        chosen = set(islice(chain.from_iterable(blocks), wanted))
         return (
             [row for line, row in enumerate(dev) if line in chosen],
             [row for line, row in enumerate(dev) if line not in chosen],

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
+from teachback.config.base import added
 from teachback.config.data import Filters
 from teachback.corpus.filters import rules
 from teachback.corpus.filters.cleaning import Account, Cleaner, SourceCounts
@@ -11,6 +12,7 @@ from teachback.corpus.filters.drop_limits import check_drop_limits
 from teachback.corpus.filters.funnel import Counts, Filter, Funnel
 from teachback.corpus.folder import Row, read_lines, write_rows
 from teachback.corpus.language_id.chosen import LanguageFilter
+from teachback.corpus.portions import Portion, write_portions
 from teachback.corpus.sources.raw_text import RawSource
 from teachback.errors import UserError
 from teachback.stages.job import Context, Input, Job, Kind, Model, Output, Result, Role
@@ -35,6 +37,7 @@ class Prepare(Job):
     held_out: Input[list[Path]]
     filters: Filters
     language_filter: Input[Model[LanguageFilter | None]]
+    portions: list[Portion] = added([])  # each source's weight and tag, if any has one
     out: Output[Path]
 
     def run(self, context: Context) -> Prepared:
@@ -45,6 +48,9 @@ class Prepare(Job):
             raise UserError(
                 f"{self.sources[0].name}: {total}; check its sides, or loosen `filters`"
             )
+        kept = (account.kept for account in accounts.values())
+        portions = zip(self.portions, kept, strict=False)
+        write_portions(self.out, (x.model_copy(update={"lines": lines}) for x, lines in portions))
         sources = {name: each.counts() for name, each in accounts.items()}
         return Prepared(**dict(total.counts()), sources=sources)
 

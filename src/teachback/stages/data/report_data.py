@@ -1,5 +1,6 @@
 """Says what became of every source, and how much of each test set training all but contains."""
 
+import math
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -12,13 +13,16 @@ from teachback.corpus.folder import read_column
 from teachback.corpus.language_id.identifiers import WRONG_LANGUAGE
 from teachback.corpus.normalisation import for_training
 from teachback.corpus.scored_sets import read_test_sets
+from teachback.evaluation.report.similarity import Histogram
 from teachback.events import Advance
 from teachback.stages.data.held_out import HeldOutLines
 from teachback.stages.data.prepare import Prepared
+from teachback.stages.evaluate.histograms import histograms
 from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
 from teachback.stages.record import read_record
 
 _RARE_SHARE = 0.005  # of a source's lines
+_LONGEST_BAR = 50
 
 
 class NearCopies(Result, frozen=True):
@@ -42,12 +46,14 @@ class ReportData(Job):
     def run(self, context: Context) -> NearCopies:
         with context.events.progress(len(self.training_text), "languages") as advance:
             shares = self._near_copy_shares(advance)
+        preparations = list(map(read_record, self.preparations))
         sections = [
             "\n".join(_source_lines(name, counts))
-            for record in map(read_record, self.preparations)
+            for record in preparations
             if isinstance(record.result, Prepared | HeldOutLines)
             for name, counts in record.result.sources.items()
         ]
+        sections += ("\n".join(_histogram_lines(each)) for each in histograms(preparations))
         for record in map(read_record, self.identifiers):
             sections.append(_section("Language identifiers", record.notes))
         overlap = [
@@ -111,6 +117,16 @@ def _source_lines(name: str, counts: SourceCounts) -> Iterator[str]:
         yield f"  {sum(rare.values()):,} {WRONG_LANGUAGE}other languages ({each})"
         for reason in list(rare)[:EXAMPLES_FOR_A_REASON]:
             yield _example_line(counts.examples[reason][-1])
+
+
+def _histogram_lines(histogram: Histogram) -> Iterator[str]:
+    yield f"{histogram.source}: similarity, with a threshold of {histogram.threshold:g}"
+    for each in histogram.bins:
+        bar = "#" * math.ceil(_LONGEST_BAR * histogram.height(each))
+        yield f"  {each.label} {histogram.verdict(each):<11} {each.pairs:>11,} {bar}"
+    for each in histogram.nearest:
+        yield f"  {histogram.verdict(each)}, at {each.label}"
+        yield from map(_example_line, each.examples)
 
 
 def _example_line(example: DroppedSegment) -> str:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from teachback.config.base import added
 from teachback.corpus.folder import count_rows
 from teachback.corpus.sampling import sample_languages
 from teachback.corpus.vocabulary import train_vocabulary
@@ -23,6 +24,7 @@ class TrainVocabulary(Job):
     size: int
     algorithm: str
     lines_per_language: int
+    source_tags: list[str] = added([])
     seed: int
     out: Output[Path]
 
@@ -33,7 +35,9 @@ class TrainVocabulary(Job):
         }
         limit = min(self.lines_per_language, max(_BALANCE_FLOOR_LINES, min(available.values())))
         lines = (line for _, line in sample_languages(self.text, limit, self.seed))
-        vocabulary = train_vocabulary(lines, self.out, self.size, self.algorithm, list(self.text))
+        vocabulary = train_vocabulary(
+            lines, self.out, self.size, self.algorithm, list(self.text), self.source_tags
+        )
         if len(vocabulary) < self.size:
             context.events.note(f"the text fills {len(vocabulary):,} of {self.size:,} pieces")
         used = {language: min(count, limit) for language, count in available.items()}

@@ -29,6 +29,7 @@ from teachback.evaluation.usability import unusable_verdicts
 from teachback.stages.data.prepare import Prepared
 from teachback.stages.decode.select import Selected
 from teachback.stages.evaluate.ancestors import final_selections, origins
+from teachback.stages.evaluate.histograms import histograms
 from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
 from teachback.stages.record import Record, gather_scores, read_record, results
 from teachback.stages.train.student import kd_sweeps
@@ -114,10 +115,11 @@ class Report(Job):
                 "Sources": sources,
                 "Machine translations, as filtered for training": _synthetic_text(records),
             },
+            histograms=histograms(records),
             samples=dict(
                 dev_samples(self.translations, {x: [*y.means] for x, (_, y) in finals.items()})
             ),
-            signatures=signatures(scores, METRICS),
+            signatures=signatures(scores, COLUMNS),
         )
 
     def _write_curves(self, records: list[Record]) -> None:
@@ -153,7 +155,7 @@ def _summary(choices: Mapping[str, str], scores: AllScores, columns: Columns) ->
                 yield table.as_text(f"{set_name} {label}")
     if against_the_control := control_table(scores, columns[0]):
         yield against_the_control
-    shown = {metric: label for metric, label in METRICS.items() if metric != _ONLY_ON_THE_PAGE}
+    shown = {metric: label for metric, label in COLUMNS.items() if metric != _ONLY_ON_THE_PAGE}
     yield "\n".join(
         ["dev is the part of the dev set that no system trains on.", *signatures(scores, shown)]
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 from teachback.config.languages import Direction
 from teachback.stages.job import Context, Input, Kind, Role
 from teachback.stages.train.training_job import TRAINING_CHANGE, Trained, TrainingJob
-from teachback.training.data.mixture import Mixture, Part
+from teachback.training.data.mixture import Mixture
 
 
 class TrainBaseline(TrainingJob):
@@ -16,7 +16,7 @@ class TrainBaseline(TrainingJob):
     dev: Input[Path]
 
     def run(self, context: Context) -> Trained:
-        data = self.data(context)
-        mixture = Mixture.of([Part(data.genuine("bitext", self.bitext, self.direction))])
-        dev = data.dev("dev", self.dev, self.direction)
+        data, prompt = self.data(context), self.prompt(self.direction)
+        mixture = Mixture.of(data.genuine("bitext", self.bitext, self.direction, prompt))
+        dev = data.dev("dev", self.dev, self.direction, prompt)
         return self.fit(data, mixture, [dev], self.manifest([self.direction]), context)

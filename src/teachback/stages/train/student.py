@@ -1,8 +1,9 @@
-"""A bilingual student: bitext, distilled bitext (upsampled) and the last back-translation."""
+"""A bilingual student: bitext, its teacher's translations, and the last back-translation."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from teachback.config.base import added
 from teachback.config.languages import Direction
 from teachback.errors import UserError
 from teachback.evaluation.tables import Sweep
@@ -11,8 +12,7 @@ from teachback.stages.job import Context, Input, Kind, Role
 from teachback.stages.record import Record, results
 from teachback.stages.train.training_job import TRAINING_CHANGE, Trained, TrainingJob
 from teachback.training.data.encoding import TrainingData
-from teachback.training.data.mixture import Mixture, Part
-from teachback.translation.manifest import ModelManifest, read_manifest
+from teachback.training.data.mixture import Mixture, Part, with_share
 
 
 class TrainStudent(TrainingJob):
@@ -30,33 +30,31 @@ class TrainStudent(TrainingJob):
     bt: Input[list[Path]]
     bt_round: int
     bt_tag: bool
+    bt_share: float | None = added(None)
     dev: Input[Path]
 
     def run(self, context: Context) -> Trained:
         data = self.data(context)
-        tags = [data.vocabulary.language_tag(self.direction.target)] if self._is_tagged else []
-        dev = data.dev("dev", self.dev, self.direction, tags)
-        manifest = self.manifest([self.direction]).model_copy(update={"language_tags": bool(tags)})
-        return self.fit(data, self.mixture(data, tags), [dev], manifest, context)
+        dev = data.dev("dev", self.dev, self.direction, self.prompt(self.direction))
+        return self.fit(data, self.mixture(data), [dev], self.manifest([self.direction]), context)
 
-    @property
-    def _is_tagged(self) -> bool:
+    def has_language_tags(self) -> bool:
         """So that it starts where a multilingual teacher ended."""
-        parent = self.start_from and read_manifest(self.start_from)
-        return isinstance(parent, ModelManifest) and parent.language_tags
+        return bool((parent := self.parent()) and parent.language_tags)
 
     @property
     def synthetic_streams(self) -> dict[str, str]:
         texts = {"kd": self.kd, f"bt{self.bt_round}": self.bt}
         return {name: f"{name} {self.direction}" for name in texts if texts[name]}
 
-    def mixture(self, data: TrainingData, tags: Sequence[int] = ()) -> Mixture:
-        parts = [Part(data.distilled("kd", self.kd, tags), self.kd_ratio)] if self.kd else []
+    def mixture(self, data: TrainingData) -> Mixture:
+        prompt = self.prompt(self.direction)
+        parts = [Part(data.distilled("kd", self.kd, prompt), self.kd_ratio)] if self.kd else []
         if self.bitext:
-            parts.append(Part(data.genuine("bitext", self.bitext, self.direction, tags)))
+            parts += data.genuine("bitext", self.bitext, self.direction, prompt)
         if self.bt:
-            name = f"bt{self.bt_round}"
-            parts.append(Part(data.back_translated(name, self.bt, self.bt_tag, tags)))
+            bt = data.back_translated(f"bt{self.bt_round}", self.bt, self.bt_tag, prompt)
+            parts.append(with_share(bt, self.bt_share, parts, data.events))
         if not any(len(part.stream) for part in parts):
             raise UserError(
                 f"none of the teacher's {self.direction} output is fit to train on; "

@@ -15,7 +15,13 @@ from teachback.training.data.encoding import TrainingData
 from teachback.training.data.examples import Stream
 from teachback.training.data.mixture import Mixture
 from teachback.training.spec import Checkpoint, Outcome, TrainingContext, TrainingSpec
-from teachback.translation.manifest import MANIFEST, ModelManifest, TrainedManifest
+from teachback.translation.manifest import (
+    MANIFEST,
+    ModelManifest,
+    Prompt,
+    TrainedManifest,
+    read_manifest,
+)
 
 TRAINING_CHANGE = "norms and biases do not decay, and a model carries hashes of its training text"
 
@@ -62,7 +68,23 @@ class TrainingJob(Job):
             directions=list(directions),
             architecture=self.architecture,
             max_sentence_tokens=self.training.max_sentence_tokens,
+            language_tags=self.has_language_tags(),
+            tags_each_side=self.tags_each_side(),
         )
+
+    def prompt(self, direction: Direction) -> Prompt:
+        return self.manifest([direction]).prompt(direction)
+
+    def has_language_tags(self) -> bool:
+        return self.tags_each_side()
+
+    def tags_each_side(self) -> bool:
+        """Whatever descends from a pretrained model keeps the layout that it was trained with."""
+        return bool((parent := self.parent()) and parent.tags_each_side)
+
+    def parent(self) -> ModelManifest | None:
+        manifest = self.start_from and read_manifest(self.start_from)
+        return manifest if isinstance(manifest, ModelManifest) else None
 
     def fit(
         self,

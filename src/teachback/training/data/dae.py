@@ -25,7 +25,8 @@ class Denoising(MonolingualTask[Noise]):
         )
         words = infill(words, value_at(noise.infill_rate, progress), noise.mean_span, rng)
         tag = self.vocabulary.language_tag(self.language)
-        return Example(self.task, [tag, *chain.from_iterable(words), EOS], [*tokens, EOS])
+        target = [tag, *tokens] if self.tags_target else tokens
+        return Example(self.task, [tag, *chain.from_iterable(words), EOS], [*target, EOS])
 
 
 def swap(words: Words, rate: float, distance: int, rng: Generator) -> Words:

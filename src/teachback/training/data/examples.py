@@ -38,17 +38,18 @@ class Stream(Protocol):
 
 @dataclass(frozen=True)
 class Translation:
-    """The MT task: `tags source </s>` to `target </s>`."""
+    """The MT task: `tags source </s>` to `target_tags target </s>`."""
 
     task: ClassVar[str] = "mt"
     name: str
     source: TokenFile
     target: TokenFile
     tags: Sequence[int] = ()
+    target_tags: Sequence[int] = ()
 
     def __len__(self) -> int:
         return len(self.source)
 
     def example(self, index: int, rng: Generator, progress: float) -> Example:
         source = [*self.tags, *self.source[index], EOS]
-        return Example(self.task, source, [*self.target[index], EOS])
+        return Example(self.task, source, [*self.target_tags, *self.target[index], EOS])

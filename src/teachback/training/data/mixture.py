@@ -7,8 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from teachback.config.base import Ramp
+from teachback.events import Events
 from teachback.training.data.examples import Stream
 from teachback.training.optim.schedules import value_at
+
+# Beside the bitext. A few lines, repeated to fill their share, would only be memorised.
+_MOST_UPSAMPLING = 4.0
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,21 @@ class Mixture:
                 within = _shares([len(part.stream) * part.upsampling for part in group])
                 chances.extend(value_at(task.weight, progress) * share * within)
         return _shares(chances)
+
+
+def with_share(stream: Stream, share: float | None, beside: Group, events: Events) -> Part:
+    """Back-translation, as that share of a direction's examples. None goes by its size."""
+    rest = sum(len(part.stream) * part.upsampling for part in beside)
+    if not (share and len(stream) and rest):
+        return Part(stream)
+    upsampling = share / (1 - share) * rest / len(stream)
+    if upsampling > _MOST_UPSAMPLING:
+        upsampling, weight = _MOST_UPSAMPLING, _MOST_UPSAMPLING * len(stream)
+        events.warn(
+            f"{stream.name}: {len(stream):,} pairs are too few for bt_share, "
+            f"so their share is {weight / (weight + rest):.0%}"
+        )
+    return Part(stream, upsampling)
 
 
 def _shares(weights: Sequence[float] | NDArray[np.float64]) -> NDArray[np.float64]:

@@ -16,6 +16,7 @@ class MonolingualTask(Generic[S]):
     text: TokenFile
     vocabulary: Vocabulary
     settings: S
+    tags_target: bool = False
 
     @property
     def name(self) -> str:

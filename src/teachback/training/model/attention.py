@@ -111,7 +111,7 @@ def _product(left: Tensor, right: Tensor, out: Tensor | None = None) -> Tensor:
     if not left.is_cpu or torch.get_num_threads() > 1:
         return torch.bmm(left, right, out=out)
     into = None if out is None else out.numpy()
-    return torch.from_numpy(np.matmul(left.numpy(), right.numpy(), out=into))
+    return torch.from_numpy(np.matmul(left.detach().numpy(), right.detach().numpy(), out=into))
 
 
 class _Attend(torch.autograd.Function):
@@ -127,18 +127,20 @@ class _Attend(torch.autograd.Function):
         for q, k, v, mask, out in zip(*blocks, pattern.masks, rows.split(attended), strict=True):
             weights.append(_product(q, k.mT).add_(mask).softmax(-1))
             _product(weights[-1], v, out)
-        ctx.kept = pattern, scale, (queries, keys, values), zip(*blocks, weights, strict=True)
+        ctx.pattern, ctx.scale = pattern, scale
+        ctx.save_for_backward(queries, keys, values, *weights)
         return rows.scatter(attended, dtype)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        pattern, scale, inputs, blocks = vars(ctx).pop("kept")
-        rows, columns = pattern.queries, pattern.keys
-        d_queries, d_keys, d_values = map(torch.empty_like, inputs)
+        queries, keys, values, *all_weights = ctx.saved_tensors
+        rows, columns = ctx.pattern.queries, ctx.pattern.keys
+        blocks = rows.split(queries), columns.split(keys), columns.split(values), all_weights
+        d_queries, d_keys, d_values = map(torch.empty_like, (queries, keys, values))
         d_blocks = rows.split(d_queries), columns.split(d_keys), columns.split(d_values)
         d_attended = rows.split(rows.gather_with_zeros(gradient))
-        for (q, k, v, weights), d_q, d_k, d_v, d_out in zip(
-            blocks, *d_blocks, d_attended, strict=True
+        for q, k, v, weights, d_q, d_k, d_v, d_out in zip(
+            *blocks, *d_blocks, d_attended, strict=True
         ):
             _product(weights.mT, d_out, d_v)
             # Private, but the same in public calls takes 2.6 times as long on a CPU.
@@ -146,7 +148,7 @@ class _Attend(torch.autograd.Function):
             _product(d_scores, k, d_q)
             _product(d_scores.mT, q, d_k)
         return (
-            rows.scatter(d_queries.mul_(scale), gradient.dtype),
+            rows.scatter(d_queries.mul_(ctx.scale), gradient.dtype),
             columns.scatter(d_keys, gradient.dtype),
             columns.scatter(d_values, gradient.dtype),
             None,

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Self
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
 
 from teachback.config.models import Architecture, Runtime
 from teachback.corpus.vocabulary import PAD
@@ -24,6 +25,8 @@ from teachback.training.model.layers import (
     linear,
 )
 
+_Call = Callable[..., Tensor]  # of a layer, on its inputs
+
 
 def sinusoids(positions: int, width: int) -> Tensor:
     """fairseq's: all sines, then all cosines, and the first token is at position PAD + 1."""
@@ -39,7 +42,7 @@ def _call(layer: nn.Module, *inputs: Attend | Tensor) -> Tensor:
 
 
 @cache
-def _compiled_call() -> Callable[..., Tensor]:
+def _compiled_call() -> _Call:
     """A layer at a time, so that a deep model compiles as quickly as a shallow one."""
     return torch.compile(_call)
 
@@ -50,9 +53,9 @@ class Stack(nn.Module):
         self.layers = nn.ModuleList(layers)
         self.layer_norm = nn.LayerNorm(shape.width) if shape.norm == "pre" else nn.Identity()
 
-    def forward(self, states: Tensor, *context: Attend | Tensor, is_compiled: bool) -> Tensor:
+    def forward(self, states: Tensor, *context: Attend | Tensor, call: _Call) -> Tensor:
         for layer in self.layers:
-            states = (_compiled_call() if is_compiled else _call)(layer, states, *context)
+            states = call(layer, states, *context)
         result: Tensor = self.layer_norm(states)
         return result
 
@@ -96,6 +99,11 @@ class Transformer(nn.Module):
         self.runtime = runtime
         return self.to(prepare_device(runtime))
 
+    def freeze(self, layers: int) -> None:
+        """The lowest of each stack. The embedding always learns, since it may have new pieces."""
+        for stack in (self.encoder, self.decoder):
+            stack.layers[:layers].requires_grad_(False)
+
     @property
     def embedding(self) -> Tensor:
         """[vocabulary, width]. It is the output projection too."""
@@ -106,13 +114,17 @@ class Transformer(nn.Module):
         device, shape = self.embedding.device, self.shape
         is_fused = self.runtime.fused_attention and can_fuse(device, shape.width // shape.heads)
         to_source, to_past, to_memory = (self._fused if is_fused else self._in_blocks)(batch)
-        how = {"is_compiled": is_fused and self.runtime.compile}
-        memory = self.encoder(self._embed(batch.source), to_source, **how)
+        call = _compiled_call() if is_fused and self.runtime.compile else _call
+        if self.runtime.activation_checkpointing and self.training:
+            call = partial(checkpoint, call, use_reentrant=False)
+        memory = self.encoder(self._embed(batch.source), to_source, call=call)
         if batch.previous is None:
             at_masks: Tensor = self.mlm_head(memory[batch.masked])
             return at_masks
         previous = self._embed(batch.previous)
-        decoded: Tensor = self.decoder(previous, to_past, for_products(memory), to_memory, **how)
+        decoded: Tensor = self.decoder(
+            previous, to_past, for_products(memory), to_memory, call=call
+        )
         return decoded
 
     def _in_blocks(self, batch: Batch) -> tuple[Attend, Attend, Attend]:

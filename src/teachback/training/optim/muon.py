@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from teachback.config.models import Training
 from teachback.training.model.transformer import Transformer
@@ -21,9 +21,15 @@ _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 
 
 def optimiser_for(model: Transformer, settings: Training, precision: torch.dtype) -> Adam:
+    """It freezes the layers that the settings name, and keeps no state for them."""
+    model.freeze(settings.frozen_layers)
     if settings.optimizer == "muon":
         return Muon(model, settings.weight_decay, settings.clip_norm, precision)
-    return Adam(model.parameters(), settings.weight_decay, settings.clip_norm)
+    return Adam(_learning(model), settings.weight_decay, settings.clip_norm)
+
+
+def _learning(model: Transformer) -> list[nn.Parameter]:
+    return [each for each in model.parameters() if each.requires_grad]
 
 
 class Muon(Adam):
@@ -39,8 +45,8 @@ class Muon(Adam):
         clip_norm: float | None,
         precision: torch.dtype = torch.float32,
     ) -> None:
-        others = [x for x in model.parameters() if x.ndim != 2 or x is model.embedding]
-        matrices = [x for x in model.parameters() if x.ndim == 2 and x is not model.embedding]
+        others = [x for x in _learning(model) if x.ndim != 2 or x is model.embedding]
+        matrices = [x for x in _learning(model) if x.ndim == 2 and x is not model.embedding]
         matrices.sort(key=lambda matrix: matrix.shape)  # so that those of a shape are one tensor
         super().__init__([*others, *matrices], weight_decay, clip_norm)
         self._for_adam = slice(sum(each.numel() for each in others))
