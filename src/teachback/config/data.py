@@ -80,7 +80,7 @@ class Filters(Settings):
     scripts: dict[Language, OneOrMore[Script]] = Field(default_factory=dict)
     max_dropped: Annotated[float, Field(gt=0, le=1)] = 0.5
     # It has stages of its own, so the jobs that hold the other filters leave it out.
-    similarity: Similarity | None = Field(None, exclude=True)
+    similarity: Similarity | None = Field(default=None, exclude=True)
 
 
 class LanguageId(Settings):

@@ -1,6 +1,7 @@
 """A system's model as a folder that transformers loads: our Transformer is its M2M-100."""
 
 from pathlib import Path
+from typing import Any
 
 import transformers
 from safetensors.torch import load_file, save_file
@@ -30,7 +31,7 @@ def _write(system: Path, direction: Direction, out: Path) -> None:
             "transformers has no such model with `norm: post`; use --format ctranslate2"
         )
     vocabulary, prompt = Vocabulary(system / VOCABULARY), manifest.prompt(direction)
-    ids = {f"{name}_token_id": token for name, token in _TOKENS.items()}
+    ids: dict[str, Any] = {f"{name}_token_id": token for name, token in _TOKENS.items()}
     ids["decoder_start_token_id"] = EOS
 
     transformers.M2M100Config(
@@ -43,7 +44,7 @@ def _write(system: Path, direction: Direction, out: Path) -> None:
         decoder_layerdrop=0.0,
     ).save_pretrained(out)
     start = [vocabulary.ids[piece] for piece in prompt.target]
-    transformers.GenerationConfig(  # type: ignore[no-untyped-call]
+    transformers.GenerationConfig(
         **ids,
         forced_bos_token_id=start[0] if start else None,
         suppress_tokens=[token for token in vocabulary.unwritable if token not in start],
@@ -56,7 +57,7 @@ def _write(system: Path, direction: Direction, out: Path) -> None:
         if not name.startswith("mlm_head.")
     }
     save_file(weights, out / "model.safetensors", metadata={"format": "pt"})
-    transformers.PreTrainedTokenizerFast(  # type: ignore[no-untyped-call]
+    transformers.PreTrainedTokenizerFast(
         tokenizer_object=_tokenizer(vocabulary, prompt),
         **{f"{name}_token": SPECIAL_PIECES[x] for name, x in (_TOKENS | {"unk": UNK}).items()},
         extra_special_tokens=vocabulary.as_pieces([x for x in vocabulary.unwritable if x > UNK]),

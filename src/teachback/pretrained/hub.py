@@ -6,7 +6,6 @@ from pathlib import Path
 from textwrap import shorten
 
 from huggingface_hub import metadata_load, snapshot_download
-from yaml import YAMLError
 
 from teachback.errors import UserError, exhaustion
 
@@ -29,7 +28,7 @@ class Snapshot:
         """As its model card names it, such as cc-by-nc-4.0."""
         try:
             named = metadata_load(self.folder / _CARD) or {}
-        except (OSError, ValueError, YAMLError):
+        except Exception:  # it has no card, or one that is not valid
             return None
         return str(named["license"]) if named.get("license") else None
 

@@ -9,7 +9,7 @@ from teachback.corpus.normalisation import for_training
 from teachback.corpus.readers.segments import Segments
 from teachback.errors import UserError
 
-REJECTED = "rejected by `filter`"
+REJECTED = "rejected by its filter"
 
 
 class UserFunction(Settings):
