@@ -1,13 +1,10 @@
-from contextlib import chdir
-
 import pytest
+from dvc.utils.serialize import load_yaml, parse_yaml
 
 from support import toy
-from support.workspaces import checked
 from teachback.cli.main import main
 from teachback.config.loading import load_config
-from teachback.pipeline.workspace.estimate import estimate, stage_seconds
-from teachback.pipeline.workspace.speeds import Speeds
+from teachback.config.overrides import with_overrides
 
 
 def init(folder, *arguments):
@@ -85,73 +82,6 @@ def test_outside_a_workspace_a_command_says_how_to_make_one(tmp_path, monkeypatc
     assert not list(tmp_path.iterdir())
 
 
-def test_budgets_follow_the_size_of_the_corpus_and_stay_as_tuned_for_a_like_one(tmp_path):
-    def config_for(pairs):
-        (bitext := tmp_path / f"{pairs}.tsv").write_text(f"{'a' * 120}\t{'b' * 120}\n" * pairs)
-        return init(tmp_path / str(pairs), "--bitext", bitext, "--pairs", "en-yo")
-
-    few, like, many = map(config_for, (2000, 21_000, 200_000))
-    tuned = init(tmp_path / "tuned", "--profile", "small")
-    assert like.model_dump(exclude={"data", "tracking"}) == tuned.model_dump(
-        exclude={"data", "tracking"}
-    )
-    for step in tuned.trained_steps:
-        small, middle, large = (x.training_of(getattr(x, step)) for x in (few, like, many))
-        assert (
-            middle.updates / 10
-            < small.updates
-            < middle.updates
-            < large.updates
-            < middle.updates * 10
-        )
-        assert small.warmup_updates < small.updates / 5
-        assert small.validate_every < small.updates / 7
-    assert few.vocabulary.pair_size < like.vocabulary.pair_size < many.vocabulary.pair_size
-
-
-@pytest.fixture
-def timed(tmp_path, monkeypatch):
-    """Makes a workspace on a machine of known speed, and gives each stage's seconds."""
-    monkeypatch.setattr(Speeds, "seconds_an_update", lambda _, shape, *__: shape.width / 500)
-    monkeypatch.setattr(Speeds, "seconds_a_token", lambda *_: 0.01)
-    corpus = toy.write_corpus(tmp_path / "text")
-
-    def made(*flags):
-        config = init(folder := tmp_path / "_".join(map(str, flags)), "--corpus", corpus, *flags)
-        with chdir(folder):
-            graph = checked(folder)
-            total = estimate(config, graph, graph.stages).seconds
-            return config, graph, total, stage_seconds(config, graph, graph.stages)
-
-    return made
-
-
-@pytest.mark.parametrize("flags", [[], ["--control"]])
-def test_the_run_fills_the_hours_that_were_given_and_no_more(timed, flags):
-    for hours in (0.5, 8):
-        _, _, seconds, _ = timed("--hours", hours, *flags)
-        assert 0.85 * hours < seconds / 3600 <= hours
-
-
-def test_the_controls_share_the_time_of_all_that_final_needs_and_never_stop_early(timed):
-    config, graph, _, seconds = timed("--control", "--hours", 2)
-    needed = set(graph.needed_for(["final-en-ha", "final-ha-en"]))
-    controls = {"control-en-ha", "control-ha-en"}
-    recipe = [x for x in needed - controls if graph.stages[x].job.kind.role != "data"]
-
-    assert {"bt1-en-ha", "baseline-ha-en", "combination-en-ha"} < set(recipe)
-    ratio = sum(map(seconds.get, controls)) / sum(map(seconds.get, recipe))
-    assert 0.98 < ratio < 1.1
-    assert config.control_training.patience is None
-
-
-def test_too_few_hours_are_refused_with_the_least_that_would_do(timed, tmp_path, capsys):
-    arguments = ["init", str(tmp_path / "work"), "--corpus", str(tmp_path / "text/corpus")]
-    assert main([*arguments, "--hours", "0.001"]) == 1
-    assert "needs at least" in capsys.readouterr().err
-    assert main(arguments) == 0
-
-
 def test_the_gpu_profile_is_the_small_one_with_larger_models(tmp_path):
     small, gpu = (init(tmp_path / name, "--profile", name) for name in ("small", "gpu"))
     assert gpu.baseline.model.width > small.baseline.model.width
@@ -186,3 +116,11 @@ def test_vocabularies_get_room_for_a_script_with_thousands_of_characters(tmp_pat
     sizes = {str(pair): data.vocabulary_size for pair, data in large.data.pairs.items()}
     assert sizes == {"en-zh": plain.pair_size + 5000, "en-ha": None}
     assert large.vocabulary.multilingual_size == plain.multilingual_size + 5000
+
+
+def test_dvc_can_read_addresses_within_braces_after_they_are_rewritten(tmp_path):
+    init(tmp_path, "--profile", "wmt21", "--pairs", "bn-hi")
+    dev = load_yaml(tmp_path / "params.yaml")["data"]["pairs"]["bn-hi"]["dev"]
+    assert "https://" in str(dev)
+    edited = with_overrides((tmp_path / "params.yaml").read_text(), "a: {b: 'https://c'}")
+    assert parse_yaml(edited, "params.yaml")["a"] == {"b": "https://c"}

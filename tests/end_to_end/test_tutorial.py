@@ -1,4 +1,4 @@
-"""docs/tutorial.md's own commands, on toy text and with the models cut down to its size."""
+"""The tutorials' own commands, on toy text and with the models cut down to its size."""
 
 import json
 import os
@@ -9,12 +9,13 @@ import sys
 from pathlib import Path
 
 import openpyxl
+import pytest
 
-from support import toy
+from support import hugging_face, toy
 from support.models import TINY
 from support.workspaces import edit_params
 
-TUTORIAL = Path(__file__).parents[2] / "docs/tutorial.md"
+DOCS = Path(__file__).parents[2] / "docs"
 STEPS = ("baseline", "multilingual", "teacher_bt1", "student", "combination")
 SMALLER = {
     "training.batch_tokens": 256,
@@ -49,11 +50,14 @@ def shell(script, folder):
     return output, Path(now_in)
 
 
+def blocks_of(page):
+    return re.findall(r"```(sh|python)\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
+
+
 def test_the_tutorial_ends_with_a_translator_that_needs_no_workspace(tmp_path):
     write_files(folder := tmp_path)
-    blocks = re.findall(r"```(sh|python)\n(.*?)```", TUTORIAL.read_text(), re.DOTALL)
     outputs = []
-    for language, code in blocks:
+    for language, code in blocks_of("tutorial.md"):
         if language == "python":
             scores = json.loads((tmp_path / "yoruba/reports/scores.json").read_text())
             shutil.rmtree(tmp_path / "yoruba")
@@ -77,3 +81,38 @@ def test_the_tutorial_ends_with_a_translator_that_needs_no_workspace(tmp_path):
     assert "| pairs.en-yo.train | pairs.xlsx | 300 |" in card
     assert "| final-en-yo | chose " in card
     assert str(tmp_path) not in card + (tmp_path / "translator/lineage.json").read_text()
+
+
+@pytest.mark.workflow
+def test_the_fine_tuning_tutorial_ends_with_a_student_and_a_model_for_transformers(tmp_path):
+    write_files(folder := tmp_path)
+    nllb = hugging_face.nllb(tmp_path / "nllb", d_model=32, init_std=0.1)
+    (nllb / "README.md").write_text("---\nlicense: cc-by-nc-4.0\n---\n")
+    changes = {
+        "training": {"batch_tokens": 256, "warmup_updates": 10},
+        "decoding.beam_size": 1,
+        "baseline.model": TINY.model_dump(),
+        "multilingual.training": {"updates": 400, "learning_rate": 0.01},
+        **{f"{x}.training.updates": 300 if x == "baseline" else 10 for x in STEPS[::3]},
+        "teacher_bt1.training.updates": 10,
+        "runtime.threads": 1,
+    }
+    outputs = []
+    for language, code in blocks_of("fine-tuning.md"):
+        code = code.replace("facebook/nllb-200-distilled-600M", "./nllb")
+        if language == "python":
+            code = f"python - <<'END'\n{code}END"
+        output, folder = shell(code, folder)
+        outputs.append(output)
+        if "teachback init" in code:
+            edit_params(folder, changes)
+
+    *_, export, python = outputs
+    assert set(export[-1].split()) & set(toy.WORDS["yo"])
+    assert set(python[-1].split()) & set(toy.WORDS["yo"])
+    scores = json.loads((tmp_path / "yoruba/reports/scores.json").read_text())["test"]
+    untuned, tuned = (scores[name]["en-yo"]["chrf"] for name in ("untuned", "mt"))
+    assert tuned > untuned + 20
+    assert {"baseline", "teacher-bt1", "student"} < scores.keys()
+    card = (tmp_path / "student/README.md").read_text()
+    assert "cc-by-nc-4.0. That forbids commercial use." in card

@@ -51,6 +51,13 @@ def test_the_combiner_never_trains_on_the_dev_lines_that_choose_the_final_system
     assert not events.warnings
 
 
+def test_neighbouring_dev_lines_stay_on_the_same_side_of_the_combiner(folder):
+    toy.write_part(folder, "en-ha", "dev", [(f"en {n}", f"ha {n}") for n in range(500)])
+    run_without_dvc(folder, "held-out-en-ha")
+    numbers = [int(source.split()[1]) for source, _ in dev(folder, "dev-kept-out")]
+    assert (len(numbers), len({number // 50 for number in numbers})) == (250, 5)
+
+
 def test_a_small_dev_set_gets_a_warning(folder):
     (warning,) = run_without_dvc(folder, "held-out-en-ha").warnings
     assert "24 dev lines" in warning

@@ -20,6 +20,7 @@ NLLB_CODES = [
     "eng_Latn",
     "hau_Latn",
     "zul_Latn",
+    "yor_Latn",
     "arb_Arab",
     "arb_Latn",
     "swh_Latn",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from copy import copy, deepcopy
 from typing import Any
 
-from ruamel.yaml import YAML
+from ruamel.yaml import YAML, CommentedSeq, RoundTripRepresenter
 
 from teachback.config.yaml_text import load_yaml
 from teachback.errors import UserError
@@ -39,8 +39,13 @@ def lay_over(values: dict[Any, Any], overrides: dict[Any, Any]) -> dict[Any, Any
             # A copy, because a YAML anchor may share this section with another.
             section[name] = copy(own) if isinstance(own, dict) else {}
             section = section[name]
-        section[key] = value
+        section[key] = _on_one_line(value) if type(value) is list else value
     return values
+
+
+def _on_one_line(values: list[Any]) -> CommentedSeq:
+    (sequence := CommentedSeq(values)).fa.set_flow_style()
+    return sequence
 
 
 def leaves(values: dict[Any, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
@@ -52,11 +57,21 @@ def leaves(values: dict[Any, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
             yield path, value
 
 
+class _Representer(RoundTripRepresenter):
+    def represent_text(self, text: str) -> Any:
+        """DVC's parser refuses a bare colon within braces, as in {path: https://example.org}."""
+        return self.represent_scalar("tag:yaml.org,2002:str", text, '"' if ":" in text else None)
+
+    def represent_null(self, _: None) -> Any:
+        return self.represent_scalar("tag:yaml.org,2002:null", "null")
+
+
+_Representer.add_representer(str, _Representer.represent_text)
+_Representer.add_representer(type(None), _Representer.represent_null)
+
+
 def dump_params(values: Any) -> str:
     yaml, text = YAML(), io.StringIO()
-    yaml.width = 10_000
-    yaml.representer.add_representer(
-        type(None), lambda self, _: self.represent_scalar("tag:yaml.org,2002:null", "null")
-    )
+    yaml.width, yaml.Representer = 10_000, _Representer
     yaml.dump(values, text)
     return text.getvalue()

@@ -88,6 +88,7 @@ class Distillation(SyntheticText):
 class TeacherBt1(TrainedStep):
     init: str = TEACHER
     bt_share: _Share | None = None
+    task_weights: TaskWeights = Field(default_factory=TaskWeights)  # over multilingual's
 
 
 class Student(TrainedStep):

@@ -1,9 +1,11 @@
 """Downloads a model's data files, at one commit. It never fetches code."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import shorten
+from typing import Any
 
 from huggingface_hub import metadata_load, snapshot_download
 
@@ -22,6 +24,13 @@ class Snapshot:
 
     def has(self, pattern: str) -> bool:
         return any(self.folder.glob(pattern))
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        try:
+            return dict(json.loads((self.folder / "config.json").read_bytes()))
+        except (OSError, ValueError, TypeError):
+            raise UserError(f"{self.hub or self.folder} has no valid config.json") from None
 
     @property
     def licence(self) -> str | None:

@@ -41,12 +41,20 @@ def add_commands(add: AddCommand) -> None:
         "--hours",
         type=_hours,
         metavar="H",
-        help="fit the budgets to this much time on this machine (default: to the text alone)",
+        help="fill this much time on this machine (default: what the text needs, up to 2 hours)",
     )
     init.add_argument(
         "--control",
         action="store_true",
         help="also train plain bilingual models for as long as the recipe, to compare with",
+    )
+    init.add_argument(
+        "--pretrained",
+        metavar="NAME",
+        help="fine-tune this NLLB or M2M-100 model: its name on the hub, or ./a-folder",
+    )
+    init.add_argument(
+        "--unpickle", action="store_true", help="trust its weights if they are a pickle"
     )
 
     plan = add("plan", "check params.yaml, refresh dvc.yaml, and say what would run, and how long")

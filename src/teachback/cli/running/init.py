@@ -6,21 +6,28 @@ from contextlib import chdir
 from pathlib import Path
 
 from teachback.cli.console import Console
+from teachback.config.fitting.fine_tuning import UNTUNED, FineTuning
+from teachback.config.fitting.from_scratch import FromScratch
+from teachback.config.fitting.proportional import Proportional
+from teachback.config.fitting.rule import Rule
+from teachback.config.fitting.sizes import Params
 from teachback.config.languages import Pair
 from teachback.config.loading import params_values, parse_config
+from teachback.config.outside import NamedModel
 from teachback.config.overrides import edited
-from teachback.config.profiles.scaling import scaled_budgets
-from teachback.config.profiles.starter import OwnFiles, starter_params
+from teachback.config.profiles.starter import OwnFiles, seen_from, starter_params
 from teachback.config.schema import Config, Profile
 from teachback.corpus.scripts import pieces_for_characters
-from teachback.corpus.sources.amounts import amount_in
 from teachback.errors import UserError
 from teachback.pipeline.recipe.recipe import build_graph
-from teachback.pipeline.workspace.budgets import fair_control, fit_to_hours
+from teachback.pipeline.workspace.budgets import Fitting
 from teachback.pipeline.workspace.check import blockers
 from teachback.pipeline.workspace.files import create_workspace
+from teachback.pipeline.workspace.workload import measure_text
+from teachback.pretrained.architecture import architecture_of
 
 _FOR_ANY_CORPUS = ("small", "gpu")
+_DEFAULT_HOURS = 2  # for `small`; `gpu` is often written on one machine and run on another
 
 
 def init(
@@ -33,27 +40,44 @@ def init(
     helpers: str | None,
     hours: float | None,
     control: bool,
+    pretrained: str | None,
+    unpickle: bool,
 ) -> None:
     wanted, helping = _parse_pairs("--pairs", pairs), _parse_pairs("--helpers", helpers)
     if bitext and (corpus or helping or len(wanted) != 1):
         raise UserError("--bitext takes its one pair, as in --pairs en-yo, and no --corpus")
     if monolingual and not bitext:
         raise UserError("--monolingual goes with --bitext; a --corpus has its own, in mono/")
-    if (hours or control) and not (corpus or bitext) and profile not in (None, "demo"):
-        raise UserError("--hours and --control measure your text; give --corpus or --bitext")
+    if unpickle and not pretrained:
+        raise UserError("--unpickle goes with --pretrained")
     text = OwnFiles(bitext, _parse_files(monolingual, wanted[0])) if bitext else corpus
     profile = profile or ("small" if text else "demo")
-    params = starter_params(profile, folder, text, wanted, helping)
-    config = _parse(params)
-    if text and profile in _FOR_ANY_CORPUS:
-        config = _parse(params := _fitted(params, config, folder))
-    if sizes := _sizes_for_large_scripts(config):
-        config = _parse(params := edited(params, sizes))
-    if hours or control:
-        config = _parse(params := _timed(params, folder, hours, control))
-    create_workspace(folder, params, graph := build_graph(config))
+    is_fitted = bool(text) and profile in _FOR_ANY_CORPUS
+    if (hours or control) and not text and profile != "demo":
+        raise UserError("--hours and --control measure your text; give --corpus or --bitext")
+    if pretrained and not is_fitted:
+        raise UserError("--pretrained needs --corpus or --bitext, and the small or gpu profile")
 
-    for note in graph.notes + blockers(config, graph):
+    params = starter_params(profile, folder, text, wanted, helping)
+    if pretrained:
+        params = edited(params, {f"pretrained.{UNTUNED}": _named(pretrained, unpickle, folder)})
+    reasons: list[str] = []
+    if is_fitted or hours or control:
+        rule = _rule(_parse(params), folder, is_fitted)
+        limit = _DEFAULT_HOURS if is_fitted and profile == "small" and not pretrained else None
+        folder.mkdir(parents=True, exist_ok=True)
+        with chdir(folder):  # so that `plan` goes by the same measurements of this machine
+            fitting = Fitting(params_values(params), rule, control)
+            fitting, tokens = fitting.best(hours or limit, fills_hours=bool(hours))
+            params = edited(params, fitting.settings(tokens))
+        reasons += fitting.rule.switched_off()
+        if hours and tokens == fitting.rule.most_tokens:
+            reasons.append("--hours: it will take less, as longer training would only overfit")
+    if sizes := _sizes_for_large_scripts(_parse(params)):
+        params = edited(params, sizes)
+    create_workspace(folder, params, graph := build_graph(config := _parse(params)))
+
+    for note in reasons + graph.notes + blockers(config, graph):
         Console().note(note)
     print(f"Created {folder}: the {profile} profile, for {', '.join(map(str, config.data.pairs))}.")
     if not text and any(not source.is_url for source in graph.sources.values()):
@@ -65,27 +89,26 @@ def _parse(params: str) -> Config:
     return parse_config(params_values(params), name="this choice of pairs")
 
 
-def _fitted(params: str, config: Config, folder: Path) -> str:
-    characters = {
-        pair: amount_in(
-            (folder / file.path).resolve()
-            for source in data.train
-            for file in source.files_for(pair.languages).values()
-        ).characters
-        for pair, data in config.data.pairs.items()
-    }
-    largest = max(characters[pair] for pair in config.data.primary_directions.values())
-    budgets = scaled_budgets(params_values(params), largest, sum(characters.values()))
-    return edited(params, budgets)
+def _named(model: str, unpickle: bool, folder: Path) -> Params:
+    if NamedModel(model=model).hub:
+        origin = {"hub": model}
+    else:
+        origin = {"path": str(seen_from(folder, Path(model).expanduser()))}
+    return origin | ({"unpickle": True} if unpickle else {})
 
 
-def _timed(params: str, folder: Path, hours: float | None, control: bool) -> str:
-    """In the workspace, so that `plan` goes by the same measurements of this machine."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with chdir(folder):
-        values = params_values(params)
-        budgets = fit_to_hours(values, hours, control) if hours else fair_control(values)
-    return edited(params, budgets)
+def _rule(config: Config, folder: Path, is_fitted: bool) -> Rule:
+    if not is_fitted:
+        return Proportional(config, measure_text(config, folder), config.multilingual.model)
+    if not (model := config.pretrained.get(UNTUNED)):
+        return FromScratch(config, measure_text(config, folder), config.multilingual.model)
+    from teachback.pretrained.hub import Snapshot, download_settings
+
+    if model.hub:
+        found = download_settings(model.hub, revision=None)
+    else:
+        found = Snapshot((folder / str(model.path)).resolve())
+    return FineTuning(config, measure_text(config, folder), architecture_of(found.settings))
 
 
 def _sizes_for_large_scripts(config: Config) -> dict[str, int]:

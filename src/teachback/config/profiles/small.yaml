@@ -31,7 +31,7 @@ language_id:
 vocabulary:
   pair_size: 4000
   multilingual_size: 4000
-  multilingual_text: bitext  # or monolingual, or both
+  multilingual_text: both  # or bitext, or monolingual
 
 # For baselines, students and combiners: teachback, or fairseq after `teachback fairseq install`.
 engine: teachback
@@ -56,11 +56,13 @@ baseline:
 # The baseline, trained for as long as the whole chain to `final`. It nearly doubles the time.
 control:
   enabled: false
+  model: {}               # over baseline.model
   training: {dropout: 0.1}
 
 multilingual:
+  init: scratch           # or a name under `pretrained`
   model: {encoder_layers: 2, decoder_layers: 2, width: 128, feed_forward: 512, heads: 4}
-  objectives: [mt, mt-dae]  # and mt-mlm, mt-mlm-dae
+  objectives: [mt, mt-dae]  # any of mt, mt-mlm, mt-dae and mt-mlm-dae
   temperature: 5
   task_weights:           # relative; [start, end] moves linearly over training
     mt: 1
@@ -69,23 +71,32 @@ multilingual:
   training: {updates: 1500, dropout: 0}
 
 back_translation:
+  enabled: true
   max_lines: 50000        # a seeded sample of the monolingual text; null takes it all
-  beam_size: 2
+  rounds: 2               # each but the last trains a teacher; the last is for the students
+  tag: false              # true marks its sources with <BT>
+  beam_size: 1
+  precision: int8
 
 teacher_bt1:
   init: teacher           # or scratch
   bt_share: 0.35          # of a direction's examples; null goes by size
+  task_weights: {mlm: 0, dae: 0}
   training: {updates: 5500, learning_rate: 0.01}
 
 distillation:
+  enabled: true
   max_lines: 8000         # of the bitext, for KD and for the combiner
 
 student:
   init: teacher           # or baseline, or scratch
+  model: {}               # over baseline.model
   kd_ratios: [0, 1]       # one student for each; dev picks
+  bt_share: 0.3
   training: {updates: 400, learning_rate: 0.002, warmup_updates: 30, validate_every: 100}
 
 combination:
+  enabled: true
   init: teacher           # or scratch
   with_source: true       # true, false, or the directions whose combiner also reads <SRC> x
   dev_upsampling: 3
@@ -97,6 +108,7 @@ selection:
 
 decoding:
   beam_size: 5
+  length_penalty: 1.5     # small models write too little
 
 # Runs, scores and models go to mlflow.db in this folder, or to MLFLOW_TRACKING_URI.
 tracking:

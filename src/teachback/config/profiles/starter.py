@@ -107,7 +107,7 @@ def _in_files(pair: Pair, given: OwnFiles, workspace: Path) -> dict[str, Any]:
     def source(path: Path) -> str:
         if not path.is_file():
             raise UserError(f"{path} is not a file")
-        return str(_seen_from(workspace, path))
+        return str(seen_from(workspace, path))
 
     return {
         "pairs": {str(pair): {"train": [source(given.bitext)]}},
@@ -115,7 +115,7 @@ def _in_files(pair: Pair, given: OwnFiles, workspace: Path) -> dict[str, Any]:
     }
 
 
-def _seen_from(workspace: Path, path: Path) -> Path:
+def seen_from(workspace: Path, path: Path) -> Path:
     """Relative, because params.yaml is committed; but not to another top-level folder."""
     path, workspace = path.resolve(), workspace.resolve()
     is_near = path.parts[:2] == workspace.parts[:2]
@@ -124,7 +124,7 @@ def _seen_from(workspace: Path, path: Path) -> Path:
 
 def _in_folder(pairs: Sequence[Pair], corpus: Path | None, workspace: Path) -> dict[str, Any]:
     """With no corpus, the paths where one is expected."""
-    root = _seen_from(workspace, corpus) if corpus else _EXPECTED_CORPUS
+    root = seen_from(workspace, corpus) if corpus else _EXPECTED_CORPUS
     return {
         "pairs": {
             str(pair): {

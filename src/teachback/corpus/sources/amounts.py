@@ -8,6 +8,7 @@ from teachback.corpus.readers.decoding import decode_loosely
 from teachback.corpus.readers.formats import is_packed
 
 _USUAL_LINE_CHARACTERS = 120
+_CHARACTERS_A_TOKEN = 4
 
 _HEAD_BYTES = 1 << 20
 _CHARACTERS_A_PACKED_BYTE = 2.5  # in a workbook, an archive or a compressed file
@@ -18,6 +19,10 @@ _TEXT_IN_XML = 0.4
 class Amount:
     lines: float = 0
     characters: float = 0
+
+    @property
+    def tokens(self) -> float:
+        return self.characters / _CHARACTERS_A_TOKEN
 
     def __add__(self, other: "Amount") -> "Amount":
         return Amount(self.lines + other.lines, self.characters + other.characters)

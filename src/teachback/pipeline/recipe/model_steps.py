@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from teachback.config.languages import Direction
-from teachback.config.models import Architecture, Objective, Training
+from teachback.config.models import Architecture, Objective, TaskWeights, Training
 from teachback.config.outside import REGISTRY, for_direction
 from teachback.config.schema import Config
 from teachback.config.steps import SCRATCH, TEACHER, teacher_name
@@ -47,7 +47,7 @@ class ModelSteps:
     def multilingual(self, objective: Objective) -> Path:
         settings, stage = self.config.multilingual, f"multilingual-{objective}"
         job = TrainMultilingual(
-            **self._multitask([objective]),
+            **self._multitask([objective], settings.task_weights),
             objective=objective,
             start_from=self._start(stage, settings.init.replace("{objective}", objective)),
             **self._training(self.config.training_of(settings), objective),
@@ -60,8 +60,9 @@ class ModelSteps:
         assert teacher, "without a teacher of our own there is only one round"
         settings, name = self.config.teacher_bt1, teacher_name(number)
         init = settings.init if number == 1 or settings.init == SCRATCH else TEACHER
+        weights = settings.task_weights.over(self.config.multilingual.task_weights)
         job = TrainNextTeacher(
-            **self._multitask(self.config.possible_teachers),
+            **self._multitask(self.config.possible_teachers, weights),
             teacher=teacher,
             bt=bt,
             bt_round=number,
@@ -182,7 +183,7 @@ class ModelSteps:
             return pretrained.out_vocabulary
         return self.data.pair_vocabularies[self.config.data.directions[direction]]
 
-    def _multitask(self, objectives: Iterable[Objective]) -> dict[str, Any]:
+    def _multitask(self, objectives: Iterable[Objective], weights: TaskWeights) -> dict[str, Any]:
         """Only what these objectives read, so that DAE's settings never retrain MT+MLM."""
         settings = self.config.multilingual
         tasks = {task for objective in objectives for task in objective.split("-")}
@@ -196,9 +197,7 @@ class ModelSteps:
             "text": self.data.text if is_multitask else {},
             "temperature": settings.temperature,
             "task_weights": {
-                task: weight if is_multitask else 1.0
-                for task, weight in settings.task_weights
-                if task in tasks
+                task: weight if is_multitask else 1.0 for task, weight in weights if task in tasks
             },
             **{
                 task: getattr(settings, task) if task in tasks else None

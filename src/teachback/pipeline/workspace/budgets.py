@@ -1,11 +1,12 @@
-"""Fits a workspace's budgets to the time that its user has, by `plan`'s own estimate."""
+"""Chooses a rule's budget and teacher for the time that the user has, by `plan`'s own estimate."""
 
 import math
-from typing import Any
+from dataclasses import dataclass, replace
 
+from teachback.config.fitting.rule import Rule, on_bitext
+from teachback.config.fitting.sizes import Params, is_justified, models_from, rounded
 from teachback.config.loading import parse_config
 from teachback.config.overrides import lay_over
-from teachback.config.profiles.scaling import budget_of, rounded, with_updates_times
 from teachback.config.schema import Config
 from teachback.errors import UserError
 from teachback.pipeline.graph import Graph, final_stage
@@ -13,53 +14,92 @@ from teachback.pipeline.recipe.recipe import build_graph
 from teachback.pipeline.workspace.estimate import Estimate, estimate, stage_seconds
 from teachback.stages.job import Role
 
-Params = dict[str, Any]  # the values of params.yaml, or overrides of them
-
-_LEAST_FACTOR, _MOST_FACTOR = 0.05, 2000.0
-_HALVINGS = 11  # of that range's logarithm, which leaves under 1%
+_FEWEST_UPDATES = 100
+_HALVINGS = 10  # of the logarithm of the budget's range, which leaves about 1%
 
 
-def fit_to_hours(params: Params, hours: float, has_control: bool) -> Params:
-    """As overrides. Every model's updates grow or shrink alike; a control counts in the hours."""
+@dataclass(frozen=True)
+class Fitting:
+    """One rule, laid over a profile's values. A control counts in the hours."""
 
-    def overrides(factor: float) -> Params:
-        scaled = with_updates_times(params, factor)
-        return scaled | (fair_control(lay_over(params, scaled)) if has_control else {})
+    params: Params
+    rule: Rule
+    has_control: bool
 
-    def time(factor: float) -> Estimate:
-        config, graph = _recipe(params, overrides(factor))
-        return estimate(config, graph, graph.stages)
+    def best(self, hours: float | None, fills_hours: bool) -> tuple["Fitting", float]:
+        """The largest teacher that can be trained for long enough, and its budget in tokens."""
+        most = self.rule.most_tokens if fills_hours else self.rule.enough_tokens
+        if not (tokens := self._budget(most, hours, is_exact=fills_hours)):
+            if fills_hours:
+                least = self._time(self._least_tokens)
+                raise UserError(f"--hours: this text needs at least {least} on this machine")
+            tokens = self._least_tokens
+        best, text = (self, tokens), self.rule.text.all_bitext + self.rule.text.monolingual
+        for rule in self.rule.larger():
+            if not is_justified(rule.teacher, best[1], text):  # and it would get fewer tokens
+                break
+            larger = replace(self, rule=rule)
+            tokens = larger._budget(most, hours, is_exact=fills_hours)
+            if not is_justified(rule.teacher, tokens, text):
+                break
+            best = larger, tokens
+        return best
 
-    low, high = _LEAST_FACTOR, _MOST_FACTOR
-    if (least := time(low)).seconds > hours * 3600:
-        raise UserError(f"--hours: this text needs at least {least} on this machine; give more")
-    for _ in range(_HALVINGS):
-        middle = math.sqrt(low * high)
-        if time(middle).seconds <= hours * 3600:
-            low = middle
-        else:
-            high = middle
-    return overrides(low)
+    def settings(self, tokens: float) -> Params:
+        settings = self.rule.settings(tokens)
+        return settings | (self._control(settings) if self.has_control else {})
 
+    @property
+    def _least_tokens(self) -> float:
+        return _FEWEST_UPDATES * self.rule.profile.training.batch_tokens
 
-def fair_control(params: Params) -> Params:
-    """As overrides. The controls share the time of the training and decoding that `final` needs.
+    def _budget(self, most: float, hours: float | None, is_exact: bool) -> float:
+        """0 if even the least does not fit. This machine is timed only if it could matter."""
+        if hours is None:
+            return most
+        low, high, seconds = self._least_tokens, most, hours * 3600
+        if not is_exact and not self.has_control and self._time(most, False).seconds < seconds / 2:
+            return most
+        if self._time(high).seconds <= seconds:
+            return high
+        if self._time(low).seconds > seconds:
+            return 0
+        for _ in range(_HALVINGS):
+            middle = math.sqrt(low * high)
+            low, high = (middle, high) if self._time(middle).seconds <= seconds else (low, middle)
+        return low
 
-    They have no patience, which would stop them before their learning rate has decayed.
-    """
-    config, graph = _recipe(params, {"control.enabled": False})
-    directions = config.data.primary_directions
-    needed = graph.needed_for(map(final_stage, directions))
-    costly = [name for name in needed if graph.stages[name].job.kind.role is not Role.DATA]
-    share = sum(stage_seconds(config, graph, costly).values()) / len(directions)
+    def _time(self, tokens: float, may_measure: bool = True) -> Estimate:
+        config, graph = self._recipe(self.settings(tokens))
+        return estimate(config, graph, graph.stages, may_measure)
 
-    config, graph = _recipe(params, {"control.enabled": True})
-    (now,) = stage_seconds(config, graph, [f"control-{next(iter(directions))}"]).values()
-    training = config.control_training
-    budget = budget_of(training.model_dump(), rounded(training.updates * share / now, up=True))
-    return {"control.enabled": True, "control.training": {**budget, "patience": None}}
+    def _control(self, settings: Params) -> Params:
+        """The controls share the time of the training and decoding that `final` needs.
 
+        They have no patience, which would stop them before their learning rate has decayed.
+        """
+        config, graph = self._recipe(settings | {"control.enabled": False})
+        directions, text = config.data.primary_directions, self.rule.text
+        needed = graph.needed_for(map(final_stage, directions))
+        costly = [name for name in needed if graph.stages[name].job.kind.role is not Role.DATA]
+        share = sum(stage_seconds(config, graph, costly).values()) / len(directions)
 
-def _recipe(params: Params, overrides: Params) -> tuple[Config, Graph]:
-    config = parse_config(lay_over(params, overrides))
-    return config, build_graph(config)
+        chosen: Params = {}
+        for model in models_from(smallest := config.baseline.model):
+            if chosen and not is_justified(model, math.inf, text.largest_pair):
+                break
+            own = {"control.enabled": True, "control.model": model.model_dump(exclude={"norm"})}
+            config, graph = self._recipe(settings | own)
+            (now,) = stage_seconds(config, graph, [f"control-{next(iter(directions))}"]).values()
+            training = config.control_training
+            updates = rounded(training.updates * share / now, up=True)
+            if chosen and not is_justified(model, updates * training.batch_tokens, math.inf):
+                break
+            rate = float(f"{training.learning_rate * smallest.width / model.width:.2g}")
+            budget = on_bitext(training, updates, model, text)
+            chosen = own | {"control.training": budget | {"learning_rate": rate, "patience": None}}
+        return chosen
+
+    def _recipe(self, overrides: Params) -> tuple[Config, Graph]:
+        config = parse_config(lay_over(self.params, overrides))
+        return config, build_graph(config)

@@ -19,7 +19,6 @@ from teachback.stages.train.training_job import TrainingJob
 
 _SECONDS_TO_START = 2
 _SECONDS_TO_PREPARE_A_LINE = 1 / 15_000
-_CHARACTERS_A_TOKEN = 4
 
 
 @dataclass(frozen=True)
@@ -37,9 +36,11 @@ class Estimate:
         return f"{hours} h {rest} min" if rest else f"{hours} h"
 
 
-def estimate(config: Config, graph: Graph, pending: Collection[str]) -> Estimate:
+def estimate(
+    config: Config, graph: Graph, pending: Collection[str], may_measure: bool = True
+) -> Estimate:
     """Every model is taken to use its whole budget."""
-    costs = _Costs(config, graph)
+    costs = _Costs(config, graph, may_measure)
     seconds = {name: costs.of(stage.job) for name, stage in graph.stages.items() if name in pending}
     parents = {name: set(graph.parents(graph.stages[name])) & seconds.keys() for name in seconds}
     unknown = {
@@ -100,7 +101,7 @@ class _Costs:
         seconds = sum(self._decoding(member, amount, decoding) for member in job.members)
         if isinstance(job, TrainingJob):
             rate = self._speeds.seconds_a_token(job.architecture, self._pieces(job), decoding)
-            return seconds + amount.characters / _CHARACTERS_A_TOKEN * rate
+            return seconds + amount.tokens * rate
         self.lacks_outside_models |= not job.members
         return seconds
 

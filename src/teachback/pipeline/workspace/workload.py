@@ -1,8 +1,11 @@
 """How much text each corpus of a graph will hold, before any of it has been read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from teachback.config.fitting.sizes import Text
+from teachback.config.schema import Config
+from teachback.config.sources import Source
 from teachback.corpus.sources.amounts import Amount, amount_in
 from teachback.corpus.sources.raw_text import RawFiles, RawSource
 from teachback.pipeline import layout
@@ -14,6 +17,32 @@ from teachback.stages.data.prepare import Prepare
 from teachback.stages.data.split import Split
 
 _PHRASE_CHARACTERS = 35
+_USUAL_LINE_TOKENS = 30
+
+
+def measure_text(config: Config, workspace: Path) -> Text:
+    """For `init`, so before any file has been copied into the workspace."""
+
+    def amount(sources: Sequence[Source], languages: tuple[str, ...]) -> Amount:
+        files = (x for each in sources if not each.cldr for x in each.files_for(languages).values())
+        generated = sum(each.lines or 0 for each in sources) * len(languages)
+        found = amount_in({(workspace / file.path).resolve() for file in files})
+        return found + Amount(generated, generated * _PHRASE_CHARACTERS)
+
+    data = config.data
+    bitext = {pair: amount(each.train, pair.languages).tokens for pair, each in data.pairs.items()}
+    primary = set(data.primary_directions.values())
+    languages = {language for pair in primary for language in pair.languages}
+    texts = (amount(x, (name,)) for name, x in data.monolingual.items() if name in languages)
+    monolingual = sum(texts, Amount())
+    return Text(
+        largest_pair=max(bitext[pair] for pair in primary),
+        primary_bitext=sum(bitext[pair] for pair in primary),
+        all_bitext=sum(bitext.values()),
+        monolingual=monolingual.tokens,
+        line=monolingual.tokens / monolingual.lines if monolingual.tokens else _USUAL_LINE_TOKENS,
+        directions=len(data.primary_directions),
+    )
 
 
 class Workload:

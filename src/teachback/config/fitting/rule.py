@@ -1,0 +1,80 @@
+"""What every rule for fitting the recipe shares, and the fitting of the bilingual models."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from teachback.config.fitting.sizes import (
+    Params,
+    Text,
+    budget_of,
+    dropout_for,
+    rounded,
+    scaled_updates,
+    vocabulary_size,
+)
+from teachback.config.models import Architecture, Training
+from teachback.config.schema import Config
+from teachback.config.steps import TrainedStep
+
+_FEWEST_UPDATES = 300
+_BITEXT_EPOCHS, _MONOLINGUAL_EPOCHS = 40, 10
+_MOST_TIMES_ENOUGH = 4
+
+
+@dataclass(frozen=True)
+class Rule(ABC):
+    """Settings as overrides of a profile, for a budget of tokens to train on."""
+
+    profile: Config
+    text: Text
+    teacher: Architecture
+
+    @abstractmethod
+    def settings(self, tokens: float) -> Params: ...
+
+    def switched_off(self) -> Iterator[str]:
+        """Why, for each step that the settings leave out."""
+        yield from ()
+
+    def larger(self) -> list["Rule"]:
+        """The same rule with larger teachers, smallest first."""
+        return []
+
+    @property
+    def enough_tokens(self) -> float:
+        """Training for longer than this adds little."""
+        text, least = self.text, _FEWEST_UPDATES * self.profile.training.batch_tokens
+        return max(least, _BITEXT_EPOCHS * text.all_bitext + _MONOLINGUAL_EPOCHS * text.monolingual)
+
+    @property
+    def most_tokens(self) -> float:
+        return _MOST_TIMES_ENOUGH * self.enough_tokens
+
+    def with_teacher(self, teacher: Architecture) -> "Rule":
+        return replace(self, teacher=teacher)
+
+    def baseline(self, tokens: float) -> Params:
+        """Its budget goes by the bitext, unless that would be more than half of the recipe's."""
+        step, bitext = self.profile.baseline, self.text.largest_pair
+        training = self.profile.training_of(step)
+        updates = min(scaled_updates(training.updates, bitext), tokens / training.batch_tokens / 2)
+        return {
+            "vocabulary.pair_size": vocabulary_size(
+                self.profile.vocabulary.pair_size, bitext, step.model
+            ),
+            "baseline.training": on_bitext(training, updates, step.model, self.text),
+        }
+
+    def training(self, step: TrainedStep, tokens: float) -> Params:
+        training = self.profile.training_of(step)
+        return budget_of(training.model_dump(), tokens / training.batch_tokens)
+
+    def lines_for(self, tokens: float) -> int:
+        return rounded(tokens / self.text.line, up=True)
+
+
+def on_bitext(training: Training, updates: float, model: Architecture, text: Text) -> Params:
+    """For a bilingual model that learns from nothing else."""
+    dropout = dropout_for(model, updates * training.batch_tokens, text.largest_pair / 2)
+    return budget_of(training.model_dump(), updates) | {"dropout": dropout}

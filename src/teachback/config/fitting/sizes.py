@@ -1,0 +1,81 @@
+"""How large a model, a vocabulary and dropout should be, for some amount of text."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from teachback.config.models import Architecture
+
+Params = dict[str, Any]  # the values of params.yaml, or overrides of them
+
+_LARGER_MODELS = [
+    Architecture(
+        encoder_layers=encoder, decoder_layers=decoder, width=width, feed_forward=4 * width, heads=n
+    )
+    for encoder, decoder, width, n in (
+        (3, 3, 192, 4),
+        (6, 4, 256, 4),
+        (6, 6, 384, 6),
+        (6, 6, 512, 8),
+    )
+]
+# A larger model pays only if it is trained for long enough, and has enough text not to memorise.
+_TRAINED_TOKENS_A_WEIGHT, _TEXT_TOKENS_A_WEIGHT = 15, 0.5
+# The bitext that the profiles' own budgets were tuned on: 20,000 pairs, both sides together.
+_TUNED_FOR_TOKENS = 1_225_000
+_MOST_OF_A_BUDGET = {"warmup_updates": 0.15, "validate_every": 0.125}
+
+
+@dataclass(frozen=True)
+class Text:
+    """How much of it a workspace has, in tokens. A bitext counts both of its sides."""
+
+    largest_pair: float  # among those that are not helpers
+    primary_bitext: float
+    all_bitext: float
+    monolingual: float  # in the languages of the primary pairs
+    line: float  # the mean length of a monolingual line
+    directions: int  # the primary ones
+
+
+def models_from(smallest: Architecture) -> list[Architecture]:
+    return [smallest, *(each for each in _LARGER_MODELS if each.width > smallest.width)]
+
+
+def is_justified(model: Architecture, trained: float, text: float) -> bool:
+    weights = model.multiplications(pieces=0)
+    return trained >= _TRAINED_TOKENS_A_WEIGHT * weights and text >= _TEXT_TOKENS_A_WEIGHT * weights
+
+
+def vocabulary_size(tuned: int, text: float, model: Architecture) -> int:
+    """The output layer takes at most a third of the work."""
+    wanted = tuned * within(math.sqrt(text / _TUNED_FOR_TOKENS), 0.25, 8)
+    return rounded(min(wanted, model.multiplications(pieces=0) / 2 / model.width))
+
+
+def scaled_updates(tuned: int, bitext: float) -> int:
+    """Less than in proportion, so that a small corpus is passed over more often."""
+    return rounded(tuned * within((bitext / _TUNED_FOR_TOKENS) ** 0.6, 0.05, 20))
+
+
+def dropout_for(model: Architecture, trained: float, text: float) -> float:
+    """It grows with the number of epochs, and with the model's weights for each token of text."""
+    text = max(text, 1)
+    exposure = trained / text * math.sqrt(model.multiplications(pieces=0) / text)
+    return round(within(0.05 * math.log2(exposure / 8), 0.05, 0.3), 2)
+
+
+def budget_of(training: Params, updates: float) -> Params:
+    """Those updates, and whichever other settings would be too large for them."""
+    most = {key: rounded(share * updates) for key, share in _MOST_OF_A_BUDGET.items()}
+    return {"updates": rounded(updates)} | {x: most[x] for x in most if training[x] > most[x]}
+
+
+def rounded(value: float, up: bool = False) -> int:
+    """To two significant figures, and at least 1."""
+    step = 10 ** max(0, len(str(int(value))) - 2)
+    return int(max(1, (math.ceil if up else round)(value / step) * step))
+
+
+def within(value: float, least: float, most: float) -> float:
+    return min(max(value, least), most)

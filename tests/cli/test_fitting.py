@@ -1,0 +1,184 @@
+"""The settings that `init` writes, for amounts of text and of time."""
+
+import json
+from contextlib import chdir
+
+import pytest
+
+from support.workspaces import checked
+from teachback.cli.main import main
+from teachback.config.loading import load_config
+from teachback.pipeline.workspace.estimate import estimate, stage_seconds
+from teachback.pipeline.workspace.speeds import Speeds
+
+NLLB = {
+    "model_type": "m2m_100",
+    **{"encoder_layers": 12, "decoder_layers": 12, "d_model": 1024},
+    **{"encoder_ffn_dim": 4096, "encoder_attention_heads": 16},
+}
+
+
+@pytest.fixture
+def machine(monkeypatch):
+    """One of known speed, in multiples of a CPU core's."""
+
+    def set_speed(times):
+        def seconds(shape, pieces):
+            return shape.multiplications(pieces) / 1e10 / times
+
+        monkeypatch.setattr(Speeds, "seconds_an_update", lambda _, x, y, z: 2048 * seconds(x, y))
+        monkeypatch.setattr(Speeds, "seconds_a_token", lambda _, x, y, z: seconds(x, y))
+
+    set_speed(1)
+    return set_speed
+
+
+@pytest.fixture
+def arguments(tmp_path, machine):
+    def write(pairs, monolingual):
+        (bitext := tmp_path / f"{pairs}.tsv").write_text(f"{'a' * 120}\t{'b' * 120}\n" * pairs)
+        (text := tmp_path / f"{monolingual}.txt").write_text(f"{'c' * 120}\n" * monolingual)
+        texts = ["--monolingual", f"en={text}", f"yo={text}"] if monolingual else []
+        folder = tmp_path / f"work-{len(list(tmp_path.glob('work-*')))}"
+        return ["init", str(folder), "--pairs", "en-yo", "--bitext", str(bitext), *texts]
+
+    return write
+
+
+@pytest.fixture
+def fitted(arguments):
+    """Gives the settings, the graph, the run's seconds, and each stage's."""
+
+    def made(pairs, monolingual, *flags):
+        given = arguments(pairs, monolingual)
+        assert main([*given, *map(str, flags)]) == 0
+        with chdir(given[1]):
+            config, graph = load_config(), checked(given[1])
+            total = estimate(config, graph, graph.stages).seconds
+            return config, graph, total, stage_seconds(config, graph, graph.stages)
+
+    return made
+
+
+def test_the_baseline_and_the_vocabulary_follow_the_bitext(fitted):
+    few, like, many = (fitted(pairs, 0, "--hours", 8)[0] for pairs in (3000, 20_000, 100_000))
+    assert [each.baseline.training.updates for each in (few, like, many)] == [640, 2000, 5200]
+    assert few.vocabulary.pair_size == 1500 < like.vocabulary.pair_size
+    assert few.baseline.training.dropout > like.baseline.training.dropout == 0.05
+
+
+@pytest.mark.parametrize(
+    ("monolingual", "objective", "bt_share", "reason"),
+    [
+        (0, "mt", None, "no back-translation or DAE"),
+        (200, "mt", None, "no back-translation or DAE"),
+        (1500, "mt", 0.33, "no DAE: there is less monolingual text than bitext"),
+        (9000, "mt-dae", 0.75, "no distillation or combiner"),
+        (90_000, "mt-dae", 0.8, "no distillation or combiner"),
+    ],
+)
+def test_monolingual_text_is_used_as_far_as_there_is_enough_and_init_says_why_not(
+    fitted, capsys, monolingual, objective, bt_share, reason
+):
+    config, *_ = fitted(3000, monolingual)
+    assert config.objectives == [objective]
+    assert (config.teacher_bt1.bt_share if config.bt_rounds else None) == bt_share
+    assert reason in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("flags", [[], ["--control"]])
+def test_the_run_fills_the_hours_that_were_given_and_no_more(fitted, flags):
+    rounds = []
+    for hours in (0.25, 2):
+        config, _, seconds, _ = fitted(3000, 15_000, "--hours", hours, *flags)
+        assert 0.85 * hours < seconds / 3600 <= hours
+        rounds.append(config.bt_rounds)
+    assert rounds[0] < rounds[1]
+
+
+def test_without_hours_it_takes_what_the_text_needs_up_to_two(fitted):
+    little, much = (fitted(pairs, pairs)[2] / 3600 for pairs in (1000, 100_000))
+    assert little < 0.5
+    assert 1.7 < much <= 2
+
+
+def test_hours_that_would_only_overfit_are_not_used(fitted, capsys):
+    assert fitted(1000, 1000, "--hours", 100)[2] < 2 * 3600
+    assert "it will take less" in capsys.readouterr().err
+
+
+def test_a_larger_teacher_needs_both_the_time_and_the_text_and_is_then_distilled(fitted, machine):
+    slow, *_ = fitted(100_000, 200_000, "--hours", 2)
+    machine(100)
+    little, *_ = fitted(3000, 3000, "--hours", 2)
+    config, graph, seconds, _ = fitted(100_000, 200_000, "--hours", 2)
+
+    assert slow.multilingual.model.width == little.multilingual.model.width == 128
+    assert config.multilingual.model.width >= 256
+    assert config.multilingual.training.learning_rate <= 0.006
+    assert config.student.model.decoder_layers < config.multilingual.model.decoder_layers
+    assert {"kd-en-yo", "combination-en-yo"} < graph.stages.keys()
+    assert seconds <= 2 * 3600
+
+
+def test_the_controls_share_the_time_of_all_that_final_needs_and_never_stop_early(fitted):
+    config, graph, _, seconds = fitted(3000, 15_000, "--control", "--hours", 1)
+    needed = set(graph.needed_for(["final-en-yo", "final-yo-en"]))
+    controls = {"control-en-yo", "control-yo-en"}
+    recipe = [x for x in needed - controls if graph.stages[x].job.kind.role != "data"]
+
+    assert {"bt1-en-yo", "baseline-yo-en", "select-student-en-yo"} < set(recipe)
+    ratio = sum(map(seconds.get, controls)) / sum(map(seconds.get, recipe))
+    assert 0.98 < ratio < 1.1
+    assert config.control_training.patience is None
+    assert config.control_training.dropout > config.baseline.training.dropout
+
+
+def test_the_control_grows_as_the_teacher_does(fitted, machine):
+    machine(100)
+    config, *_ = fitted(100_000, 200_000, "--control", "--hours", 2)
+    assert config.control.model.width > config.baseline.model.width
+
+
+def test_too_few_hours_are_refused_with_the_least_that_would_do(arguments, capsys):
+    given = arguments(3000, 3000)
+    assert main([*given, "--hours", "0.001"]) == 1
+    assert "needs at least" in capsys.readouterr().err
+    assert main(given) == 0
+
+
+def test_a_fixed_recipe_only_has_its_updates_scaled(tmp_path, machine):
+    assert main(["init", str(tmp_path / "plain")]) == 0
+    assert main(["init", str(tmp_path / "short"), "--hours", "0.05"]) == 0
+    plain, short = (load_config(tmp_path / x / "params.yaml") for x in ("plain", "short"))
+    assert short.trained_steps.keys() == plain.trained_steps.keys()
+    assert short.multilingual.training.updates < plain.training_of(plain.multilingual).updates
+
+
+def test_a_pretrained_teacher_is_fine_tuned_gently_and_distilled(tmp_path, arguments):
+    (model := tmp_path / "nllb").mkdir()
+    (model / "config.json").write_text(json.dumps(NLLB))
+    given = arguments(3000, 100_000)
+    assert main([*given, "--pretrained", str(model), "--unpickle"]) == 0
+
+    config = load_config(tmp_path / given[1] / "params.yaml")
+    assert (config.pretrained["untuned"].path, config.fine_tuned) == ("../nllb", ["untuned"])
+    assert (config.multilingual.model.width, config.multilingual.model.heads) == (1024, 16)
+    for step in (config.multilingual, config.teacher_bt1):
+        training = config.training_of(step)
+        assert (training.optimizer, training.learning_rate) == ("adam", 1e-4)
+    assert config.bilingual_model(config.student).width == 128
+    assert config.distillation.text == "both"
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [(None, "has no valid config.json"), ({"model_type": "t5"}, "only NLLB and M2M-100")],
+)
+def test_a_model_that_cannot_be_fine_tuned_is_refused(
+    tmp_path, arguments, capsys, settings, message
+):
+    if settings:
+        (tmp_path / "config.json").write_text(json.dumps(settings))
+    assert main([*arguments(300, 0), "--pretrained", str(tmp_path)]) == 1
+    assert message in capsys.readouterr().err
