@@ -2,11 +2,16 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import chain
 
+import numpy as np
 import pytest
 
-from teachback.config.models import Training
-from teachback.training.data.examples import Example
+from support import toy
+from support.models import token_file
+from teachback.config.models import Masking, Noise, Training
+from teachback.training.data.dae import Denoising
+from teachback.training.data.examples import Example, Translation
 from teachback.training.data.mixture import Mixture, Part, Task
+from teachback.training.data.mlm import MaskedWords
 from teachback.training.data.sampler import Sampler, permutation
 from teachback.training.optim.schedules import learning_rate_at
 
@@ -18,9 +23,13 @@ class Numbered:
     name: str
     size: int
     tokens: int = 1
+    is_noised = False
 
     def __len__(self):
         return self.size
+
+    def sizes(self, indices):
+        return np.full(len(indices), self.tokens)
 
     def example(self, index, rng, progress):
         return Example(self.name, [index] * self.tokens, [index])
@@ -91,9 +100,44 @@ def test_a_new_sampler_continues_where_another_stopped(done):
     assert before + after == batches(mixture, 12, batch_tokens=10)
 
 
+@pytest.fixture
+def multitask(vocabulary, tmp_path):
+    text = token_file(toy.lines("en", 40, seed=1), vocabulary, tmp_path)
+    streams = [
+        Translation("mt", text, text, tags=[5], target_tags=[5, 6]),
+        Denoising("en", text, vocabulary, Noise()),
+        MaskedWords("en", text, vocabulary, Masking()),
+    ]
+    return Mixture.of(list(map(Part, streams)))
+
+
+@pytest.mark.parametrize("processes", [2, 3, 8])
+def test_each_process_makes_only_its_share_of_the_same_noised_examples(multitask, processes):
+    whole = Sampler(multitask, 2000, 3, seed=1)
+    ranks = [Sampler(multitask, 2000, 3, seed=1) for _ in range(processes)]
+    for update in (1, 2, 3):
+        shares = [each.batch(update, rank, processes) for rank, each in enumerate(ranks)]
+        assert Counter(map(repr, chain(*shares))) == Counter(map(repr, whole.batch(update)))
+        assert max(map(len, shares)) - min(map(len, shares)) <= 1
+    assert all(each.drawn == whole.drawn for each in ranks)
+
+
+def test_a_sentence_that_is_drawn_twice_in_an_update_gets_new_noise(multitask):
+    (batch,) = batches(multitask, updates=1)
+    noised = [each for each in batch if each.task == "dae"]
+    assert len({tuple(each.source) for each in noised}) > 5 * 40
+
+
+def test_a_streams_sizes_are_those_of_its_examples(multitask):
+    translation, _, masked = multitask.streams
+    for stream in (translation, masked):
+        examples = (stream.example(index, np.random.default_rng(), 0) for index in range(40))
+        assert stream.sizes(np.arange(40)).tolist() == [each.size for each in examples]
+
+
 @pytest.mark.parametrize("size", [1, 2, 3, 4, 5, 1024, 1025, 70_001])
 def test_a_permutation_holds_each_index_once(size):
-    assert sorted(permutation(size, (1, 2))) == list(range(size))
+    assert sorted(chain(*permutation(size, (1, 2)))) == list(range(size))
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from teachback.corpus.vocabulary import Tokens
 
@@ -34,6 +35,10 @@ class TokenFile:
     def __getitem__(self, index: int) -> Tokens:
         tokens: Tokens = self._tokens[self._offsets[index] : self._offsets[index + 1]].tolist()
         return tokens
+
+    def lengths(self, indices: NDArray[np.int64]) -> NDArray[np.int64]:
+        lengths: NDArray[np.int64] = self._offsets[indices + 1] - self._offsets[indices]
+        return lengths
 
     def __getstate__(self) -> tuple[Path, Path, np.dtype]:
         """Another process maps the same files, and gets no copy of them."""

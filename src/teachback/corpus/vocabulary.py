@@ -72,12 +72,18 @@ class Vocabulary:
         return normalise(self._processor.decode(tokens))
 
     def words(self, tokens: Tokens) -> list[Tokens]:
-        words: list[Tokens] = []
-        for token in tokens:
-            if not words or self.pieces[token].startswith(WORD_START):
-                words.append([])
-            words[-1].append(token)
+        starts_word, word = self._starts_word, tokens[:1]
+        words = [word] if tokens else []
+        for token in tokens[1:]:
+            if starts_word[token]:
+                words.append(word := [token])
+            else:
+                word.append(token)
         return words
+
+    @cached_property
+    def _starts_word(self) -> list[bool]:
+        return [piece.startswith(WORD_START) for piece in self.pieces]
 
 
 def load_sentencepiece(path: Path) -> sentencepiece.SentencePieceProcessor:

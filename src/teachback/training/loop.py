@@ -12,7 +12,7 @@ import torch
 from teachback.errors import Stopped, UserError
 from teachback.training.checkpoints import load_state, ranked, save_state, save_tensors
 from teachback.training.data.examples import TASKS
-from teachback.training.data.loader import Update, Updates
+from teachback.training.data.loader import Update, Updates, count_by_task
 from teachback.training.data.sampler import Sampler
 from teachback.training.device import pass_tokens, product_precision
 from teachback.training.distributed.process_group import SINGLE_PROCESS, ProcessGroup
@@ -101,28 +101,31 @@ class Trainer:
 
     def _update(self) -> None:
         progress = self._progress
-        update, losses = self._next_gradient()
+        update, labels, losses = self._next_gradient()
         progress.update += 1
         self._losses += self._group.sum(losses)
         self._group.sum(self._optimiser.gradient)
         rate = learning_rate_at(progress.update, self._settings)
         self._gradient_norm = self._optimiser.step(rate)
         progress.examples_drawn = update.drawn
-        progress.target_tokens += update.labels.total()
-        progress.label_counts = dict(update.labels + Counter(progress.label_counts))
+        progress.target_tokens += labels.total()
+        progress.label_counts = dict(labels + Counter(progress.label_counts))
 
-    def _next_gradient(self) -> tuple[Update, torch.Tensor]:
+    def _next_gradient(self) -> tuple[Update, Counter[str], torch.Tensor]:
         """If a GPU's memory runs out, the same examples are tried again in smaller passes."""
         settings, number = self._settings, self._progress.update + 1
         seeds = np.random.SeedSequence((settings.seed, number, self._group.rank))
+        update = next(self._updates)
+        counts = self._group.sum(count_by_task(update.passes))
+        labels = Counter(dict(zip(TASKS, counts[1].tolist(), strict=True)))
         while True:
-            update = next(self._updates)
             self._require_finite(self._gradient_norm.item())  # the last update's
             _seed_dropout(int(seeds.generate_state(1)[0]), self._losses.device)
             try:
-                return update, accumulate_gradients(
-                    self._model, update.passes, settings.label_smoothing, self._precision
+                losses = accumulate_gradients(
+                    self._model, update.passes, settings.label_smoothing, self._precision, counts
                 )
+                return update, labels, losses
             except torch.OutOfMemoryError:
                 self._pass_tokens = min(self._pass_tokens, settings.batch_tokens) // 2
                 if self._pass_tokens < _SMALLEST_PASS:
@@ -133,6 +136,7 @@ class Trainer:
             self._optimiser.gradient.zero_()
             self._updates.close()
             self._updates = self._load_updates()
+            update = next(self._updates)
 
     def _measure(self) -> None:
         progress = self._progress

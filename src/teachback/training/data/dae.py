@@ -36,8 +36,9 @@ def swap(words: Words, rate: float, distance: int, rng: Generator) -> Words:
     for _ in range(_round_at_random(rate * len(words) / 2, rng)):
         if len(unmoved) < 2:
             break
-        first = unmoved.pop(int(rng.random() * len(unmoved)))
-        if near := [other for other in unmoved if abs(other - first) <= distance]:
+        first = unmoved.pop(place := int(rng.random() * len(unmoved)))
+        around = unmoved[max(0, place - distance) : place + distance]
+        if near := [other for other in around if abs(other - first) <= distance]:
             second = near[int(rng.random() * len(near))]
             unmoved.remove(second)
             words[first], words[second] = words[second], words[first]
@@ -66,17 +67,16 @@ def infill(words: Words, rate: float, mean_span: float, rng: Generator) -> Words
     while (left := to_hide - sum(spans)) > 0:
         is_last_gap = len(spans) == gaps - 1
         spans.append(left if is_last_gap else min(left, int(rng.poisson(mean_span))))
-    span_at = dict(zip(rng.permutation(gaps).tolist(), spans, strict=False))
+    places = rng.permutation(gaps)[: len(spans)].tolist()
 
     noised: Words = []
-    position = 0
-    for gap in range(gaps):
-        if gap in span_at:
-            noised.append([MASK])
-            position += span_at[gap]
-        noised += words[position : position + 1]
-        position += 1
-    return noised
+    hidden = position = 0
+    for kept_before, span in sorted(zip(places, spans, strict=True)):
+        noised += words[position : kept_before + hidden]
+        noised.append([MASK])
+        hidden += span
+        position = kept_before + hidden
+    return noised + words[position:]
 
 
 def _round_at_random(amount: float, rng: Generator) -> int:

@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
+import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from teachback.corpus.token_file import TokenFile
 from teachback.corpus.vocabulary import EOS, Tokens
 
 TASKS = ("mt", "mlm", "dae")
 
+Indices = NDArray[np.int64]
 
-@dataclass(frozen=True, slots=True)
-class Example:
+
+class Example(NamedTuple):
     task: str
     source: Tokens
     target: Tokens
@@ -27,10 +30,15 @@ class Example:
 
 
 class Stream(Protocol):
+    is_noised: ClassVar[bool]
+
     @property
     def name(self) -> str: ...
 
     def __len__(self) -> int: ...
+
+    def sizes(self, indices: Indices) -> Indices:
+        """Of those examples, before any noise."""
 
     def example(self, index: int, rng: Generator, progress: float) -> Example:
         """`progress` runs from 0 at the first update to 1 at the last."""
@@ -41,6 +49,7 @@ class Translation:
     """The MT task: `tags source </s>` to `target_tags target </s>`."""
 
     task: ClassVar[str] = "mt"
+    is_noised: ClassVar[bool] = False
     name: str
     source: TokenFile
     target: TokenFile
@@ -49,6 +58,10 @@ class Translation:
 
     def __len__(self) -> int:
         return len(self.source)
+
+    def sizes(self, indices: Indices) -> Indices:
+        source = len(self.tags) + self.source.lengths(indices)
+        return np.maximum(source, len(self.target_tags) + self.target.lengths(indices)) + 1
 
     def example(self, index: int, rng: Generator, progress: float) -> Example:
         source = [*self.tags, *self.source[index], EOS]

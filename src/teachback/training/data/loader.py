@@ -1,59 +1,62 @@
 """Each update's examples, as the passes that this process will make over its share of them."""
 
+import gc
 import signal
 from bisect import insort
-from collections import Counter
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch.utils.data import DataLoader, IterableDataset
 
-from teachback.training.data.examples import TASKS, Example
-from teachback.training.data.packing import Batch, Indices, collate, filler_for, micro_batches
+from teachback.training.data.examples import TASKS, Example, Indices
+from teachback.training.data.packing import Batch, collate, filler_for, micro_batches
 from teachback.training.data.sampler import Sampler
-from teachback.training.distributed.process_group import SINGLE_PROCESS, ProcessGroup
+from teachback.training.distributed.process_group import ProcessGroup
+
+FILLER = len(TASKS)  # the task of labels that only round a pass's size
+# Examples are many short-lived lists. At Python's own threshold, collecting takes half the time.
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 @dataclass(frozen=True)
 class Pass:
     batch: Batch
-    weights: NDArray[np.float64]  # of each label in the loss
     tasks: Indices  # of each label, in TASKS
+    sentences: Indices  # for each of TASKS
 
 
 @dataclass(frozen=True)
 class Update:
     passes: list[Pass]
-    labels: Counter[str]  # for each task, over all processes
     drawn: dict[str, int]  # the position in each stream, after this update
 
 
 def make_passes(
-    examples: Sequence[Example],
-    pass_tokens: int,
-    group: ProcessGroup = SINGLE_PROCESS,
-    precision: torch.dtype = torch.float32,
+    examples: Sequence[Example], pass_tokens: int, precision: torch.dtype = torch.float32
 ) -> list[Pass]:
-    """Their gradients add up to the same, however the examples are shared out.
-
-    Each task's mean loss per label counts by that task's share of the examples. A mean over all
-    labels would all but silence MLM, which predicts few tokens.
-    """
-    sentences, labels = Counter(example.task for example in examples), _count_labels(examples)
-    weight = {task: sentences[task] / len(examples) / labels[task] for task in sentences}
-    by_cost, passes = sorted(examples, key=lambda example: (example.task, example.size)), []
-    for part in micro_batches(group.share(by_cost), pass_tokens):
+    passes = []
+    for part in micro_batches(examples, pass_tokens):
         # A CPU compiles and keeps a bfloat16 kernel for each shape, so there had better be few.
         if filler := None if precision == torch.float32 else filler_for(part):
             insort(part, filler, key=lambda example: -example.size)
+        tasks = np.array([FILLER if each is filler else TASKS.index(each.task) for each in part])
         lengths = [len(example.target) for example in part]
-        weights = np.repeat([0 if each is filler else weight[each.task] for each in part], lengths)
-        tasks = np.repeat([TASKS.index(example.task) for example in part], lengths)
-        passes.append(Pass(collate(part), weights, tasks))
+        passes.append(Pass(collate(part), np.repeat(tasks, lengths), _by_task(tasks)))
     return passes
+
+
+def count_by_task(passes: Iterable[Pass]) -> torch.Tensor:
+    """[2, tasks]: the sentences, and the labels."""
+    counts = np.zeros((2, len(TASKS)), np.int64)
+    for each in passes:
+        counts += each.sentences, _by_task(each.tasks)
+    return torch.from_numpy(counts)
+
+
+def _by_task(tasks: Indices) -> Indices:
+    return np.bincount(tasks, minlength=FILLER)[:FILLER]
 
 
 @dataclass
@@ -66,9 +69,10 @@ class Updates(IterableDataset[Update]):
 
     def __iter__(self) -> Generator[Update]:
         for number in self.numbers:
-            examples = self.sampler.batch(number)
-            passes = make_passes(examples, self.pass_tokens, self.group, self.precision)
-            yield Update(passes, _count_labels(examples), dict(self.sampler.drawn))
+            examples = self.sampler.batch(number, self.group.rank, self.group.size)
+            yield Update(
+                make_passes(examples, self.pass_tokens, self.precision), self.sampler.drawn
+            )
 
     def prefetched(self) -> Generator[Update]:
         """From another process: a thread would take Python from the one that feeds the GPU.
@@ -79,19 +83,13 @@ class Updates(IterableDataset[Update]):
             self,
             batch_size=None,
             num_workers=1,
-            worker_init_fn=_leave_stopping_to_the_trainer,
+            worker_init_fn=_prepare_worker,
             multiprocessing_context="fork",
         )
 
 
-def _leave_stopping_to_the_trainer(_: int) -> None:
-    """A whole job is often signalled at once, and the trainer must live to save."""
+def _prepare_worker(_: int) -> None:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    # A whole job is often signalled at once, and the trainer must live to save.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
-
-
-def _count_labels(examples: Sequence[Example]) -> Counter[str]:
-    labels: Counter[str] = Counter()
-    for example in examples:
-        labels[example.task] += len(example.target)
-    return labels

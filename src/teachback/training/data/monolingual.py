@@ -5,6 +5,7 @@ from typing import ClassVar, Generic, TypeVar
 
 from teachback.corpus.token_file import TokenFile
 from teachback.corpus.vocabulary import Vocabulary
+from teachback.training.data.examples import Indices
 
 S = TypeVar("S")
 
@@ -12,6 +13,7 @@ S = TypeVar("S")
 @dataclass(frozen=True)
 class MonolingualTask(Generic[S]):
     task: ClassVar[str]
+    is_noised: ClassVar[bool] = True
     language: str
     text: TokenFile
     vocabulary: Vocabulary
@@ -24,3 +26,6 @@ class MonolingualTask(Generic[S]):
 
     def __len__(self) -> int:
         return len(self.text)
+
+    def sizes(self, indices: Indices) -> Indices:
+        return self.text.lengths(indices) + 2  # the language's tag, and </s>

@@ -1,18 +1,16 @@
 """Turns examples into arrays that hold no padding: sentences lie end to end."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
+from operator import itemgetter
 
 import numpy as np
-from numpy.typing import NDArray
 
 from teachback.corpus.vocabulary import EOS, Tokens
-from teachback.training.data.examples import Example
+from teachback.training.data.examples import Example, Indices
 
 ROUND_TOKENS = 32
-
-Indices = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -39,15 +37,15 @@ class Batch:
 def micro_batches(examples: Sequence[Example], max_tokens: int) -> Iterator[list[Example]]:
     """Splits an update into passes that fit in memory, each of similar lengths and one kind."""
     for is_masked in (False, True):
-        alike = [each for each in examples if (each.masked_positions is not None) == is_masked]
+        alike = [(x.size, x) for x in examples if (x.masked_positions is not None) == is_masked]
         batch: list[Example] = []
         tokens = 0
-        for example in sorted(alike, key=lambda each: -each.size):
+        for size, example in sorted(alike, key=itemgetter(0), reverse=True):
             if tokens >= max_tokens:
                 yield batch
                 batch, tokens = [], 0
             batch.append(example)
-            tokens += example.size
+            tokens += size
         if batch:
             yield batch
 
@@ -63,11 +61,11 @@ def filler_for(examples: Sequence[Example]) -> Example:
 
 
 def collate(examples: Sequence[Example]) -> Batch:
-    source = _pack([example.source for example in examples])
-    labels = _flatten([example.target for example in examples])
+    source, target = _pack([x.source for x in examples]), _pack([x.target for x in examples])
+    labels = target.tokens
     if examples[0].masked_positions is None:
-        previous = _pack([[EOS, *example.target[:-1]] for example in examples])
-        return Batch(source, labels, previous, None)
+        previous = np.where(target.positions == 0, EOS, np.roll(labels, 1))
+        return Batch(source, labels, replace(target, tokens=previous), None)
     masked, start = [], 0
     for example in examples:
         masked += [start + position for position in example.masked_positions or ()]
@@ -78,8 +76,5 @@ def collate(examples: Sequence[Example]) -> Batch:
 def _pack(sentences: Sequence[Tokens]) -> Packed:
     lengths = np.fromiter(map(len, sentences), np.int64)
     positions = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-    return Packed(_flatten(sentences), positions, lengths)
-
-
-def _flatten(sentences: Sequence[Tokens]) -> Indices:
-    return np.fromiter(chain.from_iterable(sentences), np.int64)
+    tokens = np.fromiter(chain.from_iterable(sentences), np.int64, count=len(positions))
+    return Packed(tokens, positions, lengths)

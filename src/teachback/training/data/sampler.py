@@ -1,16 +1,22 @@
-"""Draws each update's examples. Their order depends on the seed and the update alone."""
+"""Draws each update's examples. They depend on the seed and the update alone.
+
+Every process draws the whole update, which takes only the sentences' lengths. It then reads and
+noises no more than its own share.
+"""
 
 from collections.abc import Iterator, Mapping
-from itertools import count, islice
+from itertools import count
 
 import numpy as np
+from numpy.random import PCG64, Generator
 
-from teachback.training.data.examples import Example
+from teachback.training.data.examples import Example, Indices
 from teachback.training.data.mixture import Mixture
 from teachback.training.optim.schedules import progress_at
 
-_DRAWS_AT_ONCE = 128
-_INDICES_AT_ONCE = 1024
+_FIRST_DRAWS = 128
+_INDICES_AT_ONCE = 8192
+_RANDOM_NUMBERS_AN_EXAMPLE = 1 << 32
 _FEISTEL_ROUNDS = 6
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
@@ -32,37 +38,75 @@ class Sampler:
         self._batch_tokens = batch_tokens
         self._updates = updates
         self._seed = seed
-        self.drawn = {stream.name: (drawn or {}).get(stream.name, 0) for stream in self._streams}
+        self._draws = _FIRST_DRAWS
         self._orders = [
-            _shuffled_epochs(len(stream), (seed, number), skipped=self.drawn[stream.name])
+            _Order(len(stream), (seed, number), (drawn or {}).get(stream.name, 0))
             for number, stream in enumerate(self._streams)
         ]
 
-    def batch(self, update: int) -> list[Example]:
-        """Ends with the example that fills the budget: leaving it out would favour short ones."""
-        rng = np.random.default_rng((self._seed, update))
+    @property
+    def drawn(self) -> dict[str, int]:
+        return {x.name: order.drawn for x, order in zip(self._streams, self._orders, strict=True)}
+
+    def batch(self, update: int, rank: int = 0, processes: int = 1) -> list[Example]:
+        """One process's share. Each gets a like part of every stream and of every length."""
         progress = progress_at(update, self._updates)
+        streams, indices, sizes = self._draw(update, progress)
+        share = np.lexsort((sizes, streams))[rank::processes]
+
+        bits = PCG64((self._seed, update))
+        rng, start, examples = Generator(bits), bits.state, []
+        for place, number, index in np.stack([share, streams[share], indices[share]], 1).tolist():
+            if (stream := self._streams[number]).is_noised:  # alike, whichever process does it
+                bits.state = start
+                bits.advance((place + 1) * _RANDOM_NUMBERS_AN_EXAMPLE)
+            examples.append(stream.example(index, rng, progress))
+        return examples
+
+    def _draw(self, update: int, progress: float) -> tuple[Indices, Indices, Indices]:
+        """Ends with the example that fills the budget: leaving it out would favour short ones."""
         probabilities = self._mixture.probabilities(progress)
-        examples, tokens = [], 0
         while True:
-            for number in rng.choice(len(self._streams), _DRAWS_AT_ONCE, p=probabilities).tolist():
-                stream = self._streams[number]
-                examples.append(stream.example(next(self._orders[number]), rng, progress))
-                self.drawn[stream.name] += 1
-                tokens += examples[-1].size
-                if tokens >= self._batch_tokens:
-                    return examples
+            rng = np.random.default_rng((self._seed, update))
+            streams = rng.choice(len(self._streams), self._draws, p=probabilities)
+            indices, sizes = np.empty_like(streams), np.empty_like(streams)
+            for number, wanted in enumerate(np.bincount(streams).tolist()):
+                if wanted:
+                    places, own = streams == number, self._orders[number].next(wanted)
+                    indices[places], sizes[places] = own, self._streams[number].sizes(own)
+            end = int(np.searchsorted(sizes.cumsum(), self._batch_tokens)) + 1
+            if end <= self._draws:
+                break
+            self._draws += self._draws // 2
+        for number, taken in enumerate(np.bincount(streams[:end]).tolist()):
+            self._orders[number].skip(taken)
+        return streams[:end], indices[:end], sizes[:end]
 
 
-def _shuffled_epochs(size: int, key: tuple[int, ...], skipped: int) -> Iterator[int]:
-    first, position = divmod(skipped, size)
-    yield from islice(permutation(size, (*key, first)), position, None)
-    for epoch in count(first + 1):
-        yield from permutation(size, (*key, epoch))
+class _Order:
+    """A stream's indices, epoch after epoch."""
+
+    def __init__(self, size: int, key: tuple[int, ...], drawn: int) -> None:
+        first, self._to_skip = divmod(drawn, size or 1)
+        self._blocks = (x for epoch in count(first) for x in permutation(size, (*key, epoch)))
+        self._ahead = np.empty(0, np.int64)
+        self.drawn = drawn
+
+    def next(self, how_many: int) -> Indices:
+        """They come again until they are skipped."""
+        while len(self._ahead) < how_many:
+            block = next(self._blocks)
+            self._ahead = np.concatenate([self._ahead, block[self._to_skip :]])
+            self._to_skip = max(0, self._to_skip - len(block))
+        return self._ahead[:how_many]
+
+    def skip(self, how_many: int) -> None:
+        self._ahead = self._ahead[how_many:]
+        self.drawn += how_many
 
 
-def permutation(size: int, key: tuple[int, ...]) -> Iterator[int]:
-    """range(size), shuffled in constant memory by a Feistel network over the next power of four."""
+def permutation(size: int, key: tuple[int, ...]) -> Iterator[Indices]:
+    """range(size) in blocks, shuffled by a Feistel network over the next power of four."""
     half_bits = max(1, ((size - 1).bit_length() + 1) // 2)
     half, domain = np.uint64(half_bits), 1 << 2 * half_bits
     round_keys = np.random.SeedSequence(key).generate_state(_FEISTEL_ROUNDS, np.uint64)
@@ -74,4 +118,4 @@ def permutation(size: int, key: tuple[int, ...]) -> Iterator[int]:
             mixed = (mixed ^ (mixed >> np.uint64(32))) * _GOLDEN_RATIO
             left, right = right, left ^ (mixed >> (np.uint64(64) - half))
         shuffled = (left << half) | right
-        yield from shuffled[shuffled < size].tolist()
+        yield shuffled[shuffled < size].astype(np.int64)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from teachback.training.data.packing import Indices
+from teachback.training.data.examples import Indices
 from teachback.training.device import on_device
 
 _DEEPEST_HEAD, _DEPTH_MULTIPLE = 256, 8
