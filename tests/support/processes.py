@@ -1,5 +1,6 @@
 """Runs stages in processes of their own, which a test may then kill."""
 
+import os
 import subprocess
 import sys
 import time
@@ -71,3 +72,8 @@ def have_ended(processes):
             return True
 
     return all(map(has_ended, processes))
+
+
+def write_variable(variable, folder, name):
+    """Work for another process, which can import this module but no test's."""
+    (folder / name).write_text(os.environ[variable])

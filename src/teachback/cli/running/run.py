@@ -18,6 +18,7 @@ from teachback.errors import UserError
 from teachback.evaluation.tables import aligned, score_table
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.repo import open_repo
+from teachback.pipeline.execution.gpus import gpu_shares
 from teachback.pipeline.execution.progress import RunProgress
 from teachback.pipeline.execution.scheduler import Scheduler
 from teachback.pipeline.execution.smoke_test import smoke_test
@@ -129,7 +130,8 @@ def run_stages(
     preload: Sequence[str] = (),
     progress: RunProgress | None = None,
 ) -> None:
-    workers = Workers(partial(_run_stage, graph.trial.flags), [*_FOR_ANY_STAGE, *preload])
+    work = partial(_run_stage, graph.trial.flags)
+    workers = Workers(work, [*_FOR_ANY_STAGE, *preload], gpu_shares(config.runtime))
     say = partial(print, flush=True)
     with open_repo() as repo:
         Scheduler(repo, workers, config.runtime.stages_at_once, say, progress).run(graph, targets)

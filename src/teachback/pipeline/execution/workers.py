@@ -11,19 +11,28 @@ from multiprocessing.process import BaseProcess
 
 import psutil
 
+from teachback.pipeline.execution.gpus import VISIBLE
+
 _FORK_SERVER_DIED = 255  # the exit status that multiprocessing then gives
 
 
 class Workers:
-    def __init__(self, work: Callable[[str], object], preload: Sequence[str]) -> None:
+    def __init__(
+        self, work: Callable[[str], object], preload: Sequence[str], gpus: Sequence[str] = ()
+    ) -> None:
+        """Each of `gpus` is one running stage's share of them."""
         os.environ["PYTHONSAFEPATH"] = "1"  # a file in the workspace must not pass for a module
         self._context = multiprocessing.get_context("forkserver")
         self._context.set_forkserver_preload(list(preload))
-        self._work = work
+        self._work, self._free_gpus = work, list(gpus)
+        self._gpus_of: dict[str, str] = {}
         self.running: dict[str, BaseProcess] = {}
 
     def start(self, name: str) -> None:
-        process = self._context.Process(target=_work_while_wanted, args=(self._work, name))
+        if self._free_gpus:
+            self._gpus_of[name] = self._free_gpus.pop(0)
+        arguments = self._work, name, self._gpus_of.get(name)
+        process = self._context.Process(target=_work_while_wanted, args=arguments)
         process.start()
         self.running[name] = process
 
@@ -38,6 +47,8 @@ class Workers:
                 orphan = psutil.Process(process.pid)
                 while orphan.status() != psutil.STATUS_ZOMBIE:
                     psutil.wait_procs([orphan], timeout=0.1)
+        if name in self._gpus_of:
+            self._free_gpus.append(self._gpus_of.pop(name))
         return name, self.running.pop(name).exitcode or 0
 
     def ask_to_stop(self) -> None:
@@ -45,11 +56,13 @@ class Workers:
             process.terminate()
 
 
-def _work_while_wanted(work: Callable[[str], object], name: str) -> None:
+def _work_while_wanted(work: Callable[[str], object], name: str, gpus: str | None) -> None:
     def stop_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os.kill(os.getpid(), signal.SIGTERM)
 
+    if gpus:
+        os.environ[VISIBLE] = gpus
     threading.Thread(target=stop_with_parent, daemon=True).start()
     work(name)
