@@ -133,8 +133,9 @@ def test_the_combiner_reads_both_hypotheses_and_the_source_if_asked(
     data = job.data(context)
     x, y1, y2, y = data.vocabulary.encode(row)
 
-    example = job.stream("rows", [row], data).example(0, np.random.default_rng(), 0)
+    example = (stream := job.stream("rows", [row], data)).example(0, np.random.default_rng(), 0)
 
+    assert stream.sizes(np.arange(1)) == [example.size]
     assert example.source == [SRC, *x] * with_source + [HYP, *y1, HYP, *y2, EOS]
     assert example.target == [*y, EOS]
 

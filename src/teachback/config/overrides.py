@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from copy import copy, deepcopy
 from typing import Any
 
-from ruamel.yaml import YAML, CommentedSeq, RoundTripRepresenter
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedSeq
+from ruamel.yaml.representer import RoundTripRepresenter
 
 from teachback.config.yaml_text import load_yaml
 from teachback.errors import UserError

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
+import numpy as np
 from numpy.random import Generator
 
 from teachback.config.languages import Direction
@@ -16,7 +18,7 @@ from teachback.evaluation.metrics import score
 from teachback.stages.job import Context, Input, Kind, Role, SystemPath
 from teachback.stages.train.training_job import TRAINING_CHANGE, Trained, TrainingJob
 from teachback.training.data.encoding import TrainingData, read_parts
-from teachback.training.data.examples import Example, Translation
+from teachback.training.data.examples import Example, Indices, Translation
 from teachback.training.data.mixture import Mixture, Part
 from teachback.translation.combiner_input import combiner_input
 from teachback.translation.manifest import MEMBERS, CombinationManifest, copy_system
@@ -27,6 +29,7 @@ _LINES_FOR_GAP = 1000
 
 @dataclass(frozen=True)
 class Combining:
+    is_noised: ClassVar[bool] = False
     name: str
     source: TokenFile | None
     hypotheses: Sequence[TokenFile]
@@ -34,6 +37,12 @@ class Combining:
 
     def __len__(self) -> int:
         return len(self.reference)
+
+    def sizes(self, indices: Indices) -> Indices:
+        inputs = [*self.hypotheses, *([] if self.source is None else [self.source])]
+        tagged = np.sum([file.lengths(indices) + 1 for file in inputs], axis=0)
+        sizes: Indices = np.maximum(tagged, self.reference.lengths(indices)) + 1
+        return sizes
 
     def example(self, index: int, rng: Generator, progress: float) -> Example:
         source = None if self.source is None else self.source[index]
