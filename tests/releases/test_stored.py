@@ -1,4 +1,4 @@
-"""What users stored with 0.1.0 opens whole. make_fixture.py made the archive, with that release."""
+"""What users stored opens whole. make_fixture.py made each archive, with that release."""
 
 import json
 import shutil
@@ -14,13 +14,13 @@ from support.workspaces import checked, edit_params, stages_run
 from teachback import Translator
 from teachback.stages.job import Role
 
-ARCHIVE = Path(__file__).with_name("0.1.0.tar.xz")
+RELEASES = ["0.1.0", pytest.param("0.2.0", marks=pytest.mark.workflow)]
 
 
-@pytest.fixture(scope="module")
-def unpacked(tmp_path_factory):
+@pytest.fixture(scope="module", params=RELEASES)
+def unpacked(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("release")
-    with tarfile.open(ARCHIVE) as archive:
+    with tarfile.open(Path(__file__).with_name(f"{request.param}.tar.xz")) as archive:
         archive.extractall(folder, filter="tar")
     return folder
 

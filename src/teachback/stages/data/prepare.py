@@ -28,8 +28,8 @@ class Prepare(Job):
     kind = Kind(
         "prepare",
         Role.DATA,
-        version=2,
-        change="it decodes entities, drops markers for missing text, and allows for dense scripts",
+        version=3,
+        change="it reads a decimal number in JSON as text",
     )
 
     languages: list[str]

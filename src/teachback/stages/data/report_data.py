@@ -33,8 +33,8 @@ class ReportData(Job):
     kind = Kind(
         "report_data",
         Role.SCORING,
-        version=2,
-        change="it samples its examples, and groups rare verdicts",
+        version=3,
+        change="it plots similarity scores",
     )
 
     preparations: Input[list[Path]]  # records

@@ -53,8 +53,8 @@ class Report(Job):
     kind = Kind(
         "report",
         Role.SCORING,
-        version=2,
-        change="it opens with a verdict, and says how far to trust it",
+        version=3,
+        change="it shows similarity scores and further metrics",
     )
 
     records: Input[list[Path]]

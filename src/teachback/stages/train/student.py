@@ -16,12 +16,7 @@ from teachback.training.data.mixture import Mixture, Part, with_share
 
 
 class TrainStudent(TrainingJob):
-    kind = Kind(
-        "student",
-        Role.TRAINING,
-        version=2,
-        change=f"it keeps its teacher's language tag, {TRAINING_CHANGE}",
-    )
+    kind = Kind("student", Role.TRAINING, version=3, change=TRAINING_CHANGE)
 
     direction: Direction
     bitext: Input[Path | None]

@@ -23,7 +23,7 @@ from teachback.translation.manifest import (
     read_manifest,
 )
 
-TRAINING_CHANGE = "norms and biases do not decay, and a model carries hashes of its training text"
+TRAINING_CHANGE = "the random numbers for noise and dropout are drawn in another order"
 
 
 class HashedCheckpoint(Checkpoint, frozen=True):
