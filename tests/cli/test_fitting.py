@@ -64,7 +64,8 @@ def test_the_baseline_and_the_vocabulary_follow_the_bitext(fitted):
     few, like, many = (fitted(pairs, 0, "--hours", 8)[0] for pairs in (3000, 20_000, 100_000))
     assert [each.baseline.training.updates for each in (few, like, many)] == [640, 2000, 5200]
     assert few.vocabulary.pair_size == 1500 < like.vocabulary.pair_size
-    assert few.baseline.training.dropout > like.baseline.training.dropout == 0.05
+    assert like.baseline.training.dropout == 0.05
+    assert few.baseline.training.weight_decay > 5 * like.baseline.training.weight_decay
 
 
 @pytest.mark.parametrize(
@@ -73,8 +74,7 @@ def test_the_baseline_and_the_vocabulary_follow_the_bitext(fitted):
         (0, "mt", None, "no back-translation or DAE"),
         (200, "mt", None, "no back-translation or DAE"),
         (1500, "mt", 0.33, "no DAE: there is less monolingual text than bitext"),
-        (9000, "mt-dae", 0.75, "no distillation or combiner"),
-        (90_000, "mt-dae", 0.8, "no distillation or combiner"),
+        (9000, "mt-dae", 0.5, "no distillation or combiner"),
     ],
 )
 def test_monolingual_text_is_used_as_far_as_there_is_enough_and_init_says_why_not(
@@ -132,6 +132,7 @@ def test_the_controls_share_the_time_of_all_that_final_needs_and_never_stop_earl
     assert 0.98 < ratio < 1.1
     assert config.control_training.patience is None
     assert config.control_training.dropout > config.baseline.training.dropout
+    assert config.control_training.weight_decay == 0.82
 
 
 def test_the_control_grows_as_the_teacher_does(fitted, machine):

@@ -52,8 +52,9 @@ def test_the_estimate_follows_the_budgets_the_text_and_what_is_pending(tmp_path,
 
     baseline, bt = seconds("baseline-en-ha"), seconds("bt1-en-ha")
     edit_params(folder, {"training.updates": 110})
-    assert seconds("baseline-en-ha") == baseline + 100
-    assert seconds("baseline-en-ha", "bt1-en-ha") == baseline + 100 + bt
+    longer = seconds("baseline-en-ha")
+    assert baseline + 100 <= longer < baseline + 120  # with its validations
+    assert seconds("baseline-en-ha", "bt1-en-ha") == pytest.approx(longer + bt)
     toy.write(folder / "corpus/mono/ha.txt", toy.lines("ha", 1000, seed=1))
     assert seconds("bt1-en-ha") == pytest.approx(10 * bt, rel=0.1)
     edit_params(folder, {"back_translation.max_lines": 100})

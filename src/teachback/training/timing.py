@@ -1,11 +1,20 @@
 """Times training and decoding on random tokens. A large model is timed small, and scaled up."""
 
+import threading
 import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
+
+import numpy as np
+from threadpoolctl import threadpool_limits
 
 from teachback.config.models import Architecture, Decoding, Runtime, Training
 from teachback.corpus.vocabulary import SPECIAL_PIECES
+from teachback.training.data.examples import Example
 from teachback.training.data.loader import make_passes
 from teachback.training.device import count_gpus, count_processes, product_precision
 from teachback.training.dry_run import random_examples
@@ -19,7 +28,7 @@ _SENTENCE_TOKENS, _POSITIONS = 32, 128
 _MOST_LAYERS, _MOST_PIECES, _MOST_TOKENS = 2, 8000, 8192
 _MULTIPLICATIONS_ON_A_CPU = 3e9  # in one probe: about half a second
 _FEWEST_SENTENCES = 4
-_ROUNDS = 3  # the first warms up
+_ROUNDS = 3
 
 
 def time_update(shape: Architecture, pieces: int, settings: Training, runtime: Runtime) -> float:
@@ -29,8 +38,8 @@ def time_update(shape: Architecture, pieces: int, settings: Training, runtime: R
     optimiser = optimiser_for(model.placed(runtime), settings, precision)
     most, smoothing = runtime.micro_batch_tokens or _MOST_TOKENS, settings.label_smoothing
     count = _sentences(model, min(settings.batch_tokens, most), runtime)
-    examples = random_examples(count, _SENTENCE_TOKENS, len(model.embedding))
-    passes = settings.batch_tokens / (count * _SENTENCE_TOKENS) / count_processes(runtime)
+    examples = _of_many_lengths(count, len(model.embedding))
+    passes = settings.batch_tokens / sum(each.size for each in examples) / count_processes(runtime)
 
     def one_round() -> float:
         started = time.monotonic()
@@ -40,7 +49,9 @@ def time_update(shape: Architecture, pieces: int, settings: Training, runtime: R
         optimiser.step(settings.learning_rate).item()
         return (passed - started) * passes + time.monotonic() - passed
 
-    return scale * min(one_round() for _ in range(_ROUNDS))
+    with _beside_other_stages(runtime):
+        one_round()  # to warm up
+        return scale * median(one_round() for _ in range(_ROUNDS))
 
 
 def time_decoding(shape: Architecture, pieces: int, decoding: Decoding, runtime: Runtime) -> float:
@@ -56,9 +67,39 @@ def time_decoding(shape: Architecture, pieces: int, decoding: Decoding, runtime:
         out = Path(folder, "model")
         export_ctranslate2(weights, model.sinusoids.numpy(), model.shape, (names, names), out)
         search = BeamSearch(out, SPECIAL_PIECES, _SENTENCE_TOKENS, decoding, runtime)
-        started = time.monotonic()
-        written = sum(map(len, search(sources, [_SENTENCE_TOKENS] * len(sources))))
-        return scale * (time.monotonic() - started) / written
+        with _beside_other_stages(runtime):
+            started = time.monotonic()
+            written = sum(map(len, search(sources, [_SENTENCE_TOKENS] * len(sources))))
+            return scale * (time.monotonic() - started) / written
+
+
+@contextmanager
+def _beside_other_stages(runtime: Runtime) -> Iterator[None]:
+    """What a machine calls two cores is often one, and then each is slower while both work."""
+    others, done = 0 if count_gpus(runtime) else runtime.stages_at_once - 1, threading.Event()
+
+    def work() -> None:
+        matrix = np.ones((1024, 1024), np.float32)
+        while not done.is_set():
+            matrix @ matrix
+
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(others or 1) as pool:
+        for _ in range(others):
+            pool.submit(work)
+        try:
+            yield
+        finally:
+            done.set()
+
+
+def _of_many_lengths(count: int, pieces: int) -> list[Example]:
+    """As in real text, they need padding in attention."""
+    lengths = np.linspace(_SENTENCE_TOKENS // 4, _SENTENCE_TOKENS * 7 // 4, count).astype(int)
+    examples = random_examples(count, _POSITIONS, pieces)
+    return [
+        Example(each.task, each.source[:length], each.target[:length])
+        for each, length in zip(examples, lengths, strict=True)
+    ]
 
 
 def _sentences(model: Transformer, tokens: int, runtime: Runtime) -> int:

@@ -1,31 +1,42 @@
-"""The recipe for models that start from random weights. The budget is that of the teachers."""
+"""The recipe for models that start from random weights. Teachers and students share the budget."""
 
 from collections.abc import Iterator
+from statistics import fmean
 
-from teachback.config.fitting.rule import Rule
-from teachback.config.fitting.sizes import Params, dropout_for, models_from, vocabulary_size, within
+from teachback.config.fitting.rule import Rule, widened
+from teachback.config.fitting.sizes import (
+    Params,
+    dropout_for,
+    models_from,
+    vocabulary_size,
+    weight_decay_for,
+    within,
+)
+from teachback.config.models import Training
 from teachback.config.steps import TrainedStep
 
 # Monolingual text, as a multiple of the bitext.
 _LEAST_FOR_BT, _LEAST_FOR_DAE, _ENOUGH_FOR_FULL_DAE = 0.1, 1, 5
-_MOST_BT_SHARE = 0.8
-_FIRST_TEACHER_SHARE = 0.35  # of the budget
-_UPDATES_A_ROUND, _MOST_ROUNDS = 700, 4
+_MOST_BT_SHARE = 0.5  # of the examples
+_BT_TEACHERS_SHARE, _STUDENTS_SHARE = 0.25, 0.25  # of the budget; the first teacher has the rest
+_DAE_BESIDE_BT = 0.25  # of its weight at the start
+_UPDATES_A_ROUND, _MOST_ROUNDS = 800, 4
 _READINGS_OF_A_BT_PAIR = 2  # translating a line costs about half as much as training on it
-_LAST_PHASE_SHARE, _DISTILLATION_SHARE = 0.1, 0.3  # of the budget, for all students together
 _STUDENT_DECODER_LAYERS = 2
 _MONOLINGUAL_IN_VOCABULARY = 0.1  # how much it counts towards the size
 
 
 class FromScratch(Rule):
     def settings(self, tokens: float) -> Params:
-        first = tokens * _FIRST_TEACHER_SHARE if self._back_translates else tokens
-        dropout = dropout_for(self.teacher, tokens, self.text.all_bitext + self.text.monolingual)
+        students = tokens * _STUDENTS_SHARE
+        later = tokens * _BT_TEACHERS_SHARE if self._back_translates else 0
+        text = self.text.all_bitext + self.text.monolingual
+        dropout = dropout_for(self.teacher, (tokens - students) / max(text, 1), text)
         return {
             **self.baseline(tokens),
-            **self._first_teacher(first, dropout),
-            **self._back_translation(tokens - first, dropout),
-            **self._students(tokens),
+            **self._first_teacher(tokens - students - later, dropout),
+            **self._back_translation(later, dropout),
+            **self._students(students / self.text.directions),
         }
 
     def switched_off(self) -> Iterator[str]:
@@ -57,21 +68,30 @@ class FromScratch(Rule):
         return self._ratio >= _LEAST_FOR_BT
 
     @property
+    def _bt_share(self) -> float:
+        return round(min(_MOST_BT_SHARE, self._ratio / (1 + self._ratio)), 2)
+
+    @property
+    def _dae_weight(self) -> float:
+        return min(1, self._ratio / _ENOUGH_FOR_FULL_DAE) if self._ratio >= _LEAST_FOR_DAE else 0
+
+    @property
     def _distils(self) -> bool:
         return self.teacher.decoder_layers > _STUDENT_DECODER_LAYERS
 
     def _first_teacher(self, tokens: float, dropout: float) -> Params:
         text = self.text.all_bitext + _MONOLINGUAL_IN_VOCABULARY * self.text.monolingual
         tuned = self.profile.vocabulary.multilingual_size
-        weight = min(1, self._ratio / _ENOUGH_FOR_FULL_DAE)
+        ramp = [round(self._dae_weight, 2), round(0.3 * self._dae_weight, 2)]
         tasks: Params = {"objectives": ["mt"]}
-        if self._ratio >= _LEAST_FOR_DAE:
-            ramp = [round(weight, 2), round(0.3 * weight, 2)]
+        if self._dae_weight:
             tasks = {"objectives": ["mt-dae"], "task_weights.dae": ramp}
         return {
             "vocabulary.multilingual_size": vocabulary_size(tuned, text, self.teacher),
             "multilingual": tasks | {"model": self.teacher.model_dump(exclude={"norm"})},
-            "multilingual.training": self._step(self.profile.multilingual, tokens, dropout),
+            "multilingual.training": self._teaching(
+                self.profile.multilingual, tokens, dropout, share=1 / (1 + fmean(ramp))
+            ),
         }
 
     def _back_translation(self, tokens: float, dropout: float) -> Params:
@@ -80,30 +100,49 @@ class FromScratch(Rule):
         step = self.profile.teacher_bt1
         updates = tokens / self.profile.training_of(step).batch_tokens
         teachers = round(within(updates / _UPDATES_A_ROUND, 1, _MOST_ROUNDS))
-        share = round(min(_MOST_BT_SHARE, self._ratio / (1 + self._ratio)), 2)
-        read = tokens / teachers * share / self.text.directions
+        read = tokens / teachers * self._bt_share / self.text.directions
+        dae = round(_DAE_BESIDE_BT * self._dae_weight, 2)
+        genuine = (1 - self._bt_share) / (1 + dae)
         return {
             "back_translation.rounds": teachers + 1,  # the last is for the students
             "back_translation.max_lines": self.lines_for(read / _READINGS_OF_A_BT_PAIR),
-            "teacher_bt1.bt_share": share,
-            "teacher_bt1.training": self._step(step, tokens / teachers, dropout),
+            "teacher_bt1.bt_share": self._bt_share,
+            "teacher_bt1.task_weights.dae": dae,
+            "teacher_bt1.training": self._teaching(step, tokens / teachers, dropout, genuine),
         }
 
     def _students(self, tokens: float) -> Params:
-        each = tokens / self.text.directions
-        each *= _DISTILLATION_SHARE if self._distils else _LAST_PHASE_SHARE
-        shape = self.teacher.model_dump(exclude={"norm"})
+        """Each continues the last teacher on one direction, with more of the genuine bitext."""
+        model = self.teacher.model_copy(update={"decoder_layers": _STUDENT_DECODER_LAYERS})
+        share = self._bt_share if self._back_translates else 0
+        bitext = self.text.largest_pair / 2
+        dropout = dropout_for(model, tokens * (1 - share) / max(bitext, 1), bitext)
+        # Weight decay fitted to its own short epoch would make it forget the teacher.
+        decay = self._weight_decay(self.profile.teacher_bt1, 1 - share)
+        training = self._step(self.profile.student, tokens)
         return {
-            "student.model": shape | {"decoder_layers": _STUDENT_DECODER_LAYERS},
-            "student.training": self._step(self.profile.student, each),
-            "distillation": {"enabled": self._distils, "max_lines": self.lines_for(each)},
+            "student.model": model.model_dump(exclude={"norm"}),
+            "student.bt_share": share or None,
+            "student.training": training | {"dropout": dropout, "weight_decay": decay},
+            "distillation": {"enabled": self._distils, "max_lines": self.lines_for(tokens)},
             "combination.enabled": self._distils,
-            "combination.training": self._step(self.profile.combination, each),
+            "combination.training": self._step(self.profile.combination, tokens / 2),
         }
 
-    def _step(self, step: TrainedStep, tokens: float, dropout: float | None = None) -> Params:
-        """A wider model takes smaller steps."""
-        narrowing = self.profile.multilingual.model.width / self.teacher.width
-        rate = float(f"{self.profile.training_of(step).learning_rate * narrowing:.2g}")
-        settings = self.training(step, tokens) | {"learning_rate": rate}
-        return settings | ({"dropout": dropout} if dropout else {})
+    def _teaching(self, step: TrainedStep, tokens: float, dropout: float, share: float) -> Params:
+        decay = self._weight_decay(step, share)
+        return self._step(step, tokens) | {"dropout": dropout, "weight_decay": decay}
+
+    def _weight_decay(self, step: TrainedStep, share: float) -> float:
+        """For a teacher, that share of whose examples are from the bitext."""
+        training = self._widened(step)
+        epoch = self.text.all_bitext / share / training.batch_tokens
+        return weight_decay_for(training.learning_rate, epoch)
+
+    def _step(self, step: TrainedStep, tokens: float) -> Params:
+        return self.training(step, tokens) | {"learning_rate": self._widened(step).learning_rate}
+
+    def _widened(self, step: TrainedStep) -> Training:
+        return widened(
+            self.profile.training_of(step), self.profile.multilingual.model, self.teacher
+        )

@@ -12,6 +12,7 @@ from teachback.config.fitting.sizes import (
     rounded,
     scaled_updates,
     vocabulary_size,
+    weight_decay_for,
 )
 from teachback.config.models import Architecture, Training
 from teachback.config.schema import Config
@@ -76,5 +77,15 @@ class Rule(ABC):
 
 def on_bitext(training: Training, updates: float, model: Architecture, text: Text) -> Params:
     """For a bilingual model that learns from nothing else."""
-    dropout = dropout_for(model, updates * training.batch_tokens, text.largest_pair / 2)
-    return budget_of(training.model_dump(), updates) | {"dropout": dropout}
+    epoch = text.largest_pair / 2 / training.batch_tokens  # in updates
+    return budget_of(training.model_dump(), updates) | {
+        "learning_rate": training.learning_rate,
+        "dropout": dropout_for(model, epochs=updates / max(epoch, 1), text=text.largest_pair / 2),
+        "weight_decay": weight_decay_for(training.learning_rate, epoch),
+    }
+
+
+def widened(training: Training, tuned_for: Architecture, model: Architecture) -> Training:
+    """A wider model takes smaller steps."""
+    rate = float(f"{training.learning_rate * tuned_for.width / model.width:.2g}")
+    return training.model_copy(update={"learning_rate": rate})

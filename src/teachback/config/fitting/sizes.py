@@ -23,6 +23,7 @@ _LARGER_MODELS = [
 _TRAINED_TOKENS_A_WEIGHT, _TEXT_TOKENS_A_WEIGHT = 15, 0.5
 # The bitext that the profiles' own budgets were tuned on: 20,000 pairs, both sides together.
 _TUNED_FOR_TOKENS = 1_225_000
+_EPOCHS_REMEMBERED = 2.3
 _MOST_OF_A_BUDGET = {"warmup_updates": 0.15, "validate_every": 0.125}
 
 
@@ -58,11 +59,19 @@ def scaled_updates(tuned: int, bitext: float) -> int:
     return rounded(tuned * within((bitext / _TUNED_FOR_TOKENS) ** 0.6, 0.05, 20))
 
 
-def dropout_for(model: Architecture, trained: float, text: float) -> float:
+def dropout_for(model: Architecture, epochs: float, text: float) -> float:
     """It grows with the number of epochs, and with the model's weights for each token of text."""
-    text = max(text, 1)
-    exposure = trained / text * math.sqrt(model.multiplications(pieces=0) / text)
-    return round(within(0.05 * math.log2(exposure / 8), 0.05, 0.3), 2)
+    exposure = epochs * math.sqrt(model.multiplications(pieces=0) / max(text, 1))
+    return round(within(0.05 * math.log2(exposure / 40), 0.05, 0.3), 2)
+
+
+def weight_decay_for(learning_rate: float, updates_an_epoch: float) -> float:
+    """Weights forget an update after 1 / (rate * decay) more: a few epochs of the bitext.
+
+    The idea is from Wang and Aitchison 2024.
+    """
+    wanted = 1 / (learning_rate * _EPOCHS_REMEMBERED * max(updates_an_epoch, 1))
+    return round(within(wanted, 0.05, 1), 2)
 
 
 def budget_of(training: Params, updates: float) -> Params:

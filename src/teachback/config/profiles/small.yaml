@@ -74,14 +74,13 @@ back_translation:
   enabled: true
   max_lines: 50000        # a seeded sample of the monolingual text; null takes it all
   rounds: 2               # each but the last trains a teacher; the last is for the students
-  tag: false              # true marks its sources with <BT>
   beam_size: 1
   precision: int8
 
 teacher_bt1:
   init: teacher           # or scratch
   bt_share: 0.35          # of a direction's examples; null goes by size
-  task_weights: {mlm: 0, dae: 0}
+  task_weights: {dae: 0.1}
   training: {updates: 5500, learning_rate: 0.01}
 
 distillation:
@@ -92,8 +91,8 @@ student:
   init: teacher           # or baseline, or scratch
   model: {}               # over baseline.model
   kd_ratios: [0, 1]       # one student for each; dev picks
-  bt_share: 0.3
-  training: {updates: 400, learning_rate: 0.002, warmup_updates: 30, validate_every: 100}
+  bt_share: 0.35
+  training: {updates: 400, learning_rate: 0.006, warmup_updates: 30, validate_every: 100}
 
 combination:
   enabled: true

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from teachback.config.fitting.rule import Rule, on_bitext
+from teachback.config.fitting.rule import Rule, on_bitext, widened
 from teachback.config.fitting.sizes import Params, is_justified, models_from, rounded
 from teachback.config.loading import parse_config
 from teachback.config.overrides import lay_over
@@ -95,9 +95,8 @@ class Fitting:
             updates = rounded(training.updates * share / now, up=True)
             if chosen and not is_justified(model, updates * training.batch_tokens, math.inf):
                 break
-            rate = float(f"{training.learning_rate * smallest.width / model.width:.2g}")
-            budget = on_bitext(training, updates, model, text)
-            chosen = own | {"control.training": budget | {"learning_rate": rate, "patience": None}}
+            budget = on_bitext(widened(training, smallest, model), updates, model, text)
+            chosen = own | {"control.training": budget | {"patience": None}}
         return chosen
 
     def _recipe(self, overrides: Params) -> tuple[Config, Graph]:

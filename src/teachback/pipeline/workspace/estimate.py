@@ -14,10 +14,11 @@ from teachback.pipeline.workspace.workload import Workload
 from teachback.stages.data.prepare import Prepare
 from teachback.stages.data.trainable import MakeTrainable
 from teachback.stages.data.vocab import TrainVocabulary
-from teachback.stages.job import Job
+from teachback.stages.job import Job, paths_in
 from teachback.stages.train.training_job import TrainingJob
 
 _SECONDS_TO_START = 2
+_VALIDATION_TO_TRAINING = 0.4  # a forward pass, in float32
 _SECONDS_TO_PREPARE_A_LINE = 1 / 15_000
 
 
@@ -90,6 +91,10 @@ class _Costs:
             shape, training = job.architecture, job.training
             rate = self._speeds.seconds_an_update(shape, self._pieces(job), training)
             yield training.updates * rate
+            dev = [getattr(job, name) for name in job.only_measured_on]
+            tokens = sum(self.workload.of(folder).tokens for folder in paths_in(dev))
+            validations = training.updates // training.validate_every + training.average_checkpoints
+            yield validations * tokens / training.batch_tokens * rate * _VALIDATION_TO_TRAINING
         if isinstance(job, Prepare):
             yield self.workload.of(job.out).lines * _SECONDS_TO_PREPARE_A_LINE
         for each in job.translates:
