@@ -28,7 +28,7 @@ _SENTENCE_TOKENS, _POSITIONS = 32, 128
 _MOST_LAYERS, _MOST_PIECES, _MOST_TOKENS = 2, 8000, 8192
 _MULTIPLICATIONS_ON_A_CPU = 3e9  # in one probe: about half a second
 _FEWEST_SENTENCES = 4
-_ROUNDS = 3
+_ROUNDS = 7
 
 
 def time_update(shape: Architecture, pieces: int, settings: Training, runtime: Runtime) -> float:

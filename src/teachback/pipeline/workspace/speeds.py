@@ -11,6 +11,8 @@ from teachback.pipeline.fingerprint import short_hash
 
 # Of one core, in the multiplications of a forward pass a second.
 _ROUGH_TRAINING, _ROUGH_DECODING = 1e10, 1e10
+# Models of one shape share a measurement, so that its noise cannot shorten a control's training.
+_PIECES = 3000
 
 
 class Speeds:
@@ -26,12 +28,11 @@ class Speeds:
         def measure() -> float:
             from teachback.training.timing import time_update
 
-            return time_update(shape, pieces, training, self._runtime)
+            return time_update(shape, _PIECES, training, self._runtime)
 
-        guess = training.batch_tokens * shape.multiplications(pieces) / _ROUGH_TRAINING
-        return self._recall(
-            measure, guess, shape, pieces, training.batch_tokens, training.optimizer
-        )
+        guess = training.batch_tokens * shape.multiplications(_PIECES) / _ROUGH_TRAINING
+        seconds = self._recall(measure, guess, shape, training.batch_tokens, training.optimizer)
+        return seconds * shape.multiplications(pieces) / shape.multiplications(_PIECES)
 
     def seconds_a_token(self, shape: Architecture, pieces: int, decoding: Decoding) -> float:
         def measure() -> float:
