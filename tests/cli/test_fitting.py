@@ -132,7 +132,7 @@ def test_the_controls_share_the_time_of_all_that_final_needs_and_never_stop_earl
     assert 0.98 < ratio < 1.1
     assert config.control_training.patience is None
     assert config.control_training.dropout > config.baseline.training.dropout
-    assert config.control_training.weight_decay == 0.82
+    assert config.control_training.weight_decay == 0.8
 
 
 def test_the_control_grows_as_the_teacher_does(fitted, machine):

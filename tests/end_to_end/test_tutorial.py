@@ -33,7 +33,7 @@ def write_files(folder):
         workbook.active.append([number or "No.", *row])
     workbook.save(folder / "pairs.xlsx")
     for language, name in (("en", "english"), ("yo", "yoruba")):
-        toy.write(folder / f"{name}.txt", toy.lines(language, 60, seed=2))
+        toy.write(folder / f"{name}.txt", toy.lines(language, 200, seed=2))
 
 
 def shell(script, folder):

@@ -15,7 +15,9 @@ def test_the_sweep_has_a_row_for_each_ratio_that_any_direction_tried():
         Sweep("ha-en", "bleu", {0.0: 24.0}, chosen=0.0),
     ]
     chart = line_chart("dev BLEU", {x.direction: sorted(x.dev_scores.items()) for x in sweeps})
-    empty = {key: {} for key in ["tables", "choices", "funnels", "samples", "lineages"]}
+    empty = {
+        key: {} for key in ["tables", "choices", "funnels", "samples", "lineages", "histograms"]
+    }
     empty |= dict.fromkeys(["verdicts", "caveats", "gains", "curves", "signatures"], ())
 
     html = Page(**empty, trial="base", gains_on="test", sweeps=sweeps, sweep_chart=chart).as_html()

@@ -6,6 +6,7 @@ from statistics import fmean
 from teachback.config.fitting.rule import Rule, widened
 from teachback.config.fitting.sizes import (
     Params,
+    differences,
     dropout_for,
     models_from,
     vocabulary_size,
@@ -121,7 +122,7 @@ class FromScratch(Rule):
         decay = self._weight_decay(self.profile.teacher_bt1, 1 - share)
         training = self._step(self.profile.student, tokens)
         return {
-            "student.model": model.model_dump(exclude={"norm"}),
+            "student.model": differences(model, self.profile.baseline.model),
             "student.bt_share": share or None,
             "student.training": training | {"dropout": dropout, "weight_decay": decay},
             "distillation": {"enabled": self._distils, "max_lines": self.lines_for(tokens)},

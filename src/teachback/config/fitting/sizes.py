@@ -43,6 +43,11 @@ def models_from(smallest: Architecture) -> list[Architecture]:
     return [smallest, *(each for each in _LARGER_MODELS if each.width > smallest.width)]
 
 
+def differences(model: Architecture, other: Architecture) -> Params:
+    """Only these are written, so that an edit to the other's shape still reaches this one."""
+    return {key: value for key, value in model if value != getattr(other, key)}
+
+
 def is_justified(model: Architecture, trained: float, text: float) -> bool:
     weights = model.multiplications(pieces=0)
     return trained >= _TRAINED_TOKENS_A_WEIGHT * weights and text >= _TEXT_TOKENS_A_WEIGHT * weights
@@ -71,7 +76,7 @@ def weight_decay_for(learning_rate: float, updates_an_epoch: float) -> float:
     The idea is from Wang and Aitchison 2024.
     """
     wanted = 1 / (learning_rate * _EPOCHS_REMEMBERED * max(updates_an_epoch, 1))
-    return round(within(wanted, 0.05, 1), 2)
+    return round(within(wanted, 0.05, 0.8), 2)
 
 
 def budget_of(training: Params, updates: float) -> Params:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from teachback.config.fitting.rule import Rule, on_bitext, widened
-from teachback.config.fitting.sizes import Params, is_justified, models_from, rounded
+from teachback.config.fitting.sizes import Params, differences, is_justified, models_from, rounded
 from teachback.config.loading import parse_config
 from teachback.config.overrides import lay_over
 from teachback.config.schema import Config
@@ -88,7 +88,7 @@ class Fitting:
         for model in models_from(smallest := config.baseline.model):
             if chosen and not is_justified(model, math.inf, text.largest_pair):
                 break
-            own = {"control.enabled": True, "control.model": model.model_dump(exclude={"norm"})}
+            own = {"control.enabled": True, "control.model": differences(model, smallest)}
             config, graph = self._recipe(settings | own)
             (now,) = stage_seconds(config, graph, [f"control-{next(iter(directions))}"]).values()
             training = config.control_training
