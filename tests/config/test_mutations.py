@@ -40,7 +40,9 @@ FRAGMENTS = [
         b"\xc2\xa0",
     ),
 ]
-scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5)
+# Training switches subnormal numbers off for its process, and an earlier test may have trained.
+floats = st.floats(allow_subnormal=False)
+scalars = st.none() | st.booleans() | st.integers() | floats | st.text(max_size=5)
 values = st.recursive(
     scalars | st.sampled_from(["en-ha", "ha", "base", "auto"]),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(scalars, inner, max_size=2),

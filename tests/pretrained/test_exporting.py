@@ -49,9 +49,12 @@ def test_a_fine_tuned_model_gives_the_same_translations(tmp_path, monkeypatch, c
     references = [
         " ".join(toy.WORDS["ha"][toy.WORDS["en"].index(x)] for x in line.split()) for line in LINES
     ]
-    assert sum(map(str.__eq__, ours(system), references)) >= 5
+    # Where it is unsure, two beam searches may end differently.
+    learnt = [number for number, line in enumerate(ours(system)) if line == references[number]]
+    assert len(learnt) >= 5
     for name, form in {"transformers": TRANSFORMERS_FORMAT, "ct2": CTRANSLATE2_FORMAT}.items():
-        assert by_the_readme(system, form, tmp_path / name, monkeypatch, capsys) == ours(system)
+        theirs = by_the_readme(system, form, tmp_path / name, monkeypatch, capsys)
+        assert [theirs[number] for number in learnt] == [references[number] for number in learnt]
 
 
 @pytest.mark.parametrize("algorithm", ["unigram", "bpe"])

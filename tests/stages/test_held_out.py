@@ -46,7 +46,7 @@ def test_the_combiner_never_trains_on_the_dev_lines_that_choose_the_final_system
     events = run_without_dvc(folder, "held-out-en-ha")
     kept_out, trained_on = dev(folder, "dev-kept-out"), dev(folder, "dev-for-combiner")
     assert len(kept_out) == 250
-    assert len(trained_on) > 200
+    assert len(trained_on) == 200  # less the 50 that repeat a line which is kept out
     assert set(kept_out).isdisjoint(trained_on)
     assert not events.warnings
 

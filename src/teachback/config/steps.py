@@ -94,6 +94,7 @@ class TeacherBt1(TrainedStep):
 class Student(TrainedStep):
     init: Annotated[str, _AS_TEACHER] = "baseline"
     model: Architecture = Field(default_factory=Architecture)  # over baseline.model
+    vocabulary: Literal["pair", "teacher"] = "pair"
     kd_ratios: OneOrMore[NonNegative] = Field(default_factory=lambda: [1.0, 2.0])
     use_bitext: bool = True
     bt_share: _Share | None = None

@@ -90,6 +90,7 @@ distillation:
 student:
   init: teacher           # or baseline, or scratch
   model: {}               # over baseline.model
+  vocabulary: teacher     # or pair
   kd_ratios: [0, 1]       # one student for each; dev picks
   bt_share: 0.35
   training: {updates: 400, learning_rate: 0.006, warmup_updates: 30, validate_every: 100}

@@ -174,11 +174,12 @@ class ModelSteps:
         }
 
     def _vocabulary(self, direction: Direction, init: str) -> Path:
-        """A model that continues another of this run keeps its vocabulary."""
-        if init == TEACHER:
+        """Whatever descends from a pretrained model keeps its vocabulary."""
+        parents = {"baseline": self.config.baseline, TEACHER: self.config.multilingual}
+        if init == TEACHER and self.config.student.vocabulary == TEACHER:
             return self.data.multilingual_vocabulary
-        if init == "baseline":
-            init = self.config.baseline.init
+        if init in parents:
+            init = dict(parents[init])["init"]
         if pretrained := self.data.trainable.get(init):
             return pretrained.out_vocabulary
         return self.data.pair_vocabularies[self.config.data.directions[direction]]
