@@ -86,16 +86,19 @@ def test_the_tutorial_ends_with_a_translator_that_needs_no_workspace(tmp_path):
 @pytest.mark.workflow
 def test_the_fine_tuning_tutorial_ends_with_a_student_and_a_model_for_transformers(tmp_path):
     write_files(folder := tmp_path)
-    nllb = hugging_face.nllb(tmp_path / "nllb", d_model=32, init_std=0.1)
+    nllb = hugging_face.nllb(tmp_path / "nllb", d_model=64, init_std=0.05)
     (nllb / "README.md").write_text("---\nlicense: cc-by-nc-4.0\n---\n")
     changes = {
         "training": {"batch_tokens": 256, "warmup_updates": 10},
         "decoding.beam_size": 1,
         "baseline.model": TINY.model_dump(),
-        "multilingual.training": {"updates": 400, "learning_rate": 0.01},
+        "multilingual.training": {"updates": 600, "validate_every": 300, "warmup_updates": 30}
+        | {"optimizer": "muon", "learning_rate": 0.012, "dropout": 0},
         **{f"{x}.training.updates": 300 if x == "baseline" else 10 for x in STEPS[::3]},
-        "teacher_bt1.training.updates": 10,
-        "runtime.threads": 1,
+        "teacher_bt1.training": {"updates": 10, "validate_every": 10},
+        "baseline.training.validate_every": 100,
+        "student.training.learning_rate": 0.0001,
+        "runtime": {"threads": 1, "parallel_stages": 2},
     }
     outputs = []
     for language, code in blocks_of("fine-tuning.md"):

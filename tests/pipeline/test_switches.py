@@ -263,3 +263,17 @@ def test_a_run_with_a_control_tests_every_system_against_it(tmp_path, rounds):
 def test_a_recipe_that_cannot_work_is_refused(changes, message):
     with pytest.raises(UserError, match=message):
         graph_with(changes)
+
+
+@pytest.mark.parametrize(("setting", "name"), [("pair", "en-ha"), ("teacher", "multilingual")])
+def test_a_student_keeps_its_teachers_vocabulary_if_asked(setting, name):
+    stages = graph_with({"student": {"init": "teacher", "vocabulary": setting}}).stages
+    assert stages["student-en-ha-kd1"].job.vocabulary.stem == name
+
+
+def test_later_teachers_may_weigh_their_tasks_otherwise():
+    changes = {"multilingual.objectives": ["mt-dae"], "teacher_bt1.task_weights.dae": 0.01}
+    stages = graph_with(changes).stages
+    first, later = (stages[x].job.task_weights for x in ("multilingual-mt-dae", "teacher-bt1"))
+    assert (later["dae"], later["mt"]) == (0.01, first["mt"])
+    assert first["dae"] != 0.01
