@@ -38,6 +38,19 @@ def test_a_teacher_gives_the_same_translations(trained, tmp_path, monkeypatch, c
     assert by_the_readme(system, TRANSFORMERS_FORMAT, tmp_path, monkeypatch, capsys) == ours(system)
 
 
+def test_the_other_tool_searches_as_the_workspace_did(trained, tmp_path):
+    system, decoding = (
+        trained / "outputs/models/teacher-bt1",
+        Decoding(beam_size=3, length_penalty=1.5),
+    )
+    write_standalone(system, EN_HA, TRANSFORMERS_FORMAT, tmp_path / "hf", decoding)
+    write_standalone(system, EN_HA, CTRANSLATE2_FORMAT, tmp_path / "ct2", decoding)
+
+    settings = transformers.GenerationConfig.from_pretrained(tmp_path / "hf")
+    assert (settings.num_beams, settings.length_penalty) == (3, 1.5)
+    assert "beam_size=3, length_penalty=1.5" in (tmp_path / "ct2/README.md").read_text()
+
+
 def test_a_fine_tuned_model_gives_the_same_translations(tmp_path, monkeypatch, capsys):
     original = hugging_face.nllb(tmp_path / "nllb", d_model=64, init_std=0.05)
     shape = {"encoder_layers": 1, "decoder_layers": 1, "width": 64, "feed_forward": 16, "heads": 2}
@@ -49,12 +62,9 @@ def test_a_fine_tuned_model_gives_the_same_translations(tmp_path, monkeypatch, c
     references = [
         " ".join(toy.WORDS["ha"][toy.WORDS["en"].index(x)] for x in line.split()) for line in LINES
     ]
-    # Where it is unsure, two beam searches may end differently.
-    learnt = [number for number, line in enumerate(ours(system)) if line == references[number]]
-    assert len(learnt) >= 5
+    assert sum(map(str.__eq__, ours(system), references)) >= 5
     for name, form in {"transformers": TRANSFORMERS_FORMAT, "ct2": CTRANSLATE2_FORMAT}.items():
-        theirs = by_the_readme(system, form, tmp_path / name, monkeypatch, capsys)
-        assert [theirs[number] for number in learnt] == [references[number] for number in learnt]
+        assert by_the_readme(system, form, tmp_path / name, monkeypatch, capsys) == ours(system)
 
 
 @pytest.mark.parametrize("algorithm", ["unigram", "bpe"])

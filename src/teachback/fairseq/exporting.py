@@ -5,6 +5,7 @@ from pathlib import Path
 from safetensors.torch import load_file
 
 from teachback.config.languages import Direction
+from teachback.config.models import Decoding
 from teachback.corpus.vocabulary import Vocabulary
 from teachback.errors import UserError
 from teachback.fairseq.checkpoint import write_checkpoint
@@ -22,7 +23,7 @@ from teachback.translation.standalone import SENTENCEPIECE, Format
 CHECKPOINT = "model.pt"
 
 
-def _write(system: Path, direction: Direction, out: Path) -> None:
+def _write(system: Path, direction: Direction, decoding: Decoding, out: Path) -> None:
     weights, manifest = load_file(system / WEIGHTS), read_manifest(system)
     assert isinstance(manifest, TrainedManifest)
     if isinstance(manifest, ModelManifest) and manifest.tags_each_side:
@@ -34,15 +35,15 @@ def _write(system: Path, direction: Direction, out: Path) -> None:
     write_dictionaries(Vocabulary(system / VOCABULARY), out, direction.languages)
 
 
-def _usage(direction: Direction, prompt: Prompt) -> str:
+def _usage(direction: Direction, prompt: Prompt, decoding: Decoding) -> str:
     prefix = "".join(f'"{tag}", ' for tag in prompt.source)
     return f"""\
 ```sh
 python -c 'import sys, sentencepiece
 pieces = sentencepiece.SentencePieceProcessor("{SENTENCEPIECE}")
 for line in sys.stdin: print({prefix}*pieces.encode(line.strip(), out_type=str))' |
-fairseq-interactive . --path {CHECKPOINT} -s {direction.source} -t {direction.target} --beam 5 \\
-  --max-len-a 2 --post-process sentencepiece
+fairseq-interactive . --path {CHECKPOINT} -s {direction.source} -t {direction.target} \\
+  --beam {decoding.beam_size} --lenpen {decoding.length_penalty:g} --max-len-a 2 --post-process sentencepiece
 ```
 """
 

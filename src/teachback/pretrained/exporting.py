@@ -20,7 +20,7 @@ from teachback.translation.standalone import Format
 _TOKENS = {"bos": BOS, "pad": PAD, "eos": EOS}
 
 
-def _write(system: Path, direction: Direction, out: Path) -> None:
+def _write(system: Path, direction: Direction, decoding: Decoding, out: Path) -> None:
     manifest = read_manifest(system)
     if not isinstance(manifest, ModelManifest):
         raise UserError(
@@ -44,11 +44,16 @@ def _write(system: Path, direction: Direction, out: Path) -> None:
         decoder_layerdrop=0.0,
     ).save_pretrained(out)
     start = [vocabulary.ids[piece] for piece in prompt.target]
+    beam_search: dict[str, Any] = {
+        "num_beams": decoding.beam_size,
+        "length_penalty": decoding.length_penalty,
+        "early_stopping": True,  # as CTranslate2 ends its search
+    }
     transformers.GenerationConfig(
         **ids,
         forced_bos_token_id=start[0] if start else None,
         suppress_tokens=[token for token in vocabulary.unwritable if token not in start],
-        num_beams=Decoding().beam_size,
+        **(beam_search if decoding.beam_size > 1 else {}),
         max_length=2 * manifest.max_sentence_tokens,
     ).save_pretrained(out)
     weights = {
@@ -98,7 +103,7 @@ def _tokenizer(vocabulary: Vocabulary, prompt: Prompt) -> Tokenizer:
     return tokenizer
 
 
-def _usage(direction: Direction, prompt: Prompt) -> str:
+def _usage(direction: Direction, prompt: Prompt, decoding: Decoding) -> str:
     return """\
 ```python
 import sys

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from teachback.config.languages import Direction
+from teachback.config.models import Decoding
 from teachback.corpus.training_text import TRAINING_TEXT
 from teachback.errors import UserError
 from teachback.translation.manifest import (
@@ -25,27 +26,33 @@ SENTENCEPIECE = "sentencepiece.model"
 
 @dataclass(frozen=True)
 class Format:
-    write: Callable[[Path, Direction, Path], None]  # from a system's folder, into another
-    usage: Callable[[Direction, Prompt], str]
+    write: Callable[[Path, Direction, Decoding, Path], None]  # from a system's folder, into another
+    usage: Callable[[Direction, Prompt, Decoding], str]
 
 
-def write_standalone(system: Path, direction: Direction, form: Format, out: Path) -> None:
+def write_standalone(
+    system: Path, direction: Direction, form: Format, out: Path, decoding: Decoding | None = None
+) -> None:
+    """The other tool is told the beam size and length penalty that the system was scored with."""
+    decoding = decoding or Decoding()
     manifest = read_manifest(system)
     if isinstance(manifest, ImportedManifest | PretrainedManifest):
         raise UserError("this system came from outside; use the files that it came from")
     out.mkdir(exist_ok=True)
-    form.write(system, direction, out)
+    form.write(system, direction, decoding, out)
     shutil.copyfile(system / VOCABULARY, out / SENTENCEPIECE)
     if (system / TRAINING_TEXT).exists():
         shutil.copyfile(system / TRAINING_TEXT, out / TRAINING_TEXT)
     if isinstance(manifest, CombinationManifest):
         for member in MEMBERS:
-            write_standalone(system / member, direction, form, out / member)
-    page = f"# {direction}\n\n{_usage(manifest, direction, form)}"
+            write_standalone(system / member, direction, form, out / member, decoding)
+    page = f"# {direction}\n\n{_usage(manifest, direction, form, decoding)}"
     (out / "README.md").write_text(page, encoding="utf-8")
 
 
-def _usage(manifest: TrainedManifest, direction: Direction, form: Format) -> str:
+def _usage(
+    manifest: TrainedManifest, direction: Direction, form: Format, decoding: Decoding
+) -> str:
     if isinstance(manifest, CombinationManifest):
         return (
             "This is three models. Those in `first/` and `second/` each translate a sentence x, "
@@ -55,18 +62,19 @@ def _usage(manifest: TrainedManifest, direction: Direction, form: Format) -> str
         )
     return (
         f"Give it single sentences in Unicode NFC, of up to {manifest.max_sentence_tokens} pieces. "
-        f"In this folder:\n\n{form.usage(direction, manifest.prompt(direction))}"
+        f"In this folder:\n\n{form.usage(direction, manifest.prompt(direction), decoding)}"
     )
 
 
-def _copy_ctranslate2(system: Path, _: Direction, out: Path) -> None:
+def _copy_ctranslate2(system: Path, direction: Direction, decoding: Decoding, out: Path) -> None:
     for path in (system / CTRANSLATE2).iterdir():
         shutil.copyfile(path, out / path.name)
 
 
-def _ctranslate2_usage(direction: Direction, prompt: Prompt) -> str:
+def _ctranslate2_usage(direction: Direction, prompt: Prompt, decoding: Decoding) -> str:
     prefix = f"{prompt.source} + " if prompt.source else ""
     start = f"[{prompt.target}] * len(sources), " if prompt.target else ""
+    search = f"beam_size={decoding.beam_size}, length_penalty={decoding.length_penalty:g}"
     return f"""\
 ```python
 import sys
@@ -83,7 +91,7 @@ for line in sys.stdin:
         # A sentence that is too long for the model goes in parts.
         sources += [{prefix}encoded[n : n + 250] for n in range(0, len(encoded), 250)]
     # Left to its defaults, CTranslate2 stops every translation at 256 pieces.
-    results = translator.translate_batch(sources, {start}beam_size=5, max_decoding_length=1024)
+    results = translator.translate_batch(sources, {start}{search}, max_decoding_length=1024)
     print(" ".join(pieces.decode(each.hypotheses[0]) for each in results))
 ```
 """

@@ -50,7 +50,7 @@ def _for_another_tool(choice: Choice, form: str, folder: Path, force: bool) -> N
             name = found.chosen.describe([found.direction])
             _require_usable(found.chosen, [found.direction], archive, force)
         with new_folder(folder) as out:
-            write_standalone(found.path, found.direction, writer, out)
+            write_standalone(found.path, found.direction, writer, out, found.decoding)
     print(f"Wrote {name} to {folder}. Its README.md says how to use it.")
 
 

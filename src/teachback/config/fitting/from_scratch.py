@@ -53,8 +53,8 @@ class FromScratch(Rule):
             )
         if not self._distils:
             yield (
-                "no distillation or combiner: each student is a copy of its teacher, so the "
-                "teacher has nothing more to teach it, and their translations hardly differ"
+                "no distillation or combiner: each student starts as a copy of its teacher, and "
+                "gains more from training on for that time"
             )
 
     def larger(self) -> list[Rule]:
