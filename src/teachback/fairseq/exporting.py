@@ -43,7 +43,8 @@ python -c 'import sys, sentencepiece
 pieces = sentencepiece.SentencePieceProcessor("{SENTENCEPIECE}")
 for line in sys.stdin: print({prefix}*pieces.encode(line.strip(), out_type=str))' |
 fairseq-interactive . --path {CHECKPOINT} -s {direction.source} -t {direction.target} \\
-  --beam {decoding.beam_size} --lenpen {decoding.length_penalty:g} --max-len-a 2 --post-process sentencepiece
+  --beam {decoding.beam_size} --lenpen {decoding.length_penalty:g} --max-len-a 2 \\
+  --post-process sentencepiece
 ```
 """
 
