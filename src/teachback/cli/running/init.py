@@ -98,17 +98,18 @@ def _named(model: str, unpickle: bool, folder: Path) -> Params:
 
 
 def _rule(config: Config, folder: Path, is_fitted: bool) -> Rule:
+    text = measure_text(config, folder)
     if not is_fitted:
-        return Proportional(config, measure_text(config, folder), config.multilingual.model)
+        return Proportional(config, text, config.multilingual.model)
     if not (model := config.pretrained.get(UNTUNED)):
-        return FromScratch(config, measure_text(config, folder), config.multilingual.model)
+        return FromScratch(config, text, config.multilingual.model)
     from teachback.pretrained.hub import Snapshot, download_settings
 
     if model.hub:
         found = download_settings(model.hub, revision=None)
     else:
         found = Snapshot((folder / str(model.path)).resolve())
-    return FineTuning(config, measure_text(config, folder), architecture_of(found.settings))
+    return FineTuning(config, text, architecture_of(found.settings))
 
 
 def _sizes_for_large_scripts(config: Config) -> dict[str, int]:

@@ -7,7 +7,7 @@ from teachback.config.fitting.sizes import Params, budget_of
 
 UNTUNED = "untuned"  # the pretrained model's name in params.yaml, and its row in the tables
 
-_PIECES = 40_000  # the most that are kept of its vocabulary
+_PIECES = 40_000  # of its vocabulary, unless the text needs more
 _EPOCHS, _MOST_OF_THE_BUDGET = 4, 0.1  # for each teacher
 _READINGS_OF_A_LINE = 4
 # It has learnt with Adam, and a large step would make it forget. Its checkpoints are gigabytes.
@@ -26,9 +26,10 @@ class FineTuning(Rule):
     def settings(self, tokens: float) -> Params:
         teacher_tokens = min(_EPOCHS * self.text.all_bitext, _MOST_OF_THE_BUDGET * tokens)
         updates = teacher_tokens / self.profile.training.batch_tokens
+        gentle = _TRAINING | budget_of(_TRAINING, updates)
         each = tokens / self.text.directions
         lines = self.lines_for(each / 2 / _READINGS_OF_A_LINE)  # half is KD, and half is BT
-        student = self.profile.training_of(self.profile.baseline)
+        baseline = self.profile.training_of(self.profile.baseline)
         return {
             **self.baseline(tokens),
             "vocabulary.multilingual_size": _PIECES,
@@ -36,14 +37,14 @@ class FineTuning(Rule):
                 "init": UNTUNED,
                 "model": self.teacher.model_dump(exclude={"norm"}),
                 "objectives": ["mt"],
-                "training": _TRAINING | budget_of(_TRAINING, updates),
+                "training": gentle,
             },
             "back_translation": {"max_lines": lines, "rounds": 2, "beam_size": 2},
-            "teacher_bt1": {"bt_share": 0.5, "training": _TRAINING | budget_of(_TRAINING, updates)},
+            "teacher_bt1": {"bt_share": 0.5, "training": gentle},
             "distillation": {"text": "both", "max_lines": lines, "beam_size": 2},
             "student": {"init": "baseline", "kd_ratios": [1], "bt_share": None},
             "student.training": self.training(self.profile.student, each)
-            | {"learning_rate": student.learning_rate, "dropout": 0.05},
+            | {"learning_rate": baseline.learning_rate, "dropout": 0.05},
             "combination": {"enabled": False, "init": "scratch"},
             "runtime": {"parallel_stages": 1, "activation_checkpointing": True},
         }

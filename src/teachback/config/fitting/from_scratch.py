@@ -1,6 +1,7 @@
 """The recipe for models that start from random weights. Teachers and students share the budget."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from statistics import fmean
 
 from teachback.config.fitting.rule import Rule, widened
@@ -58,7 +59,7 @@ class FromScratch(Rule):
             )
 
     def larger(self) -> list[Rule]:
-        return list(map(self.with_teacher, models_from(self.teacher)[1:]))
+        return [replace(self, teacher=each) for each in models_from(self.teacher)[1:]]
 
     @property
     def _ratio(self) -> float:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from teachback.config.fitting.sizes import (
     Params,
@@ -51,9 +51,6 @@ class Rule(ABC):
     @property
     def most_tokens(self) -> float:
         return _MOST_TIMES_ENOUGH * self.enough_tokens
-
-    def with_teacher(self, teacher: Architecture) -> "Rule":
-        return replace(self, teacher=teacher)
 
     def baseline(self, tokens: float) -> Params:
         """Its budget goes by the bitext, unless that would be more than half of the recipe's."""
