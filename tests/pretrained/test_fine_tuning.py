@@ -167,9 +167,14 @@ def test_a_model_of_another_family_can_only_teach(originals, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("init", "vocabulary"),
-    [("teacher", "multilingual"), ("baseline", "en-ha"), ("scratch", "en-ha")],
+    ("student", "vocabulary"),
+    [
+        ({"init": "teacher", "vocabulary": "teacher"}, "multilingual"),
+        ({"init": "teacher"}, "en-ha"),
+        ({"init": "baseline"}, "en-ha"),
+        ({"init": "scratch"}, "en-ha"),
+    ],
 )
-def test_a_student_keeps_the_vocabulary_of_the_model_that_it_continues(init, vocabulary):
-    graph = graph_of(minimal_params(changes={"student.init": init}))
+def test_a_student_has_its_pairs_vocabulary_unless_it_keeps_its_teachers(student, vocabulary):
+    graph = graph_of(minimal_params(changes={"student": student}))
     assert graph.stages["student-en-ha-kd1"].job.vocabulary.stem == vocabulary
