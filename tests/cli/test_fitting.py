@@ -88,12 +88,18 @@ def test_monolingual_text_is_used_as_far_as_there_is_enough_and_init_says_why_no
 
 @pytest.mark.parametrize("flags", [[], ["--control"]])
 def test_the_run_fills_the_hours_that_were_given_and_no_more(fitted, flags):
-    rounds = []
     for hours in (0.25, 2):
-        config, _, seconds, _ = fitted(3000, 15_000, "--hours", hours, *flags)
+        _, _, seconds, _ = fitted(3000, 15_000, "--hours", hours, *flags)
         assert 0.85 * hours < seconds / 3600 <= hours
-        rounds.append(config.bt_rounds)
-    assert rounds[0] < rounds[1]
+
+
+@pytest.mark.parametrize("hours", [0.25, 2])
+def test_the_teacher_and_the_students_each_read_their_back_translation_twice(fitted, hours):
+    config, *_ = fitted(3000, 100_000, "--hours", hours)
+    tokens = config.back_translation.max_lines * 30  # a line of 120 characters
+    for step, directions in ((config.teacher_bt1, 2), (config.student, 1)):
+        read = step.training.updates * config.training.batch_tokens * step.bt_share / directions
+        assert read / tokens == pytest.approx(2, rel=0.15)
 
 
 def test_without_hours_it_takes_what_the_text_needs_up_to_two(fitted):

@@ -12,7 +12,6 @@ from teachback.config.fitting.sizes import (
     models_from,
     vocabulary_size,
     weight_decay_for,
-    within,
 )
 from teachback.config.models import Training
 from teachback.config.steps import TrainedStep
@@ -20,9 +19,8 @@ from teachback.config.steps import TrainedStep
 # Monolingual text, as a multiple of the bitext.
 _LEAST_FOR_BT, _LEAST_FOR_DAE, _ENOUGH_FOR_FULL_DAE = 0.1, 1, 5
 _MOST_BT_SHARE = 0.5  # of the examples
-_BT_TEACHERS_SHARE, _STUDENTS_SHARE = 0.25, 0.25  # of the budget; the first teacher has the rest
+_BT_TEACHER_SHARE, _STUDENTS_SHARE = 0.25, 0.25  # of the budget; the first teacher has the rest
 _DAE_BESIDE_BT = 0.25  # of its weight at the start
-_UPDATES_A_ROUND, _MOST_ROUNDS = 800, 4
 _READINGS_OF_A_BT_PAIR = 2  # translating a line costs about half as much as training on it
 _STUDENT_DECODER_LAYERS = 2
 _MONOLINGUAL_IN_VOCABULARY = 0.1  # how much it counts towards the size
@@ -31,7 +29,7 @@ _MONOLINGUAL_IN_VOCABULARY = 0.1  # how much it counts towards the size
 class FromScratch(Rule):
     def settings(self, tokens: float) -> Params:
         students = tokens * _STUDENTS_SHARE
-        later = tokens * _BT_TEACHERS_SHARE if self._back_translates else 0
+        later = tokens * _BT_TEACHER_SHARE if self._back_translates else 0
         text = self.text.all_bitext + self.text.monolingual
         dropout = dropout_for(self.teacher, (tokens - students) / max(text, 1), text)
         return {
@@ -99,18 +97,16 @@ class FromScratch(Rule):
     def _back_translation(self, tokens: float, dropout: float) -> Params:
         if not self._back_translates:
             return {"back_translation.enabled": False}
-        step = self.profile.teacher_bt1
-        updates = tokens / self.profile.training_of(step).batch_tokens
-        teachers = round(within(updates / _UPDATES_A_ROUND, 1, _MOST_ROUNDS))
-        read = tokens / teachers * self._bt_share / self.text.directions
+        read = tokens * self._bt_share / self.text.directions  # and as much by each student
         dae = round(_DAE_BESIDE_BT * self._dae_weight, 2)
         genuine = (1 - self._bt_share) / (1 + dae)
         return {
-            "back_translation.rounds": teachers + 1,  # the last is for the students
             "back_translation.max_lines": self.lines_for(read / _READINGS_OF_A_BT_PAIR),
             "teacher_bt1.bt_share": self._bt_share,
             "teacher_bt1.task_weights.dae": dae,
-            "teacher_bt1.training": self._teaching(step, tokens / teachers, dropout, genuine),
+            "teacher_bt1.training": self._teaching(
+                self.profile.teacher_bt1, tokens, dropout, genuine
+            ),
         }
 
     def _students(self, tokens: float) -> Params:

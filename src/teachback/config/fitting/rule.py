@@ -18,7 +18,7 @@ from teachback.config.models import Architecture, Training
 from teachback.config.schema import Config
 from teachback.config.steps import TrainedStep
 
-_FEWEST_UPDATES = 300
+_ENOUGH_UPDATES = 300  # however little text there is
 _BITEXT_EPOCHS, _MONOLINGUAL_EPOCHS = 40, 10
 _MOST_TIMES_ENOUGH = 4
 
@@ -45,7 +45,7 @@ class Rule(ABC):
     @property
     def enough_tokens(self) -> float:
         """Training for longer than this adds little."""
-        text, least = self.text, _FEWEST_UPDATES * self.profile.training.batch_tokens
+        text, least = self.text, _ENOUGH_UPDATES * self.profile.training.batch_tokens
         return max(least, _BITEXT_EPOCHS * text.all_bitext + _MONOLINGUAL_EPOCHS * text.monolingual)
 
     @property
