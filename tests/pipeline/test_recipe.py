@@ -14,6 +14,7 @@ from support.workspaces import (
     minimal_params,
     run_without_dvc,
 )
+from teachback.config.loading import params_values, parse_config
 from teachback.config.profiles.starter import starter_params
 
 
@@ -41,6 +42,13 @@ def test_only_the_report_is_downstream_of_a_test_set(profile):
     assert kinds(readers(keys)) == {"prepare", "choose_identifiers"}  # to remove them
     scoring = {"evaluate", "significance", "off_target", "report_data", "report"}
     assert kinds(descendants(graph, readers(fixed))) == scoring
+
+
+def test_one_bad_byte_does_not_stop_any_of_wmt21s_crawls():
+    data = parse_config(params_values(starter_params("wmt21", Path()))).data
+    texts = [*(pair.train for pair in data.pairs.values()), *data.monolingual.values()]
+    crawls = [x for text in texts for x in text if "crawl" in str(x.path) or "/cc-" in str(x.path)]
+    assert {each.encoding for each in crawls} == {"utf-8"}
 
 
 def test_the_wmt21_profile_is_the_papers_system():

@@ -7,13 +7,15 @@ version: 1
 # index of mtdata 0.5.1, the checksums from sacrebleu, and none has been opened. Compare the list
 # with https://statmt.org/wmt21/translation-task.html. The choice of News Crawl years is ours.
 # The pairs, the helper and the vocabulary sizes are the paper's.
+# A crawl has an `encoding`, so that a bad byte drops its line and does not stop the run.
 data:
   seed: 1
   pairs:
     bn-hi:
       vocabulary_size: 24000
       train:
-      - https://data.statmt.org/wmt21/translation-task/cc-aligned/bn-hi.tsv.xz
+      - path: https://data.statmt.org/wmt21/translation-task/cc-aligned/bn-hi.tsv.xz
+        encoding: utf-8
       - https://data.statmt.org/wikititles/v3/wikititles-v3.bn-hi.tsv
       dev:
         files:
@@ -32,6 +34,7 @@ data:
       vocabulary_size: 8000
       train:
       - path: https://data.statmt.org/wmt21/translation-task/paracrawl8/paracrawl-release8.en-ha.bifixed.dedup.laser.filter-0.9.xz
+        encoding: utf-8
         columns: {en: 2, ha: 3}
       - path: https://data.statmt.org/wmt21/translation-task/ha-en/khamenei.v1.ha-en.tsv
         columns: {ha: 3, en: 4}
@@ -57,7 +60,8 @@ data:
     xh-zu:
       vocabulary_size: 4000
       train:
-      - https://data.statmt.org/wmt21/translation-task/cc-aligned/xh-zu.tsv.xz
+      - path: https://data.statmt.org/wmt21/translation-task/cc-aligned/xh-zu.tsv.xz
+        encoding: utf-8
       - https://data.statmt.org/wikititles/v3/wikititles-v3.xh-zu.tsv
       dev:
         files:
@@ -77,14 +81,17 @@ data:
       train:
       - path: https://www.statmt.org/europarl/v10/training/europarl-v10.de-en.tsv.gz
         columns: {de: 1, en: 2}
-      - https://s3.amazonaws.com/web-language-models/paracrawl/release7.1/en-de.txt.gz
+      - path: https://s3.amazonaws.com/web-language-models/paracrawl/release7.1/en-de.txt.gz
+        encoding: utf-8
       - path: https://www.statmt.org/wmt13/training-parallel-commoncrawl.tgz
+        encoding: utf-8
         member: commoncrawl.de-en.{lang}
       - https://data.statmt.org/news-commentary/v16/training/news-commentary-v16.de-en.tsv.gz
       - https://data.statmt.org/wikititles/v3/wikititles-v3.de-en.tsv
       - path: https://tilde-model.s3-eu-west-1.amazonaws.com/rapid2019.de-en.tmx.zip
         member: "*.tmx"
       - path: https://dl.fbaipublicfiles.com/laser/WikiMatrix/v1/WikiMatrix.de-en.tsv.gz
+        encoding: utf-8
         columns: {de: 2, en: 3}
       dev:
         files:
@@ -101,19 +108,28 @@ data:
         direction: de-en
   monolingual:
     bn:
-    - https://data.statmt.org/news-crawl/bn/news.2018.bn.shuffled.deduped.gz
-    - https://data.statmt.org/news-crawl/bn/news.2019.bn.shuffled.deduped.gz
-    - https://data.statmt.org/news-crawl/bn/news.2020.bn.shuffled.deduped.gz
+    - path: https://data.statmt.org/news-crawl/bn/news.2018.bn.shuffled.deduped.gz
+      encoding: utf-8
+    - path: https://data.statmt.org/news-crawl/bn/news.2019.bn.shuffled.deduped.gz
+      encoding: utf-8
+    - path: https://data.statmt.org/news-crawl/bn/news.2020.bn.shuffled.deduped.gz
+      encoding: utf-8
     de:
-    - https://data.statmt.org/news-crawl/de/news.2020.de.shuffled.deduped.gz
+    - path: https://data.statmt.org/news-crawl/de/news.2020.de.shuffled.deduped.gz
+      encoding: utf-8
     en:
-    - https://data.statmt.org/news-crawl/en/news.2020.en.shuffled.deduped.gz
+    - path: https://data.statmt.org/news-crawl/en/news.2020.en.shuffled.deduped.gz
+      encoding: utf-8
     ha:
-    - https://data.statmt.org/news-crawl/ha/news.2020.ha.shuffled.deduped.gz
+    - path: https://data.statmt.org/news-crawl/ha/news.2020.ha.shuffled.deduped.gz
+      encoding: utf-8
     hi:
-    - https://data.statmt.org/news-crawl/hi/news.2018.hi.shuffled.deduped.gz
-    - https://data.statmt.org/news-crawl/hi/news.2019.hi.shuffled.deduped.gz
-    - https://data.statmt.org/news-crawl/hi/news.2020.hi.shuffled.deduped.gz
+    - path: https://data.statmt.org/news-crawl/hi/news.2018.hi.shuffled.deduped.gz
+      encoding: utf-8
+    - path: https://data.statmt.org/news-crawl/hi/news.2019.hi.shuffled.deduped.gz
+      encoding: utf-8
+    - path: https://data.statmt.org/news-crawl/hi/news.2020.hi.shuffled.deduped.gz
+      encoding: utf-8
     xh:
       missing: Xhosa text, probably among the files at https://data.statmt.org/wmt21/translation-task/cc-mono/
     zu:
