@@ -101,7 +101,7 @@ def pretrain(corpus: Path, updates: int, folder: Path) -> None:
         for each in optimisers
     ]
     prepare_device(runtime := Runtime(device="cpu", threads=1))
-    is_mixed = product_precision(runtime, SHAPE) != torch.float32
+    is_mixed = product_precision(runtime, SHAPE) == torch.bfloat16
     for _, batch in zip(range(updates), batches(examples), strict=False):
         source, target = (
             tokenizer.pad({"input_ids": list(side)}, pad_to_multiple_of=8, return_tensors="pt")

@@ -29,7 +29,7 @@ def mixtures(corpus: Path, pair: str, scratch: Path) -> dict[str, Mixture]:
     lines = {x: list(read_lines(corpus / f"parallel/{pair}/train.{x}")) for x in pair.split("-")}
     text = (line for side in lines.values() for line in side)
     vocabulary = train_vocabulary(text, scratch / "vocabulary", 8000, "unigram", list(lines))
-    files = {language: TokenFile(scratch / language, len(vocabulary)) for language in lines}
+    files = {language: TokenFile.new(scratch / language, len(vocabulary)) for language in lines}
     for language, file in files.items():
         file.extend(vocabulary.encode(lines[language]))
     (first, second), weights = files.values(), TaskWeights()

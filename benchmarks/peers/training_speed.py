@@ -21,9 +21,9 @@ from teachback.fairseq import dataset, installation
 from teachback.fairseq.architecture import Options, to_options
 from teachback.fairseq.engine import flags, training_options
 from teachback.stages.train.baseline import TrainBaseline
-from teachback.training import loop
 from teachback.training.data.examples import Example
 from teachback.training.device import prepare_device
+from teachback.training.gradients import Gradients
 
 _UPDATES_AN_EPOCH = 50
 _TRAINING = Training(updates=10_000, learning_rate=0.0005, validate_every=10_000)
@@ -117,14 +117,14 @@ def _teachback(
 
 
 def train_and_log() -> None:
-    next_gradient = loop.Trainer._next_gradient  # it waits for the update before to end
+    fill = Gradients.fill  # the trainer calls it when the update before has ended
 
-    def logged(trainer: loop.Trainer) -> object:
-        update, losses = next_gradient(trainer)
-        print("tokens", update.labels.total(), flush=True)
-        return update, losses
+    def logged(gradients: Gradients) -> object:
+        drawn, labels, losses = fill(gradients)
+        print("tokens", labels.total(), flush=True)
+        return drawn, labels, losses
 
-    loop.Trainer._next_gradient = logged
+    Gradients.fill = logged
     TrainBaseline.model_validate_json(sys.argv[1]).run(
         new_context(Path(), Runtime.model_validate_json(sys.argv[2]))
     )

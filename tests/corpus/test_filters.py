@@ -74,6 +74,8 @@ def test_a_near_copy_shares_half_of_its_runs_of_words_with_one_line():
         "three four five six",
     ]
     assert with_near_copies([near, scattered, "He reigned"], training) == {near}
+    late = [*["nothing like them"] * 50_000, *training]  # so that other processes get these
+    assert with_near_copies([near, scattered], late, processes=2) == {near}
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def test_a_size_too_small_for_the_alphabet_is_refused(tmp_path):
 
 @pytest.mark.parametrize("size", [1 << 16, 250_000])
 def test_a_token_file_gives_back_what_went_in(tmp_path, size):
-    file = TokenFile(tmp_path / "text", size)
+    file = TokenFile.new(tmp_path / "text", size)
     for sentences in ([[1, size - 1], []], [], [[7]]):
         file.extend(sentences)
     assert [file[index] for index in range(len(file))] == [[1, size - 1], [], [7]]

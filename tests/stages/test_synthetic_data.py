@@ -10,8 +10,9 @@ from support import toy
 from support.workspaces import facts, graph_in
 from teachback.corpus.folder import INPUT, OUTPUT, read_column, write_rows
 from teachback.corpus.vocabulary import BT, EOS, HYP, SRC
-from teachback.training.data.encoding import TrainingData, read_parts
+from teachback.training.data.encoding import TrainingData
 from teachback.training.data.sampler import Sampler
+from teachback.training.data.tokenising import Tokeniser, read_parts
 
 
 @pytest.fixture
@@ -164,7 +165,7 @@ def test_empty_looping_and_overlong_output_is_dropped_and_counted(vocabulary, co
         ("red dog sees the old bird and small fish", "ja kare gani wannan tsoho"),
     ]
     write_rows(tmp_path / "part", [INPUT, OUTPUT], rows)
-    data = TrainingData(vocabulary.path, 8, context.events, context.scratch)
+    data = TrainingData(Tokeniser(vocabulary, 8), context.events, context.scratch)
 
     assert len(data.distilled("kd", [tmp_path / "part"])) == 1
     assert data.funnels["kd"].dropped == {"blank": 1, "looping": 1, "over max_sentence_tokens": 1}

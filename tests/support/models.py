@@ -42,7 +42,7 @@ def new_model(vocabulary, shape=TINY, dropout=0.0, seed=0):
 
 
 def token_file(lines, vocabulary, folder):
-    file = TokenFile(folder / uuid4().hex, len(vocabulary))
+    file = TokenFile.new(folder / uuid4().hex, len(vocabulary))
     file.extend(vocabulary.encode(lines))
     return file
 

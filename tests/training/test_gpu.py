@@ -17,6 +17,7 @@ from teachback.pipeline import layout
 from teachback.pipeline.execution.runner import run_stage
 from teachback.training.data.loader import make_passes
 from teachback.training.distributed.torchrun import train_in_parallel
+from teachback.training.engine import own_engine
 from teachback.training.optim.adam import Adam
 from teachback.training.update import accumulate_gradients
 
@@ -51,6 +52,13 @@ def test_the_gradient_in_bfloat16_points_the_same_way(vocabulary, examples, kern
     rough = gradients(vocabulary, examples, "cuda", torch.bfloat16, **kernels)
     for name, exact in gradients(vocabulary, examples, "cpu").items():
         assert F.cosine_similarity(rough[name].flatten(), exact.flatten(), dim=0) > 0.98, name
+
+
+def test_a_model_learns_in_float16_as_on_an_older_gpu(vocabulary, tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: False)
+    context = context_in(tmp_path, device="cuda", processes=1)
+    assert own_engine(toy_spec(vocabulary, tmp_path), context).best[0].dev_loss < 0.3
+    assert "training in float16" in context.events.notes
 
 
 def test_a_group_of_one_learns_through_torchrun_and_nccl(vocabulary, tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""bfloat16. A CPU without it emulates it, so these run anywhere."""
+"""bfloat16 and float16. A CPU without them emulates them, so these run anywhere."""
 
 from contextlib import nullcontext
 
@@ -14,6 +14,7 @@ from teachback.training.data.packing import ROUND_TOKENS
 from teachback.training.device import product_precision
 from teachback.training.dry_run import dry_run_update
 from teachback.training.optim.adam import Adam
+from teachback.training.spec import Progress
 from teachback.training.update import accumulate_gradients
 
 WIDE = TINY.model_copy(update={"width": 128})
@@ -84,3 +85,36 @@ def test_muon_learns_in_it_and_the_weights_stay_float32(vocabulary, tmp_path, ab
 def test_sentences_may_be_limited_to_fewer_tokens_than_the_filling(abilities):
     settings = QUICK.model_copy(update={"max_sentence_tokens": 8})
     assert dry_run_update(WIDE, 100, settings, Runtime(device="cpu", threads=1)) > 0
+
+
+@pytest.mark.parametrize(
+    ("capability", "expected"),
+    [((8, 0), torch.bfloat16), ((7, 5), torch.float16), ((6, 1), torch.float32)],
+)
+def test_a_gpu_gets_the_best_that_it_has(monkeypatch, capability, expected):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: capability)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: capability >= (8, 0))
+    assert product_precision(Runtime(), TINY) == expected
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_float16_lowers_its_loss_scale_until_nothing_overflows_and_skips_no_update(
+    vocabulary, tmp_path, monkeypatch
+):
+    spec = toy_spec(vocabulary, tmp_path, updates=12, optimizer="muon", warmup_updates=2)
+    exact = train(spec, tmp_path / "exact")
+    for module in ("loop", "gradients"):
+        monkeypatch.setattr(
+            f"teachback.training.{module}.product_precision", lambda *_: torch.float16
+        )
+    monkeypatch.setattr("teachback.training.loop.load_state", lambda *_: progress)
+    progress = Progress(loss_scale=2**30)
+
+    rough = train(spec, tmp_path / "rough", events := Listener())
+
+    assert "training in float16" in events.notes
+    assert 2**10 < progress.loss_scale < 2**30
+    assert rough.examples_drawn == exact.examples_drawn
+    assert rough.dev_loss != exact.dev_loss
+    assert rough.dev_loss == pytest.approx(exact.dev_loss, abs=0.01)

@@ -21,6 +21,7 @@ from teachback.config.base import (
 EngineName = Literal["teachback", "fairseq"]
 Objective = Literal["mt", "mt-mlm", "mt-dae", "mt-mlm-dae"]
 Precision = Literal["float32", "float16", "bfloat16", "int8"]
+DecodingPrecision = Literal[Precision, "auto"]  # float16 where the device has it
 
 
 class Architecture(Settings):
@@ -91,7 +92,7 @@ class Decoding(Settings):
     beam_size: Count = 5
     length_penalty: NonNegative = 1.0
     max_length_ratio: Positive = 2.0
-    precision: Precision = "float32"
+    precision: DecodingPrecision = "float32"
 
     def with_beam(self, size: int | None) -> Self:
         return self.model_copy(update={"beam_size": size or self.beam_size})

@@ -17,10 +17,10 @@ from teachback.config.languages import Direction
 from teachback.config.models import (
     Architecture,
     Decoding,
+    DecodingPrecision,
     Masking,
     Noise,
     Objective,
-    Precision,
     TaskWeights,
     Training,
 )
@@ -68,7 +68,7 @@ class SyntheticText(Settings):
     max_lines: Count | None = None
     shards: Count = 1
     beam_size: Count | None = None
-    precision: Precision | None = None
+    precision: DecodingPrecision | None = None
 
     def decoding(self, shared: Decoding) -> Decoding:
         own = {"beam_size": self.beam_size, "precision": self.precision}

@@ -8,11 +8,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 A = TypeVar("A")
 B = TypeVar("B")
 
+ROWS_AT_ONCE = 2000
+_BATCHES_BEFORE_HELP = 25  # of that size; starting processes takes about as long
 _MOST_PROCESSES = 8  # more would wait for the one that reads
 _work: Callable[[Any], Any]
 
@@ -29,16 +31,23 @@ def map_in_order(
     yield from (future.result() for future in pending)
 
 
-def map_in_processes(
-    make_work: Callable[[], Callable[[A], B]], batches: Iterable[A], processes: int
-) -> Iterator[B]:
-    """Each process calls `make_work` once, so it is that which must pickle."""
-    batches = iter(batches)
-    if not (first := list(islice(batches, 1))):
-        return
-    processes, context = min(processes, _MOST_PROCESSES), multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(processes, context, _start, (make_work,)) as pool:
-        yield from map_in_order(pool, _do_work, chain(first, batches), ahead=2 * processes)
+class InProcesses(Generic[A, B]):
+    """Maps batches to results. A short stream is done here, before any process would have started.
+
+    Each process calls `make_work` once, so it is that which must pickle.
+    """
+
+    def __init__(self, make_work: Callable[[], Callable[[A], B]], processes: int) -> None:
+        self._make_work, self._work = make_work, make_work()
+        self._processes = min(processes, _MOST_PROCESSES)
+
+    def __call__(self, batches: Iterable[A]) -> Iterator[B]:
+        batches, processes = iter(batches), self._processes
+        yield from map(self._work, islice(batches, _BATCHES_BEFORE_HELP if processes > 1 else None))
+        if first := list(islice(batches, 1)):
+            context = multiprocessing.get_context("spawn")
+            with ProcessPoolExecutor(processes, context, _start, (self._make_work,)) as pool:
+                yield from map_in_order(pool, _do_work, chain(first, batches), ahead=2 * processes)
 
 
 def _start(make_work: Callable[[], Callable[[Any], Any]]) -> None:

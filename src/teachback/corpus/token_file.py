@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +15,16 @@ class TokenFile:
     """All tokens end to end in one file, and the offset of each sentence in another."""
 
     def __init__(self, stem: Path, vocabulary_size: int) -> None:
-        self._tokens_path = stem.with_name(stem.name + ".tokens")
-        self._offsets_path = stem.with_name(stem.name + ".offsets")
+        self._tokens_path, self._offsets_path = _paths(stem)
         self._dtype = np.dtype(np.uint16 if vocabulary_size <= 1 << 16 else np.uint32)
-        self._tokens_path.write_bytes(b"")
-        self._offsets_path.write_bytes(np.int64(0).tobytes())
         self._map()
+
+    @classmethod
+    def new(cls, stem: Path, vocabulary_size: int) -> Self:
+        tokens, offsets = _paths(stem)
+        tokens.write_bytes(b"")
+        offsets.write_bytes(np.int64(0).tobytes())
+        return cls(stem, vocabulary_size)
 
     def extend(self, sentences: Sequence[Tokens]) -> None:
         ends = len(self._tokens) + np.cumsum([len(tokens) for tokens in sentences], dtype=np.int64)
@@ -55,3 +60,7 @@ class TokenFile:
             self._tokens = np.asarray(np.memmap(self._tokens_path, self._dtype, mode="r"))
         else:
             self._tokens = np.empty(0, self._dtype)  # an empty file cannot be mapped
+
+
+def _paths(stem: Path) -> tuple[Path, Path]:
+    return stem.with_name(stem.name + ".tokens"), stem.with_name(stem.name + ".offsets")

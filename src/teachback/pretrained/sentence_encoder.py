@@ -27,7 +27,7 @@ class SentenceEncoder:
                 trust_remote_code=False,
                 model_kwargs={"use_safetensors": True, "attn_implementation": "sdpa"},
             )
-        self._is_mixed = product_precision(runtime, Architecture()) != torch.float32
+        self._is_mixed = product_precision(runtime, Architecture()) == torch.bfloat16
 
     def similarities(self, pairs: Sequence[Row]) -> list[float]:
         """Cosines."""

@@ -14,6 +14,7 @@ from teachback.errors import UserError
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 _NARROWEST_FOR_BFLOAT16 = 128  # on a CPU; below it, converting costs more than it saves
 _GPU_PASS_TOKENS = 65536
+_FIRST_WITH_TENSOR_CORES = (7, 0)  # Volta
 
 
 def count_gpus(runtime: Runtime) -> int:
@@ -60,14 +61,18 @@ def describe_devices(runtime: Runtime) -> str:
 
 
 def product_precision(runtime: Runtime, shape: Architecture) -> torch.dtype:
-    """For matrix products: bfloat16 where it is faster. Weights and their sums stay float32."""
+    """For matrix products: 16 bits where that is faster. Weights and their sums stay float32."""
+    if not runtime.mixed_precision:
+        return torch.float32
     if count_gpus(runtime):
-        is_faster = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        can_tell = hasattr(torch.cpu, "get_capabilities")  # older PyTorch cannot
-        is_native = can_tell and torch.cpu.get_capabilities().get("avx512_bf16", False)
-        is_faster = is_native and shape.width >= _NARROWEST_FOR_BFLOAT16
-    return torch.bfloat16 if runtime.mixed_precision and is_faster else torch.float32
+        if torch.cuda.is_bf16_supported(including_emulation=False):
+            return torch.bfloat16
+        has_tensor_cores = torch.cuda.get_device_capability() >= _FIRST_WITH_TENSOR_CORES
+        return torch.float16 if has_tensor_cores else torch.float32
+    can_tell = hasattr(torch.cpu, "get_capabilities")  # older PyTorch cannot
+    is_native = can_tell and torch.cpu.get_capabilities().get("avx512_bf16", False)
+    is_faster = is_native and shape.width >= _NARROWEST_FOR_BFLOAT16
+    return torch.bfloat16 if is_faster else torch.float32
 
 
 def _require_usable_gpu() -> None:

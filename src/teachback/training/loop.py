@@ -4,28 +4,23 @@ import math
 import threading
 import time
 from collections import Counter
-from collections.abc import Generator
 
-import numpy as np
 import torch
 
 from teachback.errors import Stopped, UserError
 from teachback.training.checkpoints import load_state, ranked, save_state, save_tensors
 from teachback.training.data.examples import TASKS
-from teachback.training.data.loader import Update, Updates, count_by_task
-from teachback.training.data.sampler import Sampler
-from teachback.training.device import pass_tokens, product_precision
+from teachback.training.device import product_precision
 from teachback.training.distributed.process_group import SINGLE_PROCESS, ProcessGroup
+from teachback.training.gradients import Gradients
 from teachback.training.model.transformer import Transformer
 from teachback.training.optim.muon import optimiser_for
 from teachback.training.optim.schedules import learning_rate_at
 from teachback.training.spec import Checkpoint, Progress, TrainingContext, TrainingSpec
 from teachback.training.stopping import on_stop_request
-from teachback.training.update import accumulate_gradients
 from teachback.training.validation import Validator
 
 DIVERGED = "lower learning_rate or raise warmup_updates"
-_SMALLEST_PASS = 128
 
 
 class Trainer:
@@ -47,8 +42,7 @@ class Trainer:
         self._losses = torch.zeros(len(TASKS), device=device)  # since the last validation
         self._gradient_norm = torch.zeros(())
         self._progress = progress = load_state(self._tensors(), context.resume)
-        self._mixture, self._pass_tokens = spec.mixture, pass_tokens(context.runtime)
-        self._updates = self._load_updates()
+        self._gradients = Gradients(model, self._optimiser.gradient, progress, spec, context, group)
         self._validate = Validator(spec.dev, context.runtime, device, group)
         self._saved_update, self._saved_at = progress.update, time.monotonic()
 
@@ -56,12 +50,12 @@ class Trainer:
         try:
             return self._train()
         finally:
-            self._updates.close()
+            self._gradients.close()
 
     def _train(self) -> Progress:
         progress, settings, events = self._progress, self._settings, self._context.events
-        if self._precision == torch.bfloat16:
-            events.note("training in bfloat16")
+        if self._precision != torch.float32:
+            events.note(f"training in {str(self._precision).removeprefix('torch.')}")
         if progress.update:
             events.note(f"resuming after update {progress.update:,}")
         stop, left = threading.Event(), settings.updates - progress.update
@@ -85,58 +79,17 @@ class Trainer:
                     )
         return progress
 
-    def _load_updates(self) -> Generator[Update]:
-        """From the next one on."""
-        progress, settings = self._progress, self._settings
-        sampler = Sampler(
-            self._mixture,
-            settings.batch_tokens,
-            settings.updates,
-            settings.seed,
-            progress.examples_drawn,
-        )
-        numbers = range(progress.update + 1, settings.updates + 1)
-        updates = Updates(sampler, numbers, self._pass_tokens, self._group, self._precision)
-        return updates.prefetched() if self._losses.is_cuda else updates.__iter__()
-
     def _update(self) -> None:
         progress = self._progress
-        update, labels, losses = self._next_gradient()
+        self._require_finite(self._gradient_norm.item())  # the last update's
+        drawn, labels, losses = self._gradients.fill()
         progress.update += 1
-        self._losses += self._group.sum(losses)
-        self._group.sum(self._optimiser.gradient)
+        self._losses += losses
         rate = learning_rate_at(progress.update, self._settings)
         self._gradient_norm = self._optimiser.step(rate)
-        progress.examples_drawn = update.drawn
+        progress.examples_drawn = drawn
         progress.target_tokens += labels.total()
         progress.label_counts = dict(labels + Counter(progress.label_counts))
-
-    def _next_gradient(self) -> tuple[Update, Counter[str], torch.Tensor]:
-        """If a GPU's memory runs out, the same examples are tried again in smaller passes."""
-        settings, number = self._settings, self._progress.update + 1
-        seeds = np.random.SeedSequence((settings.seed, number, self._group.rank))
-        update = next(self._updates)
-        counts = self._group.sum(count_by_task(update.passes))
-        labels = Counter(dict(zip(TASKS, counts[1].tolist(), strict=True)))
-        while True:
-            self._require_finite(self._gradient_norm.item())  # the last update's
-            _seed_dropout(int(seeds.generate_state(1)[0]), self._losses.device)
-            try:
-                losses = accumulate_gradients(
-                    self._model, update.passes, settings.label_smoothing, self._precision, counts
-                )
-                return update, labels, losses
-            except torch.OutOfMemoryError:
-                self._pass_tokens = min(self._pass_tokens, settings.batch_tokens) // 2
-                if self._pass_tokens < _SMALLEST_PASS:
-                    raise
-            self._context.events.note(
-                f"memory ran out; passes are now {self._pass_tokens:,} tokens"
-            )
-            self._optimiser.gradient.zero_()
-            self._updates.close()
-            self._updates = self._load_updates()
-            update = next(self._updates)
 
     def _measure(self) -> None:
         progress = self._progress
@@ -191,11 +144,3 @@ class Trainer:
                 f"training diverged by update {self._progress.update:,}; {DIVERGED}"
                 + (kept if self._saved_update else "")
             )
-
-
-def _seed_dropout(seed: int, device: torch.device) -> None:
-    """torch.manual_seed would also visit every other kind of device."""
-    if device.type == "cuda":
-        torch.cuda.manual_seed(seed)
-    else:
-        torch.default_generator.manual_seed(seed)

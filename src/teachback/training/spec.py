@@ -58,6 +58,7 @@ class Progress(BaseModel):
     best: list[Checkpoint] = []  # best first; their files are in the context's `resume`
     label_counts: dict[str, int] = {}  # for each task, since the last point of the curve
     seconds_at_last_point: float = 0
+    loss_scale: float = 2**16  # for float16
 
     def throughput(self, tokens: int, now: float) -> dict[str, float]:
         """For a new point of the curve. `now` is on the clock of `seconds`."""

@@ -19,19 +19,20 @@ def accumulate_gradients(
     smoothing: float,
     precision: torch.dtype = torch.float32,
     counts: Tensor | None = None,
+    loss_scale: float = 1,
 ) -> Tensor:
     """Returns the summed negative log-likelihood for each of TASKS.
 
     With the `counts` of the whole update, the gradients add up to the same however it is shared.
     """
     device = model.embedding.device
-    by_task = _label_weights(count_by_task(passes) if counts is None else counts)
+    by_task = loss_scale * _label_weights(count_by_task(passes) if counts is None else counts)
     totals = torch.zeros(len(by_task), device=device)
     for each in passes:
         labels, weights, tasks = on_device(
             device, each.batch.labels, by_task[each.tasks], each.tasks
         )
-        with torch.autocast(device.type, torch.bfloat16, enabled=precision != torch.float32):
+        with torch.autocast(device.type, precision, enabled=precision != torch.float32):
             states = model(each.batch)
             gradient, nll = output_gradient(states, model.embedding, labels, weights, smoothing)
         # Not states.backward(gradient), whose check of the shapes imports sympy.

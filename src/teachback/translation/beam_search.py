@@ -3,12 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import ctranslate2
 
-from teachback.config.models import Decoding, Precision, Runtime
+from teachback.config.models import Decoding, DecodingPrecision, Runtime
 from teachback.corpus.sampling import batched
 from teachback.errors import UserError, exhaustion
 from teachback.translation.cublas import load_installed_cublas, missing_cublas_explained
@@ -27,12 +28,14 @@ class BeamSearch:
         decoding: Decoding,
         runtime: Runtime,
     ) -> None:
-        self._suppressed = [[piece] for piece in unwritable]
+        self._unwritable = set(unwritable)
         self._positions = positions
         self._decoding = decoding
         self._batch_tokens = runtime.decode_batch_tokens
         gpus = decoding_gpus(runtime)
         device = "cuda" if gpus else "cpu"
+        # On a GPU, CTranslate2 takes quadratic time over the pieces to suppress in a batch.
+        self.suppresses_only_on_retry = bool(gpus)
         if gpus:
             load_installed_cublas()
         try:
@@ -40,7 +43,7 @@ class BeamSearch:
                 str(model),
                 device=device,
                 device_index=list(range(gpus or 1)),
-                compute_type=decoding.precision,
+                compute_type=_compute_type(decoding, device),
                 # A batch on each core is faster than all cores on one batch.
                 inter_threads=1 if gpus else runtime.cores,
                 intra_threads=1,
@@ -95,15 +98,34 @@ class BeamSearch:
         start: Sequence[str],
         **options: Any,
     ) -> list[ctranslate2.TranslationResult | None]:
-        """None for a source with no pieces, as when a tokeniser has dropped its only character.
+        """None for a source with no pieces, as when a tokeniser has dropped its only character."""
+        search = partial(self._in_batches, sources, expected_lengths, start)
+        wanted, results = [index for index, source in enumerate(sources) if source], {}
+        if self.suppresses_only_on_retry:
+            results = search(wanted, **options)
+            wanted = [
+                index
+                for index, result in results.items()
+                if any(self._unwritable.intersection(x[len(start) :]) for x in result.hypotheses)
+            ]
+        suppressed = [[piece] for piece in self._unwritable]
+        results |= search(wanted, suppress_sequences=suppressed, **options)
+        return list(map(results.get, range(len(sources))))
 
-        A batch has one limit on output length. Only sentences with the same limit share a batch,
-        so that a translation does not depend on its neighbours, or on the sharding.
+    def _in_batches(
+        self,
+        sources: Sequence[Sentence],
+        expected_lengths: Sequence[int],
+        start: Sequence[str],
+        wanted: list[int],
+        **options: Any,
+    ) -> dict[int, ctranslate2.TranslationResult]:
+        """A batch has one limit on output length. Only sentences with the same limit share a
+        batch, so that a translation does not depend on its neighbours, or on the sharding.
         """
         by_limit = defaultdict(list)
-        for index in sorted(range(len(sources)), key=lambda index: -len(sources[index])):
-            if sources[index]:
-                by_limit[self._output_limit(expected_lengths[index])].append(index)
+        for index in sorted(wanted, key=lambda index: -len(sources[index])):
+            by_limit[self._output_limit(expected_lengths[index])].append(index)
 
         pending: dict[int, ctranslate2.AsyncTranslationResult] = {}
         for limit, indices in by_limit.items():
@@ -113,7 +135,6 @@ class BeamSearch:
                     target_prefix=[list(start)] * len(batch) if start else None,
                     beam_size=self._decoding.beam_size,
                     length_penalty=self._decoding.length_penalty,
-                    suppress_sequences=self._suppressed,
                     max_input_length=0,  # never truncate
                     max_decoding_length=limit,
                     asynchronous=True,
@@ -121,14 +142,23 @@ class BeamSearch:
                 )
                 pending |= dict(zip(batch, results, strict=True))
         with missing_cublas_explained():
-            return [pending[x].result() if x in pending else None for x in range(len(sources))]
+            return {index: each.result() for index, each in pending.items()}
 
     def _output_limit(self, expected_length: int) -> int:
         steps = math.ceil(expected_length * self._decoding.max_length_ratio / _LENGTH_STEP + 0.5)
         return min(self._positions, steps * _LENGTH_STEP)
 
 
-def at_nearest_precision(decoding: Decoding, precision: Precision, runtime: Runtime) -> Decoding:
+def _compute_type(decoding: Decoding, device: str) -> str:
+    """CTranslate2's own `auto` would choose int8, which changes translations far more."""
+    if decoding.precision != "auto":
+        return decoding.precision
+    return "float16" if "float16" in ctranslate2.get_supported_compute_types(device) else "float32"
+
+
+def at_nearest_precision(
+    decoding: Decoding, precision: DecodingPrecision, runtime: Runtime
+) -> Decoding:
     """For a model that chose its precision on another machine. Every device has float32."""
     device = "cuda" if decoding_gpus(runtime) else "cpu"
     is_supported = precision in ctranslate2.get_supported_compute_types(device)

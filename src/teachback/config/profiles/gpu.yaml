@@ -9,7 +9,7 @@ multilingual:
   model: {encoder_layers: 6, decoder_layers: 4, width: 256, feed_forward: 1024}
   objectives: [mt, mt-mlm, mt-dae, mt-mlm-dae]
   training: {updates: 10000, dropout: 0.2}
-back_translation: {max_lines: 500000, beam_size: 5, precision: null}
+back_translation: {max_lines: 500000, beam_size: 5, precision: auto}
 teacher_bt1: {bt_share: 0.5, training: {updates: 15000, learning_rate: 0.005}}
 distillation.max_lines: null
 student.kd_ratios: [0, 1, 3]

@@ -130,10 +130,14 @@ data:
       encoding: utf-8
     - path: https://data.statmt.org/news-crawl/hi/news.2020.hi.shuffled.deduped.gz
       encoding: utf-8
+    # News Crawl has neither. CC-100 stands in for the task's own extract of Common Crawl, which
+    # is under https://data.statmt.org/wmt21/translation-task/cc-mono/.
     xh:
-      missing: Xhosa text, probably among the files at https://data.statmt.org/wmt21/translation-task/cc-mono/
+    - path: https://data.statmt.org/cc-100/xh.txt.xz
+      encoding: utf-8
     zu:
-      missing: Zulu text, probably among the files at https://data.statmt.org/wmt21/translation-task/cc-mono/
+    - path: https://data.statmt.org/cc-100/zu.txt.xz
+      encoding: utf-8
 
 # Crawls and lists of titles are dirty, so a filter may drop most of one before the run stops.
 filters:
@@ -149,7 +153,8 @@ language_id:
 vocabulary:
   pair_size: 8000           # for a pair with no vocabulary_size of its own
   multilingual_size: 64000  # paper
-  lines_per_language: 1000000
+  lines_per_language: 200000
+  tokenise_once: true       # in stages of their own, so that no GPU waits for it
 
 # For baselines, students and combiners: teachback, or fairseq after `teachback fairseq install`.
 engine: teachback
@@ -188,6 +193,7 @@ multilingual:
 back_translation:
   max_lines: 10000000
   shards: 8
+  precision: auto           # float16 on a GPU
 
 teacher_bt1:
   init: scratch
@@ -197,6 +203,7 @@ teacher_bt1:
 distillation:
   max_lines: null           # all of the bitext (paper)
   shards: 2
+  precision: auto
 
 student:
   init: scratch

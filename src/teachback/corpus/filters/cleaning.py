@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, islice
 
 from pydantic import BaseModel
 
@@ -13,7 +12,7 @@ from teachback.corpus.filters.duplicates import SeenRows
 from teachback.corpus.filters.funnel import Counts, Filter, Funnel, first_fault
 from teachback.corpus.folder import Row
 from teachback.corpus.normalisation import for_training, normalise
-from teachback.corpus.parallel import map_in_processes
+from teachback.corpus.parallel import ROWS_AT_ONCE, InProcesses
 from teachback.corpus.readers.segments import Segment
 from teachback.corpus.sampling import batched
 from teachback.events import Advance
@@ -21,8 +20,6 @@ from teachback.events import Advance
 DUPLICATE = "duplicate"
 EXAMPLES_FOR_A_REASON = 5
 _EXAMPLE_CHARACTERS = 200
-_SEGMENTS_AT_ONCE = 2000
-_BATCHES_BEFORE_HELP = 25  # starting processes takes about as long
 
 # Why a segment is dropped, or its normalised row, or None if it is that already.
 Verdict = str | Row | None
@@ -65,9 +62,7 @@ class Cleaner:
     """
 
     def __init__(self, make_filters: Callable[[], Sequence[Filter]], processes: int = 1) -> None:
-        self._make_judge = partial(_Judge, make_filters)
-        self._judge = self._make_judge()
-        self._processes = processes
+        self._judge = InProcesses(partial(_Judge, make_filters), processes)
         self._seen = SeenRows()
 
     def clean(
@@ -90,14 +85,11 @@ class Cleaner:
         waiting: deque[list[Segment]] = deque()
 
         def cases() -> Iterator[list[Row | str]]:
-            for batch in batched(segments, _SEGMENTS_AT_ONCE):
+            for batch in batched(segments, ROWS_AT_ONCE):
                 waiting.append(batch)
                 yield [segment.fault or segment.texts for segment in batch]
 
-        remaining = cases()
-        here = remaining if self._processes == 1 else islice(remaining, _BATCHES_BEFORE_HELP)
-        elsewhere = map_in_processes(self._make_judge, remaining, self._processes)
-        for verdicts in chain(map(self._judge, here), elsewhere):
+        for verdicts in self._judge(cases()):
             yield waiting.popleft(), verdicts
 
 

@@ -2,9 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import partial
+from itertools import chain
 
 import regex
 
+from teachback.corpus.parallel import ROWS_AT_ONCE, InProcesses
+from teachback.corpus.sampling import batched
 from teachback.corpus.scripts import UNSPACED_CLASS
 
 _RUN_WORDS = 4
@@ -15,20 +19,30 @@ _WORD = regex.compile(
 )
 
 
-def with_near_copies(sentences: Iterable[str], training: Iterable[str]) -> set[str]:
+def with_near_copies(
+    sentences: Iterable[str], training: Iterable[str], processes: int = 1
+) -> set[str]:
     """Those of which one training line has at least half of the runs of four words."""
-    runs_of = {sentence: _runs(sentence) for sentence in sentences}
-    holders = defaultdict(list)
-    for sentence, runs in runs_of.items():
-        for run in runs:
-            holders[run].append(sentence)
-    found = set()
-    for line in training:
-        if shared := _runs(line) & holders.keys():
-            for sentence, count in Counter(each for run in shared for each in holders[run]).items():
-                if count >= _SHARE_OF_RUNS * len(runs_of[sentence]):
-                    found.add(sentence)
-    return found
+    search = InProcesses(partial(_Search, list(sentences)), processes)
+    return set(chain.from_iterable(search(batched(training, ROWS_AT_ONCE))))
+
+
+class _Search:
+    def __init__(self, sentences: Iterable[str]) -> None:
+        self._runs_of = {sentence: _runs(sentence) for sentence in sentences}
+        self._holders = defaultdict(list)
+        for sentence, runs in self._runs_of.items():
+            for run in runs:
+                self._holders[run].append(sentence)
+
+    def __call__(self, lines: list[str]) -> set[str]:
+        found, holders = set(), self._holders
+        for line in lines:
+            if shared := _runs(line) & holders.keys():
+                for sentence, count in Counter(x for run in shared for x in holders[run]).items():
+                    if count >= _SHARE_OF_RUNS * len(self._runs_of[sentence]):
+                        found.add(sentence)
+        return found
 
 
 def _runs(text: str) -> set[tuple[str, ...]]:

@@ -15,6 +15,7 @@ from teachback.pipeline.graph import Graph, System
 from teachback.pipeline.recipe.data_steps import PreparedData
 from teachback.pipeline.recipe.decode_steps import Hypotheses, Shards
 from teachback.pipeline.recipe.outside_steps import OutsideSteps
+from teachback.pipeline.recipe.token_steps import TokenSteps
 from teachback.stages.train.baseline import TrainBaseline
 from teachback.stages.train.combination import TrainCombination
 from teachback.stages.train.multilingual import TrainMultilingual
@@ -46,11 +47,12 @@ class ModelSteps:
 
     def multilingual(self, objective: Objective) -> Path:
         settings, stage = self.config.multilingual, f"multilingual-{objective}"
+        tokens = self._tokens(self.data.multilingual_vocabulary, self.config.training_of(settings))
         job = TrainMultilingual(
-            **self._multitask([objective], settings.task_weights),
+            **self._multitask([objective], settings.task_weights, tokens),
             objective=objective,
             start_from=self._start(stage, settings.init.replace("{objective}", objective)),
-            **self._training(self.config.training_of(settings), objective),
+            **self._training(tokens.training, objective),
         )
         model = self.graph.add(stage, job).out
         return self.graph.add_system(objective, self.config.data.directions, model)
@@ -61,15 +63,16 @@ class ModelSteps:
         settings, name = self.config.teacher_bt1, teacher_name(number)
         init = settings.init if number == 1 or settings.init == SCRATCH else TEACHER
         weights = settings.task_weights.over(self.config.multilingual.task_weights)
+        tokens = self._tokens(self.data.multilingual_vocabulary, self.config.training_of(settings))
         job = TrainNextTeacher(
-            **self._multitask(self.config.possible_teachers, weights),
+            **self._multitask(self.config.possible_teachers, weights, tokens),
             teacher=teacher,
-            bt=bt,
+            bt={each: tokens.back_translated(each, bt[each], number) for each in bt},
             bt_round=number,
             bt_tag=self.config.back_translation.tag,
             bt_share=settings.bt_share,
             start_from=self._start(name, init, own={TEACHER: teacher}),
-            **self._training(self.config.training_of(settings), name),
+            **self._training(tokens.training, name),
         )
         model = self.graph.add(name, job).out
         return self.graph.add_system(name, self.config.data.directions, model)
@@ -86,19 +89,21 @@ class ModelSteps:
         settings, sweep = self.config.student, {}
         own = {"baseline": baseline, TEACHER: teacher}
         start = self._start(f"student-{direction}", settings.init, direction, own)
+        vocabulary = self._vocabulary(direction, settings.init)
+        tokens = self._tokens(vocabulary, self.config.training_of(settings))
         for ratio in sorted(settings.kd_ratios) if kd else [0.0]:
             name = f"kd{ratio}".removesuffix(".0").replace(".", "_")  # DVC splits keys at dots
             job = TrainStudent(
-                **self._bilingual(direction, self.config.bilingual_model(settings), settings.init),
-                bitext=self.data.bitext_of(direction) if settings.use_bitext else None,
-                kd=kd if ratio else [],
+                **self._bilingual(direction, self.config.bilingual_model(settings), vocabulary),
+                bitext=tokens.bitext(direction) if settings.use_bitext else None,
+                kd=tokens.distilled(direction, kd) if ratio else [],
                 kd_ratio=ratio,
-                bt=bt,
+                bt=tokens.back_translated(direction, bt, self.config.bt_rounds),
                 bt_round=self.config.bt_rounds,
                 bt_tag=self.config.back_translation.tag,
                 bt_share=settings.bt_share,
                 start_from=start,
-                **self._training(self.config.training_of(settings), "sweep", f"{direction}-{name}"),
+                **self._training(tokens.training, "sweep", f"{direction}-{name}"),
             )
             sweep[name] = self.graph.add(f"student-{direction}-{name}", job).out
         return sweep
@@ -131,9 +136,10 @@ class ModelSteps:
         self, system: str, direction: Direction, model: Architecture, training: Training
     ) -> Path:
         stage = f"{system}-{direction}"
+        vocabulary = self._vocabulary(direction, self.config.baseline.init)
         job = TrainBaseline(
-            **self._bilingual(direction, model, self.config.baseline.init),
-            bitext=self.data.bitext_of(direction),
+            **self._bilingual(direction, model, vocabulary),
+            bitext=self._tokens(vocabulary, training).bitext(direction),
             start_from=self._start(stage, self.config.baseline.init, direction),
             **self._training(training, system, str(direction)),
         )
@@ -164,11 +170,16 @@ class ModelSteps:
             "out_checkpoints": checkpoints if training.keep_checkpoints else None,
         }
 
-    def _bilingual(self, direction: Direction, model: Architecture, init: str) -> dict[str, Any]:
+    def _tokens(self, vocabulary: Path, training: Training) -> TokenSteps:
+        return TokenSteps(self.graph, self.config, self.data, vocabulary, training)
+
+    def _bilingual(
+        self, direction: Direction, model: Architecture, vocabulary: Path
+    ) -> dict[str, Any]:
         return {
             "direction": direction,
             "dev": self.data.held_out_of(direction).dev,
-            "vocabulary": self._vocabulary(direction, init),
+            "vocabulary": vocabulary,
             "architecture": model,
             "engine": self.config.engine,
         }
@@ -184,18 +195,20 @@ class ModelSteps:
             return pretrained.out_vocabulary
         return self.data.pair_vocabularies[self.config.data.directions[direction]]
 
-    def _multitask(self, objectives: Iterable[Objective], weights: TaskWeights) -> dict[str, Any]:
+    def _multitask(
+        self, objectives: Iterable[Objective], weights: TaskWeights, tokens: TokenSteps
+    ) -> dict[str, Any]:
         """Only what these objectives read, so that DAE's settings never retrain MT+MLM."""
         settings = self.config.multilingual
         tasks = {task for objective in objectives for task in objective.split("-")}
         is_multitask = len(tasks) > 1
         return {
-            "bitext": {each: self.data.bitext_of(each) for each in self.config.data.directions},
+            "bitext": {each: tokens.bitext(each) for each in self.config.data.directions},
             "dev": {
                 each: self.data.held_out_of(each).dev
                 for each in self.config.data.primary_directions
             },
-            "text": self.data.text if is_multitask else {},
+            "text": {each: tokens.monolingual(each) for each in self.data.text if is_multitask},
             "temperature": settings.temperature,
             "task_weights": {
                 task: weight if is_multitask else 1.0 for task, weight in weights if task in tasks
@@ -204,6 +217,6 @@ class ModelSteps:
                 task: getattr(settings, task) if task in tasks else None
                 for task in MONOLINGUAL_TASKS
             },
-            "vocabulary": self.data.multilingual_vocabulary,
+            "vocabulary": tokens.vocabulary,
             "architecture": settings.model,
         }

@@ -45,7 +45,7 @@ class ReportData(Job):
 
     def run(self, context: Context) -> NearCopies:
         with context.events.progress(len(self.training_text), "languages") as advance:
-            shares = self._near_copy_shares(advance)
+            shares = self._near_copy_shares(context.runtime.cores, advance)
         preparations = list(map(read_record, self.preparations))
         sections = [
             "\n".join(_source_lines(name, counts))
@@ -73,7 +73,7 @@ class ReportData(Job):
             for test_set, shares in result.near_copies.items()
         ]
 
-    def _near_copy_shares(self, advance: Advance) -> dict[str, dict[str, float]]:
+    def _near_copy_shares(self, processes: int, advance: Advance) -> dict[str, dict[str, float]]:
         """A line counts if its source or its first reference has one."""
         sides = {
             (name, direction): {
@@ -88,6 +88,7 @@ class ReportData(Job):
             copied[language] = with_near_copies(
                 (line for each in sides.values() for line in each.get(language, [])),
                 chain.from_iterable(read_column(folder, language) for folder in folders),
+                processes,
             )
             advance(1)
         shares: dict[str, dict[str, float]] = {}

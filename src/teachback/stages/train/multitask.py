@@ -14,7 +14,7 @@ from teachback.corpus.vocabulary import Vocabulary
 from teachback.stages.job import Context, Input
 from teachback.stages.train.training_job import Trained, TrainingJob
 from teachback.training.data.dae import Denoising
-from teachback.training.data.encoding import TrainingData, read_parts
+from teachback.training.data.encoding import TrainingData
 from teachback.training.data.examples import Stream
 from teachback.training.data.mixture import Group, Mixture, Part, Task
 from teachback.training.data.mlm import MaskedWords
@@ -72,6 +72,6 @@ class MultitaskJob(TrainingJob):
 
     def _text(self, data: TrainingData) -> dict[str, TokenFile]:
         return {
-            language: data.encode(f"text/{language}", read_parts(folders, [language]), columns=1)[0]
+            language: data.monolingual(f"text/{language}", folders, language)
             for language, folders in self.text.items()
         }

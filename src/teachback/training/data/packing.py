@@ -36,7 +36,7 @@ class Batch:
 
 def micro_batches(examples: Sequence[Example], max_tokens: int) -> Iterator[list[Example]]:
     """Splits an update into passes that fit in memory, each of similar lengths and one kind."""
-    for is_masked in (False, True):
+    for is_masked in (True, False):  # the last pass should reach every layer: see GradientSum
         alike = [(x.size, x) for x in examples if (x.masked_positions is not None) == is_masked]
         batch: list[Example] = []
         tokens = 0

@@ -1,4 +1,4 @@
-"""FlashAttention over sentences that lie end to end. It needs a GPU, and 16-bit inputs."""
+"""FlashAttention over sentences that lie end to end. It needs a GPU that has bfloat16."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -14,8 +14,9 @@ _DEEPEST_HEAD, _DEPTH_MULTIPLE = 256, 8
 
 
 def can_fuse(device: torch.device, depth: int) -> bool:
-    is_16_bit = device.type == "cuda" and torch.is_autocast_enabled("cuda")
-    return is_16_bit and depth <= _DEEPEST_HEAD and depth % _DEPTH_MULTIPLE == 0
+    is_mixed = device.type == "cuda" and torch.is_autocast_enabled("cuda")
+    is_bfloat16 = is_mixed and torch.get_autocast_dtype("cuda") == torch.bfloat16
+    return is_bfloat16 and depth <= _DEEPEST_HEAD and depth % _DEPTH_MULTIPLE == 0
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,8 @@ def output_gradient(
     weighted = states * weights
     likelihoods, gradient = weights.new_empty(len(labels)), torch.empty_like(states)
     for chunk, scores in logits(states, embedding):
+        if scores.dtype == torch.float16:  # most probabilities are too small for it
+            scores = scores.float()
         # The gradient at the logits is the prediction less the smoothed label.
         error = torch.softmax(scores, -1, out=scores)
         at_labels = rows[: len(error)], labels[chunk]  # scatter_ would copy all of it to float32

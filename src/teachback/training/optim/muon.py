@@ -51,7 +51,8 @@ class Muon(Adam):
         super().__init__([*others, *matrices], weight_decay, clip_norm)
         self._for_adam = slice(sum(each.numel() for each in others))
         self._decayed = [model.embedding.data]  # the others decay a stack at a time
-        self._precision = precision
+        # A momentum is too small for float16.
+        self._precision = torch.float32 if precision == torch.float16 else precision
         self._stacks = [
             (len(list(same)), *shape) for shape, same in groupby(each.shape for each in matrices)
         ]
