@@ -21,10 +21,17 @@ class Task:
     pod: Pod
 
 
-def group_stages(graph: Graph, pods: Mapping[str, Pod], pods_for_a_corpus: int) -> list[Task]:
-    """A model has its own task. A corpus has one for each shard, up to the number given."""
+def group_stages(
+    graph: Graph, pods: Mapping[str, Pod], pods_for_a_corpus: int, only_decoded: bool = False
+) -> list[Task]:
+    """A model has its own task. A corpus has one for each shard, up to the number given.
+
+    With `only_decoded`, the other corpora share tasks as any brief stages do.
+    """
     groups = [[stage] for stage in _model_stages(graph)]
     for shards in _shards_of_corpora(graph, pods):
+        if only_decoded and not shards[0].job.translates:
+            continue
         count = min(len(shards), pods_for_a_corpus)
         size = len(shards)
         groups += [shards[size * n // count : size * (n + 1) // count] for n in range(count)]

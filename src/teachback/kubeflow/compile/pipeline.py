@@ -48,8 +48,8 @@ def compile_workspace(
     launch = make_launch(config, graph, (), events)
 
     shards = most_shards(graph, pods)
-    for spread in range(shards, 0, -1):
-        tasks = group_stages(graph, pods, spread)
+    for spread, only_decoded in [*((each, False) for each in range(shards, 0, -1)), (1, True)]:
+        tasks = group_stages(graph, pods, spread, only_decoded)
         if spread > 1 and len(tasks) * _LEAST_BYTES_A_TASK > _AIM * MOST_WORKFLOW_BYTES:
             continue  # which saves compiling it
         moved = [x for x in tasks if x.pod != small and all(y.name in found for y in x.stages)]
@@ -65,6 +65,8 @@ def compile_workspace(
             f"KFP cannot hold a task for every shard, so up to {shards} shards of a corpus share "
             + ("one pod" if spread == 1 else f"{spread} pods")
         )
+    if only_decoded:
+        events.note("KFP cannot hold a task for every corpus, so they are prepared in one pod")
     return Compiled(spec, launch)
 
 

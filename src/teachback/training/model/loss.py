@@ -1,4 +1,4 @@
-"""The output layer and label-smoothed cross-entropy, a few hundred labels at a time.
+"""The output layer and label-smoothed cross-entropy, a chunk of the labels at a time.
 
 Logits are the largest tensor in training: [labels, vocabulary]. Here each chunk's gradient is
 taken as soon as its logits exist, so they never all exist at once.
@@ -11,7 +11,7 @@ from torch import Tensor
 
 from teachback.training.data.packing import ROUND_TOKENS
 
-_LOGITS_AT_ONCE = {"cpu": 1 << 22, "cuda": 1 << 29}
+_LOGITS_AT_ONCE = {"cpu": 1 << 24, "cuda": 1 << 29}
 _MIN_LABELS_AT_ONCE = 128
 
 
