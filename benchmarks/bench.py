@@ -36,7 +36,7 @@ LINES_DECODED = 1500
 def training(options: argparse.Namespace) -> None:
     task = Task.prepare(options.corpus, options.pair, 8000, options.work)
     setup = training_speed.Setup()
-    for name, (shape, updates) in MODELS.items():
+    for name, (shape, updates) in list(MODELS.items())[: options.models]:
         speeds, rates = defaultdict(list), []
         for round_number in range(options.rounds):
             for peer in _rotated(options.peers, round_number):
@@ -65,11 +65,14 @@ def training(options: argparse.Namespace) -> None:
 
 def bleu(options: argparse.Namespace) -> None:
     task = Task.prepare(options.corpus, options.pair, 4000, options.work)
-    rows = [["Trained by", "target tokens", "test BLEU"]]
-    for peer, tokens in quality.train_all(task, options.peers).items():
+    efforts = quality.train_all(task, options.peers)
+    rows = [["Trained by", "target tokens", "seconds", "of fairseq's", "dev BLEU", "test BLEU"]]
+    for peer, effort in efforts.items():
         decoder = "Marian" if peer == "Marian" else "teachback"
-        found = _test_bleu(decoder, task, quality.trained(task, peer) / "system", options.corpus)
-        rows.append([peer, f"{tokens:,}", f"{found:.1f}"])
+        system = quality.trained(task, peer) / "system"
+        found = (_bleu(decoder, task, system, options.corpus, part) for part in ("dev", "test"))
+        times = f"{effort.seconds:.0f}", f"{effort.seconds / efforts['fairseq'].seconds:.2f}"
+        rows.append([peer, f"{effort.target_tokens:,}", *times, *(f"{x:.1f}" for x in found)])
     print(aligned(rows) + "\n", flush=True)
 
 
@@ -86,7 +89,7 @@ def back_translation(options: argparse.Namespace) -> None:
             started = time.perf_counter()
             decoding.translate(peer, task, system, text)
             speeds[peer].append(lines / (time.perf_counter() - started))
-    bleus = {peer: f"{_test_bleu(peer, task, system, options.corpus):.2f}" for peer in speeds}
+    bleus = {peer: f"{_bleu(peer, task, system, options.corpus, 'test'):.2f}" for peer in speeds}
     _print_speeds("Beam 5", "lines/s", speeds, {"test BLEU": bleus})
 
 
@@ -107,11 +110,11 @@ def _rotated(peers: list[str], turns: int) -> list[str]:
     return peers[turns % len(peers) :] + peers[: turns % len(peers)]
 
 
-def _test_bleu(peer: str, task: Task, system: Path, corpus: Path) -> float:
-    (source, target), text = task.direction.languages, task.folder / "test"
+def _bleu(peer: str, task: Task, system: Path, corpus: Path, part: str) -> float:
+    (source, target), text = task.direction.languages, task.folder / part
     files = corpus / "parallel" / str(task.direction)
-    write_lines(column_file(text, source), read_lines(files / f"test.{source}"))
-    references = list(read_lines(files / f"test.{target}"))
+    write_lines(column_file(text, source), read_lines(files / f"{part}.{source}"))
+    references = list(read_lines(files / f"{part}.{target}"))
     return score(decoding.translate(peer, task, system, text), references, target)["bleu"]
 
 
@@ -141,6 +144,7 @@ def main() -> None:
     parser.add_argument("--pair", default="en-ha")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--models", type=int, help="how many to time, smallest first")
     parser.add_argument("--work", type=Path, help="keeps the trained models for another time")
     parser.add_argument("--without-marian", action="store_true")
     options = parser.parse_args()

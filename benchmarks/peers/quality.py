@@ -1,64 +1,83 @@
-"""Each peer trains a small baseline on the same number of target tokens."""
+"""Each peer trains a small baseline on the same number of target tokens, on one core."""
 
-import json
 import shutil
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
+
+from pydantic import BaseModel
 
 from peers import marian
 from peers.task import TWO_CORES, Task, new_context
 from teachback.config.models import Architecture, Training
 
 MODEL = Architecture(encoder_layers=2, decoder_layers=2, width=128, feed_forward=512, heads=4)
-# inverse_sqrt is the schedule that all three have.
 TRAINING = Training(
-    updates=2400,
-    warmup_updates=500,
+    updates=2400, warmup_updates=500, dropout=0.05, validate_every=200, patience=None
+)
+TARGET_TOKENS = 900  # in an update; what fairseq's 1,024, with padding, hold on average
+
+# The settings of the `small` profile, for under half of the tokens.
+SHORT = "teachback with Muon"
+_SHORT_TRAINING = Training(
+    updates=500,
+    batch_tokens=2048,
+    optimizer="muon",
+    learning_rate=0.012,
+    warmup_updates=75,
+    weight_decay=0.05,
     dropout=0.05,
-    decay="inverse_sqrt",
-    validate_every=200,
-    patience=None,
 )
 
 
-def train_all(task: Task, peers: list[str]) -> dict[str, int]:
-    """The target tokens that each saw. Models that an earlier run finished are kept."""
-    tokens = _train(task, "fairseq", TRAINING)  # first, because its batches fill unevenly
-    per_update = tokens / TRAINING.updates
-    ours = TRAINING.model_copy(update={"batch_tokens": task.batch_tokens(per_update)})
-    with ThreadPoolExecutor() as pool:
-        others = {"teachback": pool.submit(_train, task, "teachback", ours)}
-        if "Marian" in peers:
-            others["Marian"] = pool.submit(_train_marian, task, round(per_update), tokens)
-    return {"fairseq": tokens} | {peer: seen.result() for peer, seen in others.items()}
+class Effort(BaseModel):
+    target_tokens: int
+    seconds: float  # from the text to the saved model
+
+
+def train_all(task: Task, peers: list[str]) -> dict[str, Effort]:
+    """Two at a time. Models that an earlier run finished are kept."""
+    names = [*sorted(peers, key="teachback".__eq__), SHORT]  # the slowest first
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        return dict(zip(names, pool.map(partial(_trained_once, task), names), strict=True))
 
 
 def trained(task: Task, peer: str) -> Path:
-    return task.folder / "trained" / peer
+    return task.folder / "trained" / peer.replace(" ", "-")
 
 
-def _train(task: Task, engine: str, training: Training) -> int:
-    folder = trained(task, engine)
-    if not (record := folder / "facts.json").exists():
+def _trained_once(task: Task, peer: str) -> Effort:
+    folder = trained(task, peer)
+    if not (record := folder / "effort.json").exists():
         shutil.rmtree(folder, ignore_errors=True)
-        job = task.job(MODEL, training, folder / "system", engine)
-        context = new_context(folder, TWO_CORES.model_copy(update={"threads": 1}))
-        record.write_text(job.run(context).model_dump_json())
-    facts: dict[str, Any] = json.loads(record.read_text())
-    return int(facts["target_tokens"])
+        started = time.perf_counter()
+        tokens = _train_marian(task, folder) if peer == "Marian" else _train(task, peer, folder)
+        effort = Effort(target_tokens=tokens, seconds=time.perf_counter() - started)
+        record.write_text(effort.model_dump_json())
+    return Effort.model_validate_json(record.read_text())
 
 
-def _train_marian(task: Task, per_update: int, tokens: int) -> int:
-    folder, training = (
-        trained(task, "Marian"),
-        TRAINING.model_copy(update={"batch_tokens": per_update}),
-    )
+def _train(task: Task, peer: str, folder: Path) -> int:
+    ours = TRAINING.model_copy(update={"batch_tokens": task.batch_tokens(TARGET_TOKENS)})
+    training = {"fairseq": TRAINING, "teachback": ours, SHORT: _SHORT_TRAINING}[peer]
+    job = task.job(MODEL, training, folder / "system", peer.split()[0])
+    return job.run(new_context(folder, TWO_CORES.model_copy(update={"threads": 1}))).target_tokens
+
+
+def _train_marian(task: Task, folder: Path) -> int:
+    """It has no linear decay. Smoothing is its counterpart of averaging checkpoints."""
+    training = TRAINING.model_copy(update={"batch_tokens": TARGET_TOKENS})
     command = marian.train_command(task, MODEL, training, 1, folder)
-    # Smoothing is its counterpart of averaging checkpoints.
-    command += f"--after {tokens}t --cost-type ce-mean-words --exponential-smoothing 0.005".split()
-    if not (folder / "model.npz").exists():
-        subprocess.run([*command, "--quiet"], cwd=folder, env=marian.ENVIRONMENT, check=True)
+    command += [
+        "--after",
+        f"{TRAINING.updates * TARGET_TOKENS}t",
+        "--exponential-smoothing",
+        "0.005",
+    ]
+    command += ["--cost-type", "ce-mean-words", "--disp-freq", "200u", "--log", "log", "--quiet"]
+    subprocess.run(command, cwd=folder, env=marian.ENVIRONMENT, check=True)
     progress = (folder / "model.npz.progress.yml").read_text()
     return int(progress.partition("labels-total:")[2].split()[0])
