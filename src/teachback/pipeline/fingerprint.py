@@ -8,6 +8,7 @@ version.
 import json
 from pathlib import Path
 
+from teachback.files import write_if_changed
 from teachback.pipeline.graph import Stage
 from teachback.pipeline.source_hash import SourceHashes, short_hash
 from teachback.stages.job import Job
@@ -25,9 +26,13 @@ def fingerprint(spec: JobSpec) -> str:
 
 
 class CodeHashes:
-    def __init__(self) -> None:
-        self._source, self._of_kind = SourceHashes(_PACKAGE_FOLDER), dict[type[Job], str]()
+    def __init__(self, memo: Path | None = None) -> None:
+        """Parsing the code takes a second, so `memo` keeps the hashes until any byte changes."""
+        self._source, self._memo = SourceHashes(_PACKAGE_FOLDER), memo
         self.recorded = json.loads(VERSIONS.read_bytes())
+        self._key = self._source.of_bytes() if memo else ""
+        memos = json.loads(memo.read_bytes()) if memo and memo.exists() else {}
+        self._of_module: dict[str, str] = memos.get(self._key, {})
 
     def job_spec(self, stage: Stage, sources: str | None) -> JobSpec:
         kind, code = stage.job.kind, self.of_kind(type(stage.job))
@@ -45,9 +50,11 @@ class CodeHashes:
         )
 
     def of_kind(self, job_type: type[Job]) -> str:
-        if job_type not in self._of_kind:
-            self._of_kind[job_type] = self._source.of_module(job_type.__module__)
-        return self._of_kind[job_type]
+        if (module := job_type.__module__) not in self._of_module:
+            self._of_module[module] = self._source.of_module(module)
+            if self._memo:
+                write_if_changed(self._memo, json.dumps({self._key: self._of_module}))
+        return self._of_module[module]
 
     def of_package(self) -> str:
         return short_hash([self.recorded, self._source.of_package()])

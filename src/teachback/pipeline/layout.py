@@ -43,6 +43,7 @@ LOCAL = Path(".teachback/local")  # this machine's; never versioned
 PYTHON = LOCAL / "python"
 MACHINE = LOCAL / "machine.json"
 HASHES = LOCAL / "hashes.json"
+CODE_HASHES = LOCAL / "code-hashes.json"
 PREFLIGHT = LOCAL / "preflight"
 PARENTS = LOCAL / "parents"
 SPEEDS = LOCAL / "speeds.json"

@@ -38,6 +38,11 @@ class SourceHashes:
     def of_package(self) -> str:
         return short_hash(sorted(self._parse(file)[0] for file in self._package.rglob("*.py")))
 
+    def of_bytes(self) -> str:
+        """Of the files as they are, which is quick."""
+        files = sorted(x for suffix in ("py", "html") for x in self._package.rglob(f"*.{suffix}"))
+        return short_hash([(str(x), hashlib.sha256(x.read_bytes()).hexdigest()) for x in files])
+
     def _file(self, module: str) -> Path:
         path = self._package.joinpath(*module.split(".")[1:])
         return package if (package := path / "__init__.py").exists() else path.with_suffix(".py")

@@ -16,6 +16,7 @@ from teachback.config.tracking import LABEL_VARIABLE
 from teachback.config.trials import MAIN, Trial
 from teachback.errors import UserError
 from teachback.evaluation.tables import aligned, score_table
+from teachback.files import replace_links_by_copies
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.repo import open_repo
 from teachback.pipeline.execution.gpus import gpu_shares
@@ -32,6 +33,7 @@ from teachback.stages.decode.select import Selected
 from teachback.stages.job import Role
 from teachback.stages.record import gather_scores, read_record, results
 from teachback.stages.train.training_job import Trained
+from teachback.tracking.up_to_date import is_up_to_date
 
 _FOR_ANY_STAGE = ["teachback.cli.running.run", "teachback.cli.running.stage"]
 _FOR_TRAINING = ["teachback.fairseq.engine", "teachback.training.engine", "sacrebleu"]
@@ -89,6 +91,12 @@ def _run_trial(trial: Trial, until: list[str], others_follow: bool) -> None:
     config, graph = open_trial(trial, console := Console())
     targets = [name for start in until for name in graph.stages_named(start)] or None
     show_plan(plan := make_plan(config, graph, console))
+    is_published = not os.environ.get(LABEL_VARIABLE) and is_up_to_date(
+        config.tracking.project_name
+    )
+    if plan.is_settled and is_published and not (targets or others_follow):
+        replace_links_by_copies(*layout.FOR_READING)
+        return
     if is_preflight_due(config):  # in a process of its own, which gives the GPU's memory back
         preflight = [sys.executable, "-P", "-m", "teachback", "preflight"]
         if subprocess.run(preflight).returncode:

@@ -5,8 +5,9 @@ These are the steps of DVC's own `Stage.run`, so the lock, the cache and the run
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -55,9 +56,19 @@ class DvcRepo:
         except LockError:
             raise UserError(BUSY) from None
 
-    def changes(self, name: str) -> list[Any]:
-        """As `dvc status` has them. There are none if the stage is up to date."""
-        return list(self._stages[name].status().get(name, []))
+    def changes(self, names: Iterable[str]) -> dict[str, list[Any]]:
+        """As `dvc status` has them. A stage has none if its files are up to date."""
+        found, verified = {}, dict[str, str]()
+        for name in names:
+            stage = copy(self._stages[name])
+            # DVC would hash an output again for each stage that reads it.
+            stage.deps = [
+                x for x in stage.deps if verified.get(x.def_path, "") != x.hash_info.value
+            ]
+            found[name] = [x for x in stage.status().get(name, []) if x != "always changed"]
+            if not found[name]:
+                verified |= {out.def_path: out.hash_info.value for out in stage.outs}
+        return found
 
     def is_current(self, name: str) -> bool:
         return not self._stages[name].changed()

@@ -74,7 +74,7 @@ def write_jobs(
         events.note(note)
     with workspace_lock():
         shutil.rmtree(layout.SCRATCH, ignore_errors=True)  # what killed stages left
-        lock, code = lock or Lock(), CodeHashes()
+        lock, code = lock or Lock(), CodeHashes(layout.CODE_HASHES)
         inventory = take_inventory(graph, lock, events)
         machine = Machine(
             runtime=config.runtime.for_each_stage(),

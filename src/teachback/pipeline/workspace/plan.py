@@ -8,7 +8,7 @@ from teachback.config.schema import Config
 from teachback.events import Events
 from teachback.pipeline.dvc.lock import Lock
 from teachback.pipeline.dvc.repo import open_repo
-from teachback.pipeline.graph import Graph, Stage
+from teachback.pipeline.graph import CHECK, PUBLISH, Graph, Stage
 from teachback.pipeline.workspace.check import blockers, write_jobs
 from teachback.pipeline.workspace.files import require_workspace, write_generated_files
 from teachback.stages.record import JobSpec, read_record
@@ -21,6 +21,7 @@ class Plan:
     stale: dict[str, str]  # the stage, and why
     downstream: list[str]  # these run only if what they read turns out different
     current: list[str]
+    is_settled: bool  # the last run was of these very settings, and nothing has changed since
 
 
 def make_plan(config: Config, graph: Graph, events: Events) -> Plan:
@@ -30,11 +31,11 @@ def make_plan(config: Config, graph: Graph, events: Events) -> Plan:
         repo.cache.repair(lock := Lock(), events)
         specs = write_jobs(config, graph, events, lock)
         write_generated_files(graph)
-        for blocker in blockers(config, graph):
+        for blocker in (found := blockers(config, graph)):
             events.warn(blocker)
-        status = {name: repo.changes(name) for name in graph.stages}
+        status = repo.changes([CHECK, *graph.stages, PUBLISH])
 
-    plan = Plan({}, [], [])
+    plan = Plan({}, [], [], is_settled=not found and not any(status.values()))
     for name, stage in graph.stages.items():
         if status[name]:
             plan.stale[name] = "; ".join(_reasons(stage, specs[name], status[name]))
