@@ -47,8 +47,10 @@ vocabulary:
 # For every model. Each section below may override any of these under its own `training`.
 training:
   batch_tokens: 512
+  optimizer: muon         # or adam, which needs about twice the updates
   learning_rate: 0.012
-  warmup_updates: 150
+  warmup_updates: 50
+  weight_decay: 0.1
   dropout: 0
   learn_placeholders: true  # one pair in 20 teaches it to copy addresses and tags
   validate_every: 100
@@ -57,7 +59,7 @@ training:
 
 baseline:
   model: {encoder_layers: 1, decoder_layers: 1, width: 64, feed_forward: 128, heads: 4}
-  training: {updates: 1000, dropout: 0.2}
+  training: {updates: 400, dropout: 0.2, weight_decay: 0.3}
 
 multilingual:
   model: {encoder_layers: 1, decoder_layers: 1, width: 64, feed_forward: 128, heads: 4}
@@ -67,7 +69,7 @@ multilingual:
     mt: [0.5, 0.8]
     mlm: [0.25, 0.05]
     dae: [0.4, 0.15]
-  training: {updates: 1000, validate_every: 250}
+  training: {updates: 500, validate_every: 125}
 
 back_translation:
   max_lines: null         # a seeded sample of the monolingual text; null takes it all
@@ -75,22 +77,23 @@ back_translation:
 teacher_bt1:
   init: teacher           # or scratch
   bt_share: null          # of a direction's examples; null goes by size
-  training: {updates: 800, learning_rate: 0.006, validate_every: 200}
+  training: {updates: 600, learning_rate: 0.006, validate_every: 150}
 
 student:
   init: baseline          # or scratch
   kd_ratios: [1, 3]       # one student for each; dev picks
-  training: {updates: 200, warmup_updates: 20}
+  training: {updates: 100, warmup_updates: 10, validate_every: 50}
 
 combination:
   init: teacher-bt1       # or scratch
   # The directions whose combiner also reads <SRC> x, or true, or false. Here both forms run.
   with_source: [hi-bn, ha-en, xh-zu, zu-xh]
   training:
-    updates: 200
+    updates: 100
     batch_tokens: 1024
     learning_rate: 0.003
-    warmup_updates: 20
+    warmup_updates: 10
+    validate_every: 50
     dropout: 0.05
 
 selection:

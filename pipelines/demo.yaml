@@ -36,27 +36,30 @@ components:
             to let through, such as {zu: [xh]}\n\nvocabulary:\n  algorithm: bpe\n  pair_size:
             800\n  multilingual_size: 2000\n\n# For every model. Each section below
             may override any of these under its own `training`.\ntraining:\n  batch_tokens:
-            512\n  learning_rate: 0.012\n  warmup_updates: 150\n  dropout: 0\n  learn_placeholders:
-            true  # one pair in 20 teaches it to copy addresses and tags\n  validate_every:
-            100\n  patience: 3             # validations without a better dev loss;
-            null never stops early\n  seed: 1\n\nbaseline:\n  model: {encoder_layers:
-            1, decoder_layers: 1, width: 64, feed_forward: 128, heads: 4}\n  training:
-            {updates: 1000, dropout: 0.2}\n\nmultilingual:\n  model: {encoder_layers:
-            1, decoder_layers: 1, width: 64, feed_forward: 128, heads: 4}\n  objectives:
+            512\n  optimizer: muon         # or adam, which needs about twice the
+            updates\n  learning_rate: 0.012\n  warmup_updates: 50\n  weight_decay:
+            0.1\n  dropout: 0\n  learn_placeholders: true  # one pair in 20 teaches
+            it to copy addresses and tags\n  validate_every: 100\n  patience: 3             #
+            validations without a better dev loss; null never stops early\n  seed:
+            1\n\nbaseline:\n  model: {encoder_layers: 1, decoder_layers: 1, width:
+            64, feed_forward: 128, heads: 4}\n  training: {updates: 400, dropout:
+            0.2, weight_decay: 0.3}\n\nmultilingual:\n  model: {encoder_layers: 1,
+            decoder_layers: 1, width: 64, feed_forward: 128, heads: 4}\n  objectives:
             [mt, mt-mlm, mt-dae, mt-mlm-dae]\n  temperature: 5\n  task_weights:           #
             relative; [start, end] moves linearly over training\n    mt: [0.5, 0.8]\n    mlm:
-            [0.25, 0.05]\n    dae: [0.4, 0.15]\n  training: {updates: 1000, validate_every:
-            250}\n\nback_translation:\n  max_lines: null         # a seeded sample
+            [0.25, 0.05]\n    dae: [0.4, 0.15]\n  training: {updates: 500, validate_every:
+            125}\n\nback_translation:\n  max_lines: null         # a seeded sample
             of the monolingual text; null takes it all\n\nteacher_bt1:\n  init: teacher           #
             or scratch\n  bt_share: null          # of a direction''s examples; null
-            goes by size\n  training: {updates: 800, learning_rate: 0.006, validate_every:
-            200}\n\nstudent:\n  init: baseline          # or scratch\n  kd_ratios:
+            goes by size\n  training: {updates: 600, learning_rate: 0.006, validate_every:
+            150}\n\nstudent:\n  init: baseline          # or scratch\n  kd_ratios:
             [1, 3]       # one student for each; dev picks\n  training: {updates:
-            200, warmup_updates: 20}\n\ncombination:\n  init: teacher-bt1       #
-            or scratch\n  # The directions whose combiner also reads <SRC> x, or true,
-            or false. Here both forms run.\n  with_source: [hi-bn, ha-en, xh-zu, zu-xh]\n  training:\n    updates:
-            200\n    batch_tokens: 1024\n    learning_rate: 0.003\n    warmup_updates:
-            20\n    dropout: 0.05\n\nselection:\n  teacher: null           # pin an
+            100, warmup_updates: 10, validate_every: 50}\n\ncombination:\n  init:
+            teacher-bt1       # or scratch\n  # The directions whose combiner also
+            reads <SRC> x, or true, or false. Here both forms run.\n  with_source:
+            [hi-bn, ha-en, xh-zu, zu-xh]\n  training:\n    updates: 100\n    batch_tokens:
+            1024\n    learning_rate: 0.003\n    warmup_updates: 10\n    validate_every:
+            50\n    dropout: 0.05\n\nselection:\n  teacher: null           # pin an
             objective; null picks on dev\n  final: null             # pin baseline,
             student, teacher-bt1 or combination\n\ndecoding:\n  beam_size: 5\n\n#
             Runs, scores and models go to mlflow.db in this folder, or to MLFLOW_TRACKING_URI.\ntracking:\n  project:

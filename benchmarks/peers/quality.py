@@ -68,9 +68,15 @@ def _train(task: Task, peer: str, folder: Path) -> int:
 
 
 def _train_marian(task: Task, folder: Path) -> int:
-    """It has no linear decay. Smoothing is its counterpart of averaging checkpoints."""
+    """It has no linear decay. Smoothing is its counterpart of averaging checkpoints.
+
+    It gets its usual post-norm. With pre-norm, it normalises self-attention's keys and values in
+    training, but not in decoding after the first word, so its translations loop.
+    """
     training = TRAINING.model_copy(update={"batch_tokens": TARGET_TOKENS})
-    command = marian.train_command(task, MODEL, training, 1, folder)
+    command = marian.train_command(
+        task, MODEL.model_copy(update={"norm": "post"}), training, 1, folder
+    )
     command += [
         "--after",
         f"{TRAINING.updates * TARGET_TOKENS}t",

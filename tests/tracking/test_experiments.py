@@ -146,6 +146,20 @@ def test_plain_dvc_runs_the_variant_that_was_planned(workspace):
     assert "student-en-ha-kd0" in [x["stage"] for x in workspace.lineage("final-en-ha")["stages"]]
 
 
+def test_a_run_with_nothing_to_do_starts_no_stage_until_something_changes(workspace):
+    workspace.teachback("run")  # the store is told that it was copied here
+    assert "Running stage" not in (output := workspace.teachback("run"))
+    assert "test BLEU" in output
+
+    (workspace.folder / "reports/index.html").unlink()
+    workspace.teachback("run")
+    assert (workspace.folder / "reports/index.html").is_file()
+
+    edit_params(workspace.folder, {"runtime.save_every_seconds": 7})  # which reruns nothing
+    workspace.teachback("run")
+    assert "save_every_seconds: 7" in (workspace.folder / "dvc.lock").read_text()
+
+
 def test_until_stops_after_a_stage_and_registers_what_it_made(workspace):
     edit_params(workspace.folder, {"training.seed": 3, "training.updates": 2})
     assert "did you mean baseline-en-ha?" in workspace.teachback(

@@ -5,6 +5,7 @@ Its own `PairedTest` resamples both systems again for each pair. A test holds us
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,11 +45,17 @@ class Bootstrap:
         lines, rng = len(references[0]), np.random.default_rng(SEED)
         draws = (rng.choice(lines, size=lines) for _ in range(RESAMPLES))
         self._times_drawn = [np.bincount(x, minlength=lines).astype(np.uint8) for x in draws]
+        self._counts = cache(self._count)  # systems often agree on a line, and `final` on all
 
     def resample(self, hypotheses: Sequence[str]) -> Resampled:
-        counts = np.array(self._metric._extract_corpus_statistics(hypotheses, None), float)
+        counts = np.array([self._counts(*each) for each in enumerate(hypotheses)], float)
         totals = np.vstack(
             [counts.sum(0), *(times @ counts for times in self._times_drawn)]
         ).tolist()
         score, *samples = (self._metric._compute_score_from_stats(each).score for each in totals)
         return Resampled(score, np.array(samples))
+
+    def _count(self, line: int, hypothesis: str) -> list[int]:
+        metric = self._metric
+        text, references = metric._preprocess_segment(hypothesis), metric._ref_cache[line]
+        return list(metric._compute_segment_statistics(text, references))

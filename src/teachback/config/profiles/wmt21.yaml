@@ -153,7 +153,7 @@ language_id:
 vocabulary:
   pair_size: 8000           # for a pair with no vocabulary_size of its own
   multilingual_size: 64000  # paper
-  lines_per_language: 200000
+  lines_per_language: 200000  # a million lines in all take 3 GB of memory
   tokenise_once: true       # in stages of their own, so that no GPU waits for it
 
 # For baselines, students and combiners: teachback, or fairseq after `teachback fairseq install`.
@@ -232,8 +232,8 @@ tracking:
 cluster:
   image: teachback:local  # build it with `make image`, and push it where the cluster can pull it
   host: null              # KFP's address
-  pods:
-    default: {cpu: 4, memory: 16Gi, scratch: 200Gi}
+  pods:                   # docs/performance.md has the measurements behind their memory
+    default: {cpu: 4, memory: 8Gi, scratch: 200Gi}
     training: {cpu: 16, memory: 64Gi, gpus: 4, shared_memory: 8Gi, retries: 20}
     decoding: {gpus: 1, retries: 10}
 
