@@ -20,16 +20,16 @@ TRAINING = Training(
 )
 TARGET_TOKENS = 900  # in an update; what fairseq's 1,024, with padding, hold on average
 
-# The settings of the `small` profile, for under half of the tokens.
+# Chosen on dev, among three settings, to reach fairseq's score on under half of its tokens.
 SHORT = "teachback with Muon"
 _SHORT_TRAINING = Training(
-    updates=500,
-    batch_tokens=2048,
+    updates=950,
     optimizer="muon",
-    learning_rate=0.012,
-    warmup_updates=75,
+    learning_rate=0.008,
+    warmup_updates=50,
     weight_decay=0.05,
-    dropout=0.05,
+    dropout=0,
+    validate_every=475,
 )
 
 

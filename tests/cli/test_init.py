@@ -46,19 +46,12 @@ def test_a_corpus_may_lack_dev_and_test(tmp_path):
     assert pair.test[0].path == "corpus/parallel/en-ha/test.{lang}"
 
 
-def test_wmt21_can_be_planned_but_its_run_stops_at_once_for_two_addresses(
-    tmp_path, monkeypatch, capsys
-):
+def test_wmt21_is_ready_to_run_and_says_that_its_addresses_are_unconfirmed(tmp_path, monkeypatch):
     init(tmp_path, "--profile", "wmt21")
     monkeypatch.chdir(tmp_path)
     assert "UNCONFIRMED" in (tmp_path / "params.yaml").read_text()
     assert main(["plan", "--no-estimate"]) == 0
-    capsys.readouterr()
-
-    assert main(["stage", "check"]) == 1
-
-    asked = [line.split()[0] for line in capsys.readouterr().err.splitlines()[1:]]
-    assert asked == ["data.monolingual.xh", "data.monolingual.zu"]
+    assert main(["stage", "check"]) == 0
 
 
 def test_a_workspace_is_never_overwritten(tmp_path, capsys):

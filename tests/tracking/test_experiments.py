@@ -147,16 +147,19 @@ def test_plain_dvc_runs_the_variant_that_was_planned(workspace):
 
 
 def test_a_run_with_nothing_to_do_starts_no_stage_until_something_changes(workspace):
-    workspace.teachback("run")  # the store is told that it was copied here
-    assert "Running stage" not in (output := workspace.teachback("run"))
+    def run():
+        return workspace.call("teachback", "run", "--seed", 1)
+
+    run()  # the store is told that it was copied here
+    assert "Running stage" not in (output := run())
     assert "test BLEU" in output
 
     (workspace.folder / "reports/index.html").unlink()
-    workspace.teachback("run")
+    run()
     assert (workspace.folder / "reports/index.html").is_file()
 
     edit_params(workspace.folder, {"runtime.save_every_seconds": 7})  # which reruns nothing
-    workspace.teachback("run")
+    run()
     assert "save_every_seconds: 7" in (workspace.folder / "dvc.lock").read_text()
 
 

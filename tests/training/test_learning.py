@@ -80,7 +80,8 @@ def test_training_stops_when_dev_stops_improving_and_ends_on_its_best(vocabulary
 
 def test_the_best_checkpoints_are_kept_and_averaged_where_that_helps(vocabulary, tmp_path):
     # A rate that hardly decays leaves the weights jumping about the optimum.
-    spec = toy_spec(vocabulary, tmp_path, decay="inverse_sqrt", validate_every=10, patience=None)
+    jumpy = {"updates": 500, "learning_rate": 0.01, "decay": "inverse_sqrt"}
+    spec = toy_spec(vocabulary, tmp_path, **jumpy, validate_every=10, patience=None)
 
     outcome = train(spec, tmp_path)
 
