@@ -91,10 +91,8 @@ def _run_trial(trial: Trial, until: list[str], others_follow: bool) -> None:
     config, graph = open_trial(trial, console := Console())
     targets = [name for start in until for name in graph.stages_named(start)] or None
     show_plan(plan := make_plan(config, graph, console))
-    is_published = not os.environ.get(LABEL_VARIABLE) and is_up_to_date(
-        config.tracking.project_name
-    )
-    if plan.is_settled and is_published and not (targets or others_follow):
+    asks_for_more = targets or others_follow or os.environ.get(LABEL_VARIABLE)
+    if plan.is_settled and not asks_for_more and is_up_to_date(config.tracking.project_name):
         replace_links_by_copies(*layout.FOR_READING)
         return
     if is_preflight_due(config):  # in a process of its own, which gives the GPU's memory back
