@@ -67,7 +67,7 @@ def _fairseq(
     task: Task, system: Path, text: Path, folder: Path, runtime: Runtime, precision: Precision
 ) -> list[str]:
     vocabulary, (source, target) = task.vocabulary, task.direction.languages
-    FAIRSEQ_FORMAT.write(system, task.direction, folder)
+    FAIRSEQ_FORMAT.write(system, task.direction, Decoding(), folder)
     sentences = vocabulary.encode(read_column(text, source))
     examples = (Example("mt", [*tokens, EOS], [EOS]) for tokens in sentences)
     dataset.write_split(examples, folder, "test", (source, target))
