@@ -17,6 +17,7 @@ from teachback.config.models import Runtime
 from teachback.errors import UserError
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.repo import open_repo
+from teachback.pipeline.execution.progress import RunProgress
 from teachback.pipeline.execution.scheduler import Scheduler
 
 
@@ -32,6 +33,9 @@ class InThisProcess:
 
     def ask_to_stop(self):
         assert not self.running
+
+    def any_ends_within(self, seconds):
+        return True
 
     def wait(self):
         del self.running[name := next(iter(self.running))]
@@ -59,6 +63,21 @@ def stored(folder):
 def folder(tmp_path):
     changes = {"language_id.default": "none", "data.pairs.en-ha.test": None}
     return make_workspace(tmp_path / "ours", monolingual=[], changes=changes)
+
+
+def test_the_run_says_how_far_it_is_while_a_long_stage_works(folder):
+    now, said, graph = [0], [], checked(folder)
+
+    class Slow(InThisProcess):
+        def any_ends_within(self, seconds):
+            now[0] += seconds if "held-out-en-ha" in self.running else 0
+            return now[0] not in (60, 120)
+
+    progress = RunProgress({"held-out-en-ha": 240}, {"held-out-en-ha": set()}, 2, lambda: now[0])
+    with chdir(folder), open_repo() as repo:
+        Scheduler(repo, Slow(), 2, said.append, progress).run(graph, ["held-out-en-ha"])
+
+    assert [line.split()[3] for line in said if line.startswith("The run is")] == ["25%", "50%"]
 
 
 def test_the_lock_the_cache_and_the_run_cache_are_dvcs_own(folder, tmp_path):

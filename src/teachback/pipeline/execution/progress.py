@@ -5,8 +5,10 @@ from collections.abc import Callable, Mapping
 
 from teachback.pipeline.workspace.estimate import Estimate, finishing_time
 
-_SECONDS_BETWEEN_LINES = 60
-_SECONDS_OF_TRUST = 60  # the estimates count as if they had held for this long
+SECONDS_BETWEEN_LINES = 60
+# The estimates count as if they had held for this share of the work. The first stages prepare
+# text, and their pace says little about training's.
+_TRUST = 0.1
 
 
 class RunProgress:
@@ -21,7 +23,7 @@ class RunProgress:
         self._left, self._parents = dict(seconds), parents
         self._at_once, self._clock = at_once, clock
         self._started: dict[str, float] = {}
-        self._expected = self._taken = 0.0  # by the stages that have ended
+        self._expected = self._taken = _TRUST * sum(seconds.values())  # and each stage that ends
         self._began = self._last_line = clock()
 
     def start(self, name: str) -> None:
@@ -37,10 +39,10 @@ class RunProgress:
     def line(self) -> str | None:
         """None if the last was too recent, or the run is over."""
         now = self._clock()
-        if now - self._last_line < _SECONDS_BETWEEN_LINES or not self._left:
+        if now - self._last_line < SECONDS_BETWEEN_LINES or not self._left:
             return None
         self._last_line = now
-        pace = (self._taken + _SECONDS_OF_TRUST) / (self._expected + _SECONDS_OF_TRUST)
+        pace = self._taken / self._expected
         seconds = {
             name: max(0, pace * expected - (now - self._started.get(name, now)))
             for name, expected in self._left.items()

@@ -9,7 +9,7 @@ from teachback.files import replace_links_by_copies
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Entry, Lock
 from teachback.pipeline.dvc.repo import DvcRepo
-from teachback.pipeline.execution.progress import RunProgress
+from teachback.pipeline.execution.progress import SECONDS_BETWEEN_LINES, RunProgress
 from teachback.pipeline.execution.reuse import entries_to_return_to
 from teachback.pipeline.execution.workers import Workers
 from teachback.pipeline.graph import CHECK, PUBLISH, Graph, Stage, longest_chain_first
@@ -66,8 +66,7 @@ class Scheduler:
             for name in done:
                 order.done(name)
                 self._progress.end(name)
-            if not self._failures and (line := self._progress.line()):
-                self._say(line)
+            self._show_progress()
         if self._failures:
             raise self._failures[0]
 
@@ -85,7 +84,11 @@ class Scheduler:
 
     def _finish_one(self) -> list[str]:
         """Returns the stage if it succeeded."""
+        # A stage that runs alone draws a bar, which a line of ours would break.
+        interval = SECONDS_BETWEEN_LINES if self._at_once > 1 else None
         with self._repo.unlocked():
+            while not self._workers.any_ends_within(interval):
+                self._show_progress()
             name, status = self._workers.wait()
         self._repo.release(name)
         if not status:
@@ -95,6 +98,10 @@ class Scheduler:
             self._say(f"{name} failed; waiting for {', '.join(self._workers.running)}")
         self._failures.append(killed(name) if status < 0 else UserError(f"{name} did not finish"))
         return []
+
+    def _show_progress(self) -> None:
+        if not self._failures and (line := self._progress.line()):
+            self._say(line)
 
     def _stop(self) -> None:
         self._failures.append(UserError("stopped; the next run continues from here"))

@@ -36,6 +36,9 @@ class Workers:
         process.start()
         self.running[name] = process
 
+    def any_ends_within(self, seconds: float | None) -> bool:
+        return bool(wait([process.sentinel for process in self.running.values()], seconds))
+
     def wait(self) -> tuple[str, int]:
         """The next stage to end, and its exit status: negative if a signal killed it."""
         names = {process.sentinel: name for name, process in self.running.items()}
