@@ -1,8 +1,10 @@
 """Whether the workspace's own store has all that there is to publish. It imports nothing slow."""
 
+import os
 import re
 from pathlib import Path
 
+from teachback.config.tracking import LABEL_VARIABLE
 from teachback.files import write_if_changed
 from teachback.pipeline import layout
 from teachback.pipeline.fingerprint import short_hash
@@ -14,6 +16,8 @@ _LAST_ENTRY = re.compile(rf"^  {PUBLISH}:\n(?:   .*\n)*", re.MULTILINE)
 
 def is_up_to_date(project: str) -> bool:
     """A server never is: it may have been changed from elsewhere."""
+    if os.environ.get(LABEL_VARIABLE):  # it renames even a run that is published
+        return False
     is_known = local_store.last_change() and layout.PUBLISHED.exists()
     return bool(is_known) and layout.PUBLISHED.read_text() == _state(project)
 

@@ -91,7 +91,7 @@ def _run_trial(trial: Trial, until: list[str], others_follow: bool) -> None:
     config, graph = open_trial(trial, console := Console())
     targets = [name for start in until for name in graph.stages_named(start)] or None
     show_plan(plan := make_plan(config, graph, console))
-    asks_for_more = targets or others_follow or os.environ.get(LABEL_VARIABLE)
+    asks_for_more = targets or others_follow
     if plan.is_settled and not asks_for_more and is_up_to_date(config.tracking.project_name):
         replace_links_by_copies(*layout.FOR_READING)
         return

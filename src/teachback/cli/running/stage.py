@@ -1,9 +1,6 @@
 """teachback stage: what each stage of dvc.yaml calls. Each imports only what it needs."""
 
-import os
-
 from teachback.cli.console import Console
-from teachback.config.tracking import LABEL_VARIABLE
 from teachback.config.trials import BASE, Trial
 from teachback.files import replace_links_by_copies
 from teachback.pipeline import layout
@@ -48,7 +45,7 @@ def _check(trial: Trial) -> None:
 def _publish() -> None:
     replace_links_by_copies(*layout.FOR_READING)
     tracking = read_machine().tracking
-    if os.environ.get(LABEL_VARIABLE) or not is_up_to_date(tracking.project_name):
+    if not is_up_to_date(tracking.project_name):
         from teachback.cli.results.publish import publish_after_run
 
         publish_after_run(tracking)
