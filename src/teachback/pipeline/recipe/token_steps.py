@@ -28,14 +28,12 @@ class TokenSteps:
     training: Training
 
     def bitext(self, direction: Direction) -> Path:
-        text, languages = self.data.bitext_of(direction), sorted(direction.languages)
-        corpus = Corpus(kind="bitext", folders=[text], languages=languages)
-        (folder,) = self._tokenised(text.name, corpus)
+        text = self.data.bitext_of(direction)
+        (folder,) = self._tokenised(text.name, Corpus.bitext(text, direction))
         return folder
 
     def monolingual(self, language: str) -> list[Path]:
-        corpus = Corpus(kind="monolingual", folders=self.data.text[language], languages=[language])
-        return self._tokenised(language, corpus)
+        return self._tokenised(language, Corpus.monolingual(self.data.text[language], language))
 
     def back_translated(self, direction: Direction, shards: Shards, number: int) -> Shards:
         corpus = Corpus(kind="back-translated", folders=shards)

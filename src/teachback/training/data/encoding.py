@@ -34,7 +34,7 @@ class TrainingData:
         self, name: str, folder: Path, direction: Direction, prompt: Prompt = _NO_TAGS
     ) -> list[Part]:
         """A part for each run of sources that have the same weight and tag."""
-        corpus = Corpus(kind="bitext", folders=[folder], languages=sorted(direction.languages))
+        corpus = Corpus.bitext(folder, direction)
         if folder not in self._bitexts:  # the other direction has the same text
             self._bitexts[folder] = list(self._portions(name, corpus))
             for number in range(len(self._bitexts[folder])):
@@ -55,9 +55,7 @@ class TrainingData:
         return self._stream(name, source, target, prompt)
 
     def monolingual(self, name: str, folders: list[Path], language: str) -> TokenFile:
-        (text,) = self._files(
-            name, Corpus(kind="monolingual", folders=folders, languages=[language])
-        )
+        (text,) = self._files(name, Corpus.monolingual(folders, language))
         return text
 
     def back_translated(

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain, compress, islice
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field, TypeAdapter
 
 from teachback.config.base import Settings
+from teachback.config.languages import Direction
 from teachback.corpus.filters.funnel import Counts, Filter, Funnel
 from teachback.corpus.filters.machine_output import unfit_output
 from teachback.corpus.folder import INPUT, OUTPUT, Row, read_rows
@@ -28,6 +29,15 @@ class Corpus(Settings):
     kind: Literal["bitext", "monolingual", "back-translated", "distilled"]
     folders: list[Path]
     languages: list[str] = Field(default_factory=list)  # decoded text has roles for columns
+
+    @classmethod
+    def bitext(cls, folder: Path, direction: Direction) -> Self:
+        """It is the same for both directions, so that they share their tokens."""
+        return cls(kind="bitext", folders=[folder], languages=sorted(direction.languages))
+
+    @classmethod
+    def monolingual(cls, folders: list[Path], language: str) -> Self:
+        return cls(kind="monolingual", folders=folders, languages=[language])
 
     @property
     def is_decoded(self) -> bool:
