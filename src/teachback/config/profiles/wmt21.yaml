@@ -232,10 +232,10 @@ tracking:
 cluster:
   image: teachback:local  # build it with `make image`, and push it where the cluster can pull it
   host: null              # KFP's address
-  pods:                   # docs/performance.md has the measurements behind their memory
-    default: {cpu: 4, memory: 8Gi, scratch: 200Gi}
+  pods:
+    default: {cpu: 4, memory: 8Gi, scratch: 200Gi}  # learning a vocabulary takes 4.3 GB
     training: {cpu: 16, memory: 64Gi, gpus: 4, shared_memory: 8Gi, retries: 20}
-    decoding: {gpus: 1, retries: 10}
+    decoding: {memory: 16Gi, gpus: 1, retries: 10}
 
 # How this machine does the work. Changing these reruns nothing.
 runtime:
