@@ -10,7 +10,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from peers import decoding, marian, quality, scale, training_speed
-from peers.task import Task
+from peers.task import HAS_BFLOAT16, IN_BFLOAT16, Task
 from teachback.config.models import Architecture
 from teachback.corpus.folder import column_file, count_rows, read_lines, write_lines
 from teachback.corpus.sampling import sample
@@ -36,27 +36,31 @@ LINES_DECODED = 1500
 def training(options: argparse.Namespace) -> None:
     task = Task.prepare(options.corpus, options.pair, 8000, options.work)
     setup = training_speed.Setup()
+    setups = dict.fromkeys(options.peers, setup)
+    if HAS_BFLOAT16:  # Marian has none on a CPU
+        setups |= {peer + IN_BFLOAT16: setup.in_bfloat16() for peer in ("teachback", "fairseq")}
     for name, (shape, updates) in list(MODELS.items())[: options.models]:
-        speeds, rates = defaultdict(list), []
+        speeds, rates = {peer: [] for peer in setups}, []
         for round_number in range(options.rounds):
-            for peer in _rotated(options.peers, round_number):
+            for peer in _rotated(list(setups), round_number):
                 rates.append(training_speed.matrix_multiply_rate(setup.runtime))
+                trainer, seed = peer.removesuffix(IN_BFLOAT16), round_number + 1
                 speeds[peer].append(
-                    training_speed.measure(peer, task, shape, updates, round_number + 1, setup)
+                    training_speed.measure(trainer, task, shape, updates, seed, setups[peer])
                 )
-        operations = training_speed.operations_per_target_token(task, shape)
-        by_peer = {
-            peer: [each.tokens_per_second for each in speeds[peer]] for peer in options.peers
-        }
+        by_peer = {peer: [each.tokens_per_second for each in speeds[peer]] for peer in speeds}
         sizes = {
             peer: f"{median(each.tokens_per_update for each in speeds[peer]):,.0f}"
-            for peer in by_peer
+            for peer in speeds
         }
         _print_speeds(name, "target tokens/s", by_peer, {"tokens an update": sizes})
-        shares = (
-            f"{peer} {median(each) * operations / median(rates):.0%}"
-            for peer, each in by_peer.items()
+        ours, theirs = (
+            max(median(each) for peer, each in by_peer.items() if peer.startswith(trainer))
+            for trainer in ("teachback", "fairseq")
         )
+        print(f"Each at its fastest, teachback is {ours / theirs:.2f} times as fast as fairseq")
+        share = training_speed.operations_per_target_token(task, shape) / median(rates)
+        shares = (f"{peer} {median(by_peer[peer]) * share:.0%}" for peer in options.peers)
         print(
             f"Share of the CPU's {median(rates) / 1e9:.0f} GFLOP/s: {', '.join(shares)}\n",
             flush=True,

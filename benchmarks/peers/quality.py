@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from peers import marian
-from peers.task import TWO_CORES, Task, new_context
+from peers.task import HAS_BFLOAT16, IN_BFLOAT16, TWO_CORES, Task, new_context
 from teachback.config.models import Architecture, Training
 
 MODEL = Architecture(encoder_layers=2, decoder_layers=2, width=128, feed_forward=512, heads=4)
@@ -41,6 +41,8 @@ class Effort(BaseModel):
 def train_all(task: Task, peers: list[str]) -> dict[str, Effort]:
     """Two at a time. Models that an earlier run finished are kept."""
     names = [*sorted(peers, key="teachback".__eq__), SHORT]  # the slowest first
+    if HAS_BFLOAT16:
+        names += [f"teachback{IN_BFLOAT16}", f"{SHORT}{IN_BFLOAT16}"]
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
         return dict(zip(names, pool.map(partial(_trained_once, task), names), strict=True))
 
@@ -62,9 +64,11 @@ def _trained_once(task: Task, peer: str) -> Effort:
 
 def _train(task: Task, peer: str, folder: Path) -> int:
     ours = TRAINING.model_copy(update={"batch_tokens": task.batch_tokens(TARGET_TOKENS)})
-    training = {"fairseq": TRAINING, "teachback": ours, SHORT: _SHORT_TRAINING}[peer]
+    by_name = {"fairseq": TRAINING, "teachback": ours, SHORT: _SHORT_TRAINING}
+    training = by_name[peer.removesuffix(IN_BFLOAT16)]
     job = task.job(MODEL, training, folder / "system", peer.split()[0])
-    return job.run(new_context(folder, TWO_CORES.model_copy(update={"threads": 1}))).target_tokens
+    one_core = {"threads": 1, "mixed_precision": peer.endswith(IN_BFLOAT16)}
+    return job.run(new_context(folder, TWO_CORES.model_copy(update=one_core))).target_tokens
 
 
 def _train_marian(task: Task, folder: Path) -> int:

@@ -4,6 +4,8 @@ from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 
+import torch
+
 from stage_runs import Quiet, pair_sources, run
 from teachback.config.languages import Direction
 from teachback.config.models import Architecture, Runtime, Training
@@ -12,6 +14,7 @@ from teachback.corpus.vocabulary import Tokens, Vocabulary
 from teachback.pipeline import layout
 from teachback.stages.job import Context
 from teachback.stages.train.baseline import TrainBaseline
+from teachback.training.device import product_precision
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,8 @@ class Task:
 
 # In float32, as the peers are.
 TWO_CORES = Runtime(device="cpu", threads=2, mixed_precision=False)
+HAS_BFLOAT16 = product_precision(Runtime(device="cpu"), Architecture()) == torch.bfloat16
+IN_BFLOAT16 = " in bfloat16"  # after a peer's name
 
 
 def new_context(folder: Path, runtime: Runtime = TWO_CORES, events: Quiet | None = None) -> Context:

@@ -7,13 +7,13 @@ import sys
 import time
 from collections import deque
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import torch
 
-from peers import marian
+from peers import fairseq_on_bfloat16, marian
 from peers.task import TWO_CORES, Task, new_context
 from teachback.config.models import Architecture, Runtime, Training
 from teachback.corpus.vocabulary import EOS
@@ -35,6 +35,12 @@ class Setup:
     target_tokens: int = 1700  # in an update; what fairseq's 2,048, with padding, hold on average
     fairseq: Options = field(default_factory=lambda: {"max_tokens": 2048, "cpu": True})
     warm_up_updates: int = 2
+
+    def in_bfloat16(self) -> "Setup":
+        """A CPU compiles a kernel for each shape of matrix, so the warm-up is longer."""
+        runtime = self.runtime.model_copy(update={"mixed_precision": True})
+        fairseq = self.fairseq | {"bf16": True}
+        return replace(self, runtime=runtime, fairseq=fairseq, warm_up_updates=10)
 
 
 @dataclass(frozen=True)
@@ -152,7 +158,10 @@ def _fairseq(
         | setup.fairseq
     )
     environment = os.environ | {"OMP_NUM_THREADS": str(setup.runtime.cores)}
-    return installation.command("train", [".", *flags(options)]), environment, r'"wpb": "([\d.]+)"'
+    command = installation.command("train", arguments := [".", *flags(options)])
+    if options.get("bf16"):
+        command = [sys.executable, "-P", fairseq_on_bfloat16.__file__, *arguments]
+    return command, environment, r'"wpb": "([\d.]+)"'
 
 
 def _marian(
