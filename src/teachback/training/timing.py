@@ -28,7 +28,8 @@ _SENTENCE_TOKENS, _POSITIONS = 32, 128
 _MOST_LAYERS, _MOST_PIECES, _MOST_TOKENS = 2, 8000, 8192
 _MULTIPLICATIONS_ON_A_CPU = 3e9  # in one probe: about half a second
 _FEWEST_SENTENCES = 4
-_ROUNDS = 7
+# A shared machine's speed drifts by a fifth over two seconds, and by a tenth over eight.
+_MOST_ROUNDS, _MOST_SECONDS = 30, 8
 
 
 def time_update(shape: Architecture, pieces: int, settings: Training, runtime: Runtime) -> float:
@@ -51,7 +52,8 @@ def time_update(shape: Architecture, pieces: int, settings: Training, runtime: R
 
     with _beside_other_stages(runtime):
         one_round()  # to warm up
-        return scale * median(one_round() for _ in range(_ROUNDS))
+        end = time.monotonic() + _MOST_SECONDS
+        return scale * median(one_round() for _ in range(_MOST_ROUNDS) if time.monotonic() < end)
 
 
 def time_decoding(shape: Architecture, pieces: int, decoding: Decoding, runtime: Runtime) -> float:
