@@ -70,6 +70,13 @@ class Data(Settings):
             and direction in (self.pairs[pair].directions or pair.directions)
         }
 
+    @property
+    def helpers(self) -> list[str]:
+        """The directions and the languages that only helper pairs have."""
+        primary = {x for each in self.primary_directions.values() for x in each.languages}
+        directions = [str(x) for x, pair in self.directions.items() if self.pairs[pair].helper]
+        return [*directions, *(each for each in self.languages if each not in primary)]
+
 
 class Filters(Settings):
     max_characters: Count = 1500

@@ -11,6 +11,8 @@ from teachback.config.base import (
     Positive,
     PositiveRamp,
     Settings,
+    WeightRamp,
+    added,
     expecting,
 )
 from teachback.config.languages import Direction
@@ -57,6 +59,7 @@ class Multilingual(TrainedStep):
     model: Architecture = Field(default_factory=Architecture)
     objectives: OneOrMore[Objective] = Field(default_factory=lambda: list(get_args(Objective)))
     temperature: PositiveRamp = 5.0
+    helper_weight: WeightRamp = added(1.0)
     task_weights: TaskWeights = Field(default_factory=TaskWeights)
     mlm: Masking = Field(default_factory=Masking)
     dae: Noise = Field(default_factory=Noise)

@@ -34,6 +34,7 @@ class FromScratch(Rule):
         dropout = dropout_for(self.teacher, (tokens - students) / max(text, 1), text)
         return {
             **self.baseline(tokens),
+            **self._helpers(tokens),
             **self._first_teacher(tokens - students - later, dropout),
             **self._back_translation(later, dropout),
             **self._students(students / self.text.directions),
@@ -78,6 +79,12 @@ class FromScratch(Rule):
     @property
     def _distils(self) -> bool:
         return self.teacher.decoder_layers > _STUDENT_DECODER_LAYERS
+
+    def _helpers(self, tokens: float) -> Params:
+        """In a short training, they would take the updates that the primary pairs need."""
+        if self.text.all_bitext == self.text.primary_bitext or tokens >= self.enough_tokens:
+            return {}
+        return {"multilingual.helper_weight": float(f"{tokens / self.enough_tokens:.1g}")}
 
     def _first_teacher(self, tokens: float, dropout: float) -> Params:
         text = self.text.all_bitext + _MONOLINGUAL_IN_VOCABULARY * self.text.monolingual

@@ -202,6 +202,7 @@ class ModelSteps:
         settings = self.config.multilingual
         tasks = {task for objective in objectives for task in objective.split("-")}
         is_multitask = len(tasks) > 1
+        weighted = self.config.data.helpers if settings.helper_weight != 1 else []
         return {
             "bitext": {each: tokens.bitext(each) for each in self.config.data.directions},
             "dev": {
@@ -210,6 +211,7 @@ class ModelSteps:
             },
             "text": {each: tokens.monolingual(each) for each in self.data.text if is_multitask},
             "temperature": settings.temperature,
+            "helper_weights": dict.fromkeys(weighted, settings.helper_weight),
             "task_weights": {
                 task: weight if is_multitask else 1.0 for task, weight in weights if task in tasks
             },

@@ -1,12 +1,12 @@
 """What the multilingual models share: every direction, and the tasks of their objective."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
-from teachback.config.base import Ramp
+from teachback.config.base import Ramp, added
 from teachback.config.languages import Direction
 from teachback.config.models import Masking, Noise
 from teachback.corpus.token_file import TokenFile
@@ -35,6 +35,7 @@ class MultitaskJob(TrainingJob):
     text: Input[dict[str, list[Path]]] = Field(title="monolingual")
     temperature: Ramp
     task_weights: dict[str, Ramp]
+    helper_weights: dict[str, Ramp] = added({})  # by direction or language
     mlm: Masking | None
     dae: Noise | None
 
@@ -54,7 +55,7 @@ class MultitaskJob(TrainingJob):
             for each, folder in self.bitext.items()
         }
         directions = [self.parts(direction, parts, data) for direction, parts in bitext.items()]
-        tasks = [Task(directions, self.task_weights["mt"])]
+        tasks = [Task(directions, self.task_weights["mt"], self._weights(bitext))]
         names = [name for name in objective.split("-") if name in MONOLINGUAL_TASKS]
         text = self._text(data) if names else {}
         for name in names:
@@ -63,12 +64,15 @@ class MultitaskJob(TrainingJob):
                 [Part(task(language, file, data.vocabulary, settings, self.tags_each_side()))]
                 for language, file in text.items()
             ]
-            tasks.append(Task(languages, self.task_weights[name]))
+            tasks.append(Task(languages, self.task_weights[name], self._weights(text)))
         return Mixture(tasks, self.temperature)
 
     def parts(self, direction: Direction, bitext: Group, data: TrainingData) -> Group:
         """What one direction learns from."""
         return bitext
+
+    def _weights(self, groups: Iterable[Direction | str]) -> list[Ramp]:
+        return [self.helper_weights.get(str(each), 1.0) for each in groups]
 
     def _text(self, data: TrainingData) -> dict[str, TokenFile]:
         return {

@@ -31,6 +31,13 @@ Group = Sequence[Part]
 class Task:
     groups: Sequence[Group]
     weight: Ramp = 1.0
+    group_weights: Sequence[Ramp] | None = None
+
+    def shares(self, temperature: float, progress: float) -> NDArray[np.float64]:
+        """Each group's, of this task's examples."""
+        sizes = _shares([sum(len(part.stream) for part in group) for group in self.groups])
+        weights = [value_at(each, progress) for each in self.group_weights or [1.0]]
+        return _shares(sizes ** (1 / temperature) * weights)
 
 
 @dataclass(frozen=True)
@@ -48,11 +55,10 @@ class Mixture:
 
     def probabilities(self, progress: float) -> NDArray[np.float64]:
         """The chance that the next example comes from each of `streams`."""
-        exponent = 1 / value_at(self.temperature, progress)
+        temperature = value_at(self.temperature, progress)
         chances: list[float] = []
         for task in self.tasks:
-            sizes = _shares([sum(len(part.stream) for part in group) for group in task.groups])
-            for group, share in zip(task.groups, _shares(sizes**exponent), strict=True):
+            for group, share in zip(task.groups, task.shares(temperature, progress), strict=True):
                 within = _shares([len(part.stream) * part.upsampling for part in group])
                 chances.extend(value_at(task.weight, progress) * share * within)
         return _shares(chances)
