@@ -102,6 +102,23 @@ def test_the_teacher_and_the_students_each_read_their_back_translation_twice(fit
         assert read / tokens == pytest.approx(2, rel=0.15)
 
 
+def test_helpers_weigh_less_the_further_the_hours_are_from_what_the_text_needs(tmp_path, machine):
+    for pair in ("en-yo", "en-de"):
+        (folder := tmp_path / "corpus/parallel" / pair).mkdir(parents=True)
+        for language in pair.split("-"):
+            (folder / f"train.{language}").write_text(f"{'a' * 120}\n" * 5000)
+
+    def weight(hours, *flags):
+        workspace = tmp_path / f"work-{hours}-{len(flags)}"
+        corpus = ["--corpus", str(tmp_path / "corpus")]
+        assert main(["init", str(workspace), *corpus, "--hours", str(hours), *flags]) == 0
+        return load_config(workspace / "params.yaml").multilingual.helper_weight
+
+    short, longer, ample = (weight(hours, "--helpers", "en-de") for hours in (0.25, 0.5, 4))
+    assert 0 < short < longer < ample == 1
+    assert weight(0.25) == 1
+
+
 def test_without_hours_it_takes_what_the_text_needs_up_to_two(fitted):
     little, much = (fitted(pairs, pairs)[2] / 3600 for pairs in (1000, 100_000))
     assert little < 0.5

@@ -5,9 +5,10 @@ from contextlib import chdir
 
 import numpy as np
 import pytest
+from ruamel.yaml import YAML
 
 from support import toy
-from support.workspaces import facts, graph_in
+from support.workspaces import changed, facts, graph_in, graph_of
 from teachback.corpus.folder import INPUT, OUTPUT, read_column, write_rows
 from teachback.corpus.vocabulary import BT, EOS, HYP, SRC
 from teachback.training.data.encoding import TrainingData
@@ -114,6 +115,28 @@ def test_bt1_gets_its_share_of_a_direction(jobs, context):
     shares = drawn_shares(job.mixture("mt", job.data(context)))
     bt, bitext = shares["bt1/ha-en"], shares["bitext/ha-en"]
     assert bt / (bt + bitext) == pytest.approx(0.25, abs=0.02)
+
+
+@pytest.mark.parametrize("stage", ["multilingual-mt-mlm-dae", "teacher-bt1"])
+def test_helper_weight_scales_only_what_helper_pairs_alone_have(jobs, trained, context, stage):
+    values = YAML(typ="safe").load(trained / "params.yaml")
+    graph = graph_of(changed(values, {"multilingual.helper_weight": [0.25, 0]}))
+
+    def chances(job, progress):
+        mixture = job.mixture("mt-dae", job.data(context))
+        names = (each.name for each in mixture.streams)
+        return dict(zip(names, mixture.probabilities(progress), strict=True))
+
+    for progress, weight in ((0, 0.25), (1, 0)):
+        plain, weighted = (chances(x, progress) for x in (jobs[stage], graph.stages[stage].job))
+        rise = {name: weighted[name] / plain[name] for name in plain}
+        assert rise["bitext/ha-en"] == pytest.approx(rise["bitext/en-ha"])
+        assert rise["bitext/en-zu"] == pytest.approx(weight * rise["bitext/en-ha"])
+        assert rise["bitext/zu-en"] == pytest.approx(weight * rise["bitext/en-ha"])
+        assert rise["dae/en"] == pytest.approx(rise["dae/ha"])
+        assert rise["dae/zu"] == pytest.approx(weight * rise["dae/ha"])
+        dae = [name for name in plain if name.startswith("dae/")]
+        assert sum(map(weighted.get, dae)) == pytest.approx(sum(map(plain.get, dae)))
 
 
 def test_teacher_bt1_keeps_the_teachers_tasks_and_adds_bt_to_primary_directions(trained):
