@@ -71,11 +71,14 @@ class Data(Settings):
         }
 
     @property
+    def primary_languages(self) -> set[str]:
+        return {language for each in self.primary_directions for language in each.languages}
+
+    @property
     def helpers(self) -> list[str]:
         """The directions and the languages that only helper pairs have."""
-        primary = {x for each in self.primary_directions.values() for x in each.languages}
         directions = [str(x) for x, pair in self.directions.items() if self.pairs[pair].helper]
-        return [*directions, *(each for each in self.languages if each not in primary)]
+        return [*directions, *sorted(set(self.languages) - self.primary_languages)]
 
 
 class Filters(Settings):

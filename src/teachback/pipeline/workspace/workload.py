@@ -31,8 +31,7 @@ def measure_text(config: Config, workspace: Path) -> Text:
 
     data = config.data
     bitext = {pair: amount(each.train, pair.languages).tokens for pair, each in data.pairs.items()}
-    primary = set(data.primary_directions.values())
-    languages = {language for pair in primary for language in pair.languages}
+    primary, languages = set(data.primary_directions.values()), data.primary_languages
     texts = (amount(x, (name,)) for name, x in data.monolingual.items() if name in languages)
     monolingual = sum(texts, Amount())
     return Text(
