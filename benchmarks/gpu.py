@@ -48,8 +48,8 @@ CHECKED_TRAINING = Training(
 )
 KERNELS = {
     "teachback": {},
-    "teachback, fused_attention": {"fused_attention": True},
-    "teachback, fused_attention and compile": {"fused_attention": True, "compile": True},
+    "teachback, with compile": {"compile": True},
+    "teachback, without fused_attention": {"fused_attention": False},
 }
 
 

@@ -15,6 +15,7 @@ from support.workspaces import facts, make_workspace, run_without_dvc
 from teachback.config.models import Runtime
 from teachback.pipeline import layout
 from teachback.pipeline.execution.runner import run_stage
+from teachback.training.cuda_graphs import graphs_for
 from teachback.training.data.loader import make_passes
 from teachback.training.distributed.torchrun import train_in_parallel
 from teachback.training.engine import own_engine
@@ -45,13 +46,47 @@ def test_the_gradient_in_float32_is_the_cpus(vocabulary, examples):
     torch.testing.assert_close(*(gradients(vocabulary, examples, each) for each in ("cuda", "cpu")))
 
 
-@pytest.mark.parametrize(
-    "kernels", [{}, {"fused_attention": True}, {"fused_attention": True, "compile": True}], ids=str
-)
+@pytest.mark.parametrize("kernels", [{"fused_attention": False}, {}, {"compile": True}], ids=str)
 def test_the_gradient_in_bfloat16_points_the_same_way(vocabulary, examples, kernels):
     rough = gradients(vocabulary, examples, "cuda", torch.bfloat16, **kernels)
     for name, exact in gradients(vocabulary, examples, "cpu").items():
         assert F.cosine_similarity(rough[name].flatten(), exact.flatten(), dim=0) > 0.98, name
+
+
+def test_a_replayed_graph_gives_the_gradient_of_new_examples(vocabulary, examples, monkeypatch):
+    model = new_model(vocabulary).placed(Runtime(device="cuda"))
+    gradient = Adam(model.parameters(), weight_decay=0, clip_norm=None).gradient
+    graphs, replays = graphs_for(model, torch.bfloat16), []
+    replay = torch.cuda.CUDAGraph.replay
+    monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda x: replays.append(replay(x)))
+
+    def update(some, graphs):
+        gradient.zero_()
+        passes = make_passes(some, 200, torch.bfloat16)
+        losses = accumulate_gradients(model, passes, 0.1, torch.bfloat16, graphs=graphs)
+        return losses, gradient.clone()
+
+    update(examples[::2], graphs)
+    losses, replayed = update(examples[1::3], graphs)
+    expected_losses, expected = update(examples[1::3], None)
+
+    assert len(replays) > 2
+    torch.testing.assert_close(losses, expected_losses, rtol=0.002, atol=0)
+    assert (replayed - expected).norm() < 0.02 * expected.norm()
+
+
+def test_a_replayed_graph_draws_dropout_from_the_seed(vocabulary, examples):
+    model = new_model(vocabulary, dropout=0.3).placed(Runtime(device="cuda"))
+    Adam(model.parameters(), weight_decay=0, clip_norm=None)
+    graphs, passes = graphs_for(model, torch.bfloat16), make_passes(examples, 200, torch.bfloat16)
+
+    def losses(seed):
+        torch.cuda.manual_seed(seed)
+        return accumulate_gradients(model, passes, 0.1, torch.bfloat16, graphs=graphs).tolist()
+
+    while_capturing = losses(1)
+    assert losses(2) != pytest.approx(while_capturing, rel=1e-4)
+    assert losses(1) == pytest.approx(while_capturing, rel=1e-5)
 
 
 def test_a_model_learns_in_float16_as_on_an_older_gpu(vocabulary, tmp_path, monkeypatch):

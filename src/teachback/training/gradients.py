@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from teachback.training.cuda_graphs import graphs_for
 from teachback.training.data.examples import TASKS
 from teachback.training.data.loader import Update, Updates, count_by_task
 from teachback.training.data.sampler import Sampler
@@ -40,6 +41,8 @@ class Gradients:
         self._precision = product_precision(context.runtime, model.shape)
         self._pass_tokens = pass_tokens(context.runtime)
         self._sum = None if group is SINGLE_PROCESS else GradientSum(model)
+        # A graph would not run the hooks that sum the gradient.
+        self._graphs = None if self._sum else graphs_for(model, self._precision)
         self._updates = self._load_updates()
         self._update: Update
 
@@ -80,6 +83,7 @@ class Gradients:
                     raise
             self._events.note(f"memory ran out; passes are now {self._pass_tokens:,} tokens")
             self._gradient.zero_()
+            self._graphs = None  # they hold memory of their own
             self._updates.close()
             self._updates = self._load_updates()
             self._update = next(self._updates)
@@ -97,6 +101,7 @@ class Gradients:
             precision=self._precision,
             counts=counts,
             loss_scale=scale,
+            graphs=self._graphs,
         )
         earlier = accumulate(self._model, passes[:-1])
         with self._sum.last_pass() if self._sum else nullcontext():

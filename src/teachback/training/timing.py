@@ -1,4 +1,4 @@
-"""Times training and decoding on random tokens. A large model is timed small, and scaled up."""
+"""Times training and decoding on random tokens. A CPU times a large model small, and scales up."""
 
 import threading
 import time
@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from teachback.config.models import Architecture, Decoding, Runtime, Training
 from teachback.corpus.vocabulary import SPECIAL_PIECES
+from teachback.training.cuda_graphs import graphs_for
 from teachback.training.data.examples import Example
 from teachback.training.data.loader import make_passes
 from teachback.training.device import count_gpus, count_processes, product_precision
@@ -34,9 +35,10 @@ _MOST_ROUNDS, _MOST_SECONDS = 30, 8
 
 def time_update(shape: Architecture, pieces: int, settings: Training, runtime: Runtime) -> float:
     """In seconds."""
-    model, scale = _stand_in(shape, pieces)
+    model, scale = _stand_in(shape, pieces, runtime)
     precision = product_precision(runtime, shape)
     optimiser = optimiser_for(model.placed(runtime), settings, precision)
+    graphs = graphs_for(model, precision)
     most, smoothing = runtime.micro_batch_tokens or _MOST_TOKENS, settings.label_smoothing
     count = _sentences(model, min(settings.batch_tokens, most), runtime)
     examples = _of_many_lengths(count, len(model.embedding))
@@ -45,7 +47,7 @@ def time_update(shape: Architecture, pieces: int, settings: Training, runtime: R
     def one_round() -> float:
         started = time.monotonic()
         one_pass = make_passes(examples, most, precision=precision)
-        accumulate_gradients(model, one_pass, smoothing, precision).tolist()
+        accumulate_gradients(model, one_pass, smoothing, precision, graphs=graphs).tolist()
         passed = time.monotonic()
         optimiser.step(settings.learning_rate).item()
         return (passed - started) * passes + time.monotonic() - passed
@@ -58,7 +60,7 @@ def time_update(shape: Architecture, pieces: int, settings: Training, runtime: R
 
 def time_decoding(shape: Architecture, pieces: int, decoding: Decoding, runtime: Runtime) -> float:
     """In seconds for each token written."""
-    model, scale = _stand_in(shape, pieces)
+    model, scale = _stand_in(shape, pieces, runtime)
     names = [*SPECIAL_PIECES, *map(str, range(len(model.embedding) - len(SPECIAL_PIECES)))]
     weights = {name: tensor.numpy() for name, tensor in model.state_dict().items()}
     batches = 4 * count_gpus(runtime) or runtime.cores
@@ -111,8 +113,10 @@ def _sentences(model: Transformer, tokens: int, runtime: Runtime) -> int:
     return max(_FEWEST_SENTENCES, tokens // _SENTENCE_TOKENS)
 
 
-def _stand_in(shape: Architecture, pieces: int) -> tuple[Transformer, float]:
+def _stand_in(shape: Architecture, pieces: int, runtime: Runtime) -> tuple[Transformer, float]:
     """With how many times more work the real model is."""
+    if count_gpus(runtime):  # whose time is not in proportion to the work
+        return Transformer(shape, pieces, dropout=0.1, positions=_POSITIONS), 1
     depths = {
         key: min(_MOST_LAYERS, getattr(shape, key)) for key in ("encoder_layers", "decoder_layers")
     }

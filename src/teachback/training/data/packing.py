@@ -34,6 +34,10 @@ class Batch:
         return np.maximum(self.source.lengths, (self.previous or self.source).lengths)
 
 
+def round_up(number: int, step: int) -> int:
+    return -(-number // step) * step
+
+
 def micro_batches(examples: Sequence[Example], max_tokens: int) -> Iterator[list[Example]]:
     """Splits an update into passes that fit in memory, each of similar lengths and one kind."""
     for is_masked in (True, False):  # the last pass should reach every layer: see GradientSum

@@ -3,20 +3,26 @@
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from teachback.training.data.examples import Indices
+from teachback.training.data.packing import round_up
 from teachback.training.device import on_device
 
 _DEEPEST_HEAD, _DEPTH_MULTIPLE = 256, 8
+_TILE = 128  # the tokens that the kernel takes at a time
 
 
-def can_fuse(device: torch.device, depth: int) -> bool:
-    is_mixed = device.type == "cuda" and torch.is_autocast_enabled("cuda")
-    is_bfloat16 = is_mixed and torch.get_autocast_dtype("cuda") == torch.bfloat16
-    return is_bfloat16 and depth <= _DEEPEST_HEAD and depth % _DEPTH_MULTIPLE == 0
+def can_fuse(device: torch.device, precision: torch.dtype, depth: int) -> bool:
+    has_kernel = device.type == "cuda" and precision == torch.bfloat16
+    return has_kernel and depth <= _DEEPEST_HEAD and depth % _DEPTH_MULTIPLE == 0
+
+
+def longest_for_kernel(lengths: Indices) -> int:
+    """Rounding it up costs nothing, and lets more passes share a CUDA graph."""
+    return round_up(int(lengths.max()), _TILE)
 
 
 @dataclass(frozen=True)
@@ -26,8 +32,8 @@ class Boundaries:
 
     @classmethod
     def of(cls, lengths: Indices, device: torch.device) -> Self:
-        (starts,) = on_device(device, np.cumsum([0, *lengths.tolist()], dtype=np.int32))
-        return cls(starts, int(lengths.max()))
+        (sizes,) = on_device(device, lengths)
+        return cls(F.pad(sizes.cumsum(0, dtype=torch.int32), (1, 0)), longest_for_kernel(lengths))
 
 
 @dataclass(frozen=True)

@@ -36,11 +36,15 @@ def linear(inputs: int, outputs: int, gain: float = 1.0) -> nn.Linear:
     return layer
 
 
+def autocast_precision(device: torch.device) -> torch.dtype:
+    is_mixed = torch.is_autocast_enabled(device.type)
+    return torch.get_autocast_dtype(device.type) if is_mixed else torch.float32
+
+
 def for_products(states: Tensor) -> Tensor:
     """Autocast would convert them again for each product that reads them."""
-    device = states.device.type
-    is_mixed = torch.is_autocast_enabled(device)
-    return states.to(torch.get_autocast_dtype(device)) if is_mixed else states
+    is_mixed = torch.is_autocast_enabled(states.device.type)
+    return states.to(autocast_precision(states.device)) if is_mixed else states
 
 
 class Attention(nn.Module):

@@ -21,6 +21,7 @@ from teachback.training.model.layers import (
     DecoderLayer,
     Dropout,
     EncoderLayer,
+    autocast_precision,
     for_products,
     linear,
 )
@@ -44,7 +45,7 @@ def _call(layer: nn.Module, *inputs: Attend | Tensor) -> Tensor:
 @cache
 def _compiled_call() -> _Call:
     """A layer at a time, so that a deep model compiles as quickly as a shallow one."""
-    return torch.compile(_call)
+    return torch.compile(_call, dynamic=True)
 
 
 class Stack(nn.Module):
@@ -109,17 +110,22 @@ class Transformer(nn.Module):
         """[vocabulary, width]. It is the output projection too."""
         return self.encoder.embed_tokens.weight
 
+    def fuses_attention(self, precision: torch.dtype) -> bool:
+        depth = self.shape.width // self.shape.heads
+        return self.runtime.fused_attention and can_fuse(self.embedding.device, precision, depth)
+
     def forward(self, batch: Batch) -> Tensor:
         """The state from which each of the batch's labels is predicted: [labels, width]."""
-        device, shape = self.embedding.device, self.shape
-        is_fused = self.runtime.fused_attention and can_fuse(device, shape.width // shape.heads)
+        is_fused = self.fuses_attention(autocast_precision(self.embedding.device))
         to_source, to_past, to_memory = (self._fused if is_fused else self._in_blocks)(batch)
         call = _compiled_call() if is_fused and self.runtime.compile else _call
         if self.runtime.activation_checkpointing and self.training:
             call = partial(checkpoint, call, use_reentrant=False)
         memory = self.encoder(self._embed(batch.source), to_source, call=call)
         if batch.previous is None:
-            at_masks: Tensor = self.mlm_head(memory[batch.masked])
+            assert batch.masked is not None
+            (masked,) = on_device(memory.device, batch.masked)
+            at_masks: Tensor = self.mlm_head(memory.index_select(0, masked))
             return at_masks
         previous = self._embed(batch.previous)
         decoded: Tensor = self.decoder(

@@ -50,8 +50,8 @@ class Adam:
         """Clears the gradient, and returns the norm that it had before clipping."""
         norm = self.gradient.dot(self.gradient).sqrt_()
         excess = (norm / self._clip_norm).clamp_(min=1) if self._clip_norm else None
-        for matrix in self._decayed if self._weight_decay else ():
-            matrix.mul_(1 - learning_rate * self._weight_decay)
+        if self._weight_decay and self._decayed:
+            torch._foreach_mul_(self._decayed, 1 - learning_rate * self._weight_decay)
         self._move(learning_rate, excess)
         self.gradient.zero_()
         return norm
