@@ -48,8 +48,9 @@ CHECKED_TRAINING = Training(
 )
 KERNELS = {
     "teachback": {},
-    "teachback, with compile": {"compile": True},
-    "teachback, without fused_attention": {"fused_attention": False},
+    "teachback, fused_attention": {"fused_attention": True},
+    "teachback, fused_attention and cuda_graphs": {"fused_attention": True, "cuda_graphs": True},
+    "teachback, fused_attention and compile": {"fused_attention": True, "compile": True},
 }
 
 

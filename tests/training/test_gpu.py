@@ -25,6 +25,7 @@ from teachback.training.update import accumulate_gradients
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 STAGE = "multilingual-mt-mlm-dae"
+WITH_GRAPHS = Runtime(device="cuda", fused_attention=True, cuda_graphs=True)
 
 
 @pytest.fixture
@@ -46,7 +47,9 @@ def test_the_gradient_in_float32_is_the_cpus(vocabulary, examples):
     torch.testing.assert_close(*(gradients(vocabulary, examples, each) for each in ("cuda", "cpu")))
 
 
-@pytest.mark.parametrize("kernels", [{"fused_attention": False}, {}, {"compile": True}], ids=str)
+@pytest.mark.parametrize(
+    "kernels", [{}, {"fused_attention": True}, {"fused_attention": True, "compile": True}], ids=str
+)
 def test_the_gradient_in_bfloat16_points_the_same_way(vocabulary, examples, kernels):
     rough = gradients(vocabulary, examples, "cuda", torch.bfloat16, **kernels)
     for name, exact in gradients(vocabulary, examples, "cpu").items():
@@ -54,7 +57,7 @@ def test_the_gradient_in_bfloat16_points_the_same_way(vocabulary, examples, kern
 
 
 def test_a_replayed_graph_gives_the_gradient_of_new_examples(vocabulary, examples, monkeypatch):
-    model = new_model(vocabulary).placed(Runtime(device="cuda"))
+    model = new_model(vocabulary).placed(WITH_GRAPHS)
     gradient = Adam(model.parameters(), weight_decay=0, clip_norm=None).gradient
     graphs, replays = graphs_for(model, torch.bfloat16), []
     replay = torch.cuda.CUDAGraph.replay
@@ -76,7 +79,7 @@ def test_a_replayed_graph_gives_the_gradient_of_new_examples(vocabulary, example
 
 
 def test_a_replayed_graph_draws_dropout_from_the_seed(vocabulary, examples):
-    model = new_model(vocabulary, dropout=0.3).placed(Runtime(device="cuda"))
+    model = new_model(vocabulary, dropout=0.3).placed(WITH_GRAPHS)
     Adam(model.parameters(), weight_decay=0, clip_norm=None)
     graphs, passes = graphs_for(model, torch.bfloat16), make_passes(examples, 200, torch.bfloat16)
 

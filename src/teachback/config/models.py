@@ -108,7 +108,8 @@ class Runtime(Settings):
     processes: Count | None = None
     save_every_seconds: NonNegative = 600.0
     activation_checkpointing: bool = added(False)
-    fused_attention: bool = True
+    fused_attention: bool = False
+    cuda_graphs: bool = added(False)
     compile: bool = False
     micro_batch_tokens: Count | None = None
     decode_batch_tokens: Count = 1024

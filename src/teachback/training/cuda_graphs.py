@@ -30,7 +30,7 @@ _TOKEN_STEP, _SENTENCE_STEP, _FEWEST_FILLERS = 512, 64, 32
 def graphs_for(model: Transformer, precision: torch.dtype) -> "CudaGraphs | None":
     """Attention in blocks has other shapes in every pass, and checkpointing reads the generator."""
     is_fixed = model.fuses_attention(precision) and not model.runtime.activation_checkpointing
-    return CudaGraphs() if is_fixed else None
+    return CudaGraphs() if model.runtime.cuda_graphs and is_fixed else None
 
 
 class CudaGraphs:
