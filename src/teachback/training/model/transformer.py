@@ -44,7 +44,11 @@ def _call(layer: nn.Module, *inputs: Attend | Tensor) -> Tensor:
 
 @cache
 def _compiled_call() -> _Call:
-    """A layer at a time, so that a deep model compiles as quickly as a shallow one."""
+    """A layer at a time, so that a deep model compiles as quickly as a shallow one.
+
+    Sizes are symbolic from the start, or finding which of them vary would use up the recompilations
+    that PyTorch allows.
+    """
     return torch.compile(_call, dynamic=True)
 
 
