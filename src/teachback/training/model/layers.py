@@ -43,8 +43,7 @@ def autocast_precision(device: torch.device) -> torch.dtype:
 
 def for_products(states: Tensor) -> Tensor:
     """Autocast would convert them again for each product that reads them."""
-    is_mixed = torch.is_autocast_enabled(states.device.type)
-    return states.to(autocast_precision(states.device)) if is_mixed else states
+    return states.to(autocast_precision(states.device))
 
 
 class Attention(nn.Module):
