@@ -86,6 +86,18 @@ def test_monolingual_text_is_used_as_far_as_there_is_enough_and_init_says_why_no
     assert reason in capsys.readouterr().err
 
 
+def test_a_short_run_gives_the_students_the_updates_of_little_back_translation(fitted, capsys):
+    config, *_ = fitted(20_000, 15_000, "--hours", 0.5)
+    assert not config.bt_rounds
+    assert config.student.bt_share is None
+    students = 2 * config.student.training.updates
+    assert students == pytest.approx(config.multilingual.training.updates, rel=0.1)
+    assert "in these hours the students gain more" in capsys.readouterr().err
+
+    assert fitted(20_000, 25_000, "--hours", 0.5)[0].bt_rounds == 2
+    assert fitted(20_000, 15_000, "--hours", 8)[0].bt_rounds == 2
+
+
 @pytest.mark.parametrize("flags", [[], ["--control"]])
 def test_the_run_fills_the_hours_that_were_given_and_no_more(fitted, flags):
     for hours in (0.25, 2):

@@ -70,7 +70,7 @@ def init(
             fitting = Fitting(params_values(params), rule, control)
             fitting, tokens = fitting.best(hours or limit, fills_hours=bool(hours))
             params = edited(params, fitting.settings(tokens))
-        reasons += fitting.rule.switched_off()
+        reasons += fitting.rule.switched_off(tokens)
         if hours and tokens == fitting.rule.most_tokens:
             reasons.append("--hours: it will take less, as longer training would only overfit")
     if sizes := _sizes_for_large_scripts(_parse(params)):

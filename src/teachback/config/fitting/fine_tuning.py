@@ -49,6 +49,6 @@ class FineTuning(Rule):
             "runtime": {"parallel_stages": 1, "activation_checkpointing": True},
         }
 
-    def switched_off(self) -> Iterator[str]:
+    def switched_off(self, tokens: float) -> Iterator[str]:
         yield "no DAE: the pretrained model knows its languages from far more text"
         yield "no combiner: it would be a third model to run, as large as the teacher"

@@ -17,9 +17,10 @@ from teachback.config.models import Training
 from teachback.config.steps import TrainedStep
 
 # Monolingual text, as a multiple of the bitext.
-_LEAST_FOR_BT, _LEAST_FOR_DAE, _ENOUGH_FOR_FULL_DAE = 0.1, 1, 5
+_LEAST_FOR_BT, _LEAST_FOR_BT_IN_A_SHORT_RUN = 0.1, 1
+_LEAST_FOR_DAE, _ENOUGH_FOR_FULL_DAE = 1, 5
 _MOST_BT_SHARE = 0.5  # of the examples
-_BT_TEACHER_SHARE, _STUDENTS_SHARE = 0.25, 0.25  # of the budget; the first teacher has the rest
+_FIRST_TEACHER_SHARE, _BT_TEACHER_SHARE = 0.5, 0.25  # of the budget; the students have the rest
 _DAE_BESIDE_BT = 0.25  # of its weight at the start
 _READINGS_OF_A_BT_PAIR = 2  # translating a line costs about half as much as training on it
 _STUDENT_DECODER_LAYERS = 2
@@ -28,23 +29,29 @@ _MONOLINGUAL_IN_VOCABULARY = 0.1  # how much it counts towards the size
 
 class FromScratch(Rule):
     def settings(self, tokens: float) -> Params:
-        students = tokens * _STUDENTS_SHARE
-        later = tokens * _BT_TEACHER_SHARE if self._back_translates else 0
-        text = self.text.all_bitext + self.text.monolingual
-        dropout = dropout_for(self.teacher, (tokens - students) / max(text, 1), text)
+        bt_share = self._bt_share(tokens)
+        first = tokens * _FIRST_TEACHER_SHARE
+        later = tokens * _BT_TEACHER_SHARE if bt_share else 0
+        text = self.text.all_bitext + (self.text.monolingual if bt_share else 0)
+        dropout = dropout_for(self.teacher, (first + later) / max(text, 1), text)
         return {
             **self.baseline(tokens),
             **self._helpers(tokens),
-            **self._first_teacher(tokens - students - later, dropout),
-            **self._back_translation(later, dropout),
-            **self._students(students / self.text.directions),
+            **self._first_teacher(first, dropout),
+            **self._back_translation(later, dropout, bt_share),
+            **self._students((tokens - first - later) / self.text.directions, bt_share),
         }
 
-    def switched_off(self) -> Iterator[str]:
-        if not self._back_translates:
+    def switched_off(self, tokens: float) -> Iterator[str]:
+        if self._ratio < _LEAST_FOR_BT:
             yield (
                 "no back-translation or DAE: there is less than a tenth as much monolingual text "
                 "as bitext"
+            )
+        elif not self._bt_share(tokens):
+            yield (
+                "no back-translation or DAE: there is less monolingual text than bitext, and in "
+                "these hours the students gain more from the bitext"
             )
         elif self._ratio < _LEAST_FOR_DAE:
             yield (
@@ -64,12 +71,11 @@ class FromScratch(Rule):
     def _ratio(self) -> float:
         return self.text.monolingual / max(self.text.primary_bitext, 1)
 
-    @property
-    def _back_translates(self) -> bool:
-        return self._ratio >= _LEAST_FOR_BT
-
-    @property
-    def _bt_share(self) -> float:
+    def _bt_share(self, tokens: float) -> float:
+        """0 where it would take updates from a bitext that still has more to teach."""
+        least = _LEAST_FOR_BT if tokens >= self.enough_tokens else _LEAST_FOR_BT_IN_A_SHORT_RUN
+        if self._ratio < least:
+            return 0
         return round(min(_MOST_BT_SHARE, self._ratio / (1 + self._ratio)), 2)
 
     @property
@@ -101,33 +107,32 @@ class FromScratch(Rule):
             ),
         }
 
-    def _back_translation(self, tokens: float, dropout: float) -> Params:
-        if not self._back_translates:
+    def _back_translation(self, tokens: float, dropout: float, share: float) -> Params:
+        if not share:
             return {"back_translation.enabled": False}
-        read = tokens * self._bt_share / self.text.directions  # and as much by each student
+        read = tokens * share / self.text.directions  # and as much by each student
         dae = round(_DAE_BESIDE_BT * self._dae_weight, 2)
-        genuine = (1 - self._bt_share) / (1 + dae)
+        genuine = (1 - share) / (1 + dae)
         return {
             "back_translation.max_lines": self.lines_for(read / _READINGS_OF_A_BT_PAIR),
-            "teacher_bt1.bt_share": self._bt_share,
+            "teacher_bt1.bt_share": share,
             "teacher_bt1.task_weights.dae": dae,
             "teacher_bt1.training": self._teaching(
                 self.profile.teacher_bt1, tokens, dropout, genuine
             ),
         }
 
-    def _students(self, tokens: float) -> Params:
+    def _students(self, tokens: float, bt_share: float) -> Params:
         """Each continues the last teacher on one direction, with more of the genuine bitext."""
         model = self.teacher.model_copy(update={"decoder_layers": _STUDENT_DECODER_LAYERS})
-        share = self._bt_share if self._back_translates else 0
         bitext = self.text.largest_pair / 2
-        dropout = dropout_for(model, tokens * (1 - share) / max(bitext, 1), bitext)
+        dropout = dropout_for(model, tokens * (1 - bt_share) / max(bitext, 1), bitext)
         # Weight decay fitted to its own short epoch would make it forget the teacher.
-        decay = self._weight_decay(self.profile.teacher_bt1, 1 - share)
+        decay = self._weight_decay(self.profile.teacher_bt1, 1 - bt_share)
         training = self._step(self.profile.student, tokens)
         return {
             "student.model": differences(model, self.profile.baseline.model),
-            "student.bt_share": share or None,
+            "student.bt_share": bt_share or None,
             "student.training": training | {"dropout": dropout, "weight_decay": decay},
             "distillation": {"enabled": self._distils, "max_lines": self.lines_for(tokens)},
             "combination.enabled": self._distils,

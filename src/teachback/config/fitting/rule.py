@@ -34,7 +34,7 @@ class Rule(ABC):
     @abstractmethod
     def settings(self, tokens: float) -> Params: ...
 
-    def switched_off(self) -> Iterator[str]:
+    def switched_off(self, tokens: float) -> Iterator[str]:
         """Why, for each step that the settings leave out."""
         yield from ()
 
