@@ -38,11 +38,12 @@ def time_update(shape: Architecture, pieces: int, settings: Training, runtime: R
     model, scale = _stand_in(shape, pieces, runtime)
     precision = product_precision(runtime, shape)
     optimiser = optimiser_for(model.placed(runtime), settings, precision)
-    graphs = graphs_for(model, precision)
+    processes = count_processes(runtime)
+    graphs = graphs_for(model, precision) if processes == 1 else None  # as in training
     most, smoothing = runtime.micro_batch_tokens or _MOST_TOKENS, settings.label_smoothing
     count = _sentences(model, min(settings.batch_tokens, most), runtime)
     examples = _of_many_lengths(count, len(model.embedding))
-    passes = settings.batch_tokens / sum(each.size for each in examples) / count_processes(runtime)
+    passes = settings.batch_tokens / sum(each.size for each in examples) / processes
 
     def one_round() -> float:
         started = time.monotonic()
