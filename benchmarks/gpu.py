@@ -48,9 +48,7 @@ CHECKED_TRAINING = Training(
 )
 KERNELS = {
     "teachback": {},
-    "teachback, fused_attention": {"fused_attention": True},
-    "teachback, fused_attention and cuda_graphs": {"fused_attention": True, "cuda_graphs": True},
-    "teachback, fused_attention and compile": {"fused_attention": True, "compile": True},
+    "teachback, fast_path": {"fast_path": True},
 }
 
 

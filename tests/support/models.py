@@ -13,6 +13,7 @@ from teachback.config.languages import Direction
 from teachback.config.models import Architecture, Masking, Noise, Runtime, Training
 from teachback.corpus.token_file import TokenFile
 from teachback.corpus.vocabulary import EOS
+from teachback.training.backward import Backward
 from teachback.training.data.dae import Denoising
 from teachback.training.data.examples import Example, Translation
 from teachback.training.data.mixture import Mixture, Part
@@ -26,6 +27,7 @@ from teachback.translation.manifest import WEIGHTS, ModelManifest
 
 EN_HA = Direction.parse("en-ha")
 TINY = Architecture(encoder_layers=1, decoder_layers=1, width=64, feed_forward=64, heads=4)
+MODERN = TINY.model_copy(update={"positions": "rotary", "activation": "swiglu"})
 QUICK = Training(
     updates=250,
     batch_tokens=256,
@@ -39,6 +41,10 @@ QUICK = Training(
 def new_model(vocabulary, shape=TINY, dropout=0.0, seed=0):
     torch.manual_seed(seed)
     return Transformer(shape, len(vocabulary), dropout, positions=1024)
+
+
+def backward(model, passes, precision=torch.float32, **settings):
+    return Backward(model, Training(**settings), precision)(passes)
 
 
 def token_file(lines, vocabulary, folder):

@@ -5,12 +5,11 @@ import random
 import pytest
 import torch
 
-from support.models import examples_by_task, new_model
+from support.models import backward, examples_by_task, new_model
 from teachback.training.cuda_graphs import padded, shape_of
 from teachback.training.data.examples import TASKS, Example
 from teachback.training.data.loader import make_passes
 from teachback.training.optim.adam import Adam
-from teachback.training.update import accumulate_gradients
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -18,7 +17,7 @@ def test_padding_changes_neither_the_losses_nor_the_gradient(vocabulary, tmp_pat
     def losses_and_gradient(passes):
         model = new_model(vocabulary)
         gradient = Adam(model.parameters(), weight_decay=0, clip_norm=None).gradient
-        return accumulate_gradients(model, passes, 0.1), gradient
+        return backward(model, passes), gradient
 
     passes = make_passes(examples_by_task(12, vocabulary, tmp_path)[task], 4096)
 

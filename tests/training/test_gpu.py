@@ -9,23 +9,30 @@ import torch
 import torch.nn.functional as F
 
 from support.events import Listener
-from support.models import context_in, examples_by_task, new_model, toy_spec, weights_of
+from support.models import (
+    MODERN,
+    backward,
+    context_in,
+    examples_by_task,
+    new_model,
+    toy_spec,
+    weights_of,
+)
 from support.processes import run_doomed
 from support.workspaces import facts, make_workspace, run_without_dvc
-from teachback.config.models import Runtime
+from teachback.config.models import Runtime, Training
 from teachback.pipeline import layout
 from teachback.pipeline.execution.runner import run_stage
-from teachback.training.cuda_graphs import graphs_for
+from teachback.training.backward import Backward
 from teachback.training.data.loader import make_passes
 from teachback.training.distributed.torchrun import train_in_parallel
 from teachback.training.engine import own_engine
 from teachback.training.optim.adam import Adam
-from teachback.training.update import accumulate_gradients
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 STAGE = "multilingual-mt-mlm-dae"
-WITH_GRAPHS = Runtime(device="cuda", fused_attention=True, cuda_graphs=True)
+WITH_GRAPHS = Runtime(device="cuda", fast_path=True)
 
 
 @pytest.fixture
@@ -35,11 +42,11 @@ def examples(vocabulary, tmp_path):
 
 def gradients(vocabulary, examples, device, precision=torch.float32, **kernels):
     is_mixed = precision != torch.float32
-    model = new_model(vocabulary).placed(
+    model = new_model(vocabulary, MODERN).placed(
         Runtime(device=device, mixed_precision=is_mixed, **kernels)
     )
     Adam(model.parameters(), weight_decay=0, clip_norm=None)
-    accumulate_gradients(model, make_passes(examples, 200, precision=precision), 0.1, precision)
+    backward(model, make_passes(examples, 200, precision=precision), precision)
     return {name: each.grad.cpu() for name, each in model.named_parameters() if each.grad.any()}
 
 
@@ -47,9 +54,7 @@ def test_the_gradient_in_float32_is_the_cpus(vocabulary, examples):
     torch.testing.assert_close(*(gradients(vocabulary, examples, each) for each in ("cuda", "cpu")))
 
 
-@pytest.mark.parametrize(
-    "kernels", [{}, {"fused_attention": True}, {"fused_attention": True, "compile": True}], ids=str
-)
+@pytest.mark.parametrize("kernels", [{}, {"fast_path": True}], ids=str)
 def test_the_gradient_in_bfloat16_points_the_same_way(vocabulary, examples, kernels):
     rough = gradients(vocabulary, examples, "cuda", torch.bfloat16, **kernels)
     for name, exact in gradients(vocabulary, examples, "cpu").items():
@@ -59,19 +64,20 @@ def test_the_gradient_in_bfloat16_points_the_same_way(vocabulary, examples, kern
 def test_a_replayed_graph_gives_the_gradient_of_new_examples(vocabulary, examples, monkeypatch):
     model = new_model(vocabulary).placed(WITH_GRAPHS)
     gradient = Adam(model.parameters(), weight_decay=0, clip_norm=None).gradient
-    graphs, replays = graphs_for(model, torch.bfloat16), []
+    graphs, plain = (Backward(model, Training(), torch.bfloat16) for _ in range(2))
+    plain.graphs, replays = None, []
     replay = torch.cuda.CUDAGraph.replay
     monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda x: replays.append(replay(x)))
 
-    def update(some, graphs):
+    def update(some, way):
         gradient.zero_()
         passes = make_passes(some, 200, torch.bfloat16)
-        losses = accumulate_gradients(model, passes, 0.1, torch.bfloat16, graphs=graphs)
+        losses = way(passes)
         return losses, gradient.clone()
 
     update(examples[::2], graphs)
     losses, replayed = update(examples[1::3], graphs)
-    expected_losses, expected = update(examples[1::3], None)
+    expected_losses, expected = update(examples[1::3], plain)
 
     assert len(replays) > 2
     torch.testing.assert_close(losses, expected_losses, rtol=0.002, atol=0)
@@ -81,11 +87,12 @@ def test_a_replayed_graph_gives_the_gradient_of_new_examples(vocabulary, example
 def test_a_replayed_graph_draws_dropout_from_the_seed(vocabulary, examples):
     model = new_model(vocabulary, dropout=0.3).placed(WITH_GRAPHS)
     Adam(model.parameters(), weight_decay=0, clip_norm=None)
-    graphs, passes = graphs_for(model, torch.bfloat16), make_passes(examples, 200, torch.bfloat16)
+    graphs = Backward(model, Training(), torch.bfloat16)
+    passes = make_passes(examples, 200, torch.bfloat16)
 
     def losses(seed):
         torch.cuda.manual_seed(seed)
-        return accumulate_gradients(model, passes, 0.1, torch.bfloat16, graphs=graphs).tolist()
+        return graphs(passes).tolist()
 
     while_capturing = losses(1)
     assert losses(2) != pytest.approx(while_capturing, rel=1e-4)

@@ -3,15 +3,12 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from support.models import examples_by_task, new_model, roughened
+from support.models import backward, examples_by_task, new_model, roughened
 from teachback.config.models import Runtime
 from teachback.training.data.loader import make_passes
-from teachback.training.model import loss as loss_module
 from teachback.training.model.attention import BlockAttention, Blocks, block_starts
 from teachback.training.model.layers import Attention, Dropout
-from teachback.training.model.loss import output_gradient
 from teachback.training.optim.adam import BETAS, EPSILON, Adam
-from teachback.training.update import accumulate_gradients
 
 CPU = torch.device("cpu")
 
@@ -24,7 +21,7 @@ def examples(vocabulary, tmp_path):
 def gradients(vocabulary, examples, tokens_per_pass=4096):
     model = new_model(vocabulary)
     Adam(model.parameters(), weight_decay=0, clip_norm=None)
-    accumulate_gradients(model, make_passes(examples, tokens_per_pass), 0.1)
+    backward(model, make_passes(examples, tokens_per_pass))
     return {name: each.grad for name, each in model.named_parameters() if each.grad.any()}
 
 
@@ -49,19 +46,14 @@ def test_accumulating_small_passes_gives_the_gradient_of_one_large_pass(vocabula
 
 @pytest.mark.parametrize("causal", [False, True])
 @pytest.mark.parametrize("starts", [[0], [0, 1, 3]])
-@pytest.mark.parametrize("threads", [1, 2])
-def test_attention_in_blocks_is_pytorchs_on_each_sentence_alone(
-    starts, causal, threads, monkeypatch
-):
-    monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
+def test_attention_in_blocks_is_pytorchs_on_each_sentence_alone(starts, causal):
     torch.manual_seed(0)
     query_lengths = np.array([9, 4, 6, 1, 3])
     lengths = [query_lengths, *[query_lengths if causal else np.array([7, 6, 2, 3, 1])] * 2]
     inputs = [torch.randn(each.sum(), 12, requires_grad=True) for each in lengths]
-    queries, keys = (Blocks(each, starts, 3, CPU) for each in lengths[:2])
+    queries, keys = (Blocks(each, starts, CPU) for each in lengths[:2])
 
-    attend = BlockAttention.causal(queries) if causal else BlockAttention.whole(queries, keys)
-    ours = attend(*inputs)
+    ours = BlockAttention(queries, keys, heads=3, is_causal=causal)(*inputs)
 
     by_head = (
         tensor.unflatten(1, (3, 4)).transpose(0, 1).split(each.tolist(), dim=1)
@@ -82,23 +74,6 @@ def test_attention_in_blocks_is_pytorchs_on_each_sentence_alone(
 def test_a_block_starts_only_where_it_saves_much_padding():
     sizes = np.array([200, 190, *[30] * 40, 29, 3])
     assert block_starts(sizes, width=256, device=CPU) == [0, 2]
-
-
-def test_the_chunked_loss_has_the_gradient_of_pytorchs_smoothed_cross_entropy(monkeypatch):
-    monkeypatch.setitem(loss_module._LOGITS_AT_ONCE, "cpu", 1)
-    torch.manual_seed(0)
-    states, embedding = (torch.randn(rows, 8, requires_grad=True) for rows in (300, 50))
-    labels, weights = torch.randint(50, (300,)), torch.rand(300)
-    embedding.grad = torch.ones_like(embedding)
-
-    at_states, nll = output_gradient(states, embedding, labels, weights, 0.1)
-
-    logits = states @ embedding.T
-    theirs = F.cross_entropy(logits, labels, label_smoothing=0.1, reduction="none") @ weights
-    torch.testing.assert_close(nll, F.cross_entropy(logits, labels, reduction="none"))
-    torch.testing.assert_close(
-        (at_states, embedding.grad - 1), torch.autograd.grad(theirs, [states, embedding])
-    )
 
 
 @pytest.mark.parametrize("clip_norm", [None, 3.5])
@@ -150,10 +125,11 @@ def test_activation_checkpointing_gives_the_same_gradient_and_keeps_less(vocabul
             Runtime(threads=1, activation_checkpointing=is_on)
         )
         optimiser, kept = Adam(model.parameters(), weight_decay=0, clip_norm=None), []
+        backward(model, passes := make_passes(examples["mt"], 4096))
         with torch.autograd.graph.saved_tensors_hooks(
             lambda x: kept.append(x.numel()) or x, lambda x: x
         ):
-            accumulate_gradients(model, make_passes(examples["mt"], 4096), 0.1)
+            model(passes[0].batch)
         return optimiser.gradient, sum(kept)
 
     (plain, stored), (checkpointed, fewer) = learnt(False), learnt(True)

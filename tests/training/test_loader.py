@@ -8,7 +8,7 @@ import torch
 from support.events import Listener
 from support.models import toy_spec, train, weights_of
 from teachback.errors import UserError, exhaustion_explained
-from teachback.training import gradients
+from teachback.training.backward import Backward
 from teachback.training.data.loader import Updates
 from teachback.training.data.sampler import Sampler
 from teachback.training.distributed.process_group import SINGLE_PROCESS
@@ -43,15 +43,15 @@ def test_prefetching_gives_the_same_updates_and_outlives_a_signal_to_the_whole_j
 
 def with_room_for(tokens, monkeypatch):
     """As on a GPU, memory runs out when part of the gradient has been added."""
-    real = gradients.accumulate_gradients
+    real = Backward.__call__
 
-    def accumulate(model, passes, **others):
-        losses = real(model, passes, **others)
+    def accumulate(self, passes, *others):
+        losses = real(self, passes, *others)
         if any(len(each.batch.labels) > tokens for each in passes):
             raise torch.OutOfMemoryError("CUDA out of memory")
         return losses
 
-    monkeypatch.setattr(gradients, "accumulate_gradients", accumulate)
+    monkeypatch.setattr(Backward, "__call__", accumulate)
 
 
 def test_passes_are_halved_until_they_fit_and_the_model_is_the_same(spec, tmp_path, monkeypatch):

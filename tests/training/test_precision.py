@@ -7,7 +7,16 @@ import torch
 import torch.nn.functional as F
 
 from support.events import Listener
-from support.models import QUICK, TINY, examples_by_task, new_model, toy_spec, train, weights_of
+from support.models import (
+    QUICK,
+    TINY,
+    backward,
+    examples_by_task,
+    new_model,
+    toy_spec,
+    train,
+    weights_of,
+)
 from teachback.config.models import Runtime
 from teachback.training.data.loader import make_passes
 from teachback.training.data.packing import ROUND_TOKENS
@@ -15,7 +24,6 @@ from teachback.training.device import product_precision
 from teachback.training.dry_run import dry_run_update
 from teachback.training.optim.adam import Adam
 from teachback.training.spec import Progress
-from teachback.training.update import accumulate_gradients
 
 WIDE = TINY.model_copy(update={"width": 128})
 
@@ -35,7 +43,7 @@ def abilities(monkeypatch):
 def losses_and_gradients(model, examples, precision):
     Adam(model.parameters(), weight_decay=0, clip_norm=None)
     passes = make_passes(examples, 100, precision=precision)
-    losses = accumulate_gradients(model, passes, 0.1, precision)
+    losses = backward(model, passes, precision)
     return losses, {name: each.grad for name, each in model.named_parameters() if each.grad.any()}
 
 

@@ -17,7 +17,7 @@ def untrained(vocabulary, tmp_path):
         model.decoder.layers[0].encoder_attn.out_proj.weight.mul_(30)  # so that the source matters
     weights = {name: tensor.numpy() for name, tensor in model.state_dict().items()}
     out = tmp_path / "model"
-    export_ctranslate2(weights, model.sinusoids.numpy(), model.shape, (pieces, pieces), out)
+    export_ctranslate2(weights, model.positions.numpy(), model.shape, (pieces, pieces), out)
     return out
 
 

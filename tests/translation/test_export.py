@@ -12,9 +12,11 @@ from support.models import (
 from teachback.translation.manifest import CTRANSLATE2
 
 
-@pytest.mark.parametrize("norm", ["pre", "post"])
-def test_ctranslate2_gives_pytorchs_log_probabilities(vocabulary, tmp_path, norm):
-    shape = TINY.model_copy(update={"encoder_layers": 3, "decoder_layers": 2, "norm": norm})
+@pytest.mark.parametrize(
+    "layout", [{}, {"norm": "post"}, {"positions": "rotary"}, {"activation": "swiglu"}], ids=str
+)
+def test_ctranslate2_gives_pytorchs_log_probabilities(vocabulary, tmp_path, layout):
+    shape = TINY.model_copy(update={"encoder_layers": 3, "decoder_layers": 2, **layout})
     model = roughened(new_model(vocabulary, shape))
     system = saved(model, vocabulary, tmp_path / "system")
     sides = list(map(vocabulary.encode, zip(*toy.rows(["en", "ha"], 8, 0), strict=True)))

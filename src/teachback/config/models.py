@@ -31,10 +31,13 @@ class Architecture(Settings):
     feed_forward: Count = 512
     heads: Count = 4
     norm: Literal["pre", "post"] = "pre"
+    positions: Literal["sinusoidal", "rotary"] = added("sinusoidal")
+    activation: Literal["relu", "swiglu"] = added("relu")
 
     def multiplications(self, pieces: int) -> int:
         """In a forward pass, for one source token and one target token."""
-        attention, feed_forward = 4 * self.width**2, 2 * self.width * self.feed_forward
+        matrices = 3 if self.activation == "swiglu" else 2
+        attention, feed_forward = 4 * self.width**2, matrices * self.width * self.feed_forward
         encoder = self.encoder_layers * (attention + feed_forward)
         return encoder + self.decoder_layers * (2 * attention + feed_forward) + pieces * self.width
 
@@ -56,6 +59,8 @@ class Training(Settings):
     warmup_updates: Annotated[int, Field(ge=0)] = 200
     decay: Literal["linear", "inverse_sqrt"] = "linear"
     dropout: Rate = 0.1
+    word_dropout: Rate = added(0.0)
+    consistency: NonNegative = added(0.0)
     label_smoothing: Rate = 0.1
     weight_decay: NonNegative = 0.0
     clip_norm: Positive | None = 1.0
@@ -67,6 +72,11 @@ class Training(Settings):
     average_checkpoints: Count = 3
     keep_checkpoints: bool = True
     seed: Seed = 1
+
+    @property
+    def views(self) -> int:
+        """How many times the model reads each example of an update."""
+        return 2 if self.consistency else 1
 
 
 class TaskWeights(Settings):
@@ -108,9 +118,7 @@ class Runtime(Settings):
     processes: Count | None = None
     save_every_seconds: NonNegative = 600.0
     activation_checkpointing: bool = added(False)
-    fused_attention: bool = False
-    cuda_graphs: bool = added(False)
-    compile: bool = False
+    fast_path: bool = False
     micro_batch_tokens: Count | None = None
     decode_batch_tokens: Count = 1024
     comet_command: Annotated[str, Field(min_length=1)] = added("comet-score")

@@ -15,7 +15,8 @@ from teachback.fairseq.checkpoint import read_checkpoint
 from teachback.fairseq.dataset import read_dictionary
 from teachback.files import file_digest
 from teachback.training.checkpoints import Weights, save_tensors
-from teachback.training.model.transformer import Transformer, sinusoids
+from teachback.training.model.positions import sinusoids
+from teachback.training.model.transformer import Transformer
 from teachback.translation.export import (
     DECODER_EMBEDDING,
     EMBEDDING,

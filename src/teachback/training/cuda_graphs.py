@@ -17,11 +17,11 @@ from teachback.corpus.vocabulary import EOS
 from teachback.training.data.examples import Indices
 from teachback.training.data.loader import FILLER, Pass
 from teachback.training.data.packing import Batch, Packed, round_up
-from teachback.training.model.fused_attention import longest_for_kernel
+from teachback.training.losses.criterion import LabelWeights
+from teachback.training.model.attention import longest_for_kernel
 from teachback.training.model.transformer import Transformer
 
-TaskWeights = NDArray[np.float64]
-Backward = Callable[[Pass, TaskWeights], Tensor]  # adds to the gradient, and returns the losses
+_Backward = Callable[[Pass, LabelWeights], Tensor]  # adds to the gradient, and returns the losses
 
 _MOST_TOKENS = 20_000  # a larger pass keeps the GPU busy anyway
 _TOKEN_STEP, _SENTENCE_STEP, _FEWEST_FILLERS = 512, 64, 32
@@ -29,8 +29,8 @@ _TOKEN_STEP, _SENTENCE_STEP, _FEWEST_FILLERS = 512, 64, 32
 
 def graphs_for(model: Transformer, precision: torch.dtype) -> "CudaGraphs | None":
     """Attention in blocks has other shapes in every pass, and checkpointing reads the generator."""
-    is_fixed = model.fuses_attention(precision) and not model.runtime.activation_checkpointing
-    return CudaGraphs() if model.runtime.cuda_graphs and is_fixed else None
+    is_fixed = model.takes_fast_path(precision) and not model.runtime.activation_checkpointing
+    return CudaGraphs() if is_fixed else None
 
 
 class CudaGraphs:
@@ -38,7 +38,7 @@ class CudaGraphs:
         self._graphs: dict[tuple[int, ...], _Graph] = {}
         self._pool = torch.cuda.graph_pool_handle()  # they run one at a time
 
-    def run(self, backward: Backward, one_pass: Pass, weights: TaskWeights) -> Tensor:
+    def run(self, backward: _Backward, one_pass: Pass, weights: LabelWeights) -> Tensor:
         """`backward` must be the same each time. The next call overwrites the result."""
         if len(one_pass.batch.source.tokens) > _MOST_TOKENS:
             return backward(one_pass, weights)
@@ -53,14 +53,16 @@ class CudaGraphs:
 class _Graph:
     """It begins by copying its inputs from pinned memory, so a replay has only to refill that."""
 
-    def __init__(self, backward: Backward, one_pass: Pass, weights: TaskWeights, pool: Any) -> None:
+    def __init__(
+        self, backward: _Backward, one_pass: Pass, weights: LabelWeights, pool: Any
+    ) -> None:
         pinned = {id(x): torch.tensor(x).pin_memory().numpy() for x in _arrays(one_pass, weights)}
         self._inputs = deepcopy((one_pass, weights), memo=pinned)
         self._graph, self._has_ended = torch.cuda.CUDAGraph(), torch.cuda.Event()
         with torch.cuda.graph(self._graph, pool):
             self._losses = backward(*self._inputs)
 
-    def replay(self, one_pass: Pass, weights: TaskWeights) -> Tensor:
+    def replay(self, one_pass: Pass, weights: LabelWeights) -> Tensor:
         self._has_ended.synchronize()
         for pinned, array in zip(_arrays(*self._inputs), _arrays(one_pass, weights), strict=True):
             pinned[:] = array
@@ -69,7 +71,7 @@ class _Graph:
         return self._losses
 
 
-def _arrays(one_pass: Pass, weights: TaskWeights) -> Iterator[NDArray[Any]]:
+def _arrays(one_pass: Pass, weights: LabelWeights) -> Iterator[NDArray[Any]]:
     batch = one_pass.batch
     yield from (weights, one_pass.tasks, batch.labels)
     for side in _sides(batch):

@@ -6,7 +6,6 @@ from typing import Any
 
 import torch
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from teachback.config.models import Architecture, Runtime
 from teachback.errors import UserError
@@ -39,8 +38,6 @@ def prepare_device(runtime: Runtime) -> torch.device:
         torch.set_float32_matmul_precision("high" if runtime.mixed_precision else "highest")  # TF32
         return torch.device("cuda")
     torch.set_flush_denormal(True)  # tiny probabilities would take the CPU's slow path
-    if torch.get_num_threads() == 1:  # attention then uses NumPy, which has threads of its own
-        threadpool_limits(1, "blas")
     _keep_freed_memory()
     return torch.device("cpu")
 

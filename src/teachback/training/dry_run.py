@@ -6,13 +6,13 @@ import numpy as np
 
 from teachback.config.models import Architecture, Runtime, Training
 from teachback.errors import UserError
+from teachback.training.backward import Backward
 from teachback.training.data.examples import Example, Translation
 from teachback.training.data.loader import make_passes
 from teachback.training.data.packing import ROUND_TOKENS
 from teachback.training.device import product_precision
 from teachback.training.model.transformer import Transformer
 from teachback.training.optim.muon import optimiser_for
-from teachback.training.update import accumulate_gradients
 
 _MODEST_PASS = 4096  # training finds a larger one if it fits
 
@@ -31,7 +31,7 @@ def dry_run_update(
 
     started = time.monotonic()
     passes = make_passes(examples, tokens, precision=precision)
-    accumulate_gradients(model, passes, settings.label_smoothing, precision)
+    Backward(model, settings, precision)(passes)
     if not optimiser.step(settings.learning_rate).isfinite():
         raise UserError("a new model's gradient is not finite; try another driver or PyTorch build")
     return time.monotonic() - started

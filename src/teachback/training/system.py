@@ -15,6 +15,6 @@ def save_system(model: Transformer, vocabulary: Vocabulary, manifest: Manifest, 
     save_tensors(model.state_dict(), out / WEIGHTS)
     shutil.copyfile(vocabulary.path, out / VOCABULARY)
     weights = {name: tensor.cpu().numpy() for name, tensor in model.state_dict().items()}
-    sinusoids = model.sinusoids.cpu().numpy()
-    export_ctranslate2(weights, sinusoids, model.shape, (vocabulary.pieces,) * 2, out / CTRANSLATE2)
+    positions = model.positions.cpu().numpy()
+    export_ctranslate2(weights, positions, model.shape, (vocabulary.pieces,) * 2, out / CTRANSLATE2)
     manifest.write(out)

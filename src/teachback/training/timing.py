@@ -14,14 +14,13 @@ from threadpoolctl import threadpool_limits
 
 from teachback.config.models import Architecture, Decoding, Runtime, Training
 from teachback.corpus.vocabulary import SPECIAL_PIECES
-from teachback.training.cuda_graphs import graphs_for
+from teachback.training.backward import Backward
 from teachback.training.data.examples import Example
 from teachback.training.data.loader import make_passes
 from teachback.training.device import count_gpus, count_processes, product_precision
 from teachback.training.dry_run import random_examples
 from teachback.training.model.transformer import Transformer
 from teachback.training.optim.muon import optimiser_for
-from teachback.training.update import accumulate_gradients
 from teachback.translation.beam_search import BeamSearch
 from teachback.translation.export import export_ctranslate2
 
@@ -38,17 +37,17 @@ def time_update(shape: Architecture, pieces: int, settings: Training, runtime: R
     model, scale = _stand_in(shape, pieces, runtime)
     precision = product_precision(runtime, shape)
     optimiser = optimiser_for(model.placed(runtime), settings, precision)
-    processes = count_processes(runtime)
-    graphs = graphs_for(model, precision) if processes == 1 else None  # as in training
-    most, smoothing = runtime.micro_batch_tokens or _MOST_TOKENS, settings.label_smoothing
+    backward, processes = Backward(model, settings, precision), count_processes(runtime)
+    if processes > 1:  # as in training
+        backward.graphs = None
+    most = runtime.micro_batch_tokens or _MOST_TOKENS
     count = _sentences(model, min(settings.batch_tokens, most), runtime)
     examples = _of_many_lengths(count, len(model.embedding))
     passes = settings.batch_tokens / sum(each.size for each in examples) / processes
 
     def one_round() -> float:
         started = time.monotonic()
-        one_pass = make_passes(examples, most, precision=precision)
-        accumulate_gradients(model, one_pass, smoothing, precision, graphs=graphs).tolist()
+        backward(make_passes(examples, most, precision=precision)).tolist()
         passed = time.monotonic()
         optimiser.step(settings.learning_rate).item()
         return (passed - started) * passes + time.monotonic() - passed
@@ -70,7 +69,7 @@ def time_decoding(shape: Architecture, pieces: int, decoding: Decoding, runtime:
     sources = [names[-_SENTENCE_TOKENS:]] * count * batches
     with TemporaryDirectory() as folder:
         out = Path(folder, "model")
-        export_ctranslate2(weights, model.sinusoids.numpy(), model.shape, (names, names), out)
+        export_ctranslate2(weights, model.positions.numpy(), model.shape, (names, names), out)
         search = BeamSearch(out, SPECIAL_PIECES, _SENTENCE_TOKENS, decoding, runtime)
         with _beside_other_stages(runtime):
             started = time.monotonic()

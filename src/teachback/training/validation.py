@@ -12,7 +12,7 @@ from teachback.training.data.examples import Stream
 from teachback.training.data.packing import Batch, collate, micro_batches
 from teachback.training.device import on_device
 from teachback.training.distributed.process_group import SINGLE_PROCESS, ProcessGroup
-from teachback.training.model.loss import logits
+from teachback.training.losses.chunks import chunks
 from teachback.training.model.transformer import Transformer
 
 _PASS_TOKENS = 4096
@@ -48,6 +48,7 @@ class Validator:
         total = torch.zeros((), device=self._device)
         for batch in self._batches[name]:
             (labels,) = on_device(self._device, batch.labels)
-            for chunk, scores in logits(model(batch), model.embedding):
-                total += F.cross_entropy(scores, labels[chunk], reduction="sum")
+            for chunk in chunks(states := model(batch), model.embedding):
+                logits = states[chunk] @ model.embedding.T
+                total += F.cross_entropy(logits, labels[chunk], reduction="sum")
         return self._group.sum(total).item() / self._labels[name]

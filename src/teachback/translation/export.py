@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from ctranslate2.specs import TransformerSpec
+from ctranslate2 import specs
 from numpy.typing import NDArray
 
 from teachback.config.models import Architecture
@@ -22,7 +22,7 @@ DECODER_EMBEDDING, PROJECTION = "decoder.embed_tokens.weight", "decoder.output_p
 
 def export_ctranslate2(
     weights: Mapping[str, Array],
-    sinusoids: Array,
+    positions: Array,  # unless they are rotary, which CTranslate2 works out itself
     shape: Architecture,
     pieces: Pieces,
     out: Path,
@@ -39,12 +39,22 @@ def export_ctranslate2(
             fill_linear(linear, *(f"{name}.{part}_proj" for part in group.split()))
         fill_norm(spec.layer_norm, f"{name}_layer_norm")
 
-    model = TransformerSpec.from_config(
-        (shape.encoder_layers, shape.decoder_layers), shape.heads, pre_norm=shape.norm == "pre"
+    is_rotary, is_gated = shape.positions == "rotary", shape.activation == "swiglu"
+    layout = {
+        "num_heads": shape.heads,
+        "pre_norm": shape.norm == "pre",
+        "activation": specs.Activation.SWISH if is_gated else specs.Activation.RELU,
+        "ffn_glu": is_gated,
+        "rotary_dim": 0 if is_rotary else None,  # 0 is a whole head
+    }
+    model = specs.TransformerSpec(
+        specs.TransformerEncoderSpec(shape.encoder_layers, **layout),
+        specs.TransformerDecoderSpec(shape.decoder_layers, **layout),
     )
     for stack_name, stack in (("encoder", model.encoder), ("decoder", model.decoder)):
         stack.scale_embeddings = np.float32(math.sqrt(shape.width))
-        stack.position_encodings.encodings = sinusoids
+        if not is_rotary:
+            stack.position_encodings.encodings = positions
         if shape.norm == "pre":
             fill_norm(stack.layer_norm, f"{stack_name}.layer_norm")
         for number, layer in enumerate(stack.layer):
@@ -52,7 +62,9 @@ def export_ctranslate2(
             fill_attention(layer.self_attention, f"{name}.self_attn", "q k v")
             if stack is model.decoder:
                 fill_attention(layer.attention, f"{name}.encoder_attn", "q", "k v")
-            fill_linear(layer.ffn.linear_0, f"{name}.fc1")
+            fill_linear(layer.ffn.linear_0, f"{name}.gate" if is_gated else f"{name}.fc1")
+            if is_gated:
+                fill_linear(layer.ffn.linear_0_noact, f"{name}.fc1")
             fill_linear(layer.ffn.linear_1, f"{name}.fc2")
             fill_norm(layer.ffn.layer_norm, f"{name}.final_layer_norm")
     table = model.encoder.embeddings[0].weight = weights[EMBEDDING]

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader, IterableDataset
 
+from teachback.corpus.vocabulary import EOS
 from teachback.training.data.examples import TASKS, Example, Indices
 from teachback.training.data.packing import Batch, collate, filler_for, micro_batches
 from teachback.training.data.sampler import Sampler
@@ -45,6 +46,12 @@ def make_passes(
         lengths = [len(example.target) for example in part]
         passes.append(Pass(collate(part), np.repeat(tasks, lengths), _by_task(tasks)))
     return passes
+
+
+def idle_pass() -> Pass:
+    """For a process with no example of its own, which must still take part in the sum."""
+    batch, tasks = collate([Example(TASKS[0], [EOS], [EOS])]), np.array([FILLER])
+    return Pass(batch, tasks, _by_task(tasks))
 
 
 def count_by_task(passes: Iterable[Pass]) -> torch.Tensor:

@@ -40,7 +40,7 @@ def round_up(number: int, step: int) -> int:
 
 def micro_batches(examples: Sequence[Example], max_tokens: int) -> Iterator[list[Example]]:
     """Splits an update into passes that fit in memory, each of similar lengths and one kind."""
-    for is_masked in (True, False):  # the last pass should reach every layer: see GradientSum
+    for is_masked in (True, False):  # the last pass is sent as it goes, so it should be whole
         alike = [(x.size, x) for x in examples if (x.masked_positions is not None) == is_masked]
         batch: list[Example] = []
         tokens = 0

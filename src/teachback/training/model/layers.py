@@ -47,6 +47,8 @@ def for_products(states: Tensor) -> Tensor:
 
 
 class Attention(nn.Module):
+    """The keys' bias does not learn: the softmax cancels it, so Adam would only amplify noise."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
         self.q_proj = linear(width, width, gain=1 / math.sqrt(2))
@@ -59,8 +61,7 @@ class Attention(nn.Module):
         if states.is_cpu:
             states = for_products(states)
             memory = states if memory is None else memory
-            keys = F.linear(memory, k.weight)  # the softmax would cancel its bias
-            inputs = [q(states), keys, v(memory)]
+            inputs = [q(states), F.linear(memory, k.weight, k.bias.detach()), v(memory)]
         elif memory is None:
             inputs = self._project(states, q, k, v)
         else:
@@ -69,7 +70,7 @@ class Attention(nn.Module):
         return result
 
     def _project(self, states: Tensor, *layers: nn.Linear) -> list[Tensor]:
-        """As one product. The keys' bias learns nothing, so it gets no gradient to round."""
+        """As one product."""
         biases = [each.bias.detach() if each is self.k_proj else each.bias for each in layers]
         weight = torch.cat([each.weight for each in layers])
         return list(F.linear(states, weight, torch.cat(biases)).chunk(len(layers), dim=1))
@@ -83,6 +84,8 @@ class EncoderLayer(nn.Module):
         self.self_attn = Attention(shape.width)
         self.self_attn_layer_norm = nn.LayerNorm(shape.width)
         self.fc1 = linear(shape.width, shape.feed_forward)
+        is_gated = shape.activation == "swiglu"
+        self.gate = linear(shape.width, shape.feed_forward) if is_gated else None
         self.fc2 = linear(shape.feed_forward, shape.width)
         self.final_layer_norm = nn.LayerNorm(shape.width)
 
@@ -95,9 +98,11 @@ class EncoderLayer(nn.Module):
         )
 
     def _feed_forward(self, states: Tensor) -> Tensor:
-        return self._residual(
-            states, self.final_layer_norm, lambda x: self.fc2(self.fc1(x).relu_())
-        )
+        return self._residual(states, self.final_layer_norm, lambda x: self.fc2(self._hidden(x)))
+
+    def _hidden(self, states: Tensor) -> Tensor:
+        hidden: Tensor = self.fc1(states := for_products(states))
+        return F.silu(self.gate(states)) * hidden if self.gate else hidden.relu_()
 
     def _residual(
         self, states: Tensor, norm: Callable[[Tensor], Tensor], block: Callable[[Tensor], Tensor]

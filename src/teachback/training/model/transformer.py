@@ -11,11 +11,16 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from teachback.config.models import Architecture, Runtime
-from teachback.corpus.vocabulary import PAD
 from teachback.training.data.packing import Batch, Packed
 from teachback.training.device import on_device, prepare_device
-from teachback.training.model.attention import BlockAttention, Blocks, block_starts
-from teachback.training.model.fused_attention import Boundaries, FusedAttention, can_fuse
+from teachback.training.model.attention import (
+    BlockAttention,
+    Blocks,
+    Boundaries,
+    FlashAttention,
+    block_starts,
+    has_flash_attention,
+)
 from teachback.training.model.layers import (
     Attend,
     DecoderLayer,
@@ -25,16 +30,9 @@ from teachback.training.model.layers import (
     for_products,
     linear,
 )
+from teachback.training.model.positions import RotaryAttention, rotations, sinusoids
 
 _Call = Callable[..., Tensor]  # of a layer, on its inputs
-
-
-def sinusoids(positions: int, width: int) -> Tensor:
-    """fairseq's: all sines, then all cosines, and the first token is at position PAD + 1."""
-    half = width // 2
-    frequencies = torch.exp(torch.arange(half) * -(math.log(10_000) / (half - 1)))
-    angles = torch.arange(PAD + 1, PAD + 1 + positions)[:, None] * frequencies
-    return torch.cat([angles.sin(), angles.cos()], dim=1)
 
 
 def _call(layer: nn.Module, *inputs: Attend | Tensor) -> Tensor:
@@ -97,7 +95,9 @@ class Transformer(nn.Module):
         )
         self.mlm_head = MaskedWordHead(shape.width)
         self.dropout = Dropout(dropout)
-        self.sinusoids = nn.Buffer(sinusoids(positions, shape.width), persistent=False)
+        self.is_rotary = shape.positions == "rotary"
+        table = rotations(positions, shape) if self.is_rotary else sinusoids(positions, shape.width)
+        self.positions = nn.Buffer(table, persistent=False)
 
     def placed(self, runtime: Runtime) -> Self:
         """On the runtime's device, and with its choice of kernels."""
@@ -114,51 +114,54 @@ class Transformer(nn.Module):
         """[vocabulary, width]. It is the output projection too."""
         return self.encoder.embed_tokens.weight
 
-    def fuses_attention(self, precision: torch.dtype) -> bool:
+    def takes_fast_path(self, precision: torch.dtype) -> bool:
         depth = self.shape.width // self.shape.heads
-        return self.runtime.fused_attention and can_fuse(self.embedding.device, precision, depth)
+        return self.runtime.fast_path and has_flash_attention(
+            self.embedding.device, precision, depth
+        )
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: Batch, word_dropout: float = 0) -> Tensor:
         """The state from which each of the batch's labels is predicted: [labels, width]."""
-        is_fused = self.fuses_attention(autocast_precision(self.embedding.device))
-        to_source, to_past, to_memory = (self._fused if is_fused else self._in_blocks)(batch)
-        call = _compiled_call() if is_fused and self.runtime.compile else _call
+        is_fast = self.takes_fast_path(autocast_precision(self.embedding.device))
+        to_source, to_past, to_memory = self._attentions(batch, is_fast)
+        call = _compiled_call() if is_fast else _call
         if self.runtime.activation_checkpointing and self.training:
             call = partial(checkpoint, call, use_reentrant=False)
-        memory = self.encoder(self._embed(batch.source), to_source, call=call)
+        memory = self.encoder(*self._embed(batch.source, to_source, word_dropout), call=call)
         if batch.previous is None:
             assert batch.masked is not None
             (masked,) = on_device(memory.device, batch.masked)
             at_masks: Tensor = self.mlm_head(memory.index_select(0, masked))
             return at_masks
-        previous = self._embed(batch.previous)
-        decoded: Tensor = self.decoder(
-            previous, to_past, for_products(memory), to_memory, call=call
-        )
+        previous = self._embed(batch.previous, to_past, word_dropout)
+        decoded: Tensor = self.decoder(*previous, for_products(memory), to_memory, call=call)
         return decoded
 
-    def _in_blocks(self, batch: Batch) -> tuple[Attend, Attend, Attend]:
+    def _attentions(self, batch: Batch, is_fast: bool) -> tuple[Attend, Attend, Attend]:
+        """The source's to itself, the target's to its past, and the target's to the source."""
         heads, device = self.shape.heads, self.embedding.device
-        starts = block_starts(batch.sizes, self.shape.width, device)
-        source = Blocks(batch.source.lengths, starts, heads, device)
-        target = Blocks(batch.previous.lengths, starts, heads, device) if batch.previous else source
-        whole = BlockAttention.whole
-        return whole(source, source), BlockAttention.causal(target), whole(target, source)
-
-    def _fused(self, batch: Batch) -> tuple[Attend, Attend, Attend]:
-        heads, device = self.shape.heads, self.embedding.device
-        source = Boundaries.of(batch.source.lengths, device)
-        target = Boundaries.of((batch.previous or batch.source).lengths, device)
+        sides = batch.source.lengths, (batch.previous or batch.source).lengths
+        attention: Callable[..., Attend] = FlashAttention if is_fast else BlockAttention
+        starts = [] if is_fast else block_starts(batch.sizes, self.shape.width, device)
+        source, target = (
+            Boundaries.of(each, device) if is_fast else Blocks(each, starts, device)
+            for each in sides
+        )
         return (
-            FusedAttention(source, source, heads),
-            FusedAttention(target, target, heads, is_causal=True),
-            FusedAttention(target, source, heads),
+            attention(source, source, heads),
+            attention(target, target, heads, is_causal=True),
+            attention(target, source, heads),
         )
 
-    def _embed(self, packed: Packed) -> Tensor:
+    def _embed(self, packed: Packed, attend: Attend, word_dropout: float) -> tuple[Tensor, Attend]:
+        """The first states and their self-attention, one of which is given the positions."""
         tokens, positions = on_device(self.embedding.device, packed.tokens, packed.positions)
         # A dense gradient is as large as the table, which a CPU is slow to clear and add.
         words = F.embedding(tokens, self.embedding, sparse=tokens.is_cpu)
-        states = self.sinusoids.index_select(0, positions)
-        result: Tensor = self.dropout(states.add(words, alpha=math.sqrt(self.shape.width)))
-        return result
+        if word_dropout:  # never the first, which may say what language to write
+            draws = torch.rand(len(words), device=words.device)
+            words = words * ((draws >= word_dropout) | (positions == 0))[:, None]
+        places, scale = self.positions.index_select(0, positions), math.sqrt(self.shape.width)
+        if self.is_rotary:
+            return self.dropout(words * scale), RotaryAttention(attend, places)
+        return self.dropout(places.add(words, alpha=scale)), attend

@@ -1,0 +1,1 @@
+"""What training minimises. `criterion.py` lists the losses, and each has a file."""

@@ -1,0 +1,48 @@
+"""The output layer and any loss on it, a chunk of the labels at a time.
+
+Logits are the largest tensor in training: [labels, vocabulary]. Here each chunk's gradient is
+taken as soon as its loss exists, so they never all exist at once.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from teachback.training.data.packing import ROUND_TOKENS, round_up
+
+_LOGITS_AT_ONCE = {"cpu": 1 << 20, "cuda": 1 << 28}  # on a CPU, what stays in its cache
+_MIN_LABELS_AT_ONCE = 128
+
+
+def chunks(states: Tensor, embedding: Tensor) -> Iterator[slice]:
+    """Of the labels, in even sizes. `states` is [..., labels, width]."""
+    logits = states.shape[:-1].numel() * len(embedding)
+    labels, count = states.shape[-2], -(-logits // _LOGITS_AT_ONCE[states.device.type])
+    size = round_up(max(_MIN_LABELS_AT_ONCE, -(-labels // count)), ROUND_TOKENS)
+    return (slice(start, start + size) for start in range(0, labels, size))
+
+
+def in_chunks(loss: Callable[[Tensor, slice], Tensor], states: Tensor, embedding: Tensor) -> Tensor:
+    """The sum of `loss(logits, chunk)`, which can be differentiated like any other."""
+    table, total, gradients = embedding.detach().requires_grad_(), 0, []
+    for chunk in chunks(states, embedding):
+        own = states[..., chunk, :].detach().requires_grad_()
+        (value := loss(own @ table.T, chunk)).backward()
+        total += value.detach()
+        gradients.append(own.grad)
+    at_states = torch.cat(gradients, dim=-2)
+    result: Tensor = _KnownGradient.apply(total, states, embedding, at_states, table.grad)  # type: ignore[no-untyped-call]
+    return result
+
+
+class _KnownGradient(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, value: Tensor, *inputs_then_gradients: Tensor) -> Tensor:
+        ctx.save_for_backward(*inputs_then_gradients[2:])
+        return value.clone()
+
+    @staticmethod
+    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
+        return None, *(scale * each for each in ctx.saved_tensors), None, None

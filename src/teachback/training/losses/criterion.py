@@ -1,0 +1,52 @@
+"""A model with its losses: from a pass to the number that training minimises."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from teachback.config.models import Training
+from teachback.training.data.loader import FILLER, Pass
+from teachback.training.device import on_device
+from teachback.training.losses.chunks import in_chunks
+from teachback.training.losses.consistency import consistency
+from teachback.training.losses.cross_entropy import cross_entropy
+from teachback.training.losses.prediction import Loss, Prediction
+from teachback.training.model.transformer import Transformer
+
+LOSSES: Sequence[Loss] = [cross_entropy, consistency]
+
+LabelWeights = NDArray[np.float64]  # for each of TASKS, and for fillers
+
+
+class Criterion(nn.Module):
+    def __init__(self, model: Transformer, settings: Training, precision: torch.dtype) -> None:
+        super().__init__()
+        self.model, self.settings, self.precision = model, settings, precision
+
+    def forward(self, one_pass: Pass, label_weights: LabelWeights) -> tuple[Tensor, Tensor]:
+        """The weighted sum of LOSSES, and each task's summed negative log-likelihood."""
+        batch, settings, device = one_pass.batch, self.settings, self.model.embedding.device
+        labels, tasks, by_task = on_device(device, batch.labels, one_pass.tasks, label_weights)
+        weights, nll = by_task.float()[tasks], torch.zeros(len(by_task), device=device)
+
+        def loss(logits: Tensor, chunk: slice) -> Tensor:
+            predicted = Prediction(logits.log_softmax(-1, torch.float32), labels[chunk])
+            nll.index_add_(0, tasks[chunk], predicted.nll.detach())
+            return (weights[chunk] * sum(each(predicted, settings) for each in LOSSES)).sum()
+
+        with torch.autocast(device.type, self.precision, enabled=self.precision != torch.float32):
+            views = [self.model(batch, settings.word_dropout) for _ in range(settings.views)]
+            return in_chunks(loss, torch.stack(views), self.model.embedding), nll[:FILLER]
+
+
+def label_weights(counts: Tensor) -> LabelWeights:
+    """Each task's mean loss per label counts by that task's share of the examples.
+
+    A mean over all labels would all but silence MLM, which predicts few tokens. With the counts
+    of a whole update, the gradients add up to the same however it is shared out.
+    """
+    sentences, labels = counts.numpy()
+    return np.insert(sentences / sentences.sum() / np.maximum(labels, 1), FILLER, 0)
