@@ -41,6 +41,12 @@ class Architecture(Settings):
         encoder = self.encoder_layers * (attention + feed_forward)
         return encoder + self.decoder_layers * (2 * attention + feed_forward) + pieces * self.width
 
+    @property
+    def classic_settings(self) -> str:
+        """What would give it the layout of 2017, the only one that other toolkits have."""
+        classic = {"positions": "sinusoidal", "activation": "relu"}
+        return " and ".join(f"`{k}: {v}`" for k, v in classic.items() if getattr(self, k) != v)
+
     def cannot_take_from(self, other: Self) -> list[str]:
         """The keys that keep it from starting with the other's weights. It may be shallower."""
         return [

@@ -31,6 +31,10 @@ def _write(system: Path, direction: Direction, decoding: Decoding, out: Path) ->
             "this model's translations start with a tag, which fairseq-interactive cannot force; "
             "use --format transformers or ctranslate2"
         )
+    if settings := manifest.architecture.classic_settings:
+        raise UserError(
+            f"fairseq has no such model; use --format ctranslate2, or train one with {settings}"
+        )
     write_checkpoint(weights, manifest, direction, out / CHECKPOINT)
     write_dictionaries(Vocabulary(system / VOCABULARY), out, direction.languages)
 

@@ -30,6 +30,11 @@ def _write(system: Path, direction: Direction, decoding: Decoding, out: Path) ->
         raise UserError(
             "transformers has no such model with `norm: post`; use --format ctranslate2"
         )
+    if settings := manifest.architecture.classic_settings:
+        raise UserError(
+            "transformers has no such model; use --format ctranslate2, "
+            f"or train one with {settings}"
+        )
     vocabulary, prompt = Vocabulary(system / VOCABULARY), manifest.prompt(direction)
     ids: dict[str, Any] = {f"{name}_token_id": token for name, token in _TOKENS.items()}
     ids["decoder_start_token_id"] = EOS

@@ -1,4 +1,7 @@
-"""Times training and decoding on random tokens. A CPU times a large model small, and scales up."""
+"""Times training and decoding on random tokens. A CPU times a large model small, and scales up.
+
+A CPU's times are CPU time, so that a busy machine gets the same budgets as an idle one.
+"""
 
 import threading
 import time
@@ -45,17 +48,19 @@ def time_update(shape: Architecture, pieces: int, settings: Training, runtime: R
     examples = _of_many_lengths(count, len(model.embedding))
     passes = settings.batch_tokens / sum(each.size for each in examples) / processes
 
+    clock = time.monotonic if count_gpus(runtime) else time.thread_time
+
     def one_round() -> float:
-        started = time.monotonic()
+        started = clock()
         backward(make_passes(examples, most, precision=precision)).tolist()
-        passed = time.monotonic()
+        passed = clock()
         optimiser.step(settings.learning_rate).item()
-        return (passed - started) * passes + time.monotonic() - passed
+        return (passed - started) * passes + clock() - passed
 
     with _beside_other_stages(runtime):
         one_round()  # to warm up
-        end = time.monotonic() + _MOST_SECONDS
-        return scale * median(one_round() for _ in range(_MOST_ROUNDS) if time.monotonic() < end)
+        end = clock() + _MOST_SECONDS
+        return scale * median(one_round() for _ in range(_MOST_ROUNDS) if clock() < end)
 
 
 def time_decoding(shape: Architecture, pieces: int, decoding: Decoding, runtime: Runtime) -> float:
@@ -71,10 +76,13 @@ def time_decoding(shape: Architecture, pieces: int, decoding: Decoding, runtime:
         out = Path(folder, "model")
         export_ctranslate2(weights, model.positions.numpy(), model.shape, (names, names), out)
         search = BeamSearch(out, SPECIAL_PIECES, _SENTENCE_TOKENS, decoding, runtime)
-        with _beside_other_stages(runtime):
-            started = time.monotonic()
-            written = sum(map(len, search(sources, [_SENTENCE_TOKENS] * len(sources))))
-            return scale * (time.monotonic() - started) / written
+        # CTranslate2 has a thread of its own for each core.
+        clock, threads = (
+            (time.monotonic, 1) if count_gpus(runtime) else (time.process_time, runtime.cores)
+        )
+        started = clock()
+        written = sum(map(len, search(sources, [_SENTENCE_TOKENS] * len(sources))))
+        return scale * (clock() - started) / threads / written
 
 
 @contextmanager
