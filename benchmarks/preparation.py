@@ -11,14 +11,15 @@ from resource import RUSAGE_CHILDREN, RUSAGE_SELF, getrusage
 from generated_text import spliced
 
 from stage_runs import facts, pair_sources, run, temporary_workspace
+from teachback.cli.console import Console
 from teachback.cli.main import ALLOCATIONS_BETWEEN_COLLECTIONS
-from teachback.config.languages import Pair
+from teachback.config.languages import Direction, Pair
 from teachback.config.models import Runtime, Training
 from teachback.corpus.folder import read_lines, write_rows
 from teachback.corpus.vocabulary import Vocabulary
 from teachback.evaluation.tables import aligned
 from teachback.pipeline import layout
-from teachback.training.data.tokenising import Corpus, Tokeniser
+from teachback.training.data.corpora import TrainingData
 
 
 def measure(corpus: Path, pair: Pair, size: int, vocabulary: Path) -> list[str]:
@@ -33,11 +34,9 @@ def measure(corpus: Path, pair: Pair, size: int, vocabulary: Path) -> list[str]:
         started = time.monotonic()
         run(params, f"prepare-{pair}")
         prepared = time.monotonic()
-        tokeniser = Tokeniser(Vocabulary(vocabulary), Training().max_sentence_tokens, False, cores)
-        text = [layout.CORPORA / "bitext" / str(pair)]
-        tokeniser.write(
-            Corpus(kind="bitext", folders=text, languages=pair.languages), Path("tokens")
-        )
+        limit = Training().max_sentence_tokens
+        data = TrainingData(Vocabulary(vocabulary), limit, Console(), Path(), processes=cores)
+        data.genuine("bitext", layout.CORPORA / "bitext" / str(pair), Direction(pair.languages))
         finished = time.monotonic()
         kept = facts(f"prepare-{pair}")["kept"]
 

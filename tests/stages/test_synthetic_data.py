@@ -11,9 +11,8 @@ from support import toy
 from support.workspaces import changed, facts, graph_in, graph_of
 from teachback.corpus.folder import INPUT, OUTPUT, read_column, write_rows
 from teachback.corpus.vocabulary import BT, EOS, HYP, SRC
-from teachback.training.data.encoding import TrainingData
+from teachback.training.data.corpora import TrainingData, read_parts
 from teachback.training.data.sampler import Sampler
-from teachback.training.data.tokenising import Tokeniser, read_parts
 
 
 @pytest.fixture
@@ -188,8 +187,23 @@ def test_empty_looping_and_overlong_output_is_dropped_and_counted(vocabulary, co
         ("red dog sees the old bird and small fish", "ja kare gani wannan tsoho"),
     ]
     write_rows(tmp_path / "part", [INPUT, OUTPUT], rows)
-    data = TrainingData(Tokeniser(vocabulary, 8), context.events, context.scratch)
+    data = TrainingData(vocabulary, 8, context.events, context.scratch)
 
     assert len(data.distilled("kd", [tmp_path / "part"])) == 1
     assert data.funnels["kd"].dropped == {"blank": 1, "looping": 1, "over max_sentence_tokens": 1}
     assert "kept 1 of 4" in context.events.warnings[0]
+
+
+def test_several_processes_write_the_same_tokens_as_one(vocabulary, context, tmp_path, monkeypatch):
+    monkeypatch.setattr("teachback.training.data.corpora.ROWS_AT_ONCE", 2)
+    blank = [("red dog", "")] * 4  # whole batches of them
+    write_rows(tmp_path / "kd", [INPUT, OUTPUT], toy.rows(["en", "ha"], 80, seed=1) + blank)
+    written = []
+    for processes in (1, 2):
+        (scratch := tmp_path / str(processes)).mkdir()
+        data = TrainingData(vocabulary, 250, context.events, scratch, True, processes)
+        data.distilled("kd", [tmp_path / "kd"])
+        written.append({file.name: file.read_bytes() for file in scratch.iterdir()})
+
+    assert written[0] == written[1]
+    assert (data.funnels["kd"].read, data.funnels["kd"].dropped["blank"]) == (84, 4)

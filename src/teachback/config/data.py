@@ -113,7 +113,6 @@ class Vocabularies(Settings):
     multilingual_size: Count = 8000
     multilingual_text: Literal["monolingual", "bitext", "both"] = "monolingual"
     lines_per_language: Count = 500_000
-    tokenise_once: bool = False
     frozen_from: Annotated[
         Annotated[str, Field(min_length=1)] | None,
         expecting("a run's label or id (in quotes if it is all digits), or a models:/ URI"),

@@ -154,7 +154,6 @@ vocabulary:
   pair_size: 8000           # for a pair with no vocabulary_size of its own
   multilingual_size: 64000  # paper
   lines_per_language: 200000  # a million lines in all take 3 GB of memory
-  tokenise_once: true       # in stages of their own, so that no GPU waits for it
 
 # For baselines, students and combiners: teachback, or fairseq after `teachback fairseq install`.
 engine: teachback

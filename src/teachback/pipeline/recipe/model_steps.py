@@ -15,7 +15,6 @@ from teachback.pipeline.graph import Graph, System
 from teachback.pipeline.recipe.data_steps import PreparedData
 from teachback.pipeline.recipe.decode_steps import Hypotheses, Shards
 from teachback.pipeline.recipe.outside_steps import OutsideSteps
-from teachback.pipeline.recipe.token_steps import TokenSteps
 from teachback.stages.train.baseline import TrainBaseline
 from teachback.stages.train.combination import TrainCombination
 from teachback.stages.train.multilingual import TrainMultilingual
@@ -47,12 +46,11 @@ class ModelSteps:
 
     def multilingual(self, objective: Objective) -> Path:
         settings, stage = self.config.multilingual, f"multilingual-{objective}"
-        tokens = self._tokens(self.data.multilingual_vocabulary, self.config.training_of(settings))
         job = TrainMultilingual(
-            **self._multitask([objective], settings.task_weights, tokens),
+            **self._multitask([objective], settings.task_weights),
             objective=objective,
             start_from=self._start(stage, settings.init.replace("{objective}", objective)),
-            **self._training(tokens.training, objective),
+            **self._training(self.config.training_of(settings), objective),
         )
         model = self.graph.add(stage, job).out
         return self.graph.add_system(objective, self.config.data.directions, model)
@@ -63,16 +61,15 @@ class ModelSteps:
         settings, name = self.config.teacher_bt1, teacher_name(number)
         init = settings.init if number == 1 or settings.init == SCRATCH else TEACHER
         weights = settings.task_weights.over(self.config.multilingual.task_weights)
-        tokens = self._tokens(self.data.multilingual_vocabulary, self.config.training_of(settings))
         job = TrainNextTeacher(
-            **self._multitask(self.config.possible_teachers, weights, tokens),
+            **self._multitask(self.config.possible_teachers, weights),
             teacher=teacher,
-            bt={each: tokens.back_translated(each, bt[each], number) for each in bt},
+            bt=bt,
             bt_round=number,
             bt_tag=self.config.back_translation.tag,
             bt_share=settings.bt_share,
             start_from=self._start(name, init, own={TEACHER: teacher}),
-            **self._training(tokens.training, name),
+            **self._training(self.config.training_of(settings), name),
         )
         model = self.graph.add(name, job).out
         return self.graph.add_system(name, self.config.data.directions, model)
@@ -90,20 +87,19 @@ class ModelSteps:
         own = {"baseline": baseline, TEACHER: teacher}
         start = self._start(f"student-{direction}", settings.init, direction, own)
         vocabulary = self._vocabulary(direction, settings.init)
-        tokens = self._tokens(vocabulary, self.config.training_of(settings))
         for ratio in sorted(settings.kd_ratios) if kd else [0.0]:
             name = f"kd{ratio}".removesuffix(".0").replace(".", "_")  # DVC splits keys at dots
             job = TrainStudent(
                 **self._bilingual(direction, self.config.bilingual_model(settings), vocabulary),
-                bitext=tokens.bitext(direction) if settings.use_bitext else None,
-                kd=tokens.distilled(direction, kd) if ratio else [],
+                bitext=self.data.bitext_of(direction) if settings.use_bitext else None,
+                kd=kd if ratio else [],
                 kd_ratio=ratio,
-                bt=tokens.back_translated(direction, bt, self.config.bt_rounds),
+                bt=bt,
                 bt_round=self.config.bt_rounds,
                 bt_tag=self.config.back_translation.tag,
                 bt_share=settings.bt_share,
                 start_from=start,
-                **self._training(tokens.training, "sweep", f"{direction}-{name}"),
+                **self._training(self.config.training_of(settings), "sweep", f"{direction}-{name}"),
             )
             sweep[name] = self.graph.add(f"student-{direction}-{name}", job).out
         return sweep
@@ -139,7 +135,7 @@ class ModelSteps:
         vocabulary = self._vocabulary(direction, self.config.baseline.init)
         job = TrainBaseline(
             **self._bilingual(direction, model, vocabulary),
-            bitext=self._tokens(vocabulary, training).bitext(direction),
+            bitext=self.data.bitext_of(direction),
             start_from=self._start(stage, self.config.baseline.init, direction),
             **self._training(training, system, str(direction)),
         )
@@ -170,9 +166,6 @@ class ModelSteps:
             "out_checkpoints": checkpoints if training.keep_checkpoints else None,
         }
 
-    def _tokens(self, vocabulary: Path, training: Training) -> TokenSteps:
-        return TokenSteps(self.graph, self.config, self.data, vocabulary, training)
-
     def _bilingual(
         self, direction: Direction, model: Architecture, vocabulary: Path
     ) -> dict[str, Any]:
@@ -195,21 +188,19 @@ class ModelSteps:
             return pretrained.out_vocabulary
         return self.data.pair_vocabularies[self.config.data.directions[direction]]
 
-    def _multitask(
-        self, objectives: Iterable[Objective], weights: TaskWeights, tokens: TokenSteps
-    ) -> dict[str, Any]:
+    def _multitask(self, objectives: Iterable[Objective], weights: TaskWeights) -> dict[str, Any]:
         """Only what these objectives read, so that DAE's settings never retrain MT+MLM."""
         settings = self.config.multilingual
         tasks = {task for objective in objectives for task in objective.split("-")}
         is_multitask = len(tasks) > 1
         weighted = self.config.data.helpers if settings.helper_weight != 1 else []
         return {
-            "bitext": {each: tokens.bitext(each) for each in self.config.data.directions},
+            "bitext": {each: self.data.bitext_of(each) for each in self.config.data.directions},
             "dev": {
                 each: self.data.held_out_of(each).dev
                 for each in self.config.data.primary_directions
             },
-            "text": {each: tokens.monolingual(each) for each in self.data.text if is_multitask},
+            "text": self.data.text if is_multitask else {},
             "temperature": settings.temperature,
             "helper_weights": dict.fromkeys(weighted, settings.helper_weight),
             "task_weights": {
@@ -219,6 +210,6 @@ class ModelSteps:
                 task: getattr(settings, task) if task in tasks else None
                 for task in MONOLINGUAL_TASKS
             },
-            "vocabulary": tokens.vocabulary,
+            "vocabulary": self.data.multilingual_vocabulary,
             "architecture": settings.model,
         }

@@ -17,10 +17,9 @@ from teachback.corpus.vocabulary import EOS
 from teachback.evaluation.metrics import score
 from teachback.stages.job import Context, Input, Kind, Role, SystemPath
 from teachback.stages.train.training_job import TRAINING_CHANGE, Trained, TrainingJob
-from teachback.training.data.encoding import TrainingData
+from teachback.training.data.corpora import TrainingData, read_parts
 from teachback.training.data.examples import Example, Indices, Translation
 from teachback.training.data.mixture import Mixture, Part
-from teachback.training.data.tokenising import read_parts
 from teachback.translation.combiner_input import combiner_input
 from teachback.translation.manifest import MEMBERS, CombinationManifest, copy_system
 from teachback.translation.translator import load_system

@@ -13,8 +13,8 @@ from teachback.corpus.token_file import TokenFile
 from teachback.corpus.vocabulary import Vocabulary
 from teachback.stages.job import Context, Input
 from teachback.stages.train.training_job import Trained, TrainingJob
+from teachback.training.data.corpora import TrainingData
 from teachback.training.data.dae import Denoising
-from teachback.training.data.encoding import TrainingData
 from teachback.training.data.examples import Stream
 from teachback.training.data.mixture import Group, Mixture, Part, Task
 from teachback.training.data.mlm import MaskedWords

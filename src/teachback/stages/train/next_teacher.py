@@ -6,7 +6,7 @@ from teachback.config.languages import Direction
 from teachback.stages.job import Context, Input, Kind, Role, SystemPath
 from teachback.stages.train.multitask import MultitaskJob, TrainedTeacher
 from teachback.stages.train.training_job import TRAINING_CHANGE
-from teachback.training.data.encoding import TrainingData
+from teachback.training.data.corpora import TrainingData
 from teachback.training.data.mixture import Group, with_share
 from teachback.translation.manifest import ModelManifest, read_manifest
 

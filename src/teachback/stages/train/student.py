@@ -11,7 +11,7 @@ from teachback.stages.decode.select import Select, Selected
 from teachback.stages.job import Context, Input, Kind, Role
 from teachback.stages.record import Record, results
 from teachback.stages.train.training_job import TRAINING_CHANGE, Trained, TrainingJob
-from teachback.training.data.encoding import TrainingData
+from teachback.training.data.corpora import TrainingData
 from teachback.training.data.mixture import Mixture, Part, with_share
 
 

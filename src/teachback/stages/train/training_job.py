@@ -12,10 +12,9 @@ from teachback.corpus.training_text import record_training_text
 from teachback.corpus.vocabulary import Vocabulary
 from teachback.files import file_digest
 from teachback.stages.job import Context, Input, Job, Output, Result, SystemPath, paths_in
-from teachback.training.data.encoding import TrainingData
+from teachback.training.data.corpora import TrainingData
 from teachback.training.data.examples import Stream
 from teachback.training.data.mixture import Mixture
-from teachback.training.data.tokenising import Tokeniser, is_tokenised
 from teachback.training.spec import Checkpoint, Outcome, TrainingContext, TrainingSpec
 from teachback.translation.manifest import (
     MANIFEST,
@@ -54,9 +53,14 @@ class TrainingJob(Job):
     out_checkpoints: Output[Path | None] = None
 
     def data(self, context: Context) -> TrainingData:
-        limit, copies = self.training.max_sentence_tokens, self.training.learn_placeholders
-        tokeniser = Tokeniser(Vocabulary(self.vocabulary), limit, copies, context.runtime.cores)
-        return TrainingData(tokeniser, context.events, context.scratch)
+        return TrainingData(
+            Vocabulary(self.vocabulary),
+            self.training.max_sentence_tokens,
+            context.events,
+            context.scratch,
+            self.training.learn_placeholders,
+            context.runtime.cores,
+        )
 
     @property
     def synthetic_streams(self) -> dict[str, str]:
@@ -118,9 +122,9 @@ class TrainingJob(Job):
     def _record_training_text(self) -> None:
         learnt_from = [x for x in self.fields_marked("input") if x not in self.only_measured_on]
         paths = dict.fromkeys(paths_in([getattr(self, name) for name in learnt_from]))
-        hashed = [path for path in paths if (path / MANIFEST).is_file() or is_tokenised(path)]
-        corpora = [path for path in paths if path.is_dir() and path not in hashed]
-        record_training_text(self.out, corpora, hashed)
+        models = [path for path in paths if (path / MANIFEST).is_file()]
+        corpora = [path for path in paths if path.is_dir() and path not in models]
+        record_training_text(self.out, corpora, models)
 
     def _keep(self, checkpoint: Checkpoint, context: Context) -> HashedCheckpoint:
         """One that is not kept is listed all the same."""
