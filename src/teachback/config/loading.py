@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails
 
 from teachback.config.base import OneOrMore, Seed
 from teachback.config.checks.consistency import inconsistencies
+from teachback.config.migration import migrated
 from teachback.config.models import Training
 from teachback.config.overrides import lay_over
 from teachback.config.schema import Config
@@ -31,7 +32,7 @@ def load_trials(path: Path = PARAMS) -> dict[str, list[Trial]]:
     trials = {}
     for variant in [BASE, *parse_config(values, name).variants]:
         parse_config(values, name, Trial(variant=variant))
-        _, *further = _seeds(_with_variant(values, variant), name)
+        _, *further = _seeds(with_variant(values, variant), name)
         trials[variant] = [Trial(variant=variant, seed=seed) for seed in [None, *further]]
     return trials
 
@@ -54,7 +55,7 @@ def parse_config(values: Any, name: str = str(PARAMS), trial: Trial = MAIN) -> C
         if trial.variant not in known:
             listed = ", ".join([BASE, *known])
             raise UserError(f"{name} has no `variants.{trial.variant}`; it has {listed}")
-        values, name = _with_variant(values, trial.variant), f"variants.{trial.variant} in {name}"
+        values, name = with_variant(values, trial.variant), f"variants.{trial.variant} in {name}"
     seeds = _seeds(values, name)
     if trial.seed not in [None, *seeds]:
         raise UserError(f"training.seed in {name} does not list {trial.seed}; add it there")
@@ -65,16 +66,18 @@ def parse_config(values: Any, name: str = str(PARAMS), trial: Trial = MAIN) -> C
 
 
 def _validated(values: Any, name: str) -> Config:
+    values, notes = migrated(values)
     try:
         config = Config.model_validate({} if values is None else values)
     except ValidationError as error:
         raise _needs_mending(name, map(_describe, error.errors())) from None
     if problems := list(inconsistencies(config)):
         raise _needs_mending(name, problems)
+    config._notes = [f"{name}: {note}" for note in notes]
     return config
 
 
-def _with_variant(values: Any, variant: str) -> Any:
+def with_variant(values: Any, variant: str) -> Any:
     return values if variant == BASE else lay_over(values, values["variants"][variant])
 
 

@@ -13,6 +13,7 @@ from teachback.config.models import Architecture, Decoding, EngineName, Objectiv
 from teachback.config.outside import Pretrained, Scoring
 from teachback.config.sources import FilteredSource, Source
 from teachback.config.steps import (
+    FIRST_TEACHER,
     TEACHER,
     BackTranslation,
     Baseline,
@@ -72,11 +73,17 @@ class Config(Settings):
 
     _trial: Trial = PrivateAttr(MAIN)
     _sample: Sample | None = PrivateAttr(None)
+    _notes: list[str] = PrivateAttr([])
 
     @property
     def trial(self) -> Trial:
         """The variant and the seed that are laid over params.yaml here."""
         return self._trial
+
+    @property
+    def notes(self) -> list[str]:
+        """On the keys of earlier releases that were migrated."""
+        return self._notes
 
     def on_sample(self, sample: Sample) -> Self:
         (copy := self.model_copy())._sample = sample
@@ -144,6 +151,13 @@ class Config(Settings):
     @property
     def last_teacher(self) -> str:
         return teacher_name(max(0, self.bt_rounds - 1))
+
+    @property
+    def teachers(self) -> list[str]:
+        """Their names as candidates for `final`, in the order in which they are trained."""
+        if self.bt_rounds > 1:
+            return [FIRST_TEACHER, *map(teacher_name, range(1, self.bt_rounds))]
+        return [TEACHER] if self.multilingual.enabled else []
 
     @property
     def pinned_final(self) -> str | None:

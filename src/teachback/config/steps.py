@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, get_args
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from teachback.config.base import (
     Count,
@@ -28,10 +28,14 @@ from teachback.config.models import (
 )
 
 Metric = Literal["bleu", "chrf", "chrfpp"]
-FinalCandidate = Literal["baseline", "control", "student", "teacher", "teacher-bt1", "combination"]
-SCRATCH, TEACHER = "scratch", "teacher"
-# A setting may call the last teacher by the name of its row in the paper's two rounds.
-_AS_TEACHER = AfterValidator(lambda name: TEACHER if name == "teacher-bt1" else name)
+FinalCandidate = Literal[
+    "baseline", "control", "student", "teacher", "combination",
+    "teacher-bt0", "teacher-bt1", "teacher-bt2", "teacher-bt3", "teacher-bt4",
+    "teacher-bt5", "teacher-bt6", "teacher-bt7", "teacher-bt8", "teacher-bt9",
+]  # fmt: skip
+SCRATCH = "scratch"
+TEACHER = "teacher"  # in a setting, the last one
+FIRST_TEACHER = "teacher-bt0"  # when others follow it; its scores are in its objective's row
 _Share = Annotated[float, Field(gt=0, lt=1)]
 
 
@@ -95,7 +99,7 @@ class TeacherBt1(TrainedStep):
 
 
 class Student(TrainedStep):
-    init: Annotated[str, _AS_TEACHER] = "baseline"
+    init: str = "baseline"
     model: Architecture = Field(default_factory=Architecture)  # over baseline.model
     vocabulary: Literal["pair", "teacher"] = "pair"
     kd_ratios: OneOrMore[NonNegative] = Field(default_factory=lambda: [1.0, 2.0])
@@ -107,7 +111,7 @@ class Combination(TrainedStep):
     enabled: bool = True
     teacher: str | None = None  # an outside system
     model: Architecture = Field(default_factory=Architecture)  # over multilingual.model
-    init: Annotated[str, _AS_TEACHER] = TEACHER
+    init: str = TEACHER
     with_source: Annotated[
         bool | list[Direction], expecting("true, false or a list of directions such as [ha-en]")
     ] = False
@@ -122,5 +126,5 @@ class Combination(TrainedStep):
 class Selection(Settings):
     metric: Metric = "bleu"
     teacher: Objective | None = None
-    final: Annotated[FinalCandidate | None, _AS_TEACHER] = None
+    final: FinalCandidate | None = None
     combination_margin: NonNegative = 0.5

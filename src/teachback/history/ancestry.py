@@ -79,7 +79,8 @@ def _parents(ancestry: dict[str, Any]) -> set[tuple[str, str]]:
 
 
 def describe_run(run: Run) -> dict[str, Any]:
-    return {"id": run.id, **run.about.model_dump(mode="json", exclude={"format", "sources"})}
+    about = run.about.model_dump(mode="json", exclude={"format", "sources", "outline"})
+    return {"id": run.id, **about}
 
 
 def _artifact(artifact: Artifact) -> dict[str, str]:

@@ -17,6 +17,7 @@ from teachback.errors import UserError
 from teachback.files import file_digest, replacing, write_if_changed
 from teachback.history.changes import LONGEST_LABEL, describe_change
 from teachback.history.code_version import code_version
+from teachback.history.outline import Outline
 from teachback.history.run import About, Artifact, Run, Step, run_id
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Lock, as_yaml
@@ -131,13 +132,14 @@ class Archive:
         return steps
 
     def _new_run(self, steps: list[Step]) -> Run:
-        sources = build_graph(parse_config(self.lock.params, trial=self.lock.trial)).sources
+        graph = build_graph(config := parse_config(self.lock.params, trial=self.lock.trial))
         about = About(
             date=datetime.now(UTC),
             label="",
             is_complete=len(steps) == len(self.current_jobs),
             teachback=code_version(),
-            sources={folder: without_secrets(each.path) for folder, each in sources.items()},
+            sources={x: without_secrets(location.path) for x, location in graph.sources.items()},
+            outline=Outline.of(config, graph),
         )
         names = [CHECK, *(step.stage for step in steps)]
         lock = Lock.of({name: self.lock.stages[name] for name in names})

@@ -6,10 +6,11 @@ from functools import cache
 from typing import Any
 
 from teachback.config.languages import Direction
+from teachback.config.loading import with_variant
 from teachback.config.secrets import without_secrets
 from teachback.corpus.scored_sets import DEV
 from teachback.evaluation.metrics import METRICS
-from teachback.history.run import Run, Step
+from teachback.history.run import Run, Step, flatten
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.objects import Objects
 from teachback.stages.record import Record, gather_scores
@@ -46,7 +47,7 @@ def describe_change(old: Run | None, new: Run) -> str:
     """A label for a run that was given none."""
     if not old:
         return "first run"
-    changes = [f"{key}={as_text(each['to'])}" for key, each in _changed_settings(old, new).items()]
+    changes = [f"{key}={as_text(each['to'])}" for key, each in _edited_settings(old, new).items()]
     changes = [f"new {name}" for name in changed_sources(old, new)] + changes
     if not changes:
         shared = old.steps.keys() & new.steps.keys()
@@ -70,6 +71,14 @@ def _changed_settings(old: Run, new: Run) -> dict[str, dict[str, Any]]:
         for key in before | after
         if before.get(key) != after.get(key)
     }
+
+
+def _edited_settings(old: Run, new: Run) -> dict[str, dict[str, Any]]:
+    """Less those that only followed an edit, as each step's training follows `training`."""
+    before, after = (flatten(with_variant(x.lock.params, x.lock.trial.variant)) for x in (old, new))
+    edits = tuple(f"{key}." for key in before | after if before.get(key) != after.get(key))
+    changed = _changed_settings(old, new)
+    return {key: each for key, each in changed.items() if f"{key}.".startswith(edits)} or changed
 
 
 def _shown_settings(run: Run) -> dict[str, Any]:

@@ -7,23 +7,26 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from teachback.config.base import Settings
+from teachback.config.base import Settings, added
 from teachback.config.languages import Direction
-from teachback.config.loading import parse_config
+from teachback.config.loading import parse_config, with_variant
+from teachback.config.migration import FORMER_MEANINGS, migrated
+from teachback.config.models import Decoding
 from teachback.config.schema import Config
+from teachback.config.trials import BASE
+from teachback.history.outline import Outline
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Lock
 from teachback.pipeline.dvc.objects import Objects
 from teachback.pipeline.execution.times import Times
 from teachback.pipeline.fingerprint import short_hash
-from teachback.pipeline.graph import CHECK, Graph, final_stage
+from teachback.pipeline.graph import CHECK, Graph, System, final_stage
 from teachback.pipeline.recipe.recipe import build_graph
 from teachback.stages.evaluate.evaluate import Evaluate
-from teachback.stages.job import paths_in
 from teachback.stages.record import JobSpec, Record
 
 _ID_LENGTH = 8
-_DECIDE_NOTHING = {"runtime", "tracking", "cluster", "variants"}
+_OUR_FOLDERS = (f"{layout.OUTPUTS}/", f"{layout.REPORTS}/")
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,7 @@ class About(Settings):
     is_complete: bool
     teachback: str  # its version, with the commit if there is one
     sources: dict[Path, str]  # the user's path or URL, for each raw copy
+    outline: Outline | None = added(None)  # 0.3.1 and earlier stored none
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,17 +103,39 @@ class Run:
 
     @cached_property
     def config(self) -> Config:
-        return parse_config(self.lock.params, f"the params.yaml of run {self.id}", self.lock.trial)
+        """As this teachback reads its params.yaml. To read the run itself, use `outline`."""
+        params, trial = self.lock.params, self.lock.trial
+        if not self.about.outline:
+            params, _ = migrated(with_variant(params, trial.variant), FORMER_MEANINGS)
+            params["variants"] = {trial.variant: {}} if trial.variant != BASE else {}
+        return parse_config(params, f"the params.yaml of run {self.id}", trial)
 
     @cached_property
     def graph(self) -> Graph:
         """As this teachback builds it from the run's settings."""
         return build_graph(self.config)
 
+    @cached_property
+    def outline(self) -> Outline:
+        return self.about.outline or Outline.of(self.config, self.graph)
+
+    @property
+    def primary_directions(self) -> list[Direction]:
+        return self.outline.primary_directions
+
+    @property
+    def systems(self) -> dict[str, System]:
+        """The rows of its score tables, whether or not it reached them."""
+        return self.outline.systems
+
+    @property
+    def decoding(self) -> Decoding:
+        return Decoding.model_validate(self._settings["decoding"])
+
     @property
     def final_stages(self) -> dict[str, Direction]:
         """Those that it reached."""
-        stages = {final_stage(each): each for each in self.config.data.primary_directions}
+        stages = {final_stage(each): each for each in self.primary_directions}
         return {name: direction for name, direction in stages.items() if name in self.steps}
 
     def evaluations(self, objects: Objects) -> dict[str, tuple[Step, Evaluate]]:
@@ -119,8 +145,12 @@ class Run:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Those that decide results, with the defaults filled in."""
-        return flatten(self.config.model_dump(mode="json", exclude=_DECIDE_NOTHING))
+        """Those that its stages ran with, by their dotted keys."""
+        return flatten(self._settings)
+
+    @cached_property
+    def _settings(self) -> dict[str, Any]:
+        return dict(migrated(self.outline.settings)[0])
 
     @property
     def jobs_md5(self) -> str:
@@ -149,13 +179,13 @@ def run_id(steps: Iterable[Step]) -> str:
 
 
 def job_settings(spec: JobSpec) -> dict[str, Any]:
-    """A job, less its paths."""
-    paths = {path.as_posix() for path in paths_in(spec.job)}
-    return {
-        key: value
-        for key, value in flatten(spec.values).items()
-        if paths.isdisjoint(value if isinstance(value, list) else [value])
-    }
+    """A job, less its paths. Its kind may have gone since."""
+    return {key: value for key, value in flatten(spec.values).items() if not _holds_paths(value)}
+
+
+def _holds_paths(value: Any) -> bool:
+    items = value if isinstance(value, list) else [value]
+    return any(str(each).startswith(_OUR_FOLDERS) for each in items)
 
 
 def flatten(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -21,9 +21,16 @@ from teachback.stages.evaluate.report import Report
 def run_with(config: Config, archive: Archive) -> Run | None:
     """The latest whole run that had these jobs; if there is one, on the current run's text."""
     wanted, current = _jobs(build_graph(config)), archive.current
-    runs = [x for x in archive.runs if x.about.is_complete and _jobs(x.graph) == wanted]
+    runs = [x for x in archive.runs if x.about.is_complete and _jobs_today(x) == wanted]
     on_same_text = [x for x in runs if current and not changed_sources(current, x)]
     return current if current in runs else next(reversed(on_same_text or runs), None)
+
+
+def _jobs_today(run: Run) -> object:
+    try:
+        return _jobs(run.graph)
+    except UserError:  # its settings are refused today, so they are not the ones that are wanted
+        return None
 
 
 def _jobs(graph: Graph) -> object:
@@ -44,7 +51,7 @@ def read_translations(run: Run, system: str, objects: Objects) -> Iterator[Trans
         for each in (*step.inputs, *step.outputs):
             if each.path in needed:
                 objects.copy(each.md5, Path(folder, each.path))
-        for direction in (x for x in run.config.data.primary_directions if x in job.systems):
+        for direction in (x for x in run.primary_directions if x in job.systems):
             dev, tests = Path(folder, job.dev[direction]), Path(folder, job.tests[direction])
             for name, text in read_dev_and_tests(dev, tests, direction).items():
                 lines = read_lines(column_file(Path(folder, job.out, name), str(direction)))

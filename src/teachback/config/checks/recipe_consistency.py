@@ -160,12 +160,17 @@ def _choices(config: Config) -> Iterator[str]:
             f"selection.teacher: {pinned.teacher} is not trained; add it to multilingual.objectives"
         )
     is_trained = {
+        "baseline": True,
         "control": config.control.enabled,
-        TEACHER: config.multilingual.enabled,
+        "student": True,
+        **dict.fromkeys(config.teachers, True),
         "combination": all(config.has_teacher(config.combination, each) for each in primary),
     }
-    if not is_trained.get(pinned.final or "", True):
-        yield f"selection.final: not every direction trains a {pinned.final}; set it to null"
+    if config.pinned_final and not is_trained.get(config.pinned_final):
+        yield (
+            f"selection.final: not every direction trains a {pinned.final}; set it to null, "
+            f"or to one of {', '.join(filter(is_trained.get, is_trained))}"
+        )
     if isinstance(config.combination.with_source, list):
         for direction in config.combination.with_source:
             if direction not in primary:

@@ -27,9 +27,10 @@ def build_graph(config: Config) -> Graph:
     teacher = decode.select_teacher(multilingual)
 
     # The paper has two rounds: BT1 trains teacher-bt1, whose BT2 goes to the students.
-    bt = decode.back_translate(teacher, 1)
+    teachers, bt = [teacher], decode.back_translate(teacher, 1)
     for number in range(1, config.bt_rounds):
         teacher = train.next_teacher(teacher, bt, number)
+        teachers.append(teacher)
         bt = decode.back_translate(teacher, number + 1)
 
     for direction in directions:
@@ -46,7 +47,7 @@ def build_graph(config: Config) -> Graph:
             "baseline": baseline[direction],
             "control": control[direction],
             "student": student,
-            config.last_teacher: teacher,
+            **dict(zip(config.teachers, teachers, strict=False)),
             "combination": combination,
         }
         decode.select_final(direction, cheapest_first)

@@ -70,7 +70,7 @@ def write_jobs(
     lock: Lock | None = None,
     kept: Mapping[str, str] | None = None,
 ) -> dict[str, JobSpec]:
-    for note in graph.notes:
+    for note in [*config.notes, *graph.notes]:
         events.note(note)
     with workspace_lock():
         shutil.rmtree(layout.SCRATCH, ignore_errors=True)  # what killed stages left

@@ -1,11 +1,13 @@
 """What a run needs of this machine, kept apart from everything that DVC compares."""
 
 import fcntl
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from teachback.config.base import Settings
+from teachback.config.migration import migrated
 from teachback.config.models import Runtime
 from teachback.config.origin import Origin
 from teachback.config.tracking import Tracking
@@ -26,9 +28,10 @@ class Machine(Settings):
 
 def read_machine() -> Machine:
     try:
-        return Machine.model_validate_json(layout.MACHINE.read_bytes())
+        values, _ = migrated(json.loads(layout.MACHINE.read_bytes()))  # it outlasts an upgrade
     except FileNotFoundError:
         raise UserError("no stage has a job here yet; run `teachback plan` first") from None
+    return Machine.model_validate_json(json.dumps(values))
 
 
 @contextmanager
