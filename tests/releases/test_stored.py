@@ -14,7 +14,8 @@ from support.workspaces import checked, edit_params, stages_run
 from teachback import Translator
 from teachback.stages.job import Role
 
-RELEASES = ["0.1.0", *(pytest.param(x, marks=pytest.mark.workflow) for x in ("0.2.0", "0.3.0"))]
+LATER = ("0.2.0", "0.3.0", "0.3.1")
+RELEASES = ["0.1.0", *(pytest.param(x, marks=pytest.mark.workflow) for x in LATER)]
 
 
 @pytest.fixture(scope="module", params=RELEASES)
