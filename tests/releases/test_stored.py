@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.tracking import Workspace
-from support.workspaces import checked, edit_params, stages_run
+from support.workspaces import checked, edit_params, listed_under, stages_run
 from teachback import Translator
 from teachback.stages.job import Role
 
@@ -97,6 +97,7 @@ def test_after_keep_a_run_retrains_nothing_and_loses_nothing(workspace):
 
     workspace.teachback("keep")
 
+    assert not training & listed_under("To run (", workspace.teachback("plan", "--no-estimate"))
     assert not training & stages_run(workspace.call("teachback", "run"))
     edit_params(workspace.folder, {"multilingual.training.updates": 700})  # an earlier run's
     assert not training & stages_run(workspace.call("teachback", "run", "--variant", "greedy"))

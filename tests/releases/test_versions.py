@@ -14,7 +14,14 @@ import teachback
 from support import toy
 from support.kfp_spec import Spec
 from support.tracking import Workspace
-from support.workspaces import checked, descendants, make_workspace, stages_run
+from support.workspaces import (
+    checked,
+    descendants,
+    listed_under,
+    make_workspace,
+    prepared,
+    stages_run,
+)
 from teachback.pipeline import source_hash
 from teachback.pipeline.source_hash import SourceHashes
 
@@ -88,16 +95,6 @@ def finished(tmp_path_factory):
 @pytest.fixture
 def checkout(finished, tmp_path):
     return Checkout.under(shutil.copytree(finished, tmp_path / "copy"))
-
-
-def listed_under(heading, plan):
-    """The stages below each line that has these words."""
-    stages, is_wanted = set(), False
-    for line in plan.splitlines():
-        is_wanted = is_wanted if line.startswith(" ") else heading in line
-        if is_wanted and line.startswith(" "):
-            stages.update(line.split())
-    return stages
 
 
 def test_versions_json_matches_the_code():
@@ -176,7 +173,25 @@ def test_keep_covers_only_the_edit_that_it_was_asked_about(checkout):
     assert listed_under("was edited", checkout.plan()) == {"baseline-en-ha"}
 
     (checkout.package / BASELINE).write_text(original)
-    assert "other code made the results of baseline-en-ha" in checkout.plan()
+    assert listed_under("other code made", checkout.plan()) == {"baseline-en-ha"}
+
+
+def test_what_an_edit_made_while_it_was_kept_is_remade_once_the_edit_is_gone(checkout):
+    edit = ("return normalise(text)\n", 'return normalise(text).replace("a", "A")\n')
+    folder, until = checkout.workspace.folder, ("run", "--until", "prepare-en-ha")
+    checkout.edit("corpus/normalisation.py", *edit)
+    checkout.teachback("keep")
+    toy.write_part(folder, "en-ha", "train", toy.rows(["en", "ha"], 150, seed=7))
+    checkout.teachback(*until)
+    assert "smAll" in str(prepared(folder, "en-ha"))
+
+    checkout.edit("corpus/normalisation.py", *reversed(edit))
+    checkout.teachback("keep", "--undo")
+    refusal = checkout.workspace.call("dvc", "repro", "prepare-en-ha", succeeds=False)
+    assert "`teachback run` remakes them" in refusal
+    assert "prepare-en-ha" in stages_run(checkout.teachback(*until))
+    assert "smAll" not in str(prepared(folder, "en-ha"))
+    assert not stages_run(checkout.teachback(*until))
 
 
 def test_contributings_new_kind_reaches_dvc_kfp_mlflow_and_lineage(checkout):

@@ -108,6 +108,16 @@ def stages_run(output):
     return set(re.findall(r"^Running stage '(.+)':", output, re.MULTILINE)) - {"check", "publish"}
 
 
+def listed_under(heading, plan):
+    """The stages below each line that has these words."""
+    stages, is_wanted = set(), False
+    for line in plan.splitlines():
+        is_wanted = is_wanted if line.startswith(" ") else heading in line
+        if is_wanted and line.startswith(" "):
+            stages.update(line.split())
+    return stages
+
+
 def facts(folder, stage):
     return read_record(folder / layout.record_file(stage)).facts
 

@@ -1,6 +1,7 @@
 """What dvc.lock says of earlier runs. It is slow to read, so it is read only when asked."""
 
 import io
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -52,6 +53,19 @@ class Lock:
 
     def md5(self, stage: str, output: Path) -> str | None:
         return outputs_of(self.stages.get(stage, {})).get(output)
+
+    def entry_reading(self, stage: str, inputs: Collection[Path]) -> Entry | None:
+        """Its entry with those inputs, if it read them itself or through a stage that is gone."""
+        entry, wanted = self.stages[stage], {path.as_posix() for path in inputs}
+        makers = {x["path"]: each for each in self.stages.values() for x in each.get("outs", [])}
+        deps = {
+            each["path"]: each
+            for read in entry.get("deps", [])
+            for each in ([read] if read["path"] in wanted else makers[read["path"]].get("deps", []))
+        }
+        if deps.keys() != wanted:
+            return None
+        return entry | {"deps": [deps[path] for path in sorted(deps)]} if deps else entry
 
     def write(self, path: Path) -> None:
         write_if_changed(path, as_yaml({"schema": "2.0", "stages": self.stages}))

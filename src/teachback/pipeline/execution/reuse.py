@@ -1,17 +1,18 @@
 """Finds results in history/, whoever made them, so that a stage is restored and not run again."""
 
-import json
+from collections.abc import Iterator
 
 from teachback.files import file_digest
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Entry, Lock
+from teachback.pipeline.workspace.kept import PlannedJobs
 
 
 def reusable_entries() -> list[Entry]:
     """Of the planned jobs, with any inputs. Those that `entries_to_return_to` gives come last."""
-    jobs, planned = json.loads(layout.FINGERPRINTS.read_bytes()), _planned()
+    jobs, planned = PlannedJobs(), _planned()
     locks = sorted(_stored_locks(), key=lambda lock: lock.jobs_md5 == planned)
-    return [x.stages[name] for x in locks for name in jobs if x.fingerprint(name) == jobs[name]]
+    return [entry for lock in locks for _, entry in _entries(lock, jobs)]
 
 
 def entries_to_return_to(jobs_before: str) -> dict[str, Entry]:
@@ -23,7 +24,17 @@ def entries_to_return_to(jobs_before: str) -> dict[str, Entry]:
     if jobs_before == (planned := _planned()):
         return {}
     same = [lock for lock in _stored_locks() if lock.jobs_md5 == planned]
-    return same[-1].stages if same else {}
+    return dict(_entries(same[-1], PlannedJobs())) if same else {}
+
+
+def _entries(lock: Lock, jobs: PlannedJobs) -> Iterator[tuple[str, Entry]]:
+    for name, spec in jobs.specs.items():
+        if lock.fingerprint(name) != jobs.fingerprints[name] or jobs.refuses_entry_of(name, lock):
+            continue
+        if not jobs.is_kept(name):
+            yield name, lock.stages[name]
+        elif entry := lock.entry_reading(name, spec.job.inputs):
+            yield name, entry
 
 
 def _stored_locks() -> list[Lock]:

@@ -13,6 +13,7 @@ from teachback.pipeline.execution.progress import SECONDS_BETWEEN_LINES, RunProg
 from teachback.pipeline.execution.reuse import entries_to_return_to
 from teachback.pipeline.execution.workers import Workers
 from teachback.pipeline.graph import CHECK, PUBLISH, Graph, Stage, longest_chain_first
+from teachback.pipeline.workspace.kept import PlannedJobs
 from teachback.pipeline.workspace.machine import workspace_lock
 from teachback.stages.train.training_job import TrainingJob
 from teachback.training.stopping import on_stop_request
@@ -33,6 +34,7 @@ class Scheduler:
         self._progress = progress or RunProgress({}, {}, at_once)
         self._failures: list[UserError] = []
         self._stored: dict[str, Entry] = {}
+        self._jobs: PlannedJobs | None = None  # until `check` has written them
 
     def run(self, graph: Graph, targets: Iterable[str] | None = None) -> None:
         """Without targets, every stage and then `publish`."""
@@ -47,7 +49,7 @@ class Scheduler:
             at_the_end.callback(self._workers.ask_to_stop)  # any that an error of ours leaves
             jobs_before = Lock().jobs_md5
             self._run_all({CHECK: []})
-            self._stored = entries_to_return_to(jobs_before)
+            self._stored, self._jobs = entries_to_return_to(jobs_before), PlannedJobs()
             with workspace_lock(shared=True):  # between the stages too
                 self._run_all(parents)
                 replace_links_by_copies(*layout.FOR_READING)
@@ -74,7 +76,8 @@ class Scheduler:
         """Returns the stage if it needs no running."""
         if name in self._stored and self._repo.restore_entry(name, self._stored[name]):
             return [name]
-        if self._repo.is_current(name) or self._repo.restore(name):
+        has_result = self._repo.is_current(name) or self._repo.restore(name)
+        if has_result and not (self._jobs and self._jobs.refuses_output_of(name)):
             return [name]
         self._say(f"Running stage '{name}':")
         self._repo.claim(name)

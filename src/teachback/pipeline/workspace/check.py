@@ -17,12 +17,13 @@ from teachback.pipeline.dvc.dvc_yaml import render_dvc_yaml
 from teachback.pipeline.dvc.lock import Lock
 from teachback.pipeline.fingerprint import CodeHashes, fingerprint
 from teachback.pipeline.graph import Graph
-from teachback.pipeline.workspace.kept import mention_other_code, read_kept
+from teachback.pipeline.workspace.kept import read_kept
 from teachback.pipeline.workspace.machine import Machine, workspace_lock
 from teachback.pipeline.workspace.origins import take_inventory
 from teachback.stages.evaluate import comet
 from teachback.stages.record import JobSpec
 
+_SOME_ARE_KEPT = "some results are kept from earlier code; `teachback keep --undo` ends that"
 _NO_POLYGLOT = (
     "language_id names polyglot, which is not installed; install teachback with its [polyglot] "
     "extra, or name cld2, the engine inside it"
@@ -88,7 +89,8 @@ def write_jobs(
         jobs = {name: spec.model_dump() for name, spec in specs.items()}
         kept = read_kept() if kept is None else kept
         fingerprints = {x: kept.get(own := fingerprint(specs[x]), own) for x in specs}
-        mention_other_code(specs, fingerprints, lock, events)
+        if any(lock.fingerprint(x) == fingerprints[x] != fingerprint(specs[x]) for x in specs):
+            events.note(_SOME_ARE_KEPT)
         write_if_changed(layout.JOBS, json.dumps(jobs, indent=1) + "\n")
         write_if_changed(layout.FINGERPRINTS, json.dumps(fingerprints, indent=1) + "\n")
     return specs

@@ -11,6 +11,7 @@ from teachback.pipeline.dvc.repo import open_repo
 from teachback.pipeline.graph import CHECK, PUBLISH, Graph, Stage
 from teachback.pipeline.workspace.check import blockers, write_jobs
 from teachback.pipeline.workspace.files import require_workspace, write_generated_files
+from teachback.pipeline.workspace.kept import PlannedJobs
 from teachback.stages.record import JobSpec, read_record
 
 _KEEP = "`teachback keep` keeps the earlier results"
@@ -35,9 +36,15 @@ def make_plan(config: Config, graph: Graph, events: Events) -> Plan:
             events.warn(blocker)
         status = repo.changes([CHECK, *graph.stages, PUBLISH])
 
-    plan = Plan({}, [], [], is_settled=not found and not any(status.values()))
+    jobs = PlannedJobs()
+    refused = [x for x in graph.stages if not status[x] and jobs.refuses_output_of(x)]
+    plan = Plan({}, [], [], is_settled=not (found or refused or any(status.values())))
     for name, stage in graph.stages.items():
-        if status[name]:
+        if name in refused:
+            plan.stale[name] = "other code made its result"
+        elif status[name] and jobs.is_kept(name):  # it is restored, unless its inputs differ
+            plan.downstream.append(name)
+        elif status[name]:
             plan.stale[name] = "; ".join(_reasons(stage, specs[name], status[name]))
         elif all(parent in plan.current for parent in graph.parents(stage)):
             plan.current.append(name)
