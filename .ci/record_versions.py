@@ -1,6 +1,6 @@
 """`make versions`: records each kind's version, and the code that gives its results.
 
-Name the kinds whose code has changed while their results have not, or say `all`.
+Name the kinds whose code has changed while their results have not.
 With --check it writes nothing, and fails unless the record is up to date.
 """
 
@@ -30,10 +30,10 @@ def main(arguments: list[str]) -> str | None:
             return f"{kind.name} has been at version {old['version']}; a version never goes down."
         if not old or kind.version > old["version"]:
             old = {"version": kind.version, "id": code}
-        elif old["code"] != code and not {kind.name, "all"} & set(arguments):
+        elif old["code"] != code and kind.name not in arguments:
             undecided.append(kind.name)
         versions[kind.name] = old | {"code": code}
-    if unknown := set(arguments) - {*versions, "all", "--check"}:
+    if unknown := set(arguments) - {*versions, "--check"}:
         return f"There is no kind {', '.join(sorted(unknown))}; the kinds are {' '.join(versions)}."
     if undecided:
         return UNDECIDED.format(names=" ".join(undecided))

@@ -74,7 +74,7 @@ def run_with_earlier_code(workspace):
     package = subprocess.check_output([python, "-c", program], text=True).strip()
     with TemporaryDirectory() as folder:
         loop = shutil.copytree(package, Path(folder, "teachback")) / "training/loop.py"
-        loop.write_text(f"{loop.read_text()}\nEARLIER = True\n")
+        loop.write_text(f"{loop.read_text()}\nid('earlier')\n")
         teachback(workspace, "run", env=os.environ | {"PYTHONPATH": folder})
 
 

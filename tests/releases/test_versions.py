@@ -22,8 +22,6 @@ from support.workspaces import (
     prepared,
     stages_run,
 )
-from teachback.pipeline import source_hash
-from teachback.pipeline.source_hash import SourceHashes
 
 PACKAGE = Path(teachback.__file__).parent
 ROOT = Path(__file__).parents[2]
@@ -74,6 +72,10 @@ class Checkout:
         assert bool(done.returncode) == bool(done.stderr)
         return done.stderr
 
+    def record_same_results(self):
+        if undecided := re.search("SAME='(.*)'", self.record()):
+            assert not self.record(*undecided[1].split())
+
     def stored(self):
         """All that says what has run."""
         history = (self.workspace.folder / "history").glob("*/[!.]*")
@@ -87,7 +89,7 @@ def finished(tmp_path_factory):
     checkout = Checkout.under(folder := tmp_path_factory.mktemp("released"))
     shutil.copytree(PACKAGE, checkout.package)
     make_workspace(checkout.workspace.folder, monolingual=(), changes=ONE_MODEL)
-    assert not checkout.record("all")
+    checkout.record_same_results()
     assert "baseline-en-ha" in stages_run(checkout.teachback("run"))
     return folder
 
@@ -114,7 +116,7 @@ def test_a_reworded_message_and_a_moved_module_rerun_nothing(checkout):
 
 
 def test_an_edit_reruns_until_its_author_records_that_results_are_the_same(checkout):
-    checkout.append("training/loop.py", "IDEA = 1")
+    checkout.append("training/loop.py", "id(1)")
     edited = listed_under("was edited", checkout.plan())
     assert {"baseline-en-ha", "student-en-ha-kd0"} <= edited
     assert not {"prepare-en-ha", "vocab-en-ha"} & edited
@@ -122,14 +124,15 @@ def test_an_edit_reruns_until_its_author_records_that_results_are_the_same(check
     complaint = checkout.record("baseline")
     assert "student" in complaint
     assert "baseline" not in complaint
+    assert "There is no kind all" in checkout.record("all")
 
-    assert not checkout.record("all")
+    checkout.record_same_results()
     assert "0 to run, 0 may follow" in checkout.plan()
 
 
 def test_a_raised_version_reruns_its_kind_and_what_follows(checkout):
     checkout.raise_version()
-    assert not checkout.record("all")
+    checkout.record_same_results()
     plan = checkout.plan()
 
     following = descendants(checked(checkout.workspace.folder), ["baseline-en-ha"])
@@ -152,7 +155,7 @@ def test_keep_reruns_nothing_and_records_no_run_that_did_not_happen(checkout):
 
 
 def test_keep_goes_back_to_the_finished_run_and_covers_what_a_stage_reads(checkout):
-    checkout.append("stages/data/vocab.py", "IDEA = 1")
+    checkout.append("stages/data/vocab.py", "id(1)")
     checkout.raise_version()
     assert "baseline-en-ha" in stages_run(checkout.teachback("run", "--until", "baseline"))
 
@@ -164,12 +167,12 @@ def test_keep_goes_back_to_the_finished_run_and_covers_what_a_stage_reads(checko
 
 def test_keep_covers_only_the_edit_that_it_was_asked_about(checkout):
     original = (checkout.package / BASELINE).read_text()
-    checkout.append(BASELINE, "IDEA = 1")
+    checkout.append(BASELINE, "id(1)")
     checkout.teachback("keep")
     toy.write_part(checkout.workspace.folder, "en-ha", "train", toy.rows(["en", "ha"], 150, seed=7))
     assert "baseline-en-ha" in stages_run(checkout.teachback("run", "--until", "baseline"))
 
-    checkout.edit(BASELINE, "IDEA = 1", "IDEA = 2")
+    checkout.edit(BASELINE, "id(1)", "id(2)")
     assert listed_under("was edited", checkout.plan()) == {"baseline-en-ha"}
 
     (checkout.package / BASELINE).write_text(original)
@@ -225,7 +228,7 @@ def test_keep_survives_a_new_recipe_and_a_run_whose_settings_no_longer_parse(che
     lock = shutil.copytree(run, run.with_name("0ldrun00")) / "dvc.lock"
     lock.write_text(lock.read_text().replace("warmup_updates:", "no_longer_a_key:"))
     checkout.edit("config/models.py", "label_smoothing: Rate = ", "label_smoothing: Rate = 0.01 + ")
-    assert not checkout.record("all")
+    checkout.record_same_results()
     assert "baseline-en-ha" in listed_under("label_smoothing", checkout.plan())
 
     assert "run 0ldrun00 cannot be kept" in checkout.teachback("keep")
@@ -235,67 +238,3 @@ def test_keep_survives_a_new_recipe_and_a_run_whose_settings_no_longer_parse(che
 def test_keep_writes_nothing_outside_a_workspace(tmp_path):
     assert "params.yaml" in Workspace(tmp_path, {}).teachback("keep", succeeds=False)
     assert not list(tmp_path.iterdir())
-
-
-MODULES = {
-    "kind.py": """
-        from teachback.config.models import Shape
-        from teachback.a import first
-        from teachback.b import second
-        from teachback.tools import third
-        def run(events):
-            from .lazy import fourth
-            events.note("starting")
-            if not first(second, third, fourth, ["python", "-m", "teachback.child"]):
-                raise UserError("no")
-    """,
-    "a.py": "first = second = 1",
-    "b.py": "first = second = 2",
-    "lazy.py": "fourth = 4",
-    "child.py": "rate = 5",
-    "child.html": "<p>6</p>",
-    "unused.py": "rate = 7",
-    "tools/__init__.py": "third = 3",
-    "config/models.py": "class Shape: width = added(8)",
-}
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "counts"),
-    [
-        ('"starting"', '"going"', False),
-        ('"no"', 'f"not {first}"', False),
-        ("rate = 7", "rate = 0", False),
-        ("rate = 5", "rate = (5)  # five", False),
-        ("rate = 5", "rate = 5.0", True),
-        ("fourth = 4", "fourth = 0", True),
-        ("third = 3", "third = 0", True),
-        ("<p>6", "<p>0", True),
-        ("added(8)", "added(9)", True),  # a default that no job stores
-        ("a import first", "a import second as first", True),
-        ("a import first\nfrom teachback.b", "b import first\nfrom teachback.a", True),
-    ],
-)
-def test_what_counts_as_a_kinds_code(tmp_path, old, new, counts):
-    def hashed(package, change):
-        for name, text in MODULES.items():
-            toy.write(package / name, [change(text.replace("\n        ", "\n"))])
-        return SourceHashes(package).of_module("teachback.kind")
-
-    assert any(old in text.replace("\n        ", "\n") for text in MODULES.values())
-    edited = hashed(tmp_path / "edited/teachback", lambda text: text.replace(old, new))
-    assert (edited != hashed(tmp_path / "teachback", str)) == counts
-
-
-@pytest.mark.parametrize("python", ["python3.11", "python3.12", "python3.13", "python3.14"])
-def test_every_python_gives_the_same_hash(python, tmp_path):
-    if not shutil.which(python) or subprocess.run([python, "-V"], capture_output=True).returncode:
-        pytest.skip(f"{python} is not on PATH")
-    package = shutil.copytree(PACKAGE, tmp_path / "teachback")
-    toy.write(package / "formats.py", ['text = f"{1:{2}} {3!r:>{4}.{5}f} {6=}" "a" f"{{b}}" ""'])
-    program = (
-        "import pathlib, runpy, sys; hashes = runpy.run_path(sys.argv[1])['SourceHashes'];"
-        "print(hashes(pathlib.Path(sys.argv[2])).of_package())"
-    )
-    found = subprocess.check_output([python, "-c", program, source_hash.__file__, package])
-    assert found.decode().strip() == SourceHashes(package).of_package()

@@ -32,7 +32,7 @@ class CodeHashes:
         self.recorded = json.loads(VERSIONS.read_bytes())
         self._key = self._source.of_bytes() if memo else ""
         memos = json.loads(memo.read_bytes()) if memo and memo.exists() else {}
-        self._of_module: dict[str, str] = memos.get(self._key, {})
+        self._of_kind: dict[str, str] = memos.get(self._key, {})
 
     def job_spec(self, stage: Stage, sources: str | None) -> JobSpec:
         kind, code = stage.job.kind, self.of_kind(type(stage.job))
@@ -50,11 +50,11 @@ class CodeHashes:
         )
 
     def of_kind(self, job_type: type[Job]) -> str:
-        if (module := job_type.__module__) not in self._of_module:
-            self._of_module[module] = self._source.of_module(module)
+        if (name := job_type.kind.name) not in self._of_kind:
+            self._of_kind[name] = self._source.of_definition(job_type.__module__, job_type.__name__)
             if self._memo:
-                write_if_changed(self._memo, json.dumps({self._key: self._of_module}))
-        return self._of_module[module]
+                write_if_changed(self._memo, json.dumps({self._key: self._of_kind}))
+        return self._of_kind[name]
 
     def of_package(self) -> str:
         return short_hash([self.recorded, self._source.of_package()])
