@@ -13,6 +13,8 @@ from teachback.config.models import Runtime
 from teachback.corpus.vocabulary import train_vocabulary
 from teachback.stages.job import Context
 
+pytest_plugins = ["support.skips"]
+
 os.environ |= {
     "DVC_NO_ANALYTICS": "1",
     "MLFLOW_DISABLE_TELEMETRY": "true",
