@@ -8,6 +8,7 @@ import inspect
 import io
 import json
 from contextlib import redirect_stdout
+from fnmatch import fnmatchcase
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import get_args
@@ -18,6 +19,7 @@ import teachback
 from support import toy
 from teachback.cli.arguments import build_parser
 from teachback.cli.main import main
+from teachback.config.migration import CHANGES, Respelt
 from teachback.config.schema import Config
 
 PINNED = Path(__file__).with_name("surface.txt")
@@ -72,9 +74,15 @@ def pinned():
     return set(PINNED.read_text().splitlines())
 
 
+def is_migrated(line):
+    key, _, value = line.removeprefix("params.").partition(": ")
+    changes = (x for x in CHANGES if fnmatchcase(key, x.key) or fnmatchcase(key, f"{x.key}.*"))
+    return any(not isinstance(x, Respelt) or x.old == value for x in changes)
+
+
 def test_no_command_flag_key_or_python_name_has_gone():
     assert "teachback run --until" in pinned()
-    assert not pinned() - surface()
+    assert not [line for line in pinned() - surface() if not is_migrated(line)]
 
 
 def test_the_scores_file_keeps_its_shape(trained):
