@@ -60,7 +60,10 @@ CHANGES: list[Change] = [
     Renamed("runtime.fused_attention", "fast_path"),
     Deleted("runtime.cuda_graphs", "runtime.fast_path is the one switch"),
     Deleted("runtime.compile", "runtime.fast_path is the one switch"),
-    Deleted("vocabulary.tokenise_once", "each model tokenises its own text"),
+    Deleted(
+        "vocabulary.tokenise_once",
+        "models tokenise their own text (`teachback keep` spares those that you have)",
+    ),
     # Up to 0.3.1, teacher-bt1 was another name for the last teacher.
     Respelt("student.init", "teacher-bt1", "teacher"),
     Respelt("combination.init", "teacher-bt1", "teacher"),
