@@ -5,6 +5,7 @@ from support import toy
 from teachback.cli.main import main
 from teachback.config.loading import load_config
 from teachback.config.overrides import with_overrides
+from teachback.pipeline.recipe.recipe import build_graph
 
 
 def init(folder, *arguments):
@@ -27,6 +28,25 @@ def test_a_corpus_folder_is_found_as_it_is(tmp_path):
     assert list(map(str, data.primary_directions)) == ["en-ha", "ha-en"]
     assert list(data.monolingual) == ["ha"]
     assert data.monolingual["ha"][0].path == "../text/corpus/mono/ha.txt"
+
+
+def test_every_bitext_that_is_given_is_a_source(tmp_path):
+    files = [
+        toy.write(tmp_path / name, map("\t".join, toy.rows(["en", "ha"], 50, seed=name)))
+        for name in ("a.tsv", "b.tsv")
+    ]
+    flags = ["--bitext", files[0], "--bitext", files[1], "--pairs", "en-ha", "--profile", "demo"]
+    (pair,) = init(tmp_path / "work", *flags).data.pairs.values()
+    assert [source.path for source in pair.train] == ["../a.tsv", "../b.tsv"]
+
+
+@pytest.mark.parametrize("profile", ["demo", "small", "wmt21"])
+def test_only_the_directions_that_are_asked_for_get_systems(tmp_path, profile):
+    flags = "--pairs en-de,en-ha --pairs bn-hi,xh-zu --directions de-en,hi-bn,en-ha,ha-en"
+    config = init(tmp_path, "--profile", profile, *flags.split())
+    finals = build_graph(config).systems["final"]
+    assert set(map(str, finals)) == {"de-en", "hi-bn", "en-ha", "ha-en"}
+    assert [str(pair) for pair, data in config.data.pairs.items() if data.helper] == ["xh-zu"]
 
 
 def test_an_incomplete_corpus_is_refused_and_nothing_is_made(tmp_path, capsys):
@@ -88,6 +108,9 @@ def test_the_gpu_profile_is_the_small_one_with_larger_models(tmp_path):
         ("--bitext absent.tsv --pairs en-yo", "absent.tsv is not a file"),
         ("--bitext pairs.tsv --pairs en-yo --monolingual yo.txt", "write en=FILE or yo=FILE"),
         ("--monolingual yo=yo.txt", "goes with --bitext"),
+        ("--bitext pairs.tsv --pairs en-yo --directions en-de", "choose from en-yo, yo-en"),
+        ("--pairs en-yo --helpers en-de --directions de-en", "de-en belongs to no pair, or to"),
+        ("--directions english", "--directions: 'english' is not two"),
     ],
 )
 def test_own_files_that_cannot_be_used_are_refused(

@@ -23,12 +23,35 @@ def build_parser() -> argparse.ArgumentParser:
     def add(package: str, name: str, purpose: str | None) -> argparse.ArgumentParser:
         listed: dict[str, Any] = {"help": purpose} if purpose else {}
         command = commands.add_parser(name, description=purpose, allow_abbrev=False, **listed)
+        command.register("action", None, _KeepEveryValue)
         command.set_defaults(package=package)
         return command
 
     for group in (running, results, cluster, text, sources, systems):
         group.add_commands(partial(add, group.__name__))
     return parser
+
+
+class _KeepEveryValue(argparse.Action):
+    """For every flag that names no other action. argparse's own keeps only a repeat's value."""
+
+    _given_to: argparse.Namespace | None = None
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: Any,
+        option_string: str | None = None,
+    ) -> None:
+        if self._given_to is namespace:
+            earlier = getattr(namespace, self.dest)
+            if isinstance(values, list):
+                values = earlier + values
+            elif values != earlier:
+                raise argparse.ArgumentError(self, "takes one value, and was given twice")
+        self._given_to = namespace
+        setattr(namespace, self.dest, values)
 
 
 class _ShowVersion(argparse.Action):

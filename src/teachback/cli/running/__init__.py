@@ -23,20 +23,25 @@ def add_commands(add: AddCommand) -> None:
         help="holds parallel/<pair>/{train,dev,test}.<lang> and mono/<lang>.txt",
     )
     init.add_argument(
-        "--bitext", type=Path, metavar="FILE", help="or one file of sentence pairs, with --pairs"
+        "--bitext",
+        type=Path,
+        **REPEATED,
+        metavar="FILE",
+        help="or a file of sentence pairs, with --pairs; repeat it for several",
     )
     init.add_argument(
         "--monolingual",
-        action="extend",
         nargs="+",
         default=[],
         metavar="LANG=FILE",
         help="text in one language, beside --bitext",
     )
-    init.add_argument("--pairs", metavar="en-ha,...", help="the pairs to use (default: all)")
-    init.add_argument(
-        "--helpers", metavar="en-de,...", help="pairs that only the multilingual models learn"
-    )
+    for flag, meaning in {
+        "--pairs": "the pairs to use (default: all)",
+        "--helpers": "pairs that only the multilingual models learn",
+        "--directions": "the only ones to build systems for (default: both ways of each pair)",
+    }.items():
+        init.add_argument(flag, type=_names, default=[], metavar="en-ha,...", help=meaning)
     init.add_argument(
         "--hours",
         type=_hours,
@@ -98,6 +103,10 @@ def add_commands(add: AddCommand) -> None:
     stage = add("stage", None)  # for dvc.yaml, so not listed
     stage.add_argument("name")
     add_trial(stage)
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")] if text else []
 
 
 def _hours(text: str) -> float:

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterable
 from contextlib import chdir
 from pathlib import Path
+from typing import TypeVar
 
 from teachback.cli.console import Console
 from teachback.config.fitting.fine_tuning import UNTUNED, FineTuning
@@ -11,7 +12,7 @@ from teachback.config.fitting.from_scratch import FromScratch
 from teachback.config.fitting.proportional import Proportional
 from teachback.config.fitting.rule import Rule
 from teachback.config.fitting.sizes import Params
-from teachback.config.languages import Pair
+from teachback.config.languages import Direction, Pair
 from teachback.config.loading import params_values, parse_config
 from teachback.config.outside import NamedModel
 from teachback.config.overrides import edited
@@ -26,6 +27,8 @@ from teachback.pipeline.workspace.files import create_workspace
 from teachback.pipeline.workspace.workload import measure_text
 from teachback.pretrained.architecture import architecture_of
 
+T = TypeVar("T", Pair, Direction)
+
 _FOR_ANY_CORPUS = ("small", "gpu")
 _DEFAULT_HOURS = 2  # for `small`; `gpu` is often written on one machine and run on another
 
@@ -34,16 +37,18 @@ def init(
     folder: Path,
     profile: Profile | None,
     corpus: Path | None,
-    bitext: Path | None,
+    bitext: list[Path],
     monolingual: list[str],
-    pairs: str | None,
-    helpers: str | None,
+    pairs: list[str],
+    helpers: list[str],
+    directions: list[str],
     hours: float | None,
     control: bool,
     pretrained: str | None,
     unpickle: bool,
 ) -> None:
-    wanted, helping = _parse_pairs("--pairs", pairs), _parse_pairs("--helpers", helpers)
+    wanted, helping = _parse_all(Pair, "--pairs", pairs), _parse_all(Pair, "--helpers", helpers)
+    primary = _parse_all(Direction, "--directions", directions)
     if bitext and (corpus or helping or len(wanted) != 1):
         raise UserError("--bitext takes its one pair, as in --pairs en-yo, and no --corpus")
     if monolingual and not bitext:
@@ -58,7 +63,7 @@ def init(
     if pretrained and not is_fitted:
         raise UserError("--pretrained needs --corpus or --bitext, and the small or gpu profile")
 
-    params = starter_params(profile, folder, text, wanted, helping)
+    params = starter_params(profile, folder, text, wanted, helping, primary)
     if pretrained:
         params = edited(params, {f"pretrained.{UNTUNED}": _named(pretrained, unpickle, folder)})
     reasons: list[str] = []
@@ -124,9 +129,9 @@ def _sizes_for_large_scripts(config: Config) -> dict[str, int]:
     return own
 
 
-def _parse_pairs(flag: str, text: str | None) -> list[Pair]:
+def _parse_all(kind: type[T], flag: str, names: list[str]) -> list[T]:
     try:
-        return [Pair.parse(name.strip()) for name in text.split(",")] if text else []
+        return list(map(kind.parse, names))
     except ValueError as error:
         raise UserError(f"{flag}: {error}") from None
 

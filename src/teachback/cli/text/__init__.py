@@ -1,7 +1,5 @@
 """Commands that show or score text."""
 
-import argparse
-
 from teachback.cli.flags import AddCommand, add_json
 
 _FORMATS = "text, tsv, csv, xlsx, jsonl, parquet, arrow, tmx, xliff, po, wmt or sgm"
@@ -17,8 +15,10 @@ def add_commands(add: AddCommand) -> None:
     reading.add_argument("--encoding", help="such as cp1252")
     reading.add_argument("--columns", metavar="en=2,ha=3", help="by name, or by number from 1")
     reading.add_argument("--sheet", help="of a workbook")
-    reading.add_argument(
-        "--quoting", action=argparse.BooleanOptionalAction, help="whether quotes enclose cells"
+    quoting = reading.add_mutually_exclusive_group()
+    quoting.add_argument("--quoting", action="store_const", const=True, help="quotes enclose cells")
+    quoting.add_argument(
+        "--no-quoting", dest="quoting", action="store_const", const=False, help="they are text"
     )
 
     score = add("score", "score translations with BLEU, chrF and chrF++, and compare them")

@@ -90,7 +90,7 @@ def _parse_columns(text: str | None, languages: list[str]) -> dict[str, str | in
         return None
     parts = [part.partition("=") for part in text.split(",")]
     given = {language.strip(): column.strip() for language, _, column in parts}
-    if set(given) != set(languages):
+    if set(given) != set(languages) or len(given) < len(parts):
         example = ",".join(f"{each}={number}" for number, each in enumerate(languages, 1))
         raise UserError(f"--columns: give one for each language, as in {example}")
     return {each: int(column) if column.isdecimal() else column for each, column in given.items()}

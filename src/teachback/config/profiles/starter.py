@@ -10,7 +10,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from teachback.config.languages import Pair
+from teachback.config.languages import Direction, Pair
 from teachback.config.overrides import dump_params, with_overrides
 from teachback.config.schema import Profile
 from teachback.config.sources import LANGUAGE_PLACEHOLDER
@@ -27,7 +27,7 @@ _PROJECT = re.compile(r"^  project: \w+ +#", re.MULTILINE)
 class OwnFiles:
     """One pair's text, wherever it is."""
 
-    bitext: Path
+    bitext: list[Path]
     monolingual: dict[str, list[Path]]
 
 
@@ -37,16 +37,18 @@ def starter_params(
     corpus: Path | OwnFiles | None = None,
     pairs: Sequence[Pair] = (),
     helpers: Sequence[Pair] = (),
+    directions: Sequence[Direction] = (),
 ) -> str:
     text = _profile(profile)
     project = dump_params({"project": project_name_for(workspace)}).strip()
     text = _PROJECT.sub(lambda _: f"  {project:<23} #", text)
-    if not (corpus or pairs or helpers):
+    if not (corpus or pairs or helpers or directions):
         return text
     own_data = YAML(typ="safe").load(text)["data"]
     own_pairs = [Pair.parse(name) for name in own_data["pairs"]]
     pairs = pairs or (_pairs_in(corpus) if isinstance(corpus, Path) else own_pairs)
     pairs = list(dict.fromkeys([*pairs, *helpers]))
+    _require_pairs_for(directions, [pair for pair in pairs if pair not in helpers])
 
     if isinstance(corpus, OwnFiles):
         data = _in_files(pairs[0], corpus, workspace)
@@ -61,13 +63,25 @@ def starter_params(
         own = own_data["pairs"].get(str(pair), {})
         entry = data["pairs"][str(pair)]
         is_helper = pair in helpers or (own.get("helper") and len(pairs) > 1)
+        wanted = [str(each) for each in pair.directions if each in directions]
         entry.pop("helper", None)
-        if is_helper:
+        if not wanted and (is_helper or directions):
             entry["helper"] = True
+        elif len(wanted) == 1:
+            entry["directions"] = wanted
         if "vocabulary_size" in own:
             entry["vocabulary_size"] = own["vocabulary_size"]
     section = dump_params({"data": {"seed": own_data["seed"], **data}})
     return _without_absent_languages(_DATA_SECTION.sub(lambda _: section, text, count=1), pairs)
+
+
+def _require_pairs_for(directions: Sequence[Direction], pairs: Sequence[Pair]) -> None:
+    known = [direction for pair in pairs for direction in pair.directions]
+    if unknown := [direction for direction in directions if direction not in known]:
+        raise UserError(
+            f"--directions: {unknown[0]} belongs to no pair, or to one of --helpers; "
+            f"choose from {', '.join(map(str, known)) or 'a pair that is no helper'}"
+        )
 
 
 def _profile(name: Profile) -> str:
@@ -110,7 +124,7 @@ def _in_files(pair: Pair, given: OwnFiles, workspace: Path) -> dict[str, Any]:
         return str(seen_from(workspace, path))
 
     return {
-        "pairs": {str(pair): {"train": [source(given.bitext)]}},
+        "pairs": {str(pair): {"train": list(map(source, given.bitext))}},
         "monolingual": {x: list(map(source, paths)) for x, paths in given.monolingual.items()},
     }
 
@@ -161,8 +175,8 @@ def _without_absent_languages(text: str, pairs: Sequence[Pair]) -> str:
     primary = {
         str(direction)
         for pair in pairs
-        for direction in pair.directions
-        if not params["data"]["pairs"][str(pair)].get("helper")
+        if not (entry := params["data"]["pairs"][str(pair)]).get("helper")
+        for direction in entry.get("directions", pair.directions)
     }
     if isinstance(with_source := params["combination"]["with_source"], list):
         for direction in set(with_source) - primary:
