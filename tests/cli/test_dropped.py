@@ -1,7 +1,7 @@
 import pytest
 
 from support import toy
-from support.workspaces import facts, make_workspace, run_without_dvc
+from support.workspaces import edit_params, facts, make_workspace, run_without_dvc
 from teachback.cli.main import main
 from teachback.errors import UserError
 
@@ -52,3 +52,28 @@ def test_it_shows_why_a_filter_stopped_the_run(folder, dropped):
     with pytest.raises(UserError, match="untranslated"):
         run_without_dvc(folder, "prepare-en-ha")
     assert len(dropped("--source", "train.en", "--reason", "untranslated")) == 20
+
+
+def test_what_training_drops_as_too_long_is_reported_beforehand_and_listed(folder, dropped, capsys):
+    long = [(f"dog {n} " * 30, f"kare {n} " * 30) for n in range(3)]
+    toy.write_part(folder, "en-ha", "more", [("four", "huɗu"), *long])
+    edit_params(folder, {"training.max_sentence_tokens": 50, "training.updates": 1})
+
+    run_without_dvc(folder, "report-data")
+
+    report = (folder / "reports/data.txt").read_text()
+    assert "source 2: kept 4 of 4\n  3 of those kept are over max_sentence_tokens" in report
+    listed = dropped("--reason", "max_sentence_tokens")
+    assert [row[:2] for row in listed] == [[SOURCE.format(2, "more"), n] for n in "234"]
+
+    run_without_dvc(folder, "baseline-en-ha")
+    capsys.readouterr()
+    assert main(["dropped"]) == 0
+    assert "baseline-en-ha, bitext: kept 2 of 5 (dropped 3 over max_" in capsys.readouterr().err
+
+
+def test_what_dev_and_test_sets_skip_is_listed(folder, dropped):
+    toy.write_part(folder, "en-ha", "test", [("five", "biyar"), ("six", "")])
+    run_without_dvc(folder, "report-data")
+    expected = ["data.pairs.en-ha.test (test.en)", "2", "missing a side", "six", ""]
+    assert dropped("--source", "en-ha.test") == [expected]

@@ -1,4 +1,6 @@
 import random
+import subprocess
+import sys
 
 import pytest
 
@@ -61,3 +63,39 @@ def test_sides_that_have_slipped_are_shown_with_a_warning(preview, tmp_path):
     status, output = preview("b.{lang} --langs en ha")
     assert (status, output.out.count("\n")) == (0, 100)
     assert "warning: the alignment of the two sides slips" in output.err
+
+
+def test_head_hides_neither_warnings_nor_what_was_skipped(tmp_path):
+    lengths = random.Random(0).choices(range(2, 40), k=3001)  # more than a pipe holds
+    put(tmp_path, "b.en", "\n" + "".join("word " * each + "\n" for each in lengths[:-1]))
+    put(tmp_path, "b.ha", "ja\n" + "".join("kalma " * each + "\n" for each in lengths[1:]))
+    command = f"'{sys.executable}' -m teachback preview b.en b.ha --langs en ha | head -n 3"
+    result = subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True, text=True)
+    assert result.stdout.count("\n") == 3
+    assert "warning: the alignment of the two sides slips" in result.stderr
+    assert "skipped 1 missing a side" in result.stderr
+
+
+PHRASES = [
+    ("Good evening", "Barka da yamma"),
+    ("Come here", "Zo nan"),
+    ("How much?", "Nawa ne?"),
+    ("I am hungry", "Ina jin yunwa"),
+    ("The house", "Gidan"),
+]
+
+
+def test_short_phrases_with_no_header_are_not_read_the_wrong_way_round(preview, tmp_path):
+    put(tmp_path, "p.tsv", "".join(f"{ha}\t{en}\n" for en, ha in PHRASES))
+    status, output = preview("p.tsv --langs en ha")
+    assert (status, output.out) == (1, "")
+    assert "`columns`" in output.err
+    assert preview("p.tsv --langs ha en")[1].out.startswith("Barka da yamma\tGood evening\n")
+    assert preview("p.tsv --langs en ha --columns en=2,ha=1")[1].out.startswith("Good evening\t")
+
+
+def test_two_files_of_short_phrases_are_checked_for_swapped_sides(preview, tmp_path):
+    for name, side in zip(("one", "two"), zip(*PHRASES, strict=True), strict=True):
+        put(tmp_path, name, "\n".join(side))
+    assert "wrong way round" in preview("two one --langs en ha")[1].err
+    assert "wrong way round" not in preview("one two --langs en ha")[1].err

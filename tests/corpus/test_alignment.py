@@ -36,7 +36,8 @@ def read(tmp_path):
             check_sides=False,
         )
         beside = [files("ha", "ref", each, Reading()) for each in references]
-        return len(list(source.read(tmp_path, notes.append, beside))), notes
+        segments = source.read(tmp_path, notes.append, beside)
+        return sum(each.fault != "slipped" for each in segments), notes
 
     return run
 
@@ -70,11 +71,23 @@ def test_a_further_reference_with_gaps_is_checked_too(read):
         read(english, hausa, slipped(other, 200))
 
 
-def test_a_short_stretch_of_a_large_file_is_only_noted(read):
-    english, hausa = bitext(20_000)
-    hausa[700:800] = slipped(hausa[700:800], 1)
-    _, (note,) = read(english, hausa)
-    assert "about 100 of 20,000 pairs" in note
+@pytest.mark.parametrize("at", range(1, 261, 7))
+def test_forty_lines_that_slip_and_recover_are_found_wherever_they_are(read, at):
+    sides = bitext(300)
+    side = sides[at % 2]
+    side[at - 1 : at + 40] = slipped(side[at - 1 : at + 40], 1)
+    with pytest.raises(UserError, match="slips") as error:
+        read(*sides)
+    assert abs(int(re.search(r"line (\d+)", str(error.value))[1]) - at) <= 5
+
+
+@pytest.mark.parametrize("at", [700, 9980])  # the second is across two batches
+def test_a_short_stretch_of_a_large_file_is_dropped_and_noted(read, at):
+    english, hausa = bitext(12_000)
+    hausa[at : at + 40] = slipped(hausa[at : at + 40], 1)
+    kept, (note,) = read(english, hausa)
+    assert 12_000 - kept == pytest.approx(40, abs=5)
+    assert f"about {12_000 - kept} of 12,000 pairs" in note
 
 
 def test_text_whose_lengths_say_nothing_is_let_through(read):

@@ -138,7 +138,7 @@ def test_one_pair_draws_what_0_1_0_drew(folder):
     [
         [["en-ha", "en-yo", "en-zu"]],
         [["en-ha", "qqq-yo", "yo-zu", "zu-ha"]],  # the first two have no language in common
-        [["en-zu"], ["en-ha", "en-zu"]],  # the pair that is added comes first
+        [["en-zu"], ["en-zu", "en-ha"]],  # the pair that is added comes first in the alphabet
     ],
 )
 def test_pairs_from_one_table_hold_out_the_same_rows(folder, steps):
@@ -157,3 +157,56 @@ def test_pairs_from_one_table_hold_out_the_same_rows(folder, steps):
     assert len(dev) == len(test) == 5
     for pair in pairs:
         assert numbers(prepared(folder, pair)) == set(map(str, range(50))) - dev - test
+
+
+def test_the_sets_of_a_pair_that_is_no_longer_listed_change_no_draw(folder):
+    fresh = run(folder, ROWS)[:2]
+    (path,) = folder.glob("outputs/splits/*")
+    path.unlink()
+    left = {"format": 1, "languages": ["en", "zu"], "dev": ROWS[:10], "test": ROWS[10:20]}
+    toy.write(path.with_name(path.name.replace("en-ha", "en-zu")), [json.dumps(left)])
+    assert run(folder, ROWS)[:2] == fresh
+
+
+TERMS = [(f"term {n}", f"kalma {n}") for n in range(100)]
+DEFINITIONS = [(f"what one calls the thing number {n}", f"abu {n}") for n in range(100)]
+SHORT_SENTENCES = [(f"Go to {n}.", f"Je {n}!") for n in range(100)]
+
+
+@pytest.mark.parametrize(
+    ("rows", "settings", "is_drawn_from"),
+    [
+        (TERMS, {}, False),
+        (DEFINITIONS, {}, False),
+        (SHORT_SENTENCES, {}, True),
+        (SHORT_SENTENCES, {"train_only": True}, False),
+        (TERMS, {"train_only": False}, True),
+    ],
+)
+def test_word_lists_and_marked_sources_are_only_trained_on(folder, rows, settings, is_drawn_from):
+    save(folder / "other.tsv", rows)
+    edit_params(folder, {TRAIN: ["sheet.tsv", {"path": "other.tsv", **settings}]})
+    dev, test, _ = run(folder, ROWS)
+    assert bool({*dev, *test} & set(rows)) == is_drawn_from
+    assert set(prepared(folder, "en-ha")) == {*ROWS, *rows} - {*dev, *test}
+
+
+def test_each_file_of_a_glob_may_be_a_word_list(folder):
+    save(folder / "terms.tsv", TERMS)
+    edit_params(folder, {TRAIN: "*.tsv"})
+    dev, test, _ = run(folder, ROWS)
+    assert {*dev, *test} < set(ROWS)
+
+
+def test_terms_that_were_drawn_stay_drawn(folder):
+    *before, warnings = run(folder, TERMS, "sheet.tsv")
+    assert "only word lists" in warnings
+    save(folder / "more.tsv", ROWS)
+    edit_params(folder, {TRAIN: [{"path": "sheet.tsv", "train_only": True}, "more.tsv"]})
+    assert list(run(folder, TERMS)[:2]) == before
+
+
+def test_a_pair_with_nothing_to_draw_from_is_refused_before_any_stage(folder):
+    edit_params(folder, {TRAIN: {"path": "sheet.tsv", "train_only": True}})
+    with pytest.raises(UserError, match="every source is `train_only`; give `dev` and `test`"):
+        checked(folder)

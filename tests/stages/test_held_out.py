@@ -114,6 +114,22 @@ def test_lines_that_are_in_a_test_set_leave_dev_and_are_counted(folder):
     assert any("5 dev lines were also in a test set" in note for note in events.notes)
 
 
+@pytest.mark.parametrize("is_drawn", [False, True])
+def test_lines_of_another_pairs_test_set_leave_dev_and_are_counted(tmp_path, is_drawn):
+    changes = {"data.pairs.en-zu.test": None} if is_drawn else {}
+    folder = make_workspace(tmp_path, pairs=["en-ha", "en-zu"], changes=changes)
+    run_without_dvc(folder, "held-out-en-zu")
+    ((_, test),) = read_test_sets(folder / "outputs/held-out/en-zu/tests", Direction.parse("en-zu"))
+    shared = [(line.upper(), f"wani {n}") for n, line in enumerate(test.sources[:5])]
+    toy.write_part(folder, "en-ha", "dev", shared + numbered(50, 70))
+    toy.write_part(folder, "en-ha", "test", numbered(0, 4))
+
+    events = run_without_dvc(folder, "held-out-en-ha")
+
+    assert dev(folder) == dev(folder, "dev-kept-out") == numbered(50, 70)
+    assert any("5 dev lines were also in a test set" in note for note in events.notes)
+
+
 def test_one_set_cannot_be_both_dev_and_test(folder):
     edit_params(folder, {f"{PAIR}.dev": "corpus/parallel/en-ha/test.{lang}"})
     with pytest.raises(UserError, match="every dev line is also a test line"):

@@ -97,3 +97,25 @@ def test_the_data_report_has_counts_examples_and_near_copies(folder):
         "en-ha.train: kept 1 of 2\n  1 markup\n    train.en, line 2: <b>bold</b> | ƙarfi" in report
     )
     assert "test ha-en: 50.0%" in report
+
+
+SENTENCES = [f"Wannan ita ce jimla ta {n} a cikin wannan sakin layi." for n in range(12)]
+
+
+def test_monolingual_paragraphs_are_split_and_ordinary_lines_are_not(folder):
+    speech = ['Ya ce, "Ku zo nan.', *SENTENCES[6:], "Sun ga 'yan uwa.\"", '"Me ya sa?" in ji shi.']
+    ordinary = ["Ina kwana? Lafiya lau.", "da kuma " * 50 + "haka"]
+    toy.write(folder / "corpus/mono/ha.txt", [*map(" ".join, (SENTENCES[:6], speech)), *ordinary])
+    run_without_dvc(folder, "report-data")
+    assert [line for (line,) in prepared(folder, "ha")] == [*SENTENCES[:6], *speech, *ordinary]
+    report = (folder / "reports/data.txt").read_text()
+    assert "monolingual.ha: kept 17 of 17, after 2 paragraphs were split" in report
+
+
+def test_test_lines_leave_a_paragraph_however_many_sentences_they_have(folder):
+    whole = " ".join(each.replace("jimla", "magana") for each in SENTENCES)
+    tests = [("one", SENTENCES[1]), ("two", " ".join(SENTENCES[3:5])), ("all", whole)]
+    toy.write_part(folder, "en-ha", "test", tests)
+    toy.write(folder / "corpus/mono/ha.txt", [" ".join(SENTENCES[:7]), whole])
+    run_without_dvc(folder, "prepare-ha")
+    assert prepared(folder, "ha") == [(SENTENCES[n],) for n in (0, 2, 5, 6)]

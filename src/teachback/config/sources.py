@@ -148,6 +148,7 @@ class BitextSource(FilteredSource):
     tag: Annotated[
         Annotated[str, Field(pattern=r"^[\w-]+$")] | None, expecting("one word, such as mined")
     ] = None
+    train_only: bool | None = added(None)  # None: only if it is a list of words
 
 
 class ScoredSource(Source):

@@ -40,6 +40,6 @@ def add_commands(add: AddCommand) -> None:
     reading.add_argument("--encoding", help="such as cp1252")
     reading.add_argument("--column", help="of a table: by name, or by number from 1")
 
-    dropped = add("dropped", "print each segment that the filters drop from training text, as TSV")
+    dropped = add("dropped", "print each segment that is dropped from a source, as TSV")
     dropped.add_argument("--source", default="", help="part of a source's key or of a file's name")
     dropped.add_argument("--reason", default="", help="part of a reason, such as ratio")

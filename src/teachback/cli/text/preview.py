@@ -12,7 +12,7 @@ from teachback.cli.console import Console
 from teachback.cli.text.reading import reading_arguments
 from teachback.config.languages import language_code
 from teachback.config.sources import Source
-from teachback.corpus.filters.alignment import with_alignment_checked
+from teachback.corpus.filters.alignment import SLIPPED, with_alignment_checked
 from teachback.corpus.filters.cleaning import Account
 from teachback.corpus.filters.swapped_sides import SEGMENTS_TESTED, look_swapped
 from teachback.corpus.normalisation import for_training
@@ -39,30 +39,36 @@ def preview(files: list[str], languages: list[str], columns: str | None, **readi
             ]
         )
         first = list(islice(segments, _SEGMENTS_BEFORE_PRINTING))
-        sys.stdout.buffer.writelines(_lines(chain(first, segments), account))
-        sys.stdout.buffer.flush()
+        warnings = _what_would_stop_a_run(first, languages)
+        if not sys.stdout.isatty():  # on a terminal they come last, where they stay in view
+            while warnings:
+                console.warn(warnings.pop(0))
+        rest = with_alignment_checked(segments, warnings.append, may_stop=False)
+        lines = chain(list(_lines(first, account)), _lines(rest, account))
+        try:
+            sys.stdout.buffer.writelines(lines)
+            sys.stdout.buffer.flush()
+            console.note(f"showed {account.kept:,} of {account.read:,} segments")
+        finally:  # also when `head` has closed the pipe
+            for reason, count in account.dropped.items():
+                place = account.examples[reason][0].place
+                console.note(f"skipped {count:,} {reason}, first at {place}")
+            for warning in warnings:
+                console.warn(warning)
 
-    console.note(f"showed {account.kept:,} of {account.read:,} segments")
-    for reason, count in account.dropped.items():
-        console.note(f"skipped {count:,} {reason}, first at {account.examples[reason][0].place}")
-    if len(languages) == 2:
-        _warn_of_what_would_stop_a_run(first, languages, console)
 
-
-def _warn_of_what_would_stop_a_run(
-    segments: list[Segment], languages: list[str], console: Console
-) -> None:
-    if look_swapped(segments[:SEGMENTS_TESTED], languages):
-        console.warn("the sides look the wrong way round; swap the files, or use --columns")
-    try:
-        deque(with_alignment_checked(segments, console.warn), maxlen=0)
-    except UserError as slip:
-        console.warn(str(slip))
+def _what_would_stop_a_run(segments: list[Segment], languages: list[str]) -> list[str]:
+    found = []
+    rows = [each.texts for each in segments[:SEGMENTS_TESTED] if not each.fault]
+    if len(languages) == 2 and look_swapped(rows, languages):
+        found.append("the sides look the wrong way round; swap the files, or use --columns")
+    deque(with_alignment_checked(segments, found.append, may_stop=False), maxlen=0)
+    return found
 
 
 def _lines(segments: Iterable[Segment], account: Account) -> Iterator[bytes]:
     for segment in segments:
-        if segment.fault:
+        if segment.fault and segment.fault != SLIPPED:
             account.drop(segment, segment.fault)
         else:
             account.kept += 1

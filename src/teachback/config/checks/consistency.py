@@ -39,6 +39,8 @@ def _pairs(config: Config) -> Iterator[str]:
         for direction in data.directions or []:
             if direction not in pair.directions:
                 yield f"{key}.directions: {direction} is not a direction of {pair}"
+        if all(source.train_only for source in data.train) and not (data.dev and data.test):
+            yield f"{key}: every source is `train_only`; give `dev` and `test`, or unmark one"
         parts = {"train": data.train, "dev": data.dev, "test": data.test}
         parts |= {f"more_tests.{name}": sources for name, sources in data.more_tests.items()}
         for part, sources in parts.items():

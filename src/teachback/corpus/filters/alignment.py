@@ -1,12 +1,13 @@
 """Notices bitext whose sides have slipped against each other, from their lengths alone.
 
-A long sentence has a long translation. Over a stretch of aligned lines the logarithms of the two
-sides' lengths correlate at about 0.9, whatever the languages; after a slip, at about 0.
+A long sentence has a long translation. So in a stretch that has slipped by a few lines, the
+lengths fit far better with one side shifted; and after a further slip they do not fit at all.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import groupby
+from dataclasses import dataclass
+from itertools import groupby, islice
 from operator import attrgetter
 
 import numpy as np
@@ -15,108 +16,140 @@ from numpy.typing import NDArray
 from teachback.corpus.readers.segments import Segment
 from teachback.errors import UserError
 
-Lengths = NDArray[np.float64]  # logarithms, of shape (pairs, 2)
+Floats = NDArray[np.float64]
 
-_WINDOW = 50  # pairs that are judged together
-_FEWEST_PAIRS = 30
-_PAIRS_AT_ONCE = 200 * _WINDOW
-_FURTHEST_SHIFT = 10
-# Correlations. A window is misaligned if it fits far better shifted, or does not fit at all.
-_ALIGNED_FROM, _UNRELATED_BELOW = 0.6, 0.15
-_FITS_A_SHIFT_FROM, _GAIN_FROM_A_SHIFT = 0.7, 0.3
+SLIPPED = "slipped"
+_STOP_FROM_SHARE = 0.01
+_SEGMENTS_AT_ONCE, _OVERLAP = 10_000, 100
+
+_SHIFTS = [by for by in range(-10, 11) if by]
+_SHORTEST_SLIP = 25  # in clean corpora, fewer pairs than this may fit a shift by chance
+_PAIRS_OF_ONE_STYLE = 500  # the usual ratio of lengths changes along a corpus
+_SLACK_CHARACTERS = 15  # short lines vary most
+_LEAST_DEVIATION = 0.08  # translations vary this much, even if these pairs happen not to
+# In nats. One pair proves little, and a longer shift is less likely.
+_MOST_FROM_A_PAIR, _LEAST_EVIDENCE, _EVIDENCE_A_LINE_SHIFTED = 4, 11, 2
+# Correlations of the logarithms of lengths, which are about 0.9 in aligned text of any languages.
+_FITS_FROM, _UNRELATED_BELOW = 0.5, 0.15
+_WINDOW, _FEWEST_PAIRS = 50, 30  # that are judged together for being unrelated
 # Lengths say little where they hardly vary, as in a sorted file, or in a list of words.
 _LEAST_SPREAD, _SHORTEST_SENTENCES = 0.3, np.log(30)
-_STOP_FROM_SHARE = 0.01
-
-
-def with_alignment_checked(
-    segments: Iterable[Segment], note: Callable[[str], None]
-) -> Iterator[Segment]:
-    """Each file is judged when it ends. Further references are checked against the first side."""
-    for where, of_one_file in groupby(segments, attrgetter("where")):
-        checks: list[_Check] = []
-        for segment in of_one_file:
-            texts = segment.texts
-            if not segment.fault or (len(texts) > 2 and len(texts) == len(checks) + 1):
-                while len(checks) < len(texts) - 1:
-                    checks.append(_Check())
-                for check, other in zip(checks, texts[1:], strict=True):
-                    check.add(texts[0], other, segment.number)
-            yield segment
-        for side, check in enumerate(checks, 1):
-            check.finish()
-            if check.slipped:
-                _report(check, "the two sides" if side == 1 else f"reference {side}", where, note)
-
-
-def _report(check: "_Check", what: str, where: str, note: Callable[[str], None]) -> None:
-    finding = (
-        f"the alignment of {what} slips near {where} {check.first_slip}: the lengths of about "
-        f"{check.slipped:,} of {check.judged:,} pairs do not match"
-    )
-    if check.slipped < _STOP_FROM_SHARE * check.judged:
-        note(finding)
-        return
-    raise UserError(
-        f"{finding}. Look there for a line that one side lacks. If the text is right, "
-        "set `check_alignment` to false on this source"
-    )
 
 
 @dataclass
-class _Check:
-    """Counts the pairs of one file that are in misaligned windows."""
-
+class _Tally:
     judged: int = 0
     slipped: int = 0
     first_slip: int | str | None = None
-    # Of the last window that was judged, and then of the pairs that wait.
-    _lengths: list[tuple[int, int]] = field(default_factory=list)
-    _numbers: list[int | str] = field(default_factory=list)
-
-    def add(self, first: str, second: str, number: int | str) -> None:
-        if first and second:
-            self._lengths.append((len(first), len(second)))
-            self._numbers.append(number)
-            if len(self._numbers) == _PAIRS_AT_ONCE:
-                self.finish()
-
-    def finish(self) -> None:
-        """Judges the pairs that wait."""
-        if len(self._lengths) < _FEWEST_PAIRS:
-            return
-        lengths = np.log(np.array(self._lengths, float))
-        for start in range(_WINDOW if self.judged else 0, len(lengths), _WINDOW):
-            end = min(start + _WINDOW, len(lengths))
-            self.judged += end - start
-            if _is_misaligned(lengths[max(0, end - _WINDOW) : end]):
-                self.slipped += end - start
-                if self.first_slip is None:
-                    before = max(0, start - 2 * _WINDOW)
-                    self.first_slip = self._numbers[before + _first_mismatch(lengths[before:end])]
-        del self._lengths[:-_WINDOW], self._numbers[:-_WINDOW]
 
 
-def _is_misaligned(lengths: Lengths) -> bool:
-    first, second = lengths.T
-    if (as_given := _correlation(first, second)) >= _ALIGNED_FROM:
-        return False
-    shifted = max(
-        max(_correlation(first[by:], second[:-by]), _correlation(first[:-by], second[by:]))
-        for by in range(1, _FURTHEST_SHIFT + 1)
-    )
-    if shifted >= max(_FITS_A_SHIFT_FROM, as_given + _GAIN_FROM_A_SHIFT):
-        return True
+def with_alignment_checked(
+    segments: Iterable[Segment], note: Callable[[str], None], may_stop: bool = True
+) -> Iterator[Segment]:
+    """Marks the pairs that have slipped, and refuses a file with many when it ends.
+
+    Further references are checked against the first side.
+    """
+    for where, of_one_file in groupby(segments, attrgetter("where")):
+        tallies: dict[int, _Tally] = defaultdict(_Tally)
+        for segment, verdicts in _judged(of_one_file):
+            for side, has_slipped in verdicts.items():
+                tally = tallies[side]
+                tally.judged += 1
+                if has_slipped:
+                    tally.slipped += 1
+                    tally.first_slip = tally.first_slip or segment.number
+            yield segment._replace(fault=segment.fault or SLIPPED) if verdicts.get(1) else segment
+        for side, tally in tallies.items():
+            if not tally.slipped:
+                continue
+            what = "the two sides" if side == 1 else f"reference {side}"
+            finding = (
+                f"the alignment of {what} slips near {where} {tally.first_slip}: the lengths of "
+                f"about {tally.slipped:,} of {tally.judged:,} pairs do not match. Look there for a "
+                "line that one side lacks. If the text is right, set `check_alignment` to false on "
+                "this source"
+            )
+            if may_stop and tally.slipped >= _STOP_FROM_SHARE * tally.judged:
+                raise UserError(finding)
+            note(finding)
+
+
+def _judged(segments: Iterator[Segment]) -> Iterator[tuple[Segment, dict[int, bool]]]:
+    """Each with whether it has slipped, for every side that it has beside the first."""
+    waiting: list[tuple[Segment, dict[int, bool]]] = []
+    while batch := list(islice(segments, _SEGMENTS_AT_ONCE)):
+        yield from waiting[:-_OVERLAP]
+        waiting = waiting[-_OVERLAP:] + [(segment, {}) for segment in batch]
+        sides = max((len(x.texts) for x, _ in waiting if not x.fault), default=0)
+        # A further reference may have gaps, which are no fault of the other sides.
+        whole = [(x, y) for x, y in waiting if len(x.texts) == sides and (sides > 2 or not x.fault)]
+        for side in range(1, sides):
+            pairs = [(x.texts, y) for x, y in whole if x.texts[0] and x.texts[side]]
+            lengths = np.array([(len(x[0]), len(x[side])) for x, _ in pairs], float)
+            for (_, verdicts), has_slipped in zip(pairs, _slips(lengths).tolist(), strict=True):
+                verdicts[side] = has_slipped or verdicts.get(side, False)
+    yield from waiting
+
+
+def _slips(lengths: Floats) -> NDArray[np.bool_]:
+    """`lengths` has the shape (pairs, 2)."""
+    found = np.zeros(len(lengths), bool)
+    if len(lengths) < _FEWEST_PAIRS:
+        return found
+    first, second = np.log(lengths + _SLACK_CHARACTERS).T
+    shifted = np.array([np.roll(second, by) for by in [0, *_SHIFTS]])
+    styles = np.array_split(first - shifted, max(1, len(first) // _PAIRS_OF_ONE_STYLE), axis=1)
+    as_given, *costs = np.concatenate(list(map(_surprise, styles)), axis=1)
+    for by, cost, other in zip(_SHIFTS, costs, shifted[1:], strict=True):
+        least = _LEAST_EVIDENCE + _EVIDENCE_A_LINE_SHIFTED * abs(by)
+        for stretch in _stretches(as_given - cost, least):
+            found[stretch] |= _correlation(first[stretch], other[stretch]) >= _FITS_FROM
+
+    logarithms, by_a_shift = np.log(lengths), found.copy()
+    for start in range(0, len(found), _WINDOW):
+        window = slice(max(0, min(start, len(found) - _WINDOW)), start + _WINDOW)
+        if not by_a_shift[window].any() and _is_unrelated(logarithms[window]):
+            before = max(0, start - 2 * _WINDOW)
+            found[before + _first_mismatch(logarithms[before : window.stop]) : window.stop] = True
+    return found
+
+
+def _surprise(ratios: Floats) -> Floats:
+    """Of each logarithm of a ratio, of shape (shifts, pairs), under a Student's t of 4 degrees.
+
+    Its scale is from the shift that fits best, since most of these pairs may have slipped.
+    """
+    errors = ratios - np.median(ratios[0])
+    deviation = max(_LEAST_DEVIATION, 1.48 * np.median(np.abs(errors), axis=1).min())
+    return np.asarray(np.minimum(_MOST_FROM_A_PAIR, 2.5 * np.log1p((errors / deviation) ** 2 / 4)))
+
+
+def _stretches(gains: Floats, least: float) -> Iterator[slice]:
+    """The one with the highest sum, if that is enough; and then those on each side of it."""
+    sums, unsearched = np.append(0, np.cumsum(gains)), [(0, len(gains))]
+    while unsearched:
+        low, high = unsearched.pop()
+        if high - low >= _SHORTEST_SLIP:
+            own = sums[low : high + 1]
+            best = own[_SHORTEST_SLIP:] - np.minimum.accumulate(own)[:-_SHORTEST_SLIP]
+            if best[last := int(best.argmax())] >= least:
+                start, stop = low + int(own[: last + 1].argmin()), low + last + _SHORTEST_SLIP
+                yield slice(start, stop)
+                unsearched += [(low, start), (stop, high)]
+
+
+def _is_unrelated(lengths: Floats) -> bool:
     can_tell = lengths.std(0).min() >= _LEAST_SPREAD and lengths.mean(0).max() > _SHORTEST_SENTENCES
-    return bool(can_tell and as_given < _UNRELATED_BELOW)
+    return bool(can_tell and _correlation(*lengths.T) < _UNRELATED_BELOW)
 
 
-def _correlation(first: NDArray[np.float64], second: NDArray[np.float64]) -> float:
+def _correlation(first: Floats, second: Floats) -> float:
     first, second = first - first.mean(), second - second.mean()
     return float(first @ second / (np.sqrt((first @ first) * (second @ second)) + 1e-9))
 
 
-def _first_mismatch(lengths: Lengths) -> int:
+def _first_mismatch(lengths: Floats) -> int:
     """The position that best parts the pairs of usual length ratios from those after them."""
     ratios = lengths[:, 0] - lengths[:, 1]
     errors = np.abs(ratios - np.median(ratios))

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from teachback.corpus.filters.duplicates import SeenRows
 from teachback.corpus.filters.funnel import Counts, Filter, Funnel, first_fault
+from teachback.corpus.filters.rules import HELD_OUT, NO_WORDS
 from teachback.corpus.folder import Row
 from teachback.corpus.normalisation import for_training, normalise
 from teachback.corpus.parallel import ROWS_AT_ONCE, InProcesses
@@ -23,6 +24,8 @@ _EXAMPLE_CHARACTERS = 200
 
 # Why a segment is dropped, or its normalised row, or None if it is that already.
 Verdict = str | Row | None
+# A segment's texts or why it has none, and whether it was reviewed.
+_Case = tuple[Row | str, bool]
 
 
 class DroppedSegment(BaseModel, frozen=True):
@@ -40,6 +43,9 @@ class Account(Funnel):
 
     examples: dict[str, list[DroppedSegment]] = field(default_factory=dict)
     _rng: random.Random = field(default_factory=lambda: random.Random(0), compare=False)
+
+    def keep(self, segment: Segment, row: Row) -> None:
+        self.kept += 1
 
     def drop(self, segment: Segment, reason: str) -> None:
         self.dropped[reason] += 1
@@ -75,7 +81,7 @@ class Cleaner:
                 if isinstance(row, str):
                     account.drop(segment, row)
                 elif next(is_new):
-                    account.kept += 1
+                    account.keep(segment, row)
                     yield row
                 else:
                     account.drop(segment, DUPLICATE)
@@ -84,10 +90,10 @@ class Cleaner:
     def _judged(self, segments: Iterable[Segment]) -> Iterator[tuple[list[Segment], list[Verdict]]]:
         waiting: deque[list[Segment]] = deque()
 
-        def cases() -> Iterator[list[Row | str]]:
+        def cases() -> Iterator[list[_Case]]:
             for batch in batched(segments, ROWS_AT_ONCE):
                 waiting.append(batch)
-                yield [segment.fault or segment.texts for segment in batch]
+                yield [(each.fault or each.texts, each.is_reviewed) for each in batch]
 
         for verdicts in self._judge(cases()):
             yield waiting.popleft(), verdicts
@@ -97,9 +103,15 @@ class _Judge:
     def __init__(self, make_filters: Callable[[], Sequence[Filter]]) -> None:
         self._filters = make_filters()
 
-    def __call__(self, cases: list[Row | str]) -> list[Verdict]:
-        return [case if isinstance(case, str) else self._verdict(case) for case in cases]
+    def __call__(self, cases: list[_Case]) -> list[Verdict]:
+        return [self._verdict(*case) for case in cases]
 
-    def _verdict(self, texts: Row) -> Verdict:
+    def _verdict(self, texts: Row | str, is_reviewed: bool) -> Verdict:
+        if isinstance(texts, str):
+            return texts
         row = tuple(map(for_training, texts))
-        return first_fault(self._filters, row) or (None if row == texts else row)
+        if is_reviewed:  # the other filters only guess at what a person has now judged
+            fault = next((x for f in self._filters if (x := f(row)) in (NO_WORDS, HELD_OUT)), None)
+        else:
+            fault = first_fault(self._filters, row)
+        return fault or (None if row == texts else row)

@@ -11,6 +11,7 @@ from teachback.corpus.folder import Row
 from teachback.corpus.language_id.names import usual_scripts
 from teachback.corpus.normalisation import matching_key
 from teachback.corpus.scripts import has_words, length_in_letters
+from teachback.corpus.tags import has_tags
 
 NO_WORDS, HELD_OUT = "no words", "held out"
 TOO_LONG, LENGTH_RATIO, COPY = "too long", "length ratio", "untranslated"
@@ -20,13 +21,6 @@ MARKUP, WRONG_SCRIPT = "markup", "wrong script"
 _RATIO_SLACK_CHARACTERS = 10
 _WORD_CHARACTER = re.compile(r"[^\W_]")
 _LETTERS = regex.compile(r"[\p{L}\p{M}]+")
-# Known tags only: "a < b", "<name>" and "</s>" are text.
-_MARKUP = re.compile(
-    r"</?(?:a|b|i|u|p|br|hr|em|h[1-6]|li|ol|ul|t[dhr]|div|img|ref|sub|sup|body|code|font|head|html"
-    r"|link|meta|span|small|style|table|title|iframe|script|strong)(?:\s[^<>]*=[^<>]*|\s?/)?>"
-    r"|<!--",
-    re.IGNORECASE,
-)
 
 
 def training_filters(
@@ -79,10 +73,7 @@ def _initial(text: str) -> str:
 
 
 def markup(row: Row) -> str | None:
-    for text in row:
-        if "<" in text and _MARKUP.search(text):
-            return MARKUP
-    return None
+    return MARKUP if any(map(has_tags, row)) else None
 
 
 def wrong_script(scripts: Sequence[Sequence[str]]) -> Filter:

@@ -17,4 +17,5 @@ class SimilarityFilter(Settings):
 
     def applied(self, segments: Segments) -> Segments:
         for segment, score in zip(segments, np.memmap(self.scores, SCORE, "r"), strict=False):
-            yield segment._replace(fault=DISSIMILAR) if score < self.threshold else segment
+            is_dropped = score < self.threshold and not segment.is_reviewed
+            yield segment._replace(fault=DISSIMILAR) if is_dropped else segment

@@ -80,13 +80,13 @@ class Table:
             if max(map(len, sides)) > 1:
                 if position and len(sides) == 1:
                     continue
-                raise self._unclear("more than one column fits a language", row)
+                raise self.unclear("more than one column fits a language", row)
             columns = Columns(languages, [side[0] for side in sides], position, proposal.labels)
             if proposal.labels or not proposal.is_by_role:
                 return columns
             if order := self._order(2):
                 return replace(columns, text=[columns.text[side] for side in order])
-            raise self._unclear("either side could be the one", row)
+            raise self.unclear("either side could be the one", row)
         return None
 
     def _given(self, position: int) -> Columns | None:
@@ -108,7 +108,7 @@ class Table:
         if wanted := self.request.columns:
             numbers = [each - 1 for each in wanted if isinstance(each, int)]
             if len(numbers) < len(wanted) or max(numbers) >= max(map(len, self.rows)):
-                raise self._unclear(f"it has no columns {', '.join(map(str, wanted))}", whole[0])
+                raise self.unclear(f"it has no columns {', '.join(map(str, wanted))}", whole[0])
             return Columns(languages, numbers)
         used = [column for column in range(width) if any(row[column].strip() for row in whole)]
         if self.has_keys and len(used) == len(languages) == 1 and not is_language(whole[0][0]):
@@ -118,9 +118,9 @@ class Table:
         first = whole[0] if self.has_keys else next(worded, whole[0])
         if self.has_keys or any(is_heading(cell, languages) for cell in [*whole[0], *first]):
             wanted_text = " and ".join(languages)
-            raise self._unclear(f"no heading with text under it names {wanted_text}", first)
+            raise self.unclear(f"no heading with text under it names {wanted_text}", first)
         if not (order := self._order(len(used))) or set(used) - _text_columns(whole, width):
-            raise self._unclear("no header names the languages", first)
+            raise self.unclear("no header names the languages", first)
         return Columns(languages, [used[side] for side in order])
 
     def _order(self, sides: int) -> list[int] | None:
@@ -134,7 +134,7 @@ class Table:
                     return list(order)
         return list(range(sides)) if sides == len(languages) else None
 
-    def _unclear(self, problem: str, row: Cells) -> UserError:
+    def unclear(self, problem: str, row: Cells) -> UserError:
         shown = "; ".join(f"{n}: {cell.strip()[:30]!r}" for n, cell in enumerate(row[:30], 1))
         example = ", ".join(f"{each}: COLUMN" for each in self.request.languages)
         finding = f"{self.document.name}: {problem}. Its columns are {shown}."

@@ -16,6 +16,7 @@ MERGED = "merged with another line"
 MALFORMED = "malformed"
 UNDECODABLE = "undecodable"
 LOW_SCORE, NO_SCORE = "low score", "no score"
+UNREVIEWED = "not edited or ticked"
 
 
 class Segment(NamedTuple):
@@ -25,6 +26,7 @@ class Segment(NamedTuple):
     fault: str | None = None
     # Further translations, by language.
     alternatives: dict[str, Row] | None = None
+    is_reviewed: bool = False  # a person has passed it, in a review sheet
 
     @property
     def place(self) -> str:

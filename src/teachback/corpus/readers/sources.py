@@ -16,6 +16,7 @@ from teachback.corpus.readers.segments import (
     HEADING,
     INCOMPLETE,
     UNDECODABLE,
+    UNREVIEWED,
     Request,
     Segment,
     Segments,
@@ -42,7 +43,7 @@ def read_source(sides: Sequence[Side]) -> Segments:
         ]
         segments = streams[0] if len(streams) == 1 else _aligned(streams, documents)
         for segment in with_ranges_dropped(segments):
-            has_text = has_text or not segment.fault
+            has_text = has_text or segment.fault in (None, UNREVIEWED)
             yield segment
     if not has_text:
         names = archives.listing([each.name for side in sides for each in side.documents])

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import NamedTuple
 
+from teachback.corpus.filters.swapped_sides import look_swapped
+from teachback.corpus.readers.broken_rows import FilledRow, with_breaks_found
 from teachback.corpus.readers.columns import Table, usual_width
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.headings import Cells
+from teachback.corpus.readers.review import TICK, ReviewColumns
 from teachback.corpus.readers.scores import score_filter
 from teachback.corpus.readers.segments import BLANK, HEADING, MALFORMED, Request, Segment, Segments
 from teachback.errors import UserError
@@ -15,12 +17,6 @@ FIRST_ROWS = 200
 
 # The line or row at which each begins, and its cells.
 Rows = Iterable[tuple[int, Cells]]
-
-
-class FilledRow(NamedTuple):
-    number: int
-    cells: Cells
-    empty_rows_before: int
 
 
 def filled_rows(rows: Rows) -> Iterator[FilledRow]:
@@ -36,7 +32,7 @@ def filled_rows(rows: Rows) -> Iterator[FilledRow]:
 def read_table(
     rows: Rows, where: str, document: Document, request: Request, is_delimited: bool
 ) -> Segments:
-    """In delimited text, a row with extra cells has a stray separator and may be shifted."""
+    """In delimited text, a stray separator or line break shifts a row's cells."""
     filled = filled_rows(rows)
     if not (first := list(islice(filled, FIRST_ROWS))):
         return
@@ -58,22 +54,36 @@ def read_table(
     elif len(columns.text) > 1 and not request.settings.columns:
         sides = zip(request.languages, columns.text, strict=True)
         reading = ", ".join(f"{language} from column {column + 1}" for language, column in sides)
+        if look_swapped([columns.pick(row.cells) for row in body], request.languages):
+            raise table.unclear(f"it has no header, and does not read as {reading}", body[0].cells)
         request.note(f"{document.name} has no header; reading {reading}")
+    review = ReviewColumns.among(header or [], translation=max(columns.text))
+    if review and not review.can_tell:
+        request.note(
+            f"{document.name} does not show which rows were reviewed, so all are used; "
+            f"to choose, add a column headed {TICK} and put an x in it"
+        )
 
     find_fault = score_filter(request.settings.score, header or [], width, document.name)
     headings = {cell.strip() for cell in header or ()} - {""}
-    for number, cells, empty_rows in chain(body, filled):
+    if is_delimited:
+        marked = with_breaks_found(body, filled, width, columns.text)
+    else:
+        marked = ((row, False) for row in chain(body, filled))
+    for (number, cells, empty_rows), is_piece in marked:
+        has_wrong_width = len(cells) > width or (header is None and len(cells) < width)
         for empty in range(number - empty_rows, number):  # another file may be aligned with this
             yield Segment(columns.pick([]), where, empty, BLANK)
         if cells == header:  # files that were joined end to end repeat it
             yield Segment((" ".join(cells),), where, number, HEADING)
-        elif is_delimited and (len(cells) > width or (header is None and len(cells) < width)):
+        elif is_piece or (is_delimited and has_wrong_width):
             yield Segment(tuple(cells), where, number, MALFORMED)
         else:
             texts = columns.pick(cells)
             if texts[0] in headings and len(headings.intersection(cells)) == len(headings) > 1:
                 raise _second_table(where, number)
-            yield Segment(texts, where, number, find_fault(cells))
+            segment = Segment(texts, where, number, find_fault(cells))
+            yield review.judged(segment, cells) if review else segment
 
 
 def _second_table(where: str, number: int) -> UserError:

@@ -8,6 +8,8 @@ from teachback.config.languages import Direction, Pair
 from teachback.config.overrides import leaves
 from teachback.config.schema import Config
 from teachback.config.sources import Location, ParentVocabularies
+from teachback.config.steps import TrainedStep
+from teachback.corpus.filters.token_limit import TokenLimit
 from teachback.corpus.language_id.chosen import LanguageFilter
 from teachback.corpus.portions import Portion
 from teachback.corpus.scored_sets import MAIN_TEST_SET
@@ -18,7 +20,7 @@ from teachback.pipeline.recipe.outside_steps import OutsideSteps
 from teachback.pipeline.recipe.source_steps import SourceSteps
 from teachback.stages.data.choose_identifiers import ChooseIdentifiers
 from teachback.stages.data.frozen_vocab import FreezeVocabulary
-from teachback.stages.data.held_out import HeldOutSets, HoldOut, OutsideModel
+from teachback.stages.data.held_out import HeldOutSets, HoldOut, OutsideModel, ScoredText
 from teachback.stages.data.prepare import Prepare
 from teachback.stages.data.report_data import ReportData
 from teachback.stages.data.similarity import ScoreSimilarity
@@ -55,14 +57,23 @@ class PreparedData:
         return self.held_out[self.pairs[direction]]
 
 
+@dataclass(frozen=True)
+class _DevAndTest:
+    """Where a pair's sets come from."""
+
+    dev: list[RawSource]
+    tests: dict[str, list[ScoredText]]
+    split: Path | None
+
+
 def prepare_data(graph: Graph, config: Config) -> PreparedData:
     steps, data = _DataSteps(graph, config), config.data
     pairs = sorted(data.pairs, key=str)
 
     raw = {pair: steps.ingest_bitext(pair) for pair in pairs}
     models = (outside := OutsideSteps(graph, config)).models()
-    sets = {pair: steps.hold_out(pair, raw[pair], models) for pair in _in_drawing_order(pairs)}
-    held_out = {pair: sets[pair] for pair in pairs}
+    sets = {x: steps.dev_and_test(x, raw[x]) for x in _in_drawing_order(list(data.pairs))}
+    held_out = {pair: steps.hold_out(pair, sets, models) for pair in pairs}
     keys = [each.sentences for each in held_out.values()]
 
     by_language = steps.choose_identifiers([each for pair in pairs for each in raw[pair]], keys)
@@ -78,7 +89,6 @@ def prepare_data(graph: Graph, config: Config) -> PreparedData:
     }
     text = sides | {language: [folder] for language, folder in monolingual.items()}
     all_text = {each: list(dict.fromkeys(sides[each] + text[each])) for each in data.languages}
-    report = steps.report(held_out, all_text)
 
     pair_vocabularies = {
         pair: steps.vocabulary(
@@ -98,6 +108,7 @@ def prepare_data(graph: Graph, config: Config) -> PreparedData:
         shared = steps.vocabulary(
             "multilingual", learnt_from[settings.multilingual_text], settings.multilingual_size
         )
+    report = steps.report(held_out, all_text, pair_vocabularies, shared)
     return PreparedData(
         held_out,
         bitext,
@@ -113,7 +124,10 @@ def prepare_data(graph: Graph, config: Config) -> PreparedData:
 
 
 def _in_drawing_order(pairs: list[Pair]) -> list[Pair]:
-    """Where possible, each shares a language, and so maybe sentences, with an earlier one."""
+    """As params.yaml lists them, so that one that is added below joins the sets of the others.
+
+    But where possible, each shares a language, and so maybe sentences, with an earlier one.
+    """
     ordered: list[Pair] = []
     while rest := [pair for pair in pairs if pair not in ordered]:
         known = {language for pair in ordered for language in pair.languages}
@@ -126,9 +140,7 @@ class _DataSteps(SourceSteps):
         key, sources = f"data.pairs.{pair}.train", self.config.data.pairs[pair].train
         return self.ingest_for_training(key, f"{pair}-train", sources, pair.languages)
 
-    def hold_out(
-        self, pair: Pair, train: list[RawSource], models: list[OutsideModel]
-    ) -> HeldOutSets:
+    def dev_and_test(self, pair: Pair, train: list[RawSource]) -> _DevAndTest:
         data, key = self.config.data.pairs[pair], f"data.pairs.{pair}"
         dev = self.ingest(f"{key}.dev", f"{pair}-dev", data.dev or [], pair.languages)
         tests = {
@@ -141,13 +153,23 @@ class _DataSteps(SourceSteps):
             main = self.ingest_test_set(f"{key}.test", f"{pair}-test", data.test, pair.languages)
             tests = {MAIN_TEST_SET: main, **tests}
         given = [*dev, *(text.source for texts in tests.values() for text in texts)]
+        split = None if data.dev and data.test else self._split(pair, train, given)
+        return _DevAndTest(dev, tests, split)
 
+    def hold_out(
+        self, pair: Pair, sets: dict[Pair, _DevAndTest], models: list[OutsideModel]
+    ) -> HeldOutSets:
+        others = [
+            sets[x] for x in sorted(sets, key=str) if len({*x.languages, *pair.languages}) == 3
+        ]
         folder = layout.HELD_OUT / str(pair)
         job = HoldOut(
             pair=pair,
-            dev=dev,
-            tests=tests,
-            split=None if data.dev and data.test else self._split(pair, train, given),
+            dev=sets[pair].dev,
+            tests=sets[pair].tests,
+            split=sets[pair].split,
+            other_tests=[text for x in others for texts in x.tests.values() for text in texts],
+            other_splits=[x.split for x in others if x.split and MAIN_TEST_SET not in x.tests],
             models=models,
             kept_out_share=self.config.combination.kept_out_share,
             seed=self.config.data.seed,
@@ -210,7 +232,13 @@ class _DataSteps(SourceSteps):
         by_language = by_language if language in self.config.identifiers else None
         return self._prepare("monolingual", [language], raw, held_out, by_language)
 
-    def report(self, held_out: dict[Pair, HeldOutSets], training_text: Text) -> Path:
+    def report(
+        self,
+        held_out: dict[Pair, HeldOutSets],
+        training_text: Text,
+        vocabularies: dict[Pair, Path],
+        shared: Path,
+    ) -> Path:
         job = ReportData(
             preparations=self.graph.records_of(Prepare, ScoreSimilarity)
             + self.graph.records_of(HoldOut),
@@ -219,6 +247,7 @@ class _DataSteps(SourceSteps):
                 each: held_out[pair].tests for each, pair in self.config.data.directions.items()
             },
             training_text=training_text,
+            token_limits=self._token_limits(vocabularies, shared),
             out=layout.DATA_REPORT,
         )
         return self.graph.producer(self.graph.add("report-data", job).out).record
@@ -240,6 +269,20 @@ class _DataSteps(SourceSteps):
         )
         return self.graph.add(f"vocab-{name}", job).out
 
+    def _token_limits(self, own: dict[Pair, Path], shared: Path) -> dict[str, list[TokenLimit]]:
+        """Of the first models that read each corpus: the baselines and the multilingual ones."""
+        config = self.config
+
+        def limit(vocabulary: Path, step: TrainedStep) -> list[TokenLimit]:
+            tokens = config.training_of(step).max_sentence_tokens
+            return [TokenLimit(vocabulary=vocabulary, tokens=tokens)]
+
+        every = limit(shared, config.multilingual) if config.multilingual.enabled else []
+        corpora = {
+            str(x): every for x in [*sorted(config.data.pairs, key=str), *config.data.languages]
+        }
+        return corpora | {str(x): limit(own[x], config.baseline) + every for x in own}
+
     def _split(self, pair: Pair, train: list[RawSource], given: list[RawSource]) -> Path:
         seed, lines = self.config.data.seed, self.config.data.split_lines
         stages, key = self.graph.stages.values(), ("data", "pairs", str(pair), "train")
@@ -248,6 +291,11 @@ class _DataSteps(SourceSteps):
             train=train,
             given=given,
             earlier=[stage.job.out for stage in stages if isinstance(stage.job, Split)],
+            train_only={
+                raw.name: source.train_only
+                for raw, source in zip(train, self.config.data.pairs[pair].train, strict=True)
+                if source.train_only is not None
+            },
             follows=not any(path[: len(key)] == key for path, _ in varied),
             filters=self.config.filters,
             lines=lines,

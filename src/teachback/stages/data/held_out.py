@@ -8,10 +8,11 @@ from pathlib import Path
 
 from teachback.config.base import Settings, added
 from teachback.config.languages import Direction, Pair
+from teachback.corpus.filters.alignment import SLIPPED
 from teachback.corpus.filters.cleaning import Account, SourceCounts
 from teachback.corpus.folder import Row, write_lines, write_rows
 from teachback.corpus.normalisation import decode_entities, matching_key, normalise, on_one_line
-from teachback.corpus.readers.segments import BLANK, INCOMPLETE
+from teachback.corpus.readers.segments import BLANK, INCOMPLETE, Segment
 from teachback.corpus.sampling import batched
 from teachback.corpus.scored_sets import MAIN_TEST_SET, write_test_set
 from teachback.corpus.sources.raw_text import RawFiles, RawSource
@@ -71,18 +72,26 @@ class HoldOut(Job):
     kind = Kind(
         "held_out",
         Role.DATA,
-        version=3,
-        change="dev is kept from the combiner in blocks of neighbouring lines",
+        version=4,
+        change="dev leaves out the sentences of other pairs' test sets",
     )
 
     pair: Pair
     dev: Input[list[RawSource]]
     tests: Input[dict[str, list[ScoredText]]]
     split: Input[Path | None]  # for whichever of dev and test has no source
+    # Of the pairs that share a language with it. One teacher is chosen on every pair's dev.
+    other_tests: Input[list[ScoredText]] = added([])
+    other_splits: Input[list[Path]] = added([])
     models: Input[list[OutsideModel]] = added([])
     kept_out_share: float
     seed: int
     out: Output[HeldOutSets]
+
+    @property
+    def given(self) -> list[ScoredText]:
+        dev = (ScoredText(source=each, direction=None, references=[]) for each in self.dev)
+        return [*dev, *chain.from_iterable(self.tests.values())]
 
     def run(self, context: Context) -> HeldOutLines:
         accounts: dict[str, Account] = defaultdict(Account)
@@ -96,10 +105,11 @@ class HoldOut(Job):
         keys = test_keys | _keys(texts for each in dev_versions for texts in each.values())
         write_lines(self.out.sentences, sorted(keys))
 
-        if not (own_dev := _without(whole_dev, test_keys)):
+        if not (own_dev := _without(whole_dev, test_keys | self._other_test_keys(context))):
             raise UserError(
-                f"data.pairs.{self.pair}: every dev line is also a test line, and models must not "
-                "be chosen on those; give another `dev`, or remove it to have one drawn"
+                f"data.pairs.{self.pair}: every dev line is also a test line, of this pair or "
+                "another, and models must not be chosen on those; give another `dev`, or remove it "
+                "to have one drawn"
             )
         seen, unknown = self._seen(keys)
         by_any = set[str]().union(*seen.values())
@@ -169,6 +179,13 @@ class HoldOut(Job):
             for name in result.unknown
         ]
 
+    def _other_test_keys(self, context: Context) -> set[str]:
+        keys = _keys(row for path in self.other_splits for row in DrawnSets.read(path).test)
+        for text in self.other_tests:
+            for segment in text.source.read(context.scratch, beside=text.references):
+                keys |= _keys([segment.texts, *(segment.alternatives or {}).values()])
+        return keys
+
     def _seen(self, keys: Set[str]) -> tuple[dict[OutsideModel, set[str]], list[str]]:
         """The keys that each outside model was trained on, and the models that may know more."""
         seen, unknown = {}, []
@@ -212,9 +229,8 @@ class HoldOut(Job):
         account, escaped = accounts[source.name], 0
         languages = [*source.languages, *(files.languages[0] for files in references)]
         for segment in source.read(context.scratch, context.events.note, references):
-            is_whole = all(map(normalise, segment.texts[:2]))  # further references may have gaps
-            if segment.fault not in (None, INCOMPLETE) or not is_whole:
-                account.drop(segment, segment.fault or BLANK)
+            if reason := reason_to_skip(segment):
+                account.drop(segment, reason)
                 continue
             versions = {each: (segment.alternatives or {}).get(each, ()) for each in languages}
             for language, text in reversed(list(zip(languages, segment.texts, strict=True))):
@@ -247,6 +263,13 @@ class HoldOut(Job):
             [row for line, row in enumerate(dev) if line in chosen],
             [row for line, row in enumerate(dev) if line not in chosen],
         )
+
+
+def reason_to_skip(segment: Segment) -> str | None:
+    """Further references may have gaps. A short slip stays, as it does in published scores."""
+    if segment.fault in (None, INCOMPLETE, SLIPPED) and all(map(normalise, segment.texts[:2])):
+        return None
+    return segment.fault or BLANK
 
 
 def _without(rows: Iterable[Row], keys: Set[str]) -> list[Row]:

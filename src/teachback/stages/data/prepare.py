@@ -12,6 +12,7 @@ from teachback.corpus.filters.drop_limits import check_drop_limits
 from teachback.corpus.filters.funnel import Counts, Filter, Funnel
 from teachback.corpus.folder import Row, read_lines, write_rows
 from teachback.corpus.language_id.chosen import LanguageFilter
+from teachback.corpus.paragraphs import Paragraphs
 from teachback.corpus.portions import Portion, write_portions
 from teachback.corpus.sources.raw_text import RawSource
 from teachback.errors import UserError
@@ -19,17 +20,18 @@ from teachback.stages.job import Context, Input, Job, Kind, Model, Output, Resul
 
 
 class Prepared(Counts, Result, frozen=True):
-    not_metrics = ("sources",)
+    not_metrics = ("sources", "paragraphs")
 
     sources: dict[str, SourceCounts]
+    paragraphs: dict[str, int] = added({})  # by source, the lines that were split into sentences
 
 
 class Prepare(Job):
     kind = Kind(
         "prepare",
         Role.DATA,
-        version=3,
-        change="it reads a decimal number in JSON as text",
+        version=4,
+        change="it splits monolingual paragraphs, and drops slipped, broken and unreviewed rows",
     )
 
     languages: list[str]
@@ -42,7 +44,8 @@ class Prepare(Job):
 
     def run(self, context: Context) -> Prepared:
         accounts = {source.name: Account() for source in self.sources}
-        write_rows(self.out, self.languages, self._rows(accounts, context))
+        paragraphs: dict[str, int] = {}
+        write_rows(self.out, self.languages, self._rows(accounts, paragraphs, context))
         total = sum(accounts.values(), Funnel())
         if not total.kept:
             raise UserError(
@@ -52,21 +55,30 @@ class Prepare(Job):
         portions = zip(self.portions, kept, strict=False)
         write_portions(self.out, (x.model_copy(update={"lines": lines}) for x, lines in portions))
         sources = {name: each.counts() for name, each in accounts.items()}
-        return Prepared(**dict(total.counts()), sources=sources)
+        return Prepared(**dict(total.counts()), sources=sources, paragraphs=paragraphs)
 
     def make_filters(self) -> list[Filter]:
-        keys = chain.from_iterable(map(read_lines, self.held_out))
         return [
-            *rules.training_filters(self.filters, self.languages, keys),
+            *rules.training_filters(self.filters, self.languages, self._held_out_keys()),
             *(self.language_filter.filters(self.languages) if self.language_filter else []),
         ]
 
-    def _rows(self, accounts: dict[str, Account], context: Context) -> Iterator[Row]:
+    def splitter(self) -> Paragraphs:
+        return Paragraphs(self.languages, self._held_out_keys())
+
+    def _held_out_keys(self) -> set[str]:
+        return set(chain.from_iterable(map(read_lines, self.held_out))) - {""}
+
+    def _rows(
+        self, accounts: dict[str, Account], paragraphs: dict[str, int], context: Context
+    ) -> Iterator[Row]:
         cleaner = Cleaner(self.make_filters, context.runtime.cores)
         for source in self.sources:
-            account = accounts[source.name]
+            account, splitter = accounts[source.name], self.splitter()
             with context.events.progress(0, "segments") as advance:
-                read = source.read(context.scratch, context.events.note)
+                read = splitter.split(source.read(context.scratch, context.events.note))
                 yield from cleaner.clean(read, account, advance)
+            if splitter.count:
+                paragraphs[source.name] = splitter.count
             context.events.note(f"{source.name}: {account}")
             check_drop_limits(source.name, account, self.filters.max_dropped, context.events)

@@ -2,21 +2,29 @@
 
 import math
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from statistics import fmean
 
+from teachback.config.base import added
 from teachback.config.languages import Direction
-from teachback.corpus.filters.cleaning import EXAMPLES_FOR_A_REASON, DroppedSegment, SourceCounts
+from teachback.corpus.filters.cleaning import (
+    EXAMPLES_FOR_A_REASON,
+    Account,
+    DroppedSegment,
+    SourceCounts,
+)
 from teachback.corpus.filters.near_copies import with_near_copies
-from teachback.corpus.folder import read_column
+from teachback.corpus.filters.token_limit import OVER_TOKEN_LIMIT, TokenLimit, over_token_limit
+from teachback.corpus.folder import read_column, read_rows
 from teachback.corpus.language_id.identifiers import WRONG_LANGUAGE
 from teachback.corpus.normalisation import for_training
+from teachback.corpus.readers.segments import Segment
 from teachback.corpus.scored_sets import read_test_sets
 from teachback.evaluation.report.similarity import Histogram
 from teachback.events import Advance
 from teachback.stages.data.held_out import HeldOutLines
-from teachback.stages.data.prepare import Prepared
+from teachback.stages.data.prepare import Prepare, Prepared
 from teachback.stages.evaluate.histograms import histograms
 from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
 from teachback.stages.record import read_record
@@ -33,26 +41,28 @@ class ReportData(Job):
     kind = Kind(
         "report_data",
         Role.SCORING,
-        version=3,
-        change="it plots similarity scores",
+        version=4,
+        change="it counts the lines that are too long to train on",
     )
 
     preparations: Input[list[Path]]  # records
     identifiers: Input[list[Path]]  # records
     tests: Input[dict[Direction, Path]]
     training_text: Input[dict[str, list[Path]]]
+    token_limits: Input[dict[str, list[TokenLimit]]] = added({})  # by the name of a corpus
     out: Output[Path]
 
     def run(self, context: Context) -> NearCopies:
         with context.events.progress(len(self.training_text), "languages") as advance:
             shares = self._near_copy_shares(context.runtime.cores, advance)
         preparations = list(map(read_record, self.preparations))
-        sections = [
-            "\n".join(_source_lines(name, counts))
-            for record in preparations
-            if isinstance(record.result, Prepared | HeldOutLines)
-            for name, counts in record.result.sources.items()
-        ]
+        sections: list[str] = []
+        for job, result in ((record.job, record.result) for record in preparations):
+            if isinstance(job, Prepare) and isinstance(result, Prepared):
+                sections += self._training_sections(job, result, context)
+            elif isinstance(result, HeldOutLines):
+                sections += ("\n".join(_source_lines(*each)) for each in result.sources.items())
+                sections += job.caveats(result)
         sections += ("\n".join(_histogram_lines(each)) for each in histograms(preparations))
         for record in map(read_record, self.identifiers):
             sections.append(_section("Language identifiers", record.notes))
@@ -72,6 +82,23 @@ class ReportData(Job):
             + ", ".join(f"{direction} {share:.0%}" for direction, share in shares.items())
             for test_set, shares in result.near_copies.items()
         ]
+
+    def _training_sections(self, job: Prepare, result: Prepared, context: Context) -> Iterator[str]:
+        find_fault = over_token_limit(self.token_limits.get(job.out.name, []))
+        rows = enumerate(read_rows(job.out, job.languages), 1)
+        for name, counts in result.sources.items():  # in the order of their rows
+            lines, overlong = list(_source_lines(name, counts)), Account()
+            if split := result.paragraphs.get(name):
+                lines[0] += f", after {split:,} paragraphs were split into sentences"
+            for number, row in islice(rows, counts.kept):
+                if reason := find_fault(row):
+                    overlong.drop(Segment(row, f"{job.out.as_posix()}, line", number), reason)
+            if overlong.read:
+                finding = f"{overlong.read:,} of those kept are {OVER_TOKEN_LIMIT}"
+                context.events.note(f"{name}: {finding}, and training will drop them")
+                lines.append(f"  {finding}, and training drops them")
+                lines += map(_example_line, overlong.examples[OVER_TOKEN_LIMIT])
+            yield "\n".join(lines)
 
     def _near_copy_shares(self, processes: int, advance: Advance) -> dict[str, dict[str, float]]:
         """A line counts if its source or its first reference has one."""

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from operator import attrgetter
 from pathlib import Path
 from typing import Literal
@@ -13,12 +13,13 @@ from pydantic import BaseModel, ValidationError
 
 from teachback.config.base import added
 from teachback.config.data import Filters
-from teachback.corpus.drawing import draw_dev_and_test
+from teachback.corpus.dev_test_split import draw_dev_and_test, is_word_list
+from teachback.corpus.drawn_rows import DrawnRow, follow
 from teachback.corpus.filters import rules
+from teachback.corpus.filters.alignment import SLIPPED
 from teachback.corpus.filters.cleaning import Account, Cleaner
 from teachback.corpus.filters.funnel import first_fault
 from teachback.corpus.folder import Row
-from teachback.corpus.following import DrawnRow, follow
 from teachback.corpus.normalisation import matching_key
 from teachback.corpus.readers.segments import Segment
 from teachback.corpus.sources.raw_text import RawSource
@@ -27,6 +28,7 @@ from teachback.files import write_if_changed
 from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
 
 _DRAW_AGAIN = "draw new ones by changing data.seed"
+_ROWS_THAT_SHOW_A_WORD_LIST = 10_000
 
 
 class DrawnSets(BaseModel, frozen=True):
@@ -68,13 +70,14 @@ class Split(Job):
     kind = Kind(
         "split",
         Role.DATA,
-        version=2,
-        change="drawn lines follow corrections to their source, and pairs draw together",
+        version=3,
+        change="new sets are not drawn from word lists or review sheets; existing sets stay",
     )
 
     train: Input[list[RawSource]]
     given: Input[list[RawSource]]  # the dev or test sets that the pair does have
-    earlier: Input[list[Path]] = added([])  # other pairs' draws, which this one waits for
+    earlier: Input[list[Path]] = added([])  # other pairs' draws, which this one joins
+    train_only: dict[str, bool] = added({})  # by name, the sources that say whether they are
     follows: bool = added(True)  # not for a variant with other bitext: it has the base's sets
     filters: Filters
     lines: int
@@ -125,11 +128,9 @@ class Split(Job):
     def _draw(self, context: Context) -> DrawnSets:
         keys = (matching_key(x) for segment in _read(self.given, context) for x in segment.texts)
         cleaner = Cleaner(partial(rules.training_filters, self.filters, self._languages, set(keys)))
-        # Not only the earlier ones: a pair that is added later must join those that come after it.
-        paths = self.out.parent.glob(self.file_name("*", self.seed, self.lines))
-        others, account = list(map(DrawnSets.read, paths)), Account()
+        others, account = list(map(DrawnSets.read, self.earlier)), Account()
         dev, test = draw_dev_and_test(
-            cleaner.clean(_read(self.train, context), account),
+            cleaner.clean(self._to_draw_from(context), account),
             self.lines,
             self.seed,
             dev_keys={matching_key(x) for each in others for row in each.dev for x in row},
@@ -137,7 +138,8 @@ class Split(Job):
         )
         if not (dev and test):
             raise UserError(
-                f"{self.train[0].name}: {account}, too few to draw dev and test from; add text"
+                f"{self.train[0].name}: {account}, too few to draw dev and test from; add text, "
+                "or set `train_only` to false on a source that was left out"
             )
 
         drawn = DrawnSets(languages=self._languages, dev=dev, test=test)
@@ -150,10 +152,35 @@ class Split(Job):
             )
         return sets
 
+    def _to_draw_from(self, context: Context) -> Iterator[Segment]:
+        """Word lists only where there is nothing else, since terms are then what it translates."""
+        sources = [each for each in self.train if not self.train_only.get(each.name)]
+        has_sentences, word_lists = False, []
+        for source in sources:
+            for _, of_one_file in groupby(source.read(context.scratch), attrgetter("where")):
+                # A corrected translation of ours is no fair reference, and is wanted in training.
+                is_asked_for = source.name in self.train_only
+                segments = (x for x in of_one_file if is_asked_for or not x.is_reviewed)
+                first = list(islice(segments, _ROWS_THAT_SHOW_A_WORD_LIST))
+                rows = [each.texts for each in first if not each.fault]
+                if not is_asked_for and is_word_list(rows):
+                    word_lists.append(first[0].where.rpartition(", ")[0])
+                else:
+                    has_sentences = has_sentences or bool(rows)
+                    yield from chain(first, segments)
+        if word_lists and has_sentences:
+            context.events.note(f"word lists are only trained on: {'; '.join(word_lists)}")
+        elif word_lists:
+            context.events.warn("the bitext has only word lists, so dev and test are words too")
+            yield from _read(sources, context)
+
     def _follow(self, sets: DrawnSets, context: Context) -> DrawnSets:
         """A row that is as it was drawn stays, whatever the filters are today."""
         filters, cleaner = rules.quality_filters(self.filters, self._languages), Cleaner(list)
-        by_file = groupby(_read(self.train, context), attrgetter("where"))
+        read = (
+            x._replace(fault=None) if x.fault == SLIPPED else x for x in _read(self.train, context)
+        )
+        by_file = groupby(read, attrgetter("where"))
         old_dev, old_test = sets.parts.values()
         followed = follow(
             old_dev + old_test,

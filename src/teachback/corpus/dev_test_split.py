@@ -2,12 +2,31 @@
 
 import hashlib
 import heapq
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
+
+import regex
 
 from teachback.corpus.folder import Row
 from teachback.corpus.normalisation import matching_key
+from teachback.corpus.scripts import has_words
 
 _MOST_OF_THE_BITEXT = 0.1  # for each of the two
+_FEWEST_WORDS_IN_A_SENTENCE = 4
+_TERMS_IN_A_WORD_LIST = 0.7  # glossaries have some long terms
+_ENDS_A_SENTENCE = regex.compile(r"\p{Sentence_Terminal}\W*$")
+
+
+def is_word_list(rows: Sequence[Row]) -> bool:
+    """One side is enough, since a dictionary's other side may be a definition."""
+    for side in zip(*rows, strict=True):
+        if sum(map(_is_term, side)) >= _TERMS_IN_A_WORD_LIST * len(side):
+            return True
+    return False
+
+
+def _is_term(text: str) -> bool:
+    """A sentence may be as short, where a language builds long words, but has its full stop."""
+    return not (_ENDS_A_SENTENCE.search(text) or has_words(text, _FEWEST_WORDS_IN_A_SENTENCE))
 
 
 def draw_dev_and_test(
