@@ -45,3 +45,8 @@ def test_rows_that_only_leave_out_their_last_cell_are_read(tmp_path):
 def test_a_sentence_with_no_translation_costs_its_neighbours_nothing(tmp_path):
     found = table(tmp_path, ["en", "ha"], [ROWS[0], {"en": ROWS[1]["en"]}, ROWS[2]])
     assert (found.rows, found.faults) == (PAIRS[::2], [("missing a side", 3)])
+
+
+def test_untranslated_rows_are_not_taken_for_each_others_pieces(tmp_path):
+    found = table(tmp_path, ["en", "ha"], [ROWS[0] | {"ha": ""}, {"en": ROWS[1]["en"]}, ROWS[2]])
+    assert found.faults == [("missing a side", 2), ("missing a side", 3)]

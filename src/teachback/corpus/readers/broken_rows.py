@@ -64,4 +64,4 @@ def _belongs(line: Cells, cells: Cells, column: int, text: Sequence[int]) -> boo
         return False
     own, other = (1 + length_in_letters(cells[x]) for x in (column, sum(text) - column))
     joined = own + length_in_letters(line[0])
-    return abs(log(own / other)) - abs(log(joined / other)) > _LEAST_IMPROVEMENT
+    return own > 1 and abs(log(own / other)) - abs(log(joined / other)) > _LEAST_IMPROVEMENT
