@@ -188,3 +188,18 @@ def test_a_split_that_is_only_in_dvc_lock_is_not_silently_replaced(folder):
 def test_too_little_text_to_split_is_refused(folder):
     with pytest.raises(UserError, match="too few to draw dev and test from"):
         split(folder, numbered(0, 9))
+
+
+def test_a_kept_dev_set_stays_as_it_was_and_says_what_it_shares(tmp_path):
+    folder = make_workspace(tmp_path, pairs=["en-ha", "en-zu"])
+    for pair, part, rows in (("en-zu", "test", numbered(0, 5)), ("en-ha", "dev", numbered(3, 20))):
+        toy.write_part(folder, pair, part, rows)
+    run_without_dvc(folder, "held-out-en-ha")
+    own = json.loads((folder / "outputs/fingerprints.json").read_bytes())["held-out-en-ha"]
+    kept = {"stage": "held-out-en-ha", "fingerprint": own, "stored_as": "earlier"}
+    toy.write(folder / "history/kept.jsonl", [json.dumps(kept)])
+
+    notes = run_without_dvc(folder, "held-out-en-ha").notes
+
+    assert dev(folder) == numbered(3, 20)
+    assert any("chosen on 2 lines of another pair's test set" in note for note in notes)

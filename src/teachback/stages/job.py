@@ -51,6 +51,9 @@ class Context:
     origins: Mapping[Path, Origin] = field(default_factory=dict)
     # The md5 in dvc.lock of each frozen output that is not on this machine.
     locked: Mapping[Path, str] = field(default_factory=dict)
+    # After `teachback keep`. A kind that has gained inputs runs again even so, and should then
+    # give later stages what it gave them before.
+    is_kept: bool = False
 
 
 class Result(BaseModel, frozen=True, defer_build=True):

@@ -44,6 +44,9 @@ def _stored_results() -> Iterator[Kept]:
             Console().warn(f"run {run.id} cannot be kept: {error}")
             continue
         for name, step in run.steps.items():
-            if (stage := stages.get(name)) and run.lock.entry_reading(name, stage.job.inputs):
+            if not (stage := stages.get(name)):
+                continue
+            has_its_inputs = {each.path for each in step.inputs} <= set(stage.job.inputs)
+            if has_its_inputs or run.lock.entry_reading(name, stage.job.inputs):
                 spec = code.job_spec(stage, sources=step.fingerprint.partition("-")[2] or None)
                 yield Kept(stage=name, fingerprint=fingerprint(spec), stored_as=step.fingerprint)

@@ -7,6 +7,7 @@ from teachback.events import Events, Transcript
 from teachback.files import remove, write_if_changed
 from teachback.pipeline import layout
 from teachback.pipeline.execution.saved_work import SavedWork
+from teachback.pipeline.workspace.kept import PlannedJobs
 from teachback.pipeline.workspace.machine import read_machine, workspace_lock
 from teachback.pipeline.workspace.pins import pin_downloads
 from teachback.stages.job import Context
@@ -22,7 +23,7 @@ def read_job_spec(name: str) -> JobSpec:
 
 def run_stage(name: str, events: Events) -> None:
     spec, machine = read_job_spec(name), read_machine()
-    job = spec.job
+    job, is_kept = spec.job, PlannedJobs().is_kept(name)
     transcript, scratch = Transcript(events), layout.SCRATCH / name
     outputs = [output for output in job.outputs if output not in job.frozen_outputs]
 
@@ -30,7 +31,13 @@ def run_stage(name: str, events: Events) -> None:
         saved = SavedWork(spec, machine.trial)
         saved.claim()
         context = Context(
-            transcript, scratch, saved.folder, machine.runtime, machine.origins, machine.locked
+            transcript,
+            scratch,
+            saved.folder,
+            machine.runtime,
+            machine.origins,
+            machine.locked,
+            is_kept,
         )
         remove(*outputs, layout.record_file(name), scratch)
         for folder in [scratch, *(output.parent for output in job.outputs)]:

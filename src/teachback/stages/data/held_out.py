@@ -59,6 +59,7 @@ class HeldOutLines(Result, frozen=True):
     tests: dict[str, int]  # by set/direction
     sources: dict[str, SourceCounts]
     dev_in_tests: int = added(0)
+    kept_in_other_tests: int = added(0)
     # Lines that an outside model was trained on: left out, by set; and left in dev.
     seen: dict[str, int] = added({})
     seen_in_dev: int = added(0)
@@ -105,7 +106,9 @@ class HoldOut(Job):
         keys = test_keys | _keys(texts for each in dev_versions for texts in each.values())
         write_lines(self.out.sentences, sorted(keys))
 
-        if not (own_dev := _without(whole_dev, test_keys | self._other_test_keys(context))):
+        every_test = test_keys | self._other_test_keys(context)
+        # Another dev set would retrain the models that the user has kept.
+        if not (own_dev := _without(whole_dev, test_keys if context.is_kept else every_test)):
             raise UserError(
                 f"data.pairs.{self.pair}: every dev line is also a test line, of this pair or "
                 "another, and models must not be chosen on those; give another `dev`, or remove it "
@@ -146,6 +149,7 @@ class HoldOut(Job):
             tests=sizes,
             sources={name: account.counts() for name, account in accounts.items()},
             dev_in_tests=len(whole_dev) - len(own_dev),
+            kept_in_other_tests=len(own_dev) - len(_without(own_dev, every_test)),
             seen={name: count for name, count in left_out.items() if count},
             seen_in_dev=len(kept_out) - len(_without(kept_out, by_any)),
             seen_by=seen_by,
@@ -161,6 +165,11 @@ class HoldOut(Job):
             found.append(
                 f"{self.pair}: {result.dev_in_tests:,} dev lines were also in a test set, "
                 "and are left out of dev."
+            )
+        if result.kept_in_other_tests:
+            found.append(
+                f"{self.pair}: the kept models were chosen on {result.kept_in_other_tests:,} lines "
+                "of another pair's test set; `teachback keep --undo` trains them without."
             )
         if result.seen:
             sizes = {"dev": result.dev, **result.tests}
