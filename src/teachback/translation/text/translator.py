@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import regex
@@ -83,7 +83,7 @@ class TextTranslator:
     def __init__(self, system: Translator, split: bool = True) -> None:
         self._system, self._splits = system, split
         self.directions = system.directions
-        self._truecaser = Truecaser(system.ranks)
+        self._truecaser = cache(partial(Truecaser, system.ranks))  # for each direction
         self._knows = lru_cache(maxsize=1 << 16)(lambda text: None not in system.ranks(text))
 
     def translate(self, lines: Sequence[str], direction: Direction) -> list[str]:
@@ -93,7 +93,7 @@ class TextTranslator:
     def review(
         self, lines: Sequence[str], direction: Direction, n_best: int = 1
     ) -> list[Translation]:
-        parsed = [list(self._parse(line, direction.source)) for line in lines]
+        parsed = [list(self._parse(line, direction)) for line in lines]
         sentences = [part for parts in parsed for part in parts if isinstance(part, _Sentence)]
 
         shown = [each.template.with_stand_ins() for each in sentences]
@@ -124,7 +124,7 @@ class TextTranslator:
                 found[text] = [each._replace(text=each.text + stop) for each in hypotheses]
         return [found[each] for each in shown]
 
-    def _parse(self, line: str, language: str) -> Iterator[_Sentence | str]:
+    def _parse(self, line: str, direction: Direction) -> Iterator[_Sentence | str]:
         """Sentences, and the text that passes through between them."""
         masked = mask(line, self._knows)
         if masked.text and not _LETTER.search(masked.text):
@@ -133,18 +133,20 @@ class TextTranslator:
         spans = iter(masked.spans)
         for block in between_breaks(masked.text):
             follows_directly = False
-            for text in split_sentences(block, language) if self._splits else [block]:
+            for text in split_sentences(block, direction.source) if self._splits else [block]:
                 if _LETTER.search(text):
-                    yield self._sentence(text, spans, follows_directly)
+                    yield self._sentence(text, spans, follows_directly, direction)
                 else:
                     yield unmask(text, spans)
                 follows_directly = not text.endswith(" ")
 
-    def _sentence(self, text: str, spans: Iterator[str], follows_directly: bool) -> _Sentence:
+    def _sentence(
+        self, text: str, spans: Iterator[str], follows_directly: bool, direction: Direction
+    ) -> _Sentence:
         start, end = _BEFORE.match(text).end(), _AFTER.match(text).start()
         if (stop := _FULL_STOP.match(text, 0, end)) and not self._knows(stop[1]):
             end = stop.start()
-        recased = self._truecaser.recase(text[start:end])
+        recased = self._truecaser(direction).recase(text[start:end])
         before, template = unmask(text[:start], spans), Template(recased.text, spans)
         after = unmask(text[end:], spans)
         return _Sentence(before, template, after, recased.restore, follows_directly)
