@@ -1,5 +1,7 @@
 """A pretrained model's tokeniser, without transformers."""
 
+import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -8,11 +10,14 @@ from teachback.corpus.vocabulary import load_sentencepiece
 from teachback.errors import needing_extra
 from teachback.translation.beam_search import Sentence
 from teachback.translation.manifest import (
+    CTRANSLATE2,
     SOURCE_VOCABULARY,
     TARGET_VOCABULARY,
     TOKENIZER,
     VOCABULARY,
 )
+
+_UNKNOWN = re.compile("<unk>|<0x..>")
 
 
 class _SentencePiece:
@@ -21,12 +26,6 @@ class _SentencePiece:
 
     def encode(self, lines: Iterable[str]) -> list[Sentence]:
         return list(self._source.encode(list(map(normalise, lines)), out_type=str))
-
-    def ranks(self, text: str) -> list[int | None]:
-        source = self._source
-        return [
-            None if source.is_unknown(x) or source.is_byte(x) else x for x in source.encode(text)
-        ]
 
     def decode(self, pieces: Sentence) -> str:
         # OPUS-MT may write a piece that only its source side has, which comes back as it is.
@@ -49,11 +48,6 @@ class _Tokenizers:
         )
         return [each.tokens for each in encoded]
 
-    def ranks(self, text: str) -> list[int | None]:
-        unknown = self._tokenizer.token_to_id("<unk>")
-        tokens = self._tokenizer.encode(text, add_special_tokens=False).ids
-        return [None if token == unknown else token for token in tokens]
-
     def decode(self, pieces: Sentence) -> str:
         tokens = (self._tokenizer.token_to_id(piece) for piece in pieces)
         return normalise(self._tokenizer.decode([each for each in tokens if each is not None]))
@@ -65,3 +59,10 @@ def load_tokeniser(folder: Path) -> _SentencePiece | _Tokenizers:
     if (folder / VOCABULARY).exists():
         return _SentencePiece(folder / VOCABULARY, folder / VOCABULARY)
     return _SentencePiece(folder / SOURCE_VOCABULARY, folder / TARGET_VOCABULARY)
+
+
+def read_ranks(folder: Path) -> dict[str, int]:
+    """The pieces that the model itself has, which may be fewer than its tokeniser's."""
+    file = min((folder / CTRANSLATE2).glob("*_vocabulary.json"))  # the shared, or the source's
+    pieces = json.loads(file.read_bytes())
+    return {piece: rank for rank, piece in enumerate(pieces) if not _UNKNOWN.fullmatch(piece)}

@@ -21,6 +21,16 @@ class Side:
     pieces: list[str]  # by the model's id. Only an imported model's are not the vocabulary's.
 
     @property
+    def unreadable(self) -> set[int]:
+        """The vocabulary's tokens that tell the model nothing: bytes, and those that it lacks."""
+        vocabulary, own = self.vocabulary, set(self.pieces)
+        return set(vocabulary.unwritable) | {
+            token
+            for token, piece in enumerate(vocabulary.pieces)
+            if piece not in own or not vocabulary.is_text(token)
+        }
+
+    @property
     def unwritable(self) -> list[str]:
         """The pieces that are never part of a translation."""
         vocabulary = self.vocabulary

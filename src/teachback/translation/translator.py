@@ -8,10 +8,12 @@ from typing import Generic, NamedTuple, TypeVar
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding, Runtime
 from teachback.corpus.normalisation import normalise
+from teachback.corpus.vocabulary import WORD_START
 from teachback.errors import UserError
 from teachback.translation.beam_search import BeamSearch, Sentence, at_nearest_precision
+from teachback.translation.characters import Repertoire
 from teachback.translation.combiner_input import combiner_input
-from teachback.translation.foreign_pieces import load_tokeniser
+from teachback.translation.foreign_pieces import load_tokeniser, read_ranks
 from teachback.translation.manifest import (
     CTRANSLATE2,
     MEMBERS,
@@ -53,6 +55,7 @@ class Translator(ABC):
     ) -> None:
         self.directions = directions
         self._tokeniser, self._max_tokens = tokeniser, max_sentence_tokens
+        self._repertoire = Repertoire(self.ranks)
 
     def translate(self, lines: Sequence[str], direction: Direction) -> list[str]:
         """One line out for each line in, in order. Blank lines stay blank."""
@@ -79,11 +82,16 @@ class Translator(ABC):
         if direction not in self.directions:
             covered = ", ".join(map(str, self.directions))
             raise UserError(f"this system does not translate {direction}; it has {covered}")
+        lines = self._spelt(lines)
         parts = [
             self._parts(normalise(line), len(tokens))
             for line, tokens in zip(lines, self._tokeniser.encode(lines), strict=True)
         ]
         return parts, self._request([part for line in parts for part in line], direction)
+
+    def _spelt(self, lines: Sequence[str]) -> Sequence[str]:
+        """Others' vocabularies turn a character that they lack into <unk>."""
+        return [self._repertoire.respell(normalise(line)) for line in lines]
 
     def _parts(self, text: str, tokens: int) -> list[str]:
         if tokens > self._max_tokens:
@@ -126,16 +134,17 @@ class _SubwordTranslator(Translator, Generic[M]):
         super().__init__(manifest.directions, source.vocabulary, manifest.max_sentence_tokens)
         self._manifest: M = manifest
         self._vocabulary, self._target = source.vocabulary, target.vocabulary
+        self._unreadable = source.unreadable
         self._search = BeamSearch(
             folder / CTRANSLATE2, target.unwritable, manifest.positions, decoding, runtime
         )
 
     def ranks(self, text: str) -> list[int | None]:
-        vocabulary = self._vocabulary
-        return [
-            token if vocabulary.is_text(token) and token not in vocabulary.unwritable else None
-            for token in vocabulary.encode([text])[0]
-        ]
+        return [None if x in self._unreadable else x for x in self._vocabulary.encode([text])[0]]
+
+    def _spelt(self, lines: Sequence[str]) -> Sequence[str]:
+        """Ours spell it in bytes, as they did in training."""
+        return lines if self._vocabulary.ids.get("<0x00>") else super()._spelt(lines)
 
     def _text(self, pieces: Sentence) -> str:
         return self._target.decode([self._target.ids[piece] for piece in pieces])
@@ -189,6 +198,7 @@ class _Pretrained(Translator):
         self._prompts, self._special = manifest.prompts, set(manifest.special_pieces)
         own = at_nearest_precision(decoding, manifest.precision or decoding.precision, runtime)
         self._search = BeamSearch(folder / CTRANSLATE2, ["<unk>"], manifest.positions, own, runtime)
+        self._ranks = read_ranks(folder)
 
     def _request(self, sentences: list[str], direction: Direction) -> _Request:
         prompt = self._prompts[direction]
@@ -201,7 +211,10 @@ class _Pretrained(Translator):
         return _Request(sources, list(map(len, encoded)), prompt.target)
 
     def ranks(self, text: str) -> list[int | None]:
-        return self._pieces.ranks(text)
+        (pieces,) = self._pieces.encode([text])
+        if not "".join(pieces).strip(WORD_START):  # the tokeniser has dropped it
+            return []
+        return [self._ranks.get(piece) for piece in pieces]
 
     def _text(self, pieces: Sentence) -> str:
         return self._pieces.decode([piece for piece in pieces if piece not in self._special])

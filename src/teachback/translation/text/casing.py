@@ -13,11 +13,9 @@ import regex
 
 from teachback.config.languages import Direction
 from teachback.corpus.language_id.names import means
+from teachback.translation.characters import Ranks
+from teachback.translation.text.spans import SPELT_WORD
 
-Ranks = Callable[[str], list[int | None]]
-
-# Orthographies use these signs as letters.
-_WORD = regex.compile(r"[\p{L}\p{M}]+(?:['’`´+!?]+[\p{L}\p{M}]+)*")
 # Unicode gives Cherokee and Georgian two cases, and each is written in one of them.
 _CASELESS = regex.compile(r"(?V1)[[\p{Lo}--\p{Latin}]\p{Cherokee}\p{Georgian}]")
 _WITH_DOTLESS_I = ("tr", "az", "crh", "gag", "tt_Latn")
@@ -60,13 +58,14 @@ class Truecaser:
         self._cost = lru_cache(maxsize=1 << 16)(self._measure)
 
     def recase(self, sentence: str) -> Recased:
+        words = [word for word in SPELT_WORD.findall(sentence) if word.lower() != word.upper()]
+        # A word that is copied comes back as it was: mg is not MG, even among capitals.
+        as_written = {word.lower(): word for word in words}
         if _is_in_capitals(sentence):
             ordinary = self._each_word(sentence, self._from_capitals)
             if _is_in_capitals(ordinary):  # as the training text is, or they are acronyms
                 return Recased(sentence)
-            kept = set(filter(str.islower, _WORD.findall(sentence)))  # mg is not MG
-            return Recased(ordinary, lambda text: self._in_capitals(text, kept))
-        words = [word for word in _WORD.findall(sentence) if word.lower() != word.upper()]
+            return Recased(ordinary, lambda text: self._in_capitals(text, as_written))
         in_lower_case = [word for word in words if word.islower()]
         is_title = (
             len(words) - len(in_lower_case) > max(1, len(in_lower_case))
@@ -78,11 +77,13 @@ class Truecaser:
             has_minor_words = in_lower_case or min(map(len, words)) > _LONGEST_MINOR_WORD
             shortest = _LONGEST_MINOR_WORD + 1 if has_minor_words else 1
             return Recased(ordinary, lambda text: self._as_title(text, shortest))
+        if words and words[0][0].isupper() and None in self._ranks(words[0][0]):
+            return Recased(sentence, self._as_sentence)  # the training text was in lower case
         return Recased(sentence)
 
     def _each_word(self, sentence: str, usual: Callable[[str], str]) -> str:
-        first = _WORD.search(sentence).start()
-        text = str(_WORD.sub(lambda word: usual(word[0]), sentence))
+        first = SPELT_WORD.search(sentence).start()
+        text = str(SPELT_WORD.sub(lambda word: usual(word[0]), sentence))
         capital = self._source.with_initial(text[first])
         if sentence[first].islower() or None in self._ranks(capital):
             return text
@@ -106,18 +107,25 @@ class Truecaser:
         ranks = self._ranks(word)
         return len(ranks) + _AN_UNKNOWN_CHARACTER * ranks.count(None), sum(filter(None, ranks))
 
-    def _in_capitals(self, text: str, kept: set[str]) -> str:
-        return str(_WORD.sub(lambda x: x[0] if x[0] in kept else self._target.upper(x[0]), text))
+    def _in_capitals(self, text: str, as_written: dict[str, str]) -> str:
+        def raised(word: regex.Match[str]) -> str:
+            written = as_written.get(word[0].lower(), "")
+            return written if written != written.upper() else self._target.upper(word[0])
+
+        return str(SPELT_WORD.sub(raised, text))
+
+    def _as_sentence(self, text: str) -> str:
+        return str(SPELT_WORD.sub(lambda word: self._target.with_initial(word[0]), text, count=1))
 
     def _as_title(self, text: str, shortest: int) -> str:
-        first = _WORD.search(text)
+        first = SPELT_WORD.search(text)
 
         def raised(match: regex.Match[str]) -> str:
             word: str = match[0]
             is_major = len(word) >= shortest or match.start() == first.start()
             return self._target.with_initial(word) if is_major and word.islower() else word
 
-        return str(_WORD.sub(raised, text))
+        return str(SPELT_WORD.sub(raised, text))
 
 
 def _is_in_capitals(text: str) -> bool:

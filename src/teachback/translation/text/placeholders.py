@@ -27,7 +27,7 @@ _GRAMMARS = {
         "objc": f"{APPLE_PLURAL}|{_C}",
         "python": _printf("[hlL]?[diouxXeEfFgGcrsa]", argument=r"(?:\([^()]*+\))?"),
         "javascript": _printf("[csbdoxXfjI]", flags="I"),
-        "php": rf"%%|%{_POSITION}(?:[-+ 0]|'.)*+{SIZES}l?[bcdeEfFgGhHosuxX]",
+        "php": rf"%%|%{_POSITION}(?:[-+ 0]|'.){{0,8}}+{SIZES}l?[bcdeEfFgGhHosuxX]",
         "java-printf": _printf("(?:[tT][A-Za-z]|[A-Za-z])", ",(", rf"(?:<|{_POSITION})"),
         "go": _printf(r"(?:\[\d++\])?[A-Za-z]", argument=r"(?:\[\d++\])?"),
         "ruby": r"%\{\w++\}|" + _printf("[A-Za-z]", argument=rf"(?:<\w++>|{_POSITION})"),

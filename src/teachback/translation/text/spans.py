@@ -6,6 +6,7 @@ from typing import NamedTuple
 import regex
 
 from teachback.corpus.normalisation import LAYOUT, decode_entities, normalise, on_one_line
+from teachback.translation.text.placeholders import APPLE_PLURAL, BRACES, C_CONVERSION, SIZES
 
 # Unicode reserves these for a program's own use. A document marks its structure with them too.
 WORD = "\ufdd0"  # stands where a word would, and may move: an address, a named placeholder
@@ -18,48 +19,86 @@ MARKS = WORD + ARGUMENT + DECORATION + TAG + FORMAT + BREAK
 MARK = regex.compile(f"[{MARKS}]")
 
 _IN_ADDRESS = rf"[^\s<>\"“”«»()，。、！？।{MARKS}]"
-_REST_OF_ADDRESS = rf"(?:{_IN_ADDRESS}|\({_IN_ADDRESS}*+\))+(?<![.,;:!?'’\]*])"
-_HOST = r"(?:[a-zA-Z\d-]{1,63}\.){1,8}"
-_ATTRIBUTES = r"""(?:\s(?:"[^"<]*+"|'[^'<]*+'|[^<>])*+)?/?>"""
+_ENDS_NO_ADDRESS = r"[.,;:!?'’\]*]"
+_REST_OF_ADDRESS = rf"(?:{_ENDS_NO_ADDRESS}*+(?:{_IN_ADDRESS}|(?<!\])\({_IN_ADDRESS}*+\)))++"
+_HOST = r"(?:[a-zA-Z\d-]{1,63}+\.){1,8}"
+# Any other word with no value makes it prose: weight <normal and age >five.
+_NEEDS_NO_VALUE = (
+    "allowfullscreen|async|autofocus|autoplay|checked|compact|contenteditable|controls|crossorigin"
+    "|default|defer|disabled|download|formnovalidate|hidden|inert|ismap|itemscope|loop|multiple"
+    "|muted|nomodule|noshade|novalidate|nowrap|open|playsinline|popover|readonly|required|reversed"
+    "|selected"
+)
+_ATTRIBUTE = (
+    r"""[\w:.@#()\[\]*-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s<>]++)"""
+    rf"|(?i:{_NEEDS_NO_VALUE})\b|(?:data|v|ng)-[\w-]++|{BRACES}|%[\w$()]++|[{MARKS}]"
+)
+_ATTRIBUTES = rf"(?:\s(?:\s*+(?:{_ATTRIBUTE}))*+\s*+)?/?>"
 _BLOCKS = (
     "address|article|aside|blockquote|body|br|button|caption|dd|div|dl|dt|figcaption|footer|h[1-6]"
     "|head|header|hr|html|label|li|nav|ol|option|p|section|table|tbody|td|th|thead|title|tr|ul"
 )
-_BRACES = r"\{(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"  # four deep
-_PRINTF = r"[-+0#]?\d*(?:\.\d+)?(?:ll?|[hz])?[sdifuxXegcr@]"
+_PRINTF_OPTIONS = rf"[-+#0']*+{SIZES}"  # a space is a flag too, but not in "5% done"
+_LINK_TARGET = r"""\((?:[^\s()]++|\([^\s()]*+\))*+(?: "[^"]{0,200}+")?\)"""
 
-# Where two start at the same place, the earlier wins.
+# Where two start at the same place, the earlier wins. None may scan far from many starts and
+# then fail, or time would grow with the square of the length.
 _PATTERNS = [
-    (BREAK, rf"(?i:<(?<raw>script|style|pre){_ATTRIBUTES}.*?</(?P=raw)>)"),
-    (BREAK, rf"\t+|(?i:</?(?:{_BLOCKS}){_ATTRIBUTES})|<![A-Za-z][^<>]*>"),
-    (WORD, rf"<code{_ATTRIBUTES}.{{0,2000}}?</code>|`[^`]{{1,200}}`"),
-    (TAG, rf"</?[A-Za-z][\w:.-]*+{_ATTRIBUTES}|</?\d[\d:.]*/?>|<!--.{{0,2000}}?-->"),
-    (TAG, r"\{\\[^{}]*\}|\{%[^{}]*%\}|\\[nrtN]"),
-    (WORD, rf"(?:[a-zA-Z][a-zA-Z\d+]{{1,15}}://|\b(?i:www\.|mailto:)){_REST_OF_ADDRESS}"),
-    (WORD, r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"),
-    (WORD, rf"(?<![\w.-]){_HOST}[a-z]{{2,12}}(?::\d+)?/{_REST_OF_ADDRESS}"),
+    # HTML, and the tags of subtitles and templates
+    (BREAK, rf"(?i:<(?<raw>script|style|pre){_ATTRIBUTES}(?:[^<]++|<(?!/?(?P=raw)))*+</(?P=raw)>)"),
+    (BREAK, rf"\t+|(?i:</?(?:{_BLOCKS}){_ATTRIBUTES})|<![A-Za-z][^<>]*+>"),
+    (WORD, rf"<code{_ATTRIBUTES}(?:[^<]++|<(?!/?code))*+</code>"),
+    (WORD, r"<(?:[a-z]{2,15}://|[\w.+-]++@)[^\s<>]++>"),
+    (
+        TAG,
+        rf"</?[A-Za-z][\w:.-]*+{_ATTRIBUTES}|</?\d[\d:.]*+/?>|<!--(?:[^<-]++|(?!<!--|-->).)*+-->",
+    ),
+    (TAG, r"<(?:v|lang)(?:\.[\w.-]++)? [^<>]{0,60}[^\s<>]>"),
+    (WORD, r"\\\([\w.]++\)|\$\([\w.]++\)"),  # Swift and Xcode
+    (TAG, r"\{\\[^{}]*+\}|\{%[^{}]*%\}|\\[nrtN]"),
+    # Addresses
+    (WORD, rf"(?:[a-zA-Z][a-zA-Z\d+]{{1,15}}+://|\b(?i:www\.|mailto:)){_REST_OF_ADDRESS}"),
+    (WORD, r"(?<![\w.+-])[\w.+-]{1,64}+@[\w-]++(?:\.[\w-]++)++"),
+    (WORD, rf"(?<![\w.-]){_HOST}[a-z]{{2,12}}(?::\d++)?/{_REST_OF_ADDRESS}"),
     (
         WORD,
         rf"(?<![\w.-]){_HOST}(?i:com|org|net|edu|gov|info|io|(?:co|ac)(?=\.))(?:\.[a-z]{{2}})?\b",
     ),
     (WORD, rf"\b[A-Z]:\\{_REST_OF_ADDRESS}|(?<!\w)[@#][^\W\d]\w+"),
-    (ARGUMENT, r"\{(?:[:!][^{}]*)?\}"),
-    (WORD, f"[$%#]?{_BRACES}"),
-    (WORD, rf"%[A-Z_]{{2,}}%|%(?:\d+\$|\(\w+\)){_PRINTF}|(?<!\w)\$[A-Za-z_]\w+"),
-    (ARGUMENT, rf"%%|(?<!\d)%{_PRINTF}|%{_PRINTF}(?!\p{{L}})"),  # but not "a 5%increase"
-    (WORD, r"(?<!\d)%L?\d+|(?<entity>&(?:[A-Za-z]{2,8}\d{0,2}|#\d+|#x[\dA-Fa-f]+);)"),
-    (DECORATION, r"(?=[\p{Extended_Pictographic}\p{Regional_Indicator}]|.\ufe0f?\u20e3)\X"),
-    (DECORATION, r"\[ ?\d+ ?\]"),
+    # Placeholders, where nothing says which grammar they follow
+    (ARGUMENT, r"\{(?:[:!][^{}]*+)?\}"),
+    (WORD, f"[$%#]?{BRACES}|{APPLE_PLURAL}"),
+    (WORD, r"%[A-Za-z_]\w{3,}+%|(?:%[A-Za-z_]\w++%){1,8}(?![\w%]|\.\d)"),
+    (WORD, rf"%(?:\d++\$|\(\w++\)){_PRINTF_OPTIONS}(?:{C_CONVERSION}|r)|(?<!\d)%L\d++"),
+    (WORD, r"(?<!\w)\$[A-Za-z_]\w+|(?<![^\s(\[\"'“‘«>*]):[A-Za-z_]\w+"),
+    (ARGUMENT, rf"%%|(?<!\d)%{_PRINTF_OPTIONS}{C_CONVERSION}(?![a-z])"),
+    (ARGUMENT, rf"(?<!\d)%(?:{_PRINTF_OPTIONS}[sdf@]|[A-Za-z][a-z_]*+)"),  # %sbold%s, %Y, %site
+    (ARGUMENT, rf"%{_PRINTF_OPTIONS}[sd@](?!\p{{L}})"),  # but not "a 5%increase"
+    (WORD, r"(?<!\d)%\d++|&&|(?<entity>&(?:[A-Za-z]{2,8}\d{0,2}|#\d++|#x[\dA-Fa-f]++);)"),
+    (DECORATION, r"\([&_~][A-Z\d]\)"),  # an access key, where a label's script has no keys
+    # Emoji and footnotes
+    (DECORATION, r"\p{Regional_Indicator}{1,2}|\u2581+"),  # SentencePiece takes ▁ for a space
+    (DECORATION, r"(?=\p{Extended_Pictographic}|.\ufe0f?\u20e3)\X"),
+    (DECORATION, r"\[(?: ?\d++ ?|\^\w++)\](?!\()"),
+    # Markdown. A backtick that touches a word from outside is a letter: o`zbek tog`.
+    (WORD, r"(?<![\p{LC}\p{M}`])(?<ticks>`{1,3}+)[^`]{1,200}+(?<!\s)(?P=ticks)(?![\p{LC}`])"),
+    (TAG, r"(?<![\w*])\*(?=[^\s*])|(?<=[^\s*])\*(?![\w*])|\*{2,3}+(?=[^\s*])|(?<=[^\s*])\*{2,3}+"),
+    (TAG, r"(?<!\w)_{1,3}+(?=[^\s_])|(?<=[^\s_])_{1,3}+(?!\w)|~~(?=\S)|(?<=\S)~~"),
+    # A model is shown no square brackets but ours, so any that it writes can be checked.
+    (TAG, rf"(?<!\w)!\[|\[|\](?:{_LINK_TARGET}|\[[\w-]*+\])?"),
 ]
-_NUMBER = r"\d++(?:[.,]\d+)*+"
 _SPAN = regex.compile(
     "|".join(f"(?<_{number}>{pattern})" for number, (_, pattern) in enumerate(_PATTERNS))
     + f"|(?<mark>[{MARKS}])",
     regex.DOTALL,
 )
-_MAY_BE_UNKNOWN = regex.compile(
-    rf"(?<mark>[{MARKS}])|(?:(?<!\d){_NUMBER})?(?<core>[\p{{S}}\p{{Co}}]+)(?:{_NUMBER})?"
-    rf"|(?<core>{_NUMBER}|[\p{{L}}\p{{M}}]+)"
+# Orthographies use these signs as letters.
+_LETTERS = r"[\p{L}\p{M}]++(?:['’`´+!?]++[\p{L}\p{M}]++)*+"
+SPELT_WORD = regex.compile(_LETTERS)
+_UNIT = r" ?(?:[\p{S}%‰µμÅ]|[kMm]?Ω)[A-Za-z]{0,3}+(?!\p{L})"
+_TOKEN = regex.compile(
+    rf"(?<mark>[{MARKS}])|\p{{S}}?\p{{N}}++(?:[.,]\d++)*+(?:{_UNIT})?|(?=[µμ]){_UNIT}"
+    rf"|(?<word>{_LETTERS})|(?!\p{{Sentence_Terminal}})(?:(?<punctuation>\p{{P}})|\S)"
 )
 
 
@@ -67,28 +106,54 @@ class Masked(NamedTuple):
     text: str  # normalised, with a mark for each span
     spans: list[str]  # exactly as they were, in order
 
+    @property
+    def hides_words(self) -> bool:
+        return any(map(SPELT_WORD.fullmatch, self.spans))
+
 
 def mask(line: str, knows: Callable[[str], bool]) -> Masked:
-    """Symbols and words are hidden too if the model `knows` none of their characters: ₦500."""
-    found: list[str] = []
+    """What the model cannot be given is hidden too, by whether it `knows` each character."""
     spans: list[str] = []
 
     def hide(match: regex.Match[str]) -> str:
         # &apos; is spelling, as it is in training text. Markup needs &lt; to stay as it is.
-        if match["entity"] and (decoded := decode_entities(match[0]))[:1] not in "<>&\xa0":
+        if match["entity"] and (decoded := decode_entities(match[0]))[:1] not in "<>&[]\xa0":
             return without_layout(decoded)
-        found.append(match[0])
+        spans.append(match[0])
         return match["mark"] or _PATTERNS[int(match.lastgroup[1:])][0]
 
-    def hide_if_unknown(match: regex.Match[str]) -> str:
-        if not match["mark"] and any(map(knows, match["core"] + match["core"].lower())):
-            return str(match[0])
-        spans.append(next(earlier) if match["mark"] else match[0])
-        return match["mark"] or WORD
-
     text = normalise(_SPAN.sub(hide, without_layout(line)))
-    earlier = iter(found)
-    return Masked(_MAY_BE_UNKNOWN.sub(hide_if_unknown, text), spans)
+    unknown = {each for each in set(text) - set(MARKS) if not knows(each)}
+    return _without_unknown(Masked(text, spans), unknown) if unknown else Masked(text, spans)
+
+
+def _without_unknown(masked: Masked, unknown: set[str]) -> Masked:
+    """Hides a sign, a quantity such as ₦500 or 400 µg, a name, or a word in another script.
+
+    Any other word is better translated without one of its letters than not at all.
+    """
+    earlier, spans = iter(masked.spans), list[str]()
+
+    def hide(match: regex.Match[str]) -> str:
+        token: str = match[0]
+        if match["mark"]:
+            spans.append(next(earlier))
+            return token
+        characters = set(filter(str.isalpha, token) if match["word"] else token)
+        is_name = token.istitle()
+        if characters.isdisjoint(unknown) or (
+            match["word"] and not is_name and not characters <= unknown
+        ):
+            return token
+        spans.append(token)
+        return TAG if match["punctuation"] else WORD
+
+    return Masked(_TOKEN.sub(hide, masked.text), spans)
+
+
+def outside_spans(line: str) -> str:
+    """As long as the line. A lone underscore stays, because it may mark an access key."""
+    return str(_SPAN.sub(lambda span: span[0] if span[0] == "_" else WORD * len(span[0]), line))
 
 
 def without_layout(text: str) -> str:

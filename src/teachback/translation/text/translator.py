@@ -3,19 +3,22 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import regex
 
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding, Runtime
 from teachback.corpus.scripts import UNSPACED_CLASS
+from teachback.translation.characters import Repertoire
+from teachback.translation.text.access_keys import AccessKey, take_access_key
 from teachback.translation.text.casing import Truecaser
 from teachback.translation.text.flags import Flag, faults
 from teachback.translation.text.sentences import between_breaks, split_sentences
 from teachback.translation.text.spans import DECORATION, FORMAT, TAG, mask, unmask, without_layout
-from teachback.translation.text.stand_ins import Template, without_stand_ins
+from teachback.translation.text.stand_ins import Template, has_stand_ins, without_stand_ins
 from teachback.translation.translator import Hypothesis, Translator, load_system
 
 # What lies around a sentence, and keeps its place with no help from the model.
@@ -51,32 +54,48 @@ class Translation:
 
 @dataclass
 class _Sentence:
+    direction: Direction
     before: str
     template: Template
     after: str
     restore_case: Callable[[str], str]
-    follows_directly: bool  # with no space after the sentence before it, as in Chinese
+    follows_directly: bool = False  # with no space after the sentence before it, as in Chinese
+    access_key: AccessKey | None = None
     found: list[Alternative] = field(default_factory=list)
     flags: set[Flag] = field(default_factory=set)
 
     def accept_copies(self, hypotheses: list[Hypothesis]) -> None:
-        """Nothing, unless the best hypothesis has copied every stand-in."""
+        """Nothing, unless the best hypothesis has copied every stand-in, and made up none."""
         if self.template.fill(hypotheses[0].text) is not None:
-            self._accept(hypotheses, self.template.fill, without_stand_ins(hypotheses[0].text))
+            self._accept(hypotheses, self.template.fill)
 
     def accept_plain(self, hypotheses: list[Hypothesis]) -> None:
-        self._accept(hypotheses, self.template.put_back, hypotheses[0].text)
+        self._accept(hypotheses, self.template.put_back)
         marks = set(self.template.marks)
         self.flags |= {Flag.FORMATTING if mark == FORMAT else Flag.PUT_BACK for mark in marks}
+        if has_stand_ins(hypotheses[0].text):
+            self.flags.add(Flag.INVENTED)
 
-    def _accept(
-        self, hypotheses: list[Hypothesis], finish: Callable[[str], str | None], words: str
-    ) -> None:
-        self.flags.update(faults(without_stand_ins(self.template.with_stand_ins()), words))
+    def _accept(self, hypotheses: list[Hypothesis], finish: Callable[[str], str | None]) -> None:
+        words = without_stand_ins(hypotheses[0].text)
+        self.flags.update(faults(self.template.without_spans(), words, self.direction))
         for each in hypotheses:
-            if (text := finish(self.restore_case(each.text))) is not None:
+            text = self.restore_case(each.text)
+            if (
+                found := finish(self.access_key.put_in(text) if self.access_key else text)
+            ) is not None:
                 confidence = math.exp(each.log_probability) if each.text else 0.0
-                self.found.append(Alternative(self.before + text + self.after, confidence))
+                self.found.append(Alternative(self.before + found + self.after, confidence))
+
+
+class _Line(NamedTuple):
+    source: str
+    parts: list[_Sentence | str]  # sentences, and the text that passes through between them
+    is_partly_left: bool
+
+    @property
+    def sentences(self) -> list[_Sentence]:
+        return [part for part in self.parts if isinstance(part, _Sentence)]
 
 
 class TextTranslator:
@@ -84,7 +103,7 @@ class TextTranslator:
         self._system, self._splits = system, split
         self.directions = system.directions
         self._truecaser = cache(partial(Truecaser, system.ranks))  # for each direction
-        self._knows = lru_cache(maxsize=1 << 16)(lambda text: None not in system.ranks(text))
+        self._repertoire = Repertoire(system.ranks)
 
     def translate(self, lines: Sequence[str], direction: Direction) -> list[str]:
         """One line out for each line in, in order."""
@@ -93,8 +112,8 @@ class TextTranslator:
     def review(
         self, lines: Sequence[str], direction: Direction, n_best: int = 1
     ) -> list[Translation]:
-        parsed = [list(self._parse(line, direction)) for line in lines]
-        sentences = [part for parts in parsed for part in parts if isinstance(part, _Sentence)]
+        parsed = [self._parse(line, direction) for line in lines]
+        sentences = [each for line in parsed for each in line.sentences]
 
         shown = [each.template.with_stand_ins() for each in sentences]
         for each, found in zip(sentences, self._n_best(shown, direction, n_best), strict=True):
@@ -103,13 +122,14 @@ class TextTranslator:
         shown = [each.template.without_spans() for each in failed]
         for each, found in zip(failed, self._n_best(shown, direction, n_best), strict=True):
             each.accept_plain(found)
-        return list(map(_assemble, lines, parsed))
+        return list(map(_assemble, parsed))
 
     def _n_best(self, shown: list[str], direction: Direction, count: int) -> list[list[Hypothesis]]:
         """A model that learnt from phrases takes a full stop for a word, and writes none itself.
 
         So a sentence that comes back with no stop is translated again without, and gets it back.
         """
+        shown = list(map(self._repertoire.approximate, shown))
         distinct = list(dict.fromkeys(shown))  # documents repeat themselves
         found = dict(zip(distinct, self._system.n_best(distinct, direction, count), strict=True))
         bare = {
@@ -124,32 +144,37 @@ class TextTranslator:
                 found[text] = [each._replace(text=each.text + stop) for each in hypotheses]
         return [found[each] for each in shown]
 
-    def _parse(self, line: str, direction: Direction) -> Iterator[_Sentence | str]:
-        """Sentences, and the text that passes through between them."""
-        masked = mask(line, self._knows)
-        if masked.text and not _LETTER.search(masked.text):
-            yield without_layout(line)
-            return
-        spans = iter(masked.spans)
+    def _parse(self, line: str, direction: Direction) -> _Line:
+        label, access_key = take_access_key(without_layout(line), self._system.ranks)
+        masked = mask(label, self._repertoire.knows)
+        is_partly_left = masked.hides_words or bool(_ICU_CHOICE.search(line))
+        if not _LETTER.search(masked.text):
+            return _Line(line, [without_layout(line) if masked.text else ""], is_partly_left)
+        spans, parts = iter(masked.spans), list[_Sentence | str]()
         for block in between_breaks(masked.text):
             follows_directly = False
             for text in split_sentences(block, direction.source) if self._splits else [block]:
                 if _LETTER.search(text):
-                    yield self._sentence(text, spans, follows_directly, direction)
+                    parts.append(sentence := self._sentence(text, spans, direction))
+                    sentence.follows_directly = follows_directly
                 else:
-                    yield unmask(text, spans)
+                    parts.append(unmask(text, spans))
                 follows_directly = not text.endswith(" ")
+        parsed = _Line(line, parts, is_partly_left)
+        parsed.sentences[0].access_key = access_key
+        return parsed
 
-    def _sentence(
-        self, text: str, spans: Iterator[str], follows_directly: bool, direction: Direction
-    ) -> _Sentence:
+    def _sentence(self, text: str, spans: Iterator[str], direction: Direction) -> _Sentence:
         start, end = _BEFORE.match(text).end(), _AFTER.match(text).start()
-        if (stop := _FULL_STOP.match(text, 0, end)) and not self._knows(stop[1]):
+        if (stop := _FULL_STOP.match(text, 0, end)) and not self._repertoire.covers(stop[1]):
             end = stop.start()
         recased = self._truecaser(direction).recase(text[start:end])
         before, template = unmask(text[:start], spans), Template(recased.text, spans)
         after = unmask(text[end:], spans)
-        return _Sentence(before, template, after, recased.restore, follows_directly)
+        sentence = _Sentence(direction, before, template, after, recased.restore)
+        if not self._repertoire.covers(template.without_spans()):
+            sentence.flags.add(Flag.UNKNOWN_CHARACTER)
+        return sentence
 
 
 def load_translator(
@@ -158,24 +183,24 @@ def load_translator(
     return TextTranslator(load_system(folder, decoding, runtime), split)
 
 
-def _assemble(line: str, parts: list[_Sentence | str]) -> Translation:
+def _assemble(line: _Line) -> Translation:
     """The line's nth best is made of the nth best of each sentence, or of its last."""
-    sentences = [part for part in parts if isinstance(part, _Sentence)]
+    sentences = line.sentences
     flags = {flag for each in sentences for flag in each.flags}
-    has_unknown_words = not sentences and _LETTER.search(mask(line, lambda _: True).text)
-    if has_unknown_words or _ICU_CHOICE.search(line):
+    if line.is_partly_left:
         flags.add(Flag.UNTRANSLATED)
     by_text: dict[str, Alternative] = {}
     for rank in range(max((len(each.found) for each in sentences), default=1)):
-        text, confidence = "", 0.0 if Flag.UNTRANSLATED in flags else 1.0
-        for part in parts:
+        texts, confidence = [""], 0.0 if flags and not sentences else 1.0
+        for part in line.parts:
             if isinstance(part, str):
-                text += part
+                texts.append(part)
                 continue
             chosen = part.found[min(rank, len(part.found) - 1)]
-            if part.follows_directly and not _ENDS_WITHOUT_A_SPACE.match(text):
-                text += " "
-            text, confidence = text + chosen.text, min(confidence, chosen.confidence)
-        by_text.setdefault(text, Alternative(text, confidence))
+            if part.follows_directly and not _ENDS_WITHOUT_A_SPACE.match(texts[-1]):
+                texts.append(" ")
+            texts.append(chosen.text)
+            confidence = min(confidence, chosen.confidence)
+        by_text.setdefault(text := "".join(texts), Alternative(text, confidence))
     best, *_ = n_best = tuple(by_text.values())
-    return Translation(line, best.text, best.confidence, tuple(sorted(flags)), n_best)
+    return Translation(line.source, best.text, best.confidence, tuple(sorted(flags)), n_best)
