@@ -10,9 +10,10 @@ from support import toy
 from support.models import EN_HA
 from support.translating import Dictionary, losing_stand_ins, old_export, scripted
 from teachback import Translator
+from teachback.config.languages import Direction
+from teachback.translation.text.flags import Flag, faults
 from teachback.translation.text.spans import ARGUMENT, FORMAT, MARK, MARKS, TAG
 from teachback.translation.text.translator import TextTranslator
-from teachback.translation.translator import Hypothesis
 
 SPANS = [
     "https://example.org/a_(b)?id=7&x=%20#c",
@@ -27,6 +28,21 @@ SPANS = [
     "%1$s",
     "%(total).2f",
     "%s",
+    "%-*.*s",
+    "%<PRIx16>",
+    "%zu",
+    "%Ln",
+    "%L3",
+    "%2$@",
+    "%#@files@",
+    "%Y-%m-%d",
+    "%dx%d",
+    "{host}:{port}",
+    "%user_name%",
+    ":attribute",
+    "\\(count)",
+    "<https://example.org>",
+    '<input type=text disabled value="">',
     "{}",
     "<b>",
     "</b>",
@@ -66,6 +82,7 @@ class TestSentences:
         "sentences",
         [
             ["Dr. Musa came to the U.S. on Jan. 5 at 3.5 knots.", "He left!", "Why?"],
+            ["The !Kung came.", "!Xam ta? kie ?Aba left!", "`Olelo?"],
             ["one bird।", "two birds।"],
             ['He said, "It is big.', "It is good.", 'Go."', '"Why?" she asked.'],
             ["Ya ga 'yan sanda.", "Sun tafi.", "Sai 'ya'ya su zo."],
@@ -84,14 +101,9 @@ class TestSentences:
         with_stops = review("red dog。Old bird。", lambda text: text.replace("。", "."))
         assert with_stops.text == "ja kare. Tsoho tsuntsu."
 
-    def test_a_model_that_takes_a_full_stop_for_a_word_is_not_shown_it(self):
-        class FromPhrases(Dictionary):
-            def n_best(self, lines, *arguments):
-                found = zip(lines, super().n_best(lines, *arguments), strict=True)
-                return [[Hypothesis("kifi", -3)] if "." in x else own for x, own in found]
-
-        translator = TextTranslator(FromPhrases())
-        assert translator.translate(["Red dog. Old bird."], EN_HA) == ["Ja kare. Tsoho tsuntsu."]
+    def test_a_model_that_writes_no_full_stop_gets_the_sources(self):
+        found = review("Red dog. Old bird!", lambda text: text.rstrip(".!"))
+        assert found.text == "Ja kare. Tsoho tsuntsu!"
         assert review("red dog.", lambda _: "หมาแดง").text == "หมาแดง"
 
     def test_splitting_can_be_switched_off(self):
@@ -119,11 +131,59 @@ class TestSpans:
             ("<p>red dog</p><p>- old bird 🙂</p>", "<p>ja kare</p><p>- tsoho tsuntsu 🙂</p>"),
             ("red\tdog", "ja\tkare"),
             ("red dog&apos;s &amp; fish", "ja kare's &amp; kifi"),
+            ("the **red** _old_ ~~dog~~ fish", "wannan **ja** _tsoho_ ~~kare~~ kifi"),
+            ('the [red dog](../a_(b).md "Dog") eats', 'wannan [ja kare](../a_(b).md "Dog") ci'),
+            ("![red dog](dog.png) [old][1]", "![ja kare](dog.png) [tsoho][1]"),
+            ("[red dog] eats", "[ja kare] ci"),
+            ("dog {a}.{b} - $%d, %dpx && fish", "kare {a}.{b} - $%d, %dpx && kifi"),
             ("a 5%increase, 3 < 4 > 2", "a 5%increase, 3 < 4 > 2"),
         ],
     )
     def test_copied_spans_keep_their_spacing_and_raise_no_flag(self, line, expected):
         assert (review(line).text, review(line).flags) == (expected, ())
+
+    @pytest.mark.parametrize(
+        "line",
+        [
+            "o`g`il va tog` bog`da",
+            "`olelo Hawai`i",
+            "m+k+ 'ik+ ye'wari +xa",
+            "dose <usual but weight >ten",
+            "Q&A with AT&T on rock&roll at 10:30, or 5% done",
+            "the file_name is 2 * 3",
+        ],
+    )
+    def test_letters_and_prose_are_not_taken_for_spans(self, line):
+        assert shown(line) == [line]
+
+    @pytest.mark.parametrize(
+        ("label", "expected"),
+        [
+            ("&Red dog", "Ja ka&re"),
+            ("Old b&ird", "&Tsoho tsuntsu"),
+            ("Fi_sh...", "_Kifi..."),
+            ("~Bird {a_b}", "~Tsuntsu {a_b}"),
+            ("<b>Ka&no</b>", "<b>Ka&no</b>"),
+            ("dog(&D)", "kare(&D)"),
+        ],
+    )
+    def test_an_access_key_leaves_its_word_whole_and_comes_back(self, label, expected):
+        assert (review(label).text, review(label).flags) == (expected, ())
+
+    def test_an_access_key_follows_a_label_in_a_script_without_case(self):
+        assert review("&Dog", lambda _: "狗").text == "狗(&D)"
+
+    @pytest.mark.parametrize(
+        ("line", "written", "expected"),
+        [
+            ("red dog", "[1] ja [ 2 ], kare", "ja, kare"),
+            ("red dog", "ja kare [", "ja kare"),
+            ("red {a} dog", "ja [1] kare [2]", "ja {a} kare"),
+        ],
+    )
+    def test_an_invented_stand_in_is_removed_and_flagged(self, line, written, expected):
+        found = review(line, lambda _: written)
+        assert (found.text, "invented" in found.flags) == (expected, True)
 
     def test_what_a_model_loses_is_put_back_and_flagged(self):
         found = review("the <b>red</b> dog sees {name}.", losing_stand_ins)
@@ -151,6 +211,7 @@ class TestSpans:
             assert all(found.count(span) >= line.count(span) for span in words if span in SPANS)
             assert re.findall("</?b>|%s", found) == re.findall("</?b>|%s", line)
             assert not MARK.search(found)
+            assert "[1]" not in found
 
     @settings(max_examples=150, derandomize=True, deadline=None)
     @given(
@@ -165,9 +226,11 @@ class TestSpans:
         assert sorted(MARK.findall(found)) == sorted(MARK.findall(line))
         assert "\n" not in found
 
-    @pytest.mark.parametrize("start", ["{", "<a ", "http://(", "%0"])
+    @pytest.mark.parametrize(
+        "start", ["{", "<a ", "http://(", "%0", "<pre>", "](", ".", "\u0301\u0316"]
+    )
     def test_thousands_of_unfinished_spans_do_not_stall_it(self, start):
-        assert review(f"red {start * 3000} dog").text.endswith("kare")
+        assert review(f"red {start * 3000} dog").text.count("kare") == 1
 
     def test_a_lost_change_of_font_goes_to_the_end_of_its_sentence(self):
         found = review(f"The {FORMAT}red{FORMAT} dog. Old {ARGUMENT} {TAG}bird", losing_stand_ins)
@@ -198,6 +261,10 @@ class TestCase:
         assert shown("THE BBC SEES KANO {name}") == ["The BBC sees Kano [1]"]
         assert review("THE BBC SEES {name} FISH").text == "WANNAN BBC GANI {name} KIFI"
 
+    def test_a_model_that_learnt_no_capitals_is_given_none_and_its_sentence_gets_one(self, old):
+        ordinary = old.translate("red dog sees fish", target="ha")
+        assert old.translate("Red dog sees fish", target="ha") == ordinary.capitalize()
+
     def test_a_title_stays_a_title(self):
         assert shown("Red Dog Sees Kano") == ["Red dog sees Kano"]
         assert review("Red Dog Sees Kano").text == "Ja Kare Gani Kano"
@@ -218,12 +285,40 @@ class TestFlags:
             ("kare 1,500.5", ("number",)),
             ("kare 1,550.5 7", ("number",)),
             ("kare 1,500.5 7 2023", ("number",)),
-            ("kare kare kare kare 1,500.5 7", ("loop",)),
+            ("ja ja ja ja 1,500.5 7", ("loop",)),
             ("", ("empty", "number")),
         ],
     )
     def test_faults_are_flagged(self, written, flags):
         assert review("dog 1,500.5 7", lambda _: written).flags == flags
+
+    @pytest.mark.parametrize(
+        "written", ["Ja .", "ja kare gani wannan tsoho tsuntsu, " * 2 + "kuma ƙarami kifi ci."]
+    )
+    def test_a_translation_far_too_short_or_long_is_flagged(self, written):
+        assert review("The red dog sees the old bird.", lambda _: written).flags == ("length",)
+
+    @pytest.mark.parametrize(
+        ("source", "target", "written", "has_changed"),
+        [
+            ("Give 250 µg daily", "de", "Täglich 250 g geben", True),
+            ("Give 250 mg daily", "de", "Täglich 250 geben", True),
+            ("Give 250 milligrams", "de", "250 Gramm geben", True),
+            ("Give 2.5mL", "ru", "Дайте 2,5 мг", True),
+            ("Walk 3 miles", "de", "Geh 3 km", True),
+            ("It costs $40", "de", "Es kostet 40 €", True),
+            ("Keep at 8 °C", "bzd", "8 °F", True),
+            ("Give 250 mcg daily", "de", "Täglich 250 μg geben", False),
+            ("Give 250 mg daily", "de", "Täglich 250 Milligramm geben", False),
+            ("Give 2.5mL", "ru", "Дайте 2,5 мл", False),
+            ("Walk 3 km", "sw", "Tembea kilomita 3", False),
+            ("It costs $40, or 5%", "de", "Es kostet 40 $ oder 5 Prozent", False),
+            ("At 5 pm in the 1990s", "de", "Um 5 Uhr in den 1990ern", False),
+        ],
+    )
+    def test_a_unit_may_be_spelt_out_but_not_changed(self, source, target, written, has_changed):
+        flags = faults(source, written, Direction(("en", target)))
+        assert (Flag.UNIT in flags) == has_changed
 
     def test_a_script_that_the_model_lacks_passes_through_and_is_flagged(self):
         assert (review("ঘানা").text, review("ঘানা").flags) == ("ঘানা", ("untranslated",))

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import regex
 
 from teachback.translation.characters import Ranks
-from teachback.translation.text.spans import SPELT_WORD, outside_spans
+from teachback.translation.text.spans import ARGUMENT, SPELT_WORD, WORD, outside_spans
 
 _LONGEST_LABEL = 100
 _SHORT = 3  # letters. Two longer halves are two words: file_name, rock&roll.
 # Windows and Qt have &, GTK has _ and LibreOffice has ~. AT&T and Q&A have no key.
 _MARKED_WORD = regex.compile(
-    r"(?<![\w&~/])(?|()([&_~])(\p{LC}\p{M}*+\p{L}[\p{L}\p{M}]*+)"
+    rf"(?<![\w&~/{WORD}{ARGUMENT}])"
+    r"(?|()([&_~])(\p{LC}\p{M}*+\p{L}[\p{L}\p{M}]*+)"
     r"|(\p{LC}[\p{Ll}\p{M}]*+)([&_~])(\p{Ll}[\p{Ll}\p{M}]*+))(?![\w&~])"
 )
 

@@ -11,7 +11,7 @@ from teachback.corpus.scripts import UNSPACED_CLASS
 from teachback.translation.text.spans import ARGUMENT, BREAK, DECORATION, FORMAT, TAG, WORD
 
 # sentencex never splits inside quotation marks, and a model would drop sentences of a long speech.
-_QUOTES = "\"'“”„‘’‚«»‹›「」『』"
+_QUOTES = "\"'`´“”„‘’‚«»‹›「」『』"
 _AS_SHOWN = dict.fromkeys(_QUOTES + DECORATION + TAG + FORMAT, "") | dict.fromkeys(
     WORD + ARGUMENT, "Word"
 )

@@ -75,11 +75,13 @@ _PATTERNS = [
     (ARGUMENT, rf"(?<!\d)%(?:{_PRINTF_OPTIONS}[sdf@]|[A-Za-z][a-z_]*+)"),  # %sbold%s, %Y, %site
     (ARGUMENT, rf"%{_PRINTF_OPTIONS}[sd@](?!\p{{L}})"),  # but not "a 5%increase"
     (WORD, r"(?<!\d)%\d++|&&|(?<entity>&(?:[A-Za-z]{2,8}\d{0,2}|#\d++|#x[\dA-Fa-f]++);)"),
+    (WORD, r"(?<=%\d{0,2}[a-z]|\})[a-z](?=%\w|\{)"),  # %dx%d, {hour}h{minute}
     (DECORATION, r"\([&_~][A-Z\d]\)"),  # an access key, where a label's script has no keys
     # Emoji and footnotes
     (DECORATION, r"\p{Regional_Indicator}{1,2}|\u2581+"),  # SentencePiece takes ▁ for a space
     (DECORATION, r"(?=\p{Extended_Pictographic}|.\ufe0f?\u20e3)\X"),
     (DECORATION, r"\[(?: ?\d++ ?|\^\w++)\](?!\()"),
+    (DECORATION, r"\p{M}{31,}+"),  # no language has so many, and NFC is slow to sort them
     # Markdown. A backtick that touches a word from outside is a letter: o`zbek tog`.
     (WORD, r"(?<![\p{LC}\p{M}`])(?<ticks>`{1,3}+)[^`]{1,200}+(?<!\s)(?P=ticks)(?![\p{LC}`])"),
     (TAG, r"(?<![\w*])\*(?=[^\s*])|(?<=[^\s*])\*(?![\w*])|\*{2,3}+(?=[^\s*])|(?<=[^\s*])\*{2,3}+"),
@@ -106,10 +108,6 @@ class Masked(NamedTuple):
     text: str  # normalised, with a mark for each span
     spans: list[str]  # exactly as they were, in order
 
-    @property
-    def hides_words(self) -> bool:
-        return any(map(SPELT_WORD.fullmatch, self.spans))
-
 
 def mask(line: str, knows: Callable[[str], bool]) -> Masked:
     """What the model cannot be given is hidden too, by whether it `knows` each character."""
@@ -120,7 +118,7 @@ def mask(line: str, knows: Callable[[str], bool]) -> Masked:
         if match["entity"] and (decoded := decode_entities(match[0]))[:1] not in "<>&[]\xa0":
             return without_layout(decoded)
         spans.append(match[0])
-        return match["mark"] or _PATTERNS[int(match.lastgroup[1:])][0]
+        return _kind(match)
 
     text = normalise(_SPAN.sub(hide, without_layout(line)))
     unknown = {each for each in set(text) - set(MARKS) if not knows(each)}
@@ -152,8 +150,12 @@ def _without_unknown(masked: Masked, unknown: set[str]) -> Masked:
 
 
 def outside_spans(line: str) -> str:
-    """As long as the line. A lone underscore stays, because it may mark an access key."""
-    return str(_SPAN.sub(lambda span: span[0] if span[0] == "_" else WORD * len(span[0]), line))
+    """The line with a mark for each character of a span. A lone underscore stays: see access_keys.py."""
+    return str(_SPAN.sub(lambda x: x[0] if x[0] == "_" else _kind(x) * len(x[0]), line))
+
+
+def _kind(span: regex.Match[str]) -> str:
+    return span["mark"] or _PATTERNS[int(span.lastgroup[1:])][0]
 
 
 def without_layout(text: str) -> str:

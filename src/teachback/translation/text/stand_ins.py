@@ -23,8 +23,8 @@ from teachback.translation.text.spans import (
 
 STAND_IN = regex.compile(r"\[ ?(\d{1,4}) ?\]")
 _STAND_IN_OR_BRACKET = regex.compile(r"\[ ?\d++ ?\]|[\[\]]")
-# These share one stand-in: <b> {name}, {hour}:{minute}, %dx%d.
-_LINK = rf"(?<=[{WORD}{ARGUMENT}])(?:[^\s\p{{L}}{MARKS}]{{1,4}}|[a-z])(?=[{WORD}{ARGUMENT}])"
+# These share one stand-in: <b> {name}, {hour}:{minute}.
+_LINK = rf"(?<=[{WORD}{ARGUMENT}])[^\s\p{{L}}{MARKS}]{{1,4}}(?=[{WORD}{ARGUMENT}])"
 _NEIGHBOURS = regex.compile(f"([{MARKS}](?:(?: |{_LINK})?[{MARKS}])*+)")
 _TAKES_NO_SPACE_BEFORE = regex.compile(r"[\p{Terminal_Punctuation}\p{Pe}\p{Pf}%'\"-]")
 _TAKES_NO_SPACE_AFTER = regex.compile(r"[\p{Ps}\p{Pi}'\"-]")
@@ -152,9 +152,9 @@ def _edges(before: str, marks: str, after: str) -> tuple[_Edge, _Edge]:
     touches_left, touches_right = bool(before[-1:].strip()), bool(after[:1].strip())
     left = marks[0] in TAG + FORMAT and touches_left and not _TAKES_NO_SPACE_AFTER.match(last)
     right = marks[-1] in TAG + FORMAT and touches_right and not _TAKES_NO_SPACE_BEFORE.match(first)
-    return _Edge(last, touches_left, left and not right), _Edge(
-        first, touches_right, right and not left
-    )
+    if left and right and " " not in marks:  # it would join two words
+        left = right = False
+    return _Edge(last, touches_left, left), _Edge(first, touches_right, right)
 
 
 def _join(texts: Sequence[str], groups: Sequence[_Group]) -> str:

@@ -17,7 +17,15 @@ from teachback.translation.text.access_keys import AccessKey, take_access_key
 from teachback.translation.text.casing import Truecaser
 from teachback.translation.text.flags import Flag, faults
 from teachback.translation.text.sentences import between_breaks, split_sentences
-from teachback.translation.text.spans import DECORATION, FORMAT, TAG, mask, unmask, without_layout
+from teachback.translation.text.spans import (
+    DECORATION,
+    FORMAT,
+    SPELT_WORD,
+    TAG,
+    mask,
+    unmask,
+    without_layout,
+)
 from teachback.translation.text.stand_ins import Template, has_stand_ins, without_stand_ins
 from teachback.translation.translator import Hypothesis, Translator, load_system
 
@@ -31,7 +39,9 @@ _STOPS = ".!?"
 _IS_FINISHED = regex.compile(rf"(?r)[\p{{Sentence_Terminal}}{UNSPACED_CLASS}][\p{{P}}\p{{M}}]*")
 _LETTER = regex.compile(r"\p{L}")
 _ICU_CHOICE = regex.compile(r"\{ *\w+ *, *(?:plural|select)")  # a placeholder with text inside
+_ENDS_AT_ITS_STOP = regex.compile(r"(?r)\p{Sentence_Terminal}[^\s\p{Sentence_Terminal}]*+")
 _ENDS_WITHOUT_A_SPACE = regex.compile(r"(?r)[。！？][\p{Pe}\p{Pf}]*")
+_STARTS_WITHOUT_A_SPACE = regex.compile(rf"\P{{L}}*+[{UNSPACED_CLASS}]")
 
 
 @dataclass(frozen=True)
@@ -125,29 +135,16 @@ class TextTranslator:
         return list(map(_assemble, parsed))
 
     def _n_best(self, shown: list[str], direction: Direction, count: int) -> list[list[Hypothesis]]:
-        """A model that learnt from phrases takes a full stop for a word, and writes none itself.
-
-        So a sentence that comes back with no stop is translated again without, and gets it back.
-        """
-        shown = list(map(self._repertoire.approximate, shown))
         distinct = list(dict.fromkeys(shown))  # documents repeat themselves
-        found = dict(zip(distinct, self._system.n_best(distinct, direction, count), strict=True))
-        bare = {
-            text: text.rstrip(_STOPS)
-            for text, (best, *_) in found.items()
-            if text.endswith(tuple(_STOPS)) and not _IS_FINISHED.match(best.text)
-        }
-        again = self._system.n_best(list(bare.values()), direction, count)
-        for (text, phrase), hypotheses in zip(bare.items(), again, strict=True):
-            best, stop = hypotheses[0], text[len(phrase) :]
-            if best.text and not _IS_FINISHED.match(best.text):
-                found[text] = [each._replace(text=each.text + stop) for each in hypotheses]
-        return [found[each] for each in shown]
+        spelt = list(map(self._repertoire.approximate, distinct))
+        found = dict(zip(distinct, self._system.n_best(spelt, direction, count), strict=True))
+        return [[_finished(each, text) for each in found[text]] for text in shown]
 
     def _parse(self, line: str, direction: Direction) -> _Line:
         label, access_key = take_access_key(without_layout(line), self._system.ranks)
         masked = mask(label, self._repertoire.knows)
-        is_partly_left = masked.hides_words or bool(_ICU_CHOICE.search(line))
+        hidden_words = "".join(filter(SPELT_WORD.fullmatch, masked.spans))
+        is_partly_left = not self._repertoire.covers(hidden_words) or bool(_ICU_CHOICE.search(line))
         if not _LETTER.search(masked.text):
             return _Line(line, [without_layout(line) if masked.text else ""], is_partly_left)
         spans, parts = iter(masked.spans), list[_Sentence | str]()
@@ -159,7 +156,7 @@ class TextTranslator:
                     sentence.follows_directly = follows_directly
                 else:
                     parts.append(unmask(text, spans))
-                follows_directly = not text.endswith(" ")
+                follows_directly = bool(_ENDS_AT_ITS_STOP.match(text))
         parsed = _Line(line, parts, is_partly_left)
         parsed.sentences[0].access_key = access_key
         return parsed
@@ -183,6 +180,13 @@ def load_translator(
     return TextTranslator(load_system(folder, decoding, runtime), split)
 
 
+def _finished(hypothesis: Hypothesis, source: str) -> Hypothesis:
+    """A model that learnt from phrases writes no full stop, so it gets the source's."""
+    if not hypothesis.text or _IS_FINISHED.match(hypothesis.text):
+        return hypothesis
+    return hypothesis._replace(text=hypothesis.text + source[len(source.rstrip(_STOPS)) :])
+
+
 def _assemble(line: _Line) -> Translation:
     """The line's nth best is made of the nth best of each sentence, or of its last."""
     sentences = line.sentences
@@ -197,7 +201,9 @@ def _assemble(line: _Line) -> Translation:
                 texts.append(part)
                 continue
             chosen = part.found[min(rank, len(part.found) - 1)]
-            if part.follows_directly and not _ENDS_WITHOUT_A_SPACE.match(texts[-1]):
+            if part.follows_directly and not (
+                _ENDS_WITHOUT_A_SPACE.match(texts[-1]) or _STARTS_WITHOUT_A_SPACE.match(chosen.text)
+            ):
                 texts.append(" ")
             texts.append(chosen.text)
             confidence = min(confidence, chosen.confidence)
