@@ -69,7 +69,7 @@ def test_what_a_vocabulary_lacks_has_an_equivalent_or_passes_through_or_is_flagg
 ):
     found = review(line, system := Echo(string.printable))
     assert (system.shown, found.flags) == ([shown], flags)
-    assert (found.text == line) == ("[1]" in shown)
+    assert (found.text == line) == ("[1]" in shown or "naive" in shown)
 
 
 @settings(max_examples=400, derandomize=True, deadline=None)

@@ -39,6 +39,7 @@ _BLOCKS = (
     "|head|header|hr|html|label|li|nav|ol|option|p|section|table|tbody|td|th|thead|title|tr|ul"
 )
 _PRINTF_OPTIONS = rf"[-+#0']*+{SIZES}"  # a space is a flag too, but not in "5% done"
+_JOINING_LETTER = r"(?:[a-z](?=%\w|\{))?"  # %dx%d, {hour}h{minute}
 _LINK_TARGET = r"""\((?:[^\s()]++|\([^\s()]*+\))*+(?: "[^"]{0,200}+")?\)"""
 
 # Where two start at the same place, the earlier wins. None may scan far from many starts and
@@ -66,16 +67,16 @@ _PATTERNS = [
     ),
     (WORD, rf"\b[A-Z]:\\{_REST_OF_ADDRESS}|(?<!\w)[@#][^\W\d]\w+"),
     # Placeholders, where nothing says which grammar they follow
-    (ARGUMENT, r"\{(?:[:!][^{}]*+)?\}"),
-    (WORD, f"[$%#]?{BRACES}|{APPLE_PLURAL}"),
+    (ARGUMENT, r"\{(?:[:!][^{}]*+)?\}" + _JOINING_LETTER),
+    (WORD, f"[$%#]?{BRACES}{_JOINING_LETTER}|{APPLE_PLURAL}"),
     (WORD, r"%[A-Za-z_]\w{3,}+%|(?:%[A-Za-z_]\w++%){1,8}(?![\w%]|\.\d)"),
     (WORD, rf"%(?:\d++\$|\(\w++\)){_PRINTF_OPTIONS}(?:{C_CONVERSION}|r)|(?<!\d)%L\d++"),
     (WORD, r"(?<!\w)\$[A-Za-z_]\w+|(?<![^\s(\[\"'“‘«>*]):[A-Za-z_]\w+"),
     (ARGUMENT, rf"%%|(?<!\d)%{_PRINTF_OPTIONS}{C_CONVERSION}(?![a-z])"),
-    (ARGUMENT, rf"(?<!\d)%(?:{_PRINTF_OPTIONS}[sdf@]|[A-Za-z][a-z_]*+)"),  # %sbold%s, %Y, %site
+    (ARGUMENT, rf"(?<!\d)%{_PRINTF_OPTIONS}[sdf@]{_JOINING_LETTER}"),  # %sbold%s
+    (ARGUMENT, r"(?<!\d)%[A-Za-z][a-z_]*+"),  # %Y, %user
     (ARGUMENT, rf"%{_PRINTF_OPTIONS}[sd@](?!\p{{L}})"),  # but not "a 5%increase"
     (WORD, r"(?<!\d)%\d++|&&|(?<entity>&(?:[A-Za-z]{2,8}\d{0,2}|#\d++|#x[\dA-Fa-f]++);)"),
-    (WORD, r"(?<=%\d{0,2}[a-z]|\})[a-z](?=%\w|\{)"),  # %dx%d, {hour}h{minute}
     (DECORATION, r"\([&_~][A-Z\d]\)"),  # an access key, where a label's script has no keys
     # Emoji and footnotes
     (DECORATION, r"\p{Regional_Indicator}{1,2}|\u2581+"),  # SentencePiece takes ▁ for a space
@@ -150,7 +151,7 @@ def _without_unknown(masked: Masked, unknown: set[str]) -> Masked:
 
 
 def outside_spans(line: str) -> str:
-    """The line with a mark for each character of a span. A lone underscore stays: see access_keys.py."""
+    """A mark for each character of a span, but for a lone _, which may mark an access key."""
     return str(_SPAN.sub(lambda x: x[0] if x[0] == "_" else _kind(x) * len(x[0]), line))
 
 

@@ -138,13 +138,26 @@ class TextTranslator:
         distinct = list(dict.fromkeys(shown))  # documents repeat themselves
         spelt = list(map(self._repertoire.approximate, distinct))
         found = dict(zip(distinct, self._system.n_best(spelt, direction, count), strict=True))
-        return [[_finished(each, text) for each in found[text]] for text in shown]
+        return [[self._mended(each, text) for each in found[text]] for text in shown]
+
+    def _mended(self, hypothesis: Hypothesis, source: str) -> Hypothesis:
+        """A word that is copied gets its accents back, and a sentence its full stop.
+
+        A model that learnt from phrases writes none.
+        """
+        text, repertoire = hypothesis.text, self._repertoire
+        if not all(map(repertoire.knows, set(source))):
+            words = (x for x in SPELT_WORD.findall(source) if not repertoire.covers(x))
+            as_written = {repertoire.approximate(word): word for word in words}
+            text = SPELT_WORD.sub(lambda word: as_written.get(word[0], word[0]), text)
+        if text and not _IS_FINISHED.match(text):
+            text += source[len(source.rstrip(_STOPS)) :]
+        return hypothesis._replace(text=text)
 
     def _parse(self, line: str, direction: Direction) -> _Line:
         label, access_key = take_access_key(without_layout(line), self._system.ranks)
         masked = mask(label, self._repertoire.knows)
-        hidden_words = "".join(filter(SPELT_WORD.fullmatch, masked.spans))
-        is_partly_left = not self._repertoire.covers(hidden_words) or bool(_ICU_CHOICE.search(line))
+        is_partly_left = any([_ICU_CHOICE.search(line), *map(SPELT_WORD.fullmatch, masked.spans)])
         if not _LETTER.search(masked.text):
             return _Line(line, [without_layout(line) if masked.text else ""], is_partly_left)
         spans, parts = iter(masked.spans), list[_Sentence | str]()
@@ -178,13 +191,6 @@ def load_translator(
     folder: Path, decoding: Decoding, runtime: Runtime, split: bool = True
 ) -> TextTranslator:
     return TextTranslator(load_system(folder, decoding, runtime), split)
-
-
-def _finished(hypothesis: Hypothesis, source: str) -> Hypothesis:
-    """A model that learnt from phrases writes no full stop, so it gets the source's."""
-    if not hypothesis.text or _IS_FINISHED.match(hypothesis.text):
-        return hypothesis
-    return hypothesis._replace(text=hypothesis.text + source[len(source.rstrip(_STOPS)) :])
 
 
 def _assemble(line: _Line) -> Translation:
