@@ -22,7 +22,7 @@ _IN_ADDRESS = rf"[^\s<>\"“”«»()，。、！？।{MARKS}]"
 _ENDS_NO_ADDRESS = r"[.,;:!?'’\]*]"
 _REST_OF_ADDRESS = rf"(?:{_ENDS_NO_ADDRESS}*+(?:{_IN_ADDRESS}|(?<!\])\({_IN_ADDRESS}*+\)))++"
 _HOST = r"(?:[a-zA-Z\d-]{1,63}+\.){1,8}"
-# Any other word with no value makes it prose: weight <normal and age >five.
+# Unless a value is quoted, any other bare word makes it prose: weight <normal and age >five.
 _NEEDS_NO_VALUE = (
     "allowfullscreen|async|autofocus|autoplay|checked|compact|contenteditable|controls|crossorigin"
     "|default|defer|disabled|download|formnovalidate|hidden|inert|ismap|itemscope|loop|multiple"
@@ -33,7 +33,8 @@ _ATTRIBUTE = (
     r"""[\w:.@#()\[\]*-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s<>]++)"""
     rf"|(?i:{_NEEDS_NO_VALUE})\b|(?:data|v|ng)-[\w-]++|{BRACES}|%[\w$()]++|[{MARKS}]"
 )
-_ATTRIBUTES = rf"(?:\s(?:\s*+(?:{_ATTRIBUTE}))*+\s*+)?/?>"
+_WITH_A_QUOTED_VALUE = r"""(?=[^<>=]*+=["'])(?:"[^"<]*+"|'[^'<]*+'|[^<>])*+"""
+_ATTRIBUTES = rf"(?:\s(?>{_WITH_A_QUOTED_VALUE}|(?:\s*+(?:{_ATTRIBUTE}))*+\s*+))?/?>"
 _BLOCKS = (
     "address|article|aside|blockquote|body|br|button|caption|dd|div|dl|dt|figcaption|footer|h[1-6]"
     "|head|header|hr|html|label|li|nav|ol|option|p|section|table|tbody|td|th|thead|title|tr|ul"
@@ -50,10 +51,8 @@ _PATTERNS = [
     (BREAK, rf"\t+|(?i:</?(?:{_BLOCKS}){_ATTRIBUTES})|<![A-Za-z][^<>]*+>"),
     (WORD, rf"<code{_ATTRIBUTES}(?:[^<]++|<(?!/?code))*+</code>"),
     (WORD, r"<(?:[a-z]{2,15}://|[\w.+-]++@)[^\s<>]++>"),
-    (
-        TAG,
-        rf"</?[A-Za-z][\w:.-]*+{_ATTRIBUTES}|</?\d[\d:.]*+/?>|<!--(?:[^<-]++|(?!<!--|-->).)*+-->",
-    ),
+    (TAG, rf"</?[A-Za-z][\w:.-]*+{_ATTRIBUTES}|</?\d[\d:.]*+/?>"),
+    (TAG, r"<!--(?:[^<-]++|(?!<!--|-->).)*+-->"),
     (TAG, r"<(?:v|lang)(?:\.[\w.-]++)? [^<>]{0,60}[^\s<>]>"),
     (WORD, r"\\\([\w.]++\)|\$\([\w.]++\)"),  # Swift and Xcode
     (TAG, r"\{\\[^{}]*+\}|\{%[^{}]*%\}|\\[nrtN]"),

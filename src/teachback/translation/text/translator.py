@@ -36,7 +36,7 @@ _AFTER = regex.compile(rf"(?r)(?:{_AROUND}| [-*#|]+)*+")
 _FULL_STOP = regex.compile(rf"(?r){_AROUND}*(\p{{Sentence_Terminal}}+)")
 _STOPS = ".!?"
 # Thai and its like end a sentence with no stop.
-_IS_FINISHED = regex.compile(rf"(?r)[\p{{Sentence_Terminal}}{UNSPACED_CLASS}][\p{{P}}\p{{M}}]*")
+_IS_FINISHED = regex.compile(rf"(?r)[\p{{Terminal_Punctuation}}…{UNSPACED_CLASS}][\p{{P}}\p{{M}}]*")
 _LETTER = regex.compile(r"\p{L}")
 _ICU_CHOICE = regex.compile(r"\{ *\w+ *, *(?:plural|select)")  # a placeholder with text inside
 _ENDS_AT_ITS_STOP = regex.compile(r"(?r)\p{Sentence_Terminal}[^\s\p{Sentence_Terminal}]*+")
@@ -91,9 +91,8 @@ class _Sentence:
         self.flags.update(faults(self.template.without_spans(), words, self.direction))
         for each in hypotheses:
             text = self.restore_case(each.text)
-            if (
-                found := finish(self.access_key.put_in(text) if self.access_key else text)
-            ) is not None:
+            found = finish(self.access_key.put_in(text) if self.access_key else text)
+            if found is not None:
                 confidence = math.exp(each.log_probability) if each.text else 0.0
                 self.found.append(Alternative(self.before + found + self.after, confidence))
 
