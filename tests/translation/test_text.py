@@ -337,5 +337,5 @@ class TestFlags:
         (found,) = old.review("red dog sees {name} fish", target="ha", n_best=2)
         first, second = found.n_best
         assert first.text == found.text == old.translate(found.source, target="ha") != second.text
-        assert found.confidence == first.confidence > second.confidence
+        assert first.confidence > second.confidence
         assert "{name}" in second.text

@@ -14,10 +14,15 @@ from teachback.translation.text.translator import Translation
 _WIDTHS = {"A": 70, "B": 70, "C": 12, "D": 20, "E": 32}
 
 
+def review_order(line: Translation) -> tuple[bool, float]:
+    """Flagged lines come first, and then the least sure."""
+    return not line.flags, line.confidence
+
+
 def write_review_sheet(
     translated: Iterable[tuple[str, Translation]], direction: Direction, out: Path
 ) -> None:
-    """Least sure first. A line that is repeated is listed at its first place."""
+    """A line that is repeated is listed at its first place."""
     first: dict[str, tuple[str, Translation]] = {}
     for place, each in translated:
         if each.flags or each.text != each.source or each.confidence < 1:  # so it had words
@@ -29,7 +34,9 @@ def write_review_sheet(
         cell.font = Font(bold=True)
         sheet.column_dimensions[cell.column_letter].width = _WIDTHS[cell.column_letter]
     wrapped = Alignment(wrap_text=True, vertical="top")
-    for row, (place, each) in enumerate(sorted(first.values(), key=lambda x: x[1].confidence), 2):
+    for row, (place, each) in enumerate(
+        sorted(first.values(), key=lambda x: review_order(x[1])), 2
+    ):
         sheet.cell(row, 3, round(each.confidence, 3)).alignment = wrapped
         texts = {1: each.source, 2: each.text, 4: ", ".join(each.flags), 5: place}
         for column, text in texts.items():

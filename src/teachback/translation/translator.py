@@ -32,6 +32,7 @@ M = TypeVar("M", ModelManifest, CombinationManifest, ImportedManifest)
 class Hypothesis(NamedTuple):
     text: str
     log_probability: float  # the mean over its pieces
+    pieces: int = 1  # with </s>
 
 
 class _Request(NamedTuple):
@@ -104,6 +105,7 @@ class Translator(ABC):
             Hypothesis(
                 normalise(" ".join(self._text(pieces) for pieces, _ in nth)),
                 min(score for _, score in nth),
+                sum(len(pieces) + 1 for pieces, _ in nth),
             )
             for nth in zip(*parts, strict=False)
         ]

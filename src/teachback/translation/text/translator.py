@@ -11,10 +11,11 @@ import regex
 
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding, Runtime
-from teachback.corpus.scripts import UNSPACED_CLASS
+from teachback.corpus.scripts import UNSPACED_CLASS, length_in_letters
 from teachback.translation.characters import Repertoire
 from teachback.translation.text.access_keys import AccessKey, take_access_key
 from teachback.translation.text.casing import Truecaser
+from teachback.translation.text.confidence import weigh
 from teachback.translation.text.flags import Flag, faults
 from teachback.translation.text.sentences import between_breaks, split_sentences
 from teachback.translation.text.spans import (
@@ -47,6 +48,7 @@ _STARTS_WITHOUT_A_SPACE = regex.compile(rf"\P{{L}}*+[{UNSPACED_CLASS}]")
 @dataclass(frozen=True)
 class Alternative:
     text: str
+    # From 0 to 1: the geometric mean of the subwords' probabilities, in its least sure sentence.
     confidence: float
 
 
@@ -56,8 +58,7 @@ class Translation:
 
     source: str
     text: str
-    # From 0 to 1: the geometric mean of the subwords' probabilities, in its least sure sentence.
-    confidence: float
+    confidence: float  # from 0 to 1, for putting the worst lines first
     flags: tuple[Flag, ...]
     n_best: tuple[Alternative, ...]  # `text` first
 
@@ -73,6 +74,8 @@ class _Sentence:
     access_key: AccessKey | None = None
     found: list[Alternative] = field(default_factory=list)
     flags: set[Flag] = field(default_factory=set)
+    words: str = ""  # of the best translation
+    surprise: float = 0  # at each of their letters, in nats
 
     def accept_copies(self, hypotheses: list[Hypothesis]) -> None:
         """Nothing, unless the best hypothesis has copied every stand-in, and made up none."""
@@ -87,13 +90,17 @@ class _Sentence:
             self.flags.add(Flag.INVENTED)
 
     def _accept(self, hypotheses: list[Hypothesis], finish: Callable[[str], str | None]) -> None:
-        words = without_stand_ins(hypotheses[0].text)
-        self.flags.update(faults(self.template.without_spans(), words, self.direction))
+        best = hypotheses[0]
+        self.words = without_stand_ins(best.text)
+        self.surprise = max(
+            0, -best.log_probability * best.pieces / (length_in_letters(best.text) + 1)
+        )
+        self.flags.update(faults(self.template.without_spans(), self.words, self.direction))
         for each in hypotheses:
             text = self.restore_case(each.text)
             found = finish(self.access_key.put_in(text) if self.access_key else text)
             if found is not None:
-                confidence = math.exp(each.log_probability) if each.text else 0.0
+                confidence = math.exp(each.log_probability) if without_stand_ins(each.text) else 0.0
                 self.found.append(Alternative(self.before + found + self.after, confidence))
 
 
@@ -214,4 +221,14 @@ def _assemble(line: _Line) -> Translation:
             confidence = min(confidence, chosen.confidence)
         by_text.setdefault(text := "".join(texts), Alternative(text, confidence))
     best, *_ = n_best = tuple(by_text.values())
-    return Translation(line.source, best.text, best.confidence, tuple(sorted(flags)), n_best)
+    # A line with no words to translate, or with an empty sentence, leaves nothing to estimate.
+    confidence = (
+        _confidence(sentences) if sentences and Flag.EMPTY not in flags else best.confidence
+    )
+    return Translation(line.source, best.text, confidence, tuple(sorted(flags)), n_best)
+
+
+def _confidence(sentences: list[_Sentence]) -> float:
+    source = " ".join(each.template.without_spans() for each in sentences)
+    translation = " ".join(each.words for each in sentences)
+    return weigh(source, translation, max(each.surprise for each in sentences)).confidence
