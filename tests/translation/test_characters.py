@@ -72,6 +72,16 @@ def test_what_a_vocabulary_lacks_has_an_equivalent_or_passes_through_or_is_flagg
     assert (found.text == line) == ("[1]" in shown or "naive" in shown)
 
 
+def test_a_name_that_is_copied_keeps_a_capital_that_the_model_lacks():
+    found = review("we saw Ñuble", system := Echo(string.printable + "ñ"))
+    assert (system.shown, found.text, found.flags) == (["we saw ñuble"], "we saw Ñuble", ())
+
+
+def test_a_sign_that_is_a_letter_stays_with_its_word_even_if_the_model_lacks_it():
+    found = review(line := "'yan m+k+ ye'", system := Echo(string.ascii_letters + " "))
+    assert (system.shown, found.flags) == ([line], ("unknown character",))
+
+
 @settings(max_examples=400, derandomize=True, deadline=None)
 @given(LINES)
 def test_a_translator_that_changes_nothing_returns_the_line(line):

@@ -29,7 +29,7 @@ class Evidence(NamedTuple):
 
 
 # Fitted on dev sets by benchmarks/review_order.py.
-WEIGHTS = Evidence(certainty=2.9, length=1.95, variety=4.6, completeness=2.9)
+WEIGHTS = Evidence(certainty=2.9, length=1.8, variety=4.2, completeness=3.1)
 _EVEN_SCORE, _SPREAD = 10, 2  # they change no line's place in the order
 
 

@@ -95,12 +95,15 @@ _SPAN = regex.compile(
     regex.DOTALL,
 )
 # Orthographies use these signs as letters.
-_LETTERS = r"[\p{L}\p{M}]++(?:['’`´+!?]++[\p{L}\p{M}]++)*+"
+_SIGN = "['’`´+!?]"
+_LETTERS = rf"[\p{{L}}\p{{M}}]++(?:{_SIGN}++[\p{{L}}\p{{M}}]++)*+"
 SPELT_WORD = regex.compile(_LETTERS)
 _UNIT = r" ?(?:[\p{S}%‰µμÅ]|[kMm]?Ω)[A-Za-z]{0,3}+(?!\p{L})"
 _TOKEN = regex.compile(
     rf"(?<mark>[{MARKS}])|\p{{S}}?\p{{N}}++(?:[.,]\d++)*+(?:{_UNIT})?|(?=[µμ]){_UNIT}"
-    rf"|(?<word>{_LETTERS})|(?!\p{{Sentence_Terminal}})(?:(?<punctuation>\p{{P}})|\S)"
+    rf"|(?<word>{_LETTERS})"
+    rf"|(?!\p{{Sentence_Terminal}}|{_SIGN}\p{{L}}|(?<=[\p{{L}}\p{{M}}]){_SIGN})"
+    r"(?:(?<punctuation>\p{P})|\S)"
 )
 
 

@@ -36,6 +36,7 @@ _BEFORE = regex.compile(rf"(?:{_AROUND}|[-–—*•·▪>#+|]+ )*+")
 _AFTER = regex.compile(rf"(?r)(?:{_AROUND}| [-*#|]+)*+")
 _FULL_STOP = regex.compile(rf"(?r){_AROUND}*(\p{{Sentence_Terminal}}+)")
 _STOPS = ".!?"
+_SHORTEST_COPIED_WORD = 3  # a shorter one may well be the target language's own
 # Thai and its like end a sentence with no stop.
 _IS_FINISHED = regex.compile(rf"(?r)[\p{{Terminal_Punctuation}}…{UNSPACED_CLASS}][\p{{P}}\p{{M}}]*")
 _LETTER = regex.compile(r"\p{L}")
@@ -147,14 +148,14 @@ class TextTranslator:
         return [[self._mended(each, text) for each in found[text]] for text in shown]
 
     def _mended(self, hypothesis: Hypothesis, source: str) -> Hypothesis:
-        """A word that is copied gets its accents back, and a sentence its full stop.
+        """A word that is copied gets its spelling back, and a sentence its full stop.
 
         A model that learnt from phrases writes none.
         """
-        text, repertoire = hypothesis.text, self._repertoire
-        if not all(map(repertoire.knows, set(source))):
-            words = (x for x in SPELT_WORD.findall(source) if not repertoire.covers(x))
-            as_written = {repertoire.approximate(word): word for word in words}
+        text, approximate = hypothesis.text, self._repertoire.approximate
+        if approximate(source) != source:
+            words = (x for x in SPELT_WORD.findall(source) if len(x) >= _SHORTEST_COPIED_WORD)
+            as_written = {approximate(word): word for word in words}
             text = SPELT_WORD.sub(lambda word: as_written.get(word[0], word[0]), text)
         if text and not _IS_FINISHED.match(text):
             text += source[len(source.rstrip(_STOPS)) :]

@@ -4,6 +4,7 @@ import unicodedata
 from collections import defaultdict
 from functools import cache
 from itertools import product
+from typing import Literal
 
 import regex
 from babel import Locale, UnknownLocaleError
@@ -29,6 +30,7 @@ _QUANTITY = regex.compile(
     r"[ -]?(?<unit>°?[\p{L}\p{M}]++|[%‰\p{Sc}](?! ?\d))?"
 )
 _WORD = regex.compile(r"°?[\p{L}\p{M}]++")
+_LENGTHS: list[Literal["long", "short"]] = ["long", "short"]
 _STEM = 5  # letters, so that kilometres and Kilometern are found too
 
 
@@ -51,7 +53,7 @@ def unit_changed(source: str, translation: str, direction: Direction) -> bool:
 
 def _quantities(text: str, language: str) -> dict[str, set[str]]:
     """The units that each number may have, by their symbols."""
-    found = defaultdict(set)
+    found = defaultdict[str, set[str]](set)
     for each in _QUANTITY.finditer(text):
         unit = each["before"] or each["unit"] or ""
         if units := {_symbol(unit), *_meanings(language).get(unit.casefold(), ())} - {""}:
@@ -76,7 +78,7 @@ def _meanings(language: str) -> dict[str, set[str]]:
     except (UnknownLocaleError, ValueError):
         return {}
     meanings = defaultdict(set)
-    for unit, count, length in product(_SYMBOLS, (1, 2, 5), ("long", "short")):
+    for unit, count, length in product(_SYMBOLS, (1, 2, 5), _LENGTHS):  # 1, 2 and 5 for plurals
         name = (
             format_unit(count, unit, length, locale=locale).replace(str(count), "").strip(" .\xa0")
         )
