@@ -1,11 +1,14 @@
-"""Hashing files, and replacing them so that they are whole or absent whenever a process dies."""
+"""Hashing files, and writing them so that they are whole or absent whenever a process dies."""
 
+import fcntl
 import hashlib
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from teachback.errors import UserError
 
 
 @contextmanager
@@ -29,6 +32,34 @@ def replacing(path: Path) -> Iterator[Path]:
         _flush(path.parent)
     finally:
         remove(staging)
+
+
+@contextmanager
+def creating(path: Path) -> Iterator[Path]:
+    """As `replacing`, for a user's output: it replaces nothing, and one job at a time makes it.
+
+    An empty folder is filled, not replaced: it may be someone's working directory.
+    """
+    with _claim(path) as staging:
+        if os.path.lexists(path) and not _is_empty_folder(path):
+            raise UserError(f"{path} already exists; choose another name, or remove it")
+        yield (made := staging / path.name)
+        if made.is_file():
+            made.chmod(staging.stat().st_mode & 0o666)
+        _flush(made)
+        try:
+            if made.is_dir() and _is_empty_folder(path):
+                for each in made.iterdir():
+                    _move_to_new(each, path / each.name)
+            else:
+                _move_to_new(made, path)
+        except OSError:
+            if not os.path.lexists(path):
+                raise
+            raise UserError(
+                f"{path} appeared meanwhile, and is not overwritten; choose another name"
+            ) from None
+        _flush(path.parent)
 
 
 def write_if_changed(path: Path, text: str) -> None:
@@ -57,6 +88,43 @@ def file_digest(path: Path, algorithm: str) -> str:
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, lambda: hashlib.new(algorithm, usedforsecurity=False))
     return digest.hexdigest()
+
+
+@contextmanager
+def _claim(path: Path) -> Iterator[Path]:
+    """An empty folder beside `path`. A lock dies with its process, so a killed job blocks none."""
+    staging, lock = (path.with_name(f".{path.name}.{kind}") for kind in ("partial", "lock"))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with lock.open("a") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_ours = os.path.samestat(os.fstat(file.fileno()), lock.stat())
+        except (BlockingIOError, FileNotFoundError):  # the latter, if that job has just ended
+            is_ours = False
+        if not is_ours:
+            raise UserError(f"another job is writing {path}; choose another name")
+        try:
+            remove(staging)
+            staging.mkdir()
+            yield staging
+        finally:
+            remove(staging, lock)
+
+
+def _move_to_new(made: Path, path: Path) -> None:
+    """A rename would replace a file without a word, and a link fails instead."""
+    if made.is_dir():
+        made.rename(path)
+        return
+    try:
+        path.hardlink_to(made)
+    except OSError:  # the path is taken, or this file system has no links
+        path.touch(exist_ok=False)
+        made.replace(path)
+
+
+def _is_empty_folder(path: Path) -> bool:
+    return path.is_dir() and not any(path.iterdir())
 
 
 def _flush(path: Path) -> None:
