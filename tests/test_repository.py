@@ -12,7 +12,7 @@ PACKAGE = ROOT / "src/teachback"
 ENTRY_POINTS = (PACKAGE / "__init__", PACKAGE / "__main__")
 # A layer imports only from those after it.
 LAYERS = (
-    "cli serving api kubeflow tracking history pipeline stages pretrained fairseq training "
+    "cli serving formats api kubeflow tracking history pipeline stages pretrained fairseq training "
     "translation evaluation corpus config files events errors"
 ).split()
 

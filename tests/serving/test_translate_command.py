@@ -1,12 +1,14 @@
 """`teachback translate --model`, on files and on standard input."""
 
 import io
+import re
 
 import pytest
 from python_calamine import CalamineWorkbook
 
 from teachback import Translator
 from teachback.cli.main import main
+from teachback.files import creating
 
 CUE = "1\n00:00:01,000 --> 00:00:02,000\n{}\n"
 ENGLISH, HAUSA = "red dog sees the fish", "ja kare gani wannan kifi"
@@ -32,7 +34,12 @@ def test_standard_input_is_read_as_files_are(translate, ending, encoding):
 
 
 @pytest.mark.parametrize(
-    ("text", "kind"), [(CUE.encode(), "a subtitle file"), (b"PK\x03\x04\xff", "a Word or Excel")]
+    ("text", "kind"),
+    [
+        (CUE.encode(), "a subtitle file"),
+        (b"PK\x03\x04\xff", "a Word or Excel"),
+        (b'{"a": "dog"}', "JSON"),
+    ],
 )
 def test_a_document_on_standard_input_is_refused(translate, text, kind):
     output = translate(text=text, status=1)
@@ -59,7 +66,7 @@ def test_files_are_written_beside_their_inputs_or_into_a_folder(translate, tmp_p
         ("a.txt old.xlsx --output a.txt", "give --output a folder"),
         ("a.txt absent.txt", "absent.txt is not a file"),
         ("a.txt --review sheet.csv", "name it sheet.xlsx"),
-        ("old.xlsx", "cannot be read as .xlsx"),
+        ("old.xlsx", "is no .xlsx file"),
     ],
 )
 def test_nothing_is_overwritten_or_left_behind(translate, tmp_path, arguments, message):
@@ -70,7 +77,7 @@ def test_nothing_is_overwritten_or_left_behind(translate, tmp_path, arguments, m
     assert [each.read_text() for each in tmp_path.iterdir()] == [ENGLISH] * 3
 
 
-def test_the_review_sheet_is_least_sure_first_and_a_training_source(
+def test_the_review_sheet_lists_each_line_and_is_a_training_source(
     translate, export, tmp_path, capsys
 ):
     lines = [ENGLISH, "=old bird {name} eats fish", "102", "dered hsif god", ENGLISH]
@@ -81,12 +88,39 @@ def test_the_review_sheet_is_least_sure_first_and_a_training_source(
     )
     found = {each.source: each for each in Translator(export).review(lines, target="ha")}
     assert header == ["en", "ha", "confidence", "flags", "place"]
-    assert sorted(rows, key=lambda row: row[2]) == rows
     assert {row[0]: row[1:] for row in rows} == {
         each.source: [each.text, round(each.confidence, 3), ", ".join(each.flags), f"line {n}"]
         for n, each in ((n, found[lines[n - 1]]) for n in (1, 2, 4))
     }
-    assert "Lines flagged: put back 1" in output.err
+    assert re.search("Lines flagged: .*put back 1", output.err)
 
     assert main(["preview", "sheet.xlsx", "--langs", "en", "ha"]) == 0
     assert HAUSA in capsys.readouterr().out
+
+
+def test_the_summary_counts_every_passage_and_names_those_left(translate, tmp_path):
+    (tmp_path / "a.csv").write_text(f"Animals\nen,ha\n{ENGLISH},\nold bird,tsuntsu\n")
+    output = translate("a.csv")
+    assert output.out == "Wrote a.ha.csv. Passages translated: 1; already translated: 1; left: 1.\n"
+    assert "warning: left 1 untranslated (title or repeated header): row 1" in output.err
+
+
+def test_a_line_of_standard_input_that_is_left_is_named(translate):
+    output = translate(text=f"{ENGLISH}\nпривет\n".encode())
+    assert re.search("warning: left 1 untranslated .*: line 2", output.err)
+
+
+def test_standard_input_in_another_encoding_is_refused_with_its_line(translate):
+    output = translate(text=b"dog\ncaf\xe9 dog\n", status=1)
+    assert re.search("standard input, line 2 .* --encoding", output.err)
+
+
+@pytest.mark.parametrize(
+    "arguments", ["a.txt --output b.xlsx", "--output b.xlsx", "--review b.xlsx"]
+)
+def test_an_output_that_another_job_is_writing_is_refused(translate, tmp_path, arguments):
+    (tmp_path / "a.txt").write_text(ENGLISH)
+    with creating(tmp_path / "b.xlsx") as partial:
+        partial.write_text("the first job's")
+        assert "another job is writing" in translate(arguments, b"dog", status=1).err
+    assert (tmp_path / "b.xlsx").read_text() == "the first job's"

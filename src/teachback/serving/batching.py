@@ -1,18 +1,21 @@
 """Translates together the lines of requests that wait at the same time."""
 
 import asyncio
+import re
 from collections import deque
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 from teachback.api import Translator
 from teachback.config.languages import Direction
-from teachback.corpus.sampling import batched
-from teachback.translation.text.translator import Translation
+from teachback.translation.text.sentences import between_breaks, split_sentences
+from teachback.translation.text.spans import mask, unmask
+from teachback.translation.text.translator import Alternative, Translation
 
-_LINES_OF_A_TURN = 64  # a long request queues again after these, so that short ones get through
-_LINES_OF_A_BATCH = 256
+# In characters. A long request queues again after a turn, so that short ones get through.
+_TURN, _BATCH = 4000, 16_000
+_WORDS_OF_A_TURN = re.compile(rf"(?s).{{1,{_TURN}}}(?: |\Z)|.{{{_TURN}}}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +36,16 @@ class Batcher:
         self, lines: Sequence[str], direction: Direction, n_best: int
     ) -> list[Translation]:
         loop, found = asyncio.get_running_loop(), []
-        for some in batched(lines, _LINES_OF_A_TURN):
+        parts = [_parts(line, direction.source) for line in lines]
+        for some in _in_turns(part for own in parts for part in own):
             self._waiting.append(turn := _Turn(some, (direction, n_best), loop.create_future()))
             loop.call_soon(self._start_batch)  # after the other requests that have just been read
             found += await turn.result
-        return found
+        remaining = iter(found)
+        return [
+            _joined(line, own, [next(remaining) for _ in own])
+            for line, own in zip(lines, parts, strict=True)
+        ]
 
     def _start_batch(self) -> None:
         if not (self._free and (turns := self._take_turns())):
@@ -59,9 +67,9 @@ class Batcher:
         taken: list[_Turn] = []
         left, count = deque[_Turn](), 0
         for turn in (each for each in self._waiting if not each.result.cancelled()):
-            if not taken or (turn.settings == taken[0].settings and count < _LINES_OF_A_BATCH):
+            if not taken or (turn.settings == taken[0].settings and count < _BATCH):
                 taken.append(turn)
-                count += len(turn.lines)
+                count += sum(map(len, turn.lines))
             else:
                 left.append(turn)
         self._waiting = left
@@ -79,3 +87,46 @@ class Batcher:
                     turn.result.set_result(batch.result()[start:end])
             start = end
         self._start_batch()
+
+
+def _in_turns(texts: Iterable[str]) -> Iterator[list[str]]:
+    turn, size = list[str](), 0
+    for text in texts:
+        if turn and size + len(text) > _TURN:
+            yield turn
+            turn, size = [], 0
+        turn.append(text)
+        size += len(text)
+    if turn:
+        yield turn
+
+
+def _parts(line: str, language: str) -> list[str]:
+    """A line that is longer than a turn is cut where the translator would end a sentence."""
+    if len(line) <= _TURN:
+        return [line]
+    masked = mask(line, lambda _: True)
+    spans = iter(masked.spans)
+    sentences = (x for each in between_breaks(masked.text) for x in split_sentences(each, language))
+    texts = (unmask(x, spans) for each in sentences for x in _WORDS_OF_A_TURN.findall(each))
+    return list(map("".join, _in_turns(texts))) or [line]
+
+
+def _joined(line: str, parts: list[str], found: list[Translation]) -> Translation:
+    if len(found) == 1:
+        return found[0]
+    n_best = []
+    for rank in range(max(len(each.n_best) for each in found)):
+        chosen = [each.n_best[min(rank, len(each.n_best) - 1)] for each in found]
+        texts = (_spaced(x.text, part) for x, part in zip(chosen, parts, strict=True))
+        n_best.append(Alternative("".join(texts).strip(), min(x.confidence for x in chosen)))
+    flags = tuple(sorted({flag for each in found for flag in each.flags}))
+    least_sure = min(found, key=lambda each: each.confidence)
+    return replace(least_sure, source=line, text=n_best[0].text, flags=flags, n_best=tuple(n_best))
+
+
+def _spaced(translation: str, source: str) -> str:
+    """With the spaces and tabs around its source. After a Chinese sentence there are none."""
+    before, after = source[: -len(source.lstrip())], source[len(source.rstrip()) :]
+    gains_a_space = source.endswith(tuple("。！？")) and translation.endswith(tuple(".!?"))
+    return before + translation + (" " if gains_a_space else after)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-_STARTS_A_FORMULA = tuple("=+-@\t\r")
+from teachback.formats.pieces import STARTS_A_FORMULA
 
 
 def set_text(cell: Any, text: str) -> None:
@@ -10,9 +10,4 @@ def set_text(cell: Any, text: str) -> None:
 
     cell.value = ILLEGAL_CHARACTERS_RE.sub(" ", text)
     cell.data_type = "s"
-    cell.quotePrefix = text.startswith(_STARTS_A_FORMULA)  # so too after someone edits it
-
-
-def as_csv_text(text: str) -> str:
-    """CSV has no types, and spreadsheets take a leading apostrophe to mean text."""
-    return f"'{text}" if text.startswith(_STARTS_A_FORMULA) else text
+    cell.quotePrefix = text.startswith(STARTS_A_FORMULA)  # so too after someone edits it

@@ -1,28 +1,42 @@
 """The routes of LibreTranslate's API, over one export."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Annotated, Any, Literal
+from urllib.parse import parse_qsl
 
 import pycld2
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from babel import Locale
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from teachback.api import Translator
 from teachback.config.languages import Direction
 from teachback.corpus.language_id.names import means
 from teachback.corpus.normalisation import normalise
 from teachback.errors import UserError
+from teachback.formats.html import read_html
+from teachback.formats.pieces import LETTER
+from teachback.formats.plain import read_lines
 from teachback.serving.batching import Batcher
-from teachback.serving.passages import lines_of, rebuilt
+from teachback.serving.loopback import local_callers_only
+from teachback.serving.passages import lines_in, put_back
+from teachback.translation.text.spans import MARK
 
 MOST_TEXTS = 1000  # in one request
 MOST_REQUESTS = 1000  # at once
+SECONDS_TO_SEND = 30  # a request
 _BYTES_OF_A_CHARACTER = 12  # at most: an emoji, escaped in JSON or in a form
 _BYTES_BESIDES_THE_TEXT = 16_384
 _AUTO = "auto"
 _LONGEST_CODE = 35
+# aiohttp has no one error for a body that is badly compressed, or a form that is malformed.
+_BROKEN_BODY = (
+    *(web.RequestPayloadError, HttpProcessingError),
+    *(ValueError, LookupError, AssertionError, RuntimeError),
+)
 
 
 class _Query(BaseModel):
@@ -34,14 +48,22 @@ class _Query(BaseModel):
     format: Literal["text", "html"] = "text"
     alternatives: Annotated[int, Field(ge=0, le=100)] = 0
 
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {key: value for key, value in given.items() if value is not None}
+
     @property
     def texts(self) -> list[str]:
         return [self.q] if isinstance(self.q, str) else self.q
 
 
-def make_app(translator: Translator, max_characters: int, cores: int) -> web.Application:
+def make_app(translator: Translator, max_characters: int, cores: int, host: str) -> web.Application:
     service = _Service(translator, max_characters, cores)
-    app = web.Application(middlewares=[_errors_as_json], client_max_size=service.max_bytes)
+    middlewares = [_errors_as_json, local_callers_only(host)]
+    app = web.Application(middlewares=middlewares, client_max_size=service.max_bytes)
     app.router.add_post("/translate", service.translate)
     app.router.add_post("/detect", service.detect)
     app.router.add_get("/languages", service.languages)
@@ -60,7 +82,10 @@ async def _errors_as_json(
     except UserError as error:
         return web.json_response({"error": str(error)}, status=400)
     except web.HTTPError as error:
-        return web.json_response({"error": error.text}, status=error.status)
+        response = web.json_response({"error": error.text}, status=error.status)
+        if not request.content.at_eof():  # so that the rest of the body is not waited for
+            response.force_close()
+        return response
 
 
 class _Service:
@@ -120,14 +145,17 @@ class _Service:
         if (request.content_length or 0) > self.max_bytes:  # before any of it is read
             raise self._too_large()
         try:
-            if request.content_type == "application/json":
-                query = _Query.model_validate_json(await request.read())
-            else:
-                query = _Query.model_validate({**request.query, **await request.post()})
+            async with asyncio.timeout(SECONDS_TO_SEND):
+                if request.content_type == "application/json":
+                    query = _Query.model_validate_json(await request.read())
+                else:
+                    query = _Query.model_validate(await _form(request))
+        except TimeoutError:
+            raise web.HTTPRequestTimeout(text=f"send it within {SECONDS_TO_SEND} s") from None
         except ValidationError as error:
             first = error.errors()[0]
             raise UserError(f"{next(iter(first['loc']), 'the body')}: {first['msg']}") from None
-        except (ValueError, LookupError):
+        except _BROKEN_BODY:
             raise UserError("the body is neither JSON nor a form in UTF-8") from None
         if len(query.texts) > MOST_TEXTS or sum(map(len, query.texts)) > self._max_characters:
             raise self._too_large()
@@ -141,16 +169,18 @@ class _Service:
 
     async def _answers(self, query: _Query) -> dict[str, list[Any]]:
         """Each key of the response, with its value for each text."""
-        direction, detected = self._direction(query)
-        # In HTML a line break is a space, and may be inside a tag.
-        texts = [" ".join(x.splitlines()) if query.format == "html" else x for x in query.texts]
-        lines = list(map(lines_of, texts))
+        texts = list(map(read_html if query.format == "html" else read_lines, query.texts))
+        lines = list(map(lines_in, texts))
         every = [line for own in lines for line in own]
+        direction, detected = self._direction(query, [MARK.sub(" ", " ".join(x)) for x in lines])
         found = iter(await self._batcher.review(every, direction, query.alternatives + 1))
         answers: dict[str, list[Any]] = {"translatedText": [], "flags": [], "alternatives": []}
-        for text, own in zip(texts, lines, strict=True):
-            reviewed, ranks = [next(found) for _ in own], range(query.alternatives + 1)
-            best, *others = dict.fromkeys(rebuilt(text, iter(reviewed), rank) for rank in ranks)
+        for contents, own in zip(texts, lines, strict=True):
+            reviewed, versions = [next(found) for _ in own], []
+            for rank in range(max((len(each.n_best) for each in reviewed), default=1)):
+                put_back(contents, reviewed, rank)
+                versions.append(contents.saved().decode())
+            best, *others = dict.fromkeys(versions)
             answers["translatedText"].append(best)
             answers["flags"].append(sorted({flag for each in reviewed for flag in each.flags}))
             answers["alternatives"].append(others)
@@ -158,7 +188,9 @@ class _Service:
             del answers["alternatives"]
         return answers | ({"detectedLanguage": [detected] * len(texts)} if detected else {})
 
-    def _direction(self, query: _Query) -> tuple[Direction, dict[str, Any] | None]:
+    def _direction(
+        self, query: _Query, texts: list[str]
+    ) -> tuple[Direction, dict[str, Any] | None]:
         if (exact := Direction((query.source, query.target))) in self._directions:
             return exact, None
         fitting = [
@@ -172,10 +204,26 @@ class _Service:
             raise UserError(f"give a source and a target that this service has: {listed}")
         if query.source != _AUTO:
             return fitting[0], None
-        detected = _detect(" ".join(query.texts), [each.source for each in fitting])
-        if not detected["confidence"] and len(fitting) > 1:
-            raise UserError("the text's language could not be told; give it as source")
+        sources, whole = [each.source for each in fitting], " ".join(texts)
+        detected = _detect(whole, sources)
+        if LETTER.search(whole) and not detected["confidence"]:
+            raise UserError(
+                f"the text does not seem to be in {' or '.join(sources)}; if it is, give source"
+            )
         return next(x for x in fitting if x.source == detected["language"]), detected
+
+
+async def _form(request: web.Request) -> dict[str, Any]:
+    """A `q` that is given several times is a list."""
+    fields: list[tuple[str, Any]] = list(request.query.items())
+    if request.content_type == "application/x-www-form-urlencoded":
+        # aiohttp would put U+FFFD for an escape that does not decode.
+        body, charset = (await request.text()).rstrip(), request.charset or "utf-8"
+        fields += parse_qsl(body, keep_blank_values=True, encoding=charset, errors="strict")
+    else:
+        fields += (await request.post()).items()
+    texts = [value for key, value in fields if key == "q"]
+    return dict(fields) | ({"q": texts} if len(texts) > 1 else {})
 
 
 def _is(asked: str, language: str) -> bool:
@@ -184,12 +232,12 @@ def _is(asked: str, language: str) -> bool:
 
 
 def _detect(text: str, languages: list[str]) -> dict[str, Any]:
+    """The confidence is 0 unless most of the text is in one of the languages."""
     with suppress(pycld2.error):
-        for _, code, percent, _ in pycld2.detect(
-            normalise(text), isPlainText=True, bestEffort=True
-        )[2]:
-            if language := next((each for each in languages if means(code, each)), None):
-                return {"confidence": float(percent), "language": language}
+        found = pycld2.detect(normalise(text), isPlainText=True, bestEffort=True)
+        _, code, percent, _ = found[2][0]
+        if language := next((each for each in languages if means(code, each)), None):
+            return {"confidence": float(percent), "language": language}
     return {"confidence": 0.0, "language": languages[0]}
 
 

@@ -29,7 +29,7 @@ def add_commands(add: AddCommand) -> None:
         dest="sheet_for_review",
         type=Path,
         metavar="SHEET.xlsx",
-        help="also list every line with its confidence and flags, least sure first",
+        help="also list every line with its confidence and flags, doubtful ones first",
     )
     translate.add_argument("--column", help="of a spreadsheet: its heading, or its letter")
     translate.add_argument("--sheet", help="of a workbook that has several")

@@ -1,16 +1,18 @@
 """teachback serve"""
 
 import asyncio
+import logging
 import signal
 from pathlib import Path
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 
 from teachback.api import Translator
 from teachback.cli.console import Console
 from teachback.config.models import Runtime
 from teachback.errors import UserError
-from teachback.serving.service import make_app
+from teachback.serving.service import SECONDS_TO_SEND, make_app
 
 
 def serve(
@@ -21,7 +23,7 @@ def serve(
     if max_characters < 1:
         raise UserError(f"--max-characters is at least 1, not {max_characters}")
     translator = Translator(model, threads=threads, split_sentences=split)
-    app = make_app(translator, max_characters, Runtime(threads=threads).cores)
+    app = make_app(translator, max_characters, Runtime(threads=threads).cores, host)
     directions = ", ".join("-".join(each) for each in translator.directions)
     asyncio.run(_until_stopped(app, host, port, directions))
 
@@ -31,7 +33,14 @@ async def _until_stopped(app: web.Application, host: str, port: int, directions:
     stopped = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stopped.set)
-    runner = web.AppRunner(app, access_log=None, handler_cancellation=True)
+    logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
+    runner = web.AppRunner(
+        app,
+        access_log=None,
+        handler_cancellation=True,
+        lingering_time=2,  # for a client that is still sending to read its refusal
+        keepalive_timeout=3 * SECONDS_TO_SEND,  # longer than most proxies keep an idle connection
+    )
     await runner.setup()
     try:
         try:
@@ -43,3 +52,9 @@ async def _until_stopped(app: web.Application, host: str, port: int, directions:
         await stopped.wait()
     finally:
         await runner.cleanup()
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """aiohttp logs a malformed request with a traceback, which may quote the request."""
+    error = record.exc_info[1] if record.exc_info else None
+    return not isinstance(error, HttpProcessingError | web.RequestPayloadError)

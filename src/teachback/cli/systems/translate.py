@@ -1,8 +1,9 @@
 """teachback translate"""
 
+import os
 import sys
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from io import BufferedReader
@@ -16,21 +17,20 @@ from teachback.config.trials import BASE
 from teachback.corpus.readers.decoding import decode_lines
 from teachback.corpus.sampling import batched
 from teachback.errors import UserError
-from teachback.files import replacing
-from teachback.serving.documents.document import (
-    Document,
-    Review,
-    encoding_explained,
-    require_decoded,
-)
-from teachback.serving.documents.formats import format_of, translated_name
-from teachback.serving.documents.plain import HEAD_BYTES, require_plain
+from teachback.files import creating
+from teachback.formats.original import Original, undecodable
+from teachback.formats.pieces import Left
+from teachback.formats.plain import HEAD_BYTES, require_plain
+from teachback.formats.suffixes import reader_of, translated_name
+from teachback.serving.passages import BEYOND_THE_MODEL, Review, translate_contents, usable
 from teachback.translation.beam_search import at_nearest_precision
 from teachback.translation.manifest import WEIGHTS
 from teachback.translation.text.translator import Translation, load_translator
 
 _LINES_AT_ONCE = 1000
 _STANDARD_INPUT = "standard input"
+
+_Lines = Iterable[tuple[str, Translation]]  # with their places
 
 
 def translate(
@@ -48,36 +48,25 @@ def translate(
     if missing := [each for each in files if not each.is_file()]:
         raise UserError(f"{missing[0]} is not a file")
     direction, review = (_exported if choice["model"] else _in_workspace)(split, **choice)
-    formats = [format_of(each, direction.source) for each in files]
+    originals = [Original(each, direction, encoding, column, sheet) for each in files]
+    for each in originals:  # so that a refusal comes before any work
+        reader_of(each)
     outputs = _outputs(files, output, direction)
     _require_new([each for each in (*outputs, sheet_for_review) if each], files)
+    lines = (
+        _translate_files(originals, outputs, review)
+        if files
+        else _translate_stream(review, encoding, output)
+    )
+    if not sheet_for_review:
+        _note_flags(lines, " --review SHEET.xlsx lists them.")
+        return
+    from teachback.serving.review_sheet import write_review_sheet
 
-    translated: list[tuple[str, Translation]] = []
-    flags = Counter[str]()
-    if not files:
-        for number, each in enumerate(_translate_stream(review, encoding, output), 1):
-            flags.update(each.flags)
-            if sheet_for_review:
-                translated.append((f"line {number}", each))
-    for path, write, out in zip(files, formats, outputs, strict=False):
-        document = Document(path, direction, review, Console(path.name), encoding, column, sheet)
-        document.require_modest(path.stat().st_size)
-        with replacing(out) as partial_file:
-            write(document, partial_file)
-        print(f"Wrote {out}. Lines translated: {len(document.translated):,}.", flush=True)
-        translated += document.translated
-        flags.update(flag for _, each in document.translated for flag in each.flags)
-
-    if flags:
-        counts = ", ".join(f"{flag} {count:,}" for flag, count in flags.most_common())
-        hint = "" if sheet_for_review else " --review SHEET.xlsx lists them."
-        Console().note(f"Lines flagged: {counts}.{hint}")
-    if sheet_for_review:
-        from teachback.serving.review_sheet import write_review_sheet
-
-        with replacing(sheet_for_review) as partial_file:
-            write_review_sheet(translated, direction, partial_file)
-        Console().note(f"Wrote {sheet_for_review}, with the least sure lines first.")
+    with creating(sheet_for_review) as partial_file:
+        _note_flags(translated := list(lines), "")
+        write_review_sheet(translated, direction, partial_file)
+    Console().note(f"Wrote {sheet_for_review}, with the lines that most need checking first.")
 
 
 def _exported(
@@ -116,33 +105,76 @@ def _outputs(files: Sequence[Path], output: Path | None, direction: Direction) -
 def _require_new(outputs: Sequence[Path], files: Sequence[Path]) -> None:
     """An earlier translation may have been corrected since, so nothing is ever replaced."""
     for path in outputs:
-        if path.exists():
-            what = "is an input" if any(map(path.samefile, files)) else "already exists"
+        if os.path.lexists(path):
+            is_input = path.exists() and any(map(path.samefile, files))
+            what = "is an input" if is_input else "already exists"
             raise UserError(f"{path} {what}, and is not overwritten; choose another name")
     for path, count in Counter(each.resolve() for each in outputs).items():
         if count > 1:
             raise UserError(f"{count} files would be written to {path}; translate them separately")
 
 
-def _translate_stream(
-    review: Review, encoding: str | None, output: Path | None
-) -> Iterator[Translation]:
+def _translate_files(originals: list[Original], outputs: list[Path], review: Review) -> _Lines:
+    for original, out in zip(originals, outputs, strict=True):
+        console = Console(original.path.name)
+        with creating(out) as partial_file:
+            contents = reader_of(original)(original)
+            tally = translate_contents(contents, review, console)
+            partial_file.write_bytes(contents.saved())
+        print(
+            f"Wrote {out}. Passages translated: {tally.translated:,}; "
+            f"already translated: {tally.already_translated:,}; left: {len(tally.left):,}.",
+            flush=True,
+        )
+        _warn_of(tally.left, console)
+        yield from ((f"{original.path.name}, {place}", each) for place, each in tally.lines)
+
+
+def _translate_stream(review: Review, encoding: str | None, output: Path | None) -> _Lines:
     """Writes as it reads, so that it holds little however long the input is."""
     stream = cast(BufferedReader, sys.stdin.buffer)
-    if not (head := stream.peek(HEAD_BYTES)[:HEAD_BYTES]) and not output:
+    if not (head := stream.peek(HEAD_BYTES)) and not output:
         return
-    require_plain(head, _STANDARD_INPUT)
-    console = Console(bars=bool(output) or not sys.stdout.isatty())
-    with ExitStack() as stack, encoding_explained():
+    require_plain(head, _STANDARD_INPUT, encoding)
+    console, left = Console(bars=bool(output) or not sys.stdout.isatty()), []
+    with ExitStack() as stack:
         out: IO[bytes] = sys.stdout.buffer
         if output:
-            out = stack.enter_context(stack.enter_context(replacing(output)).open("wb"))
+            out = stack.enter_context(stack.enter_context(creating(output)).open("wb"))
         advance = stack.enter_context(console.progress(0, "lines"))
-        lines = decode_lines(stream, _STANDARD_INPUT, encoding)
-        for batch in batched(lines, 1 if stream.isatty() else _LINES_AT_ONCE):
-            require_decoded("".join(batch), _STANDARD_INPUT, encoding)
-            translations = review(batch)
+        for batch in batched(_numbered(stream, encoding), 1 if stream.isatty() else _LINES_AT_ONCE):
+            numbers, lines = zip(*batch, strict=True)
+            if numbers[0] == 1:  # a pipe may have held only a few bytes at first
+                require_plain("\n".join(lines).encode(errors="replace"), _STANDARD_INPUT)
+            translations = review(lines)
             out.writelines(f"{each.text}\n".encode() for each in translations)
             out.flush()
             advance(0 if stream.isatty() else len(batch))
-            yield from translations
+            for number, each in zip(numbers, translations, strict=True):
+                yield f"line {number}", each
+                if usable(each) is None:
+                    left.append(Left("", f"line {number}", BEYOND_THE_MODEL))
+    _warn_of(left, console)
+
+
+def _numbered(stream: BufferedReader, encoding: str | None) -> Iterator[tuple[int, str]]:
+    number = 0
+    try:
+        for number, line in enumerate(decode_lines(stream, _STANDARD_INPUT, declared=encoding), 1):
+            yield number, line
+    except UserError as error:
+        raise undecodable(error, _STANDARD_INPUT, number) from None
+
+
+def _warn_of(left: Iterable[Left], console: Console) -> None:
+    places = defaultdict(list)
+    for each in left:
+        places[each.reason].append(each.place)
+    for reason, own in places.items():
+        console.warn(f"left {len(own):,} untranslated ({reason}): {'; '.join(dict.fromkeys(own))}")
+
+
+def _note_flags(lines: _Lines, hint: str) -> None:
+    if flags := Counter(flag for _, each in lines for flag in each.flags):
+        counts = ", ".join(f"{flag} {count:,}" for flag, count in flags.most_common())
+        Console().note(f"Lines flagged: {counts}.{hint}")

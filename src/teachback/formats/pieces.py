@@ -1,0 +1,78 @@
+"""What a format finds in a file. Each piece of its text is a passage, or is left with a reason."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import regex
+
+from teachback.translation.text.spans import MARK
+
+ALREADY_TRANSLATED = "already translated"
+STARTS_A_FORMULA = tuple("=+-@\t\r")  # in a spreadsheet's cell
+LETTER = regex.compile(r"\p{L}")
+
+
+class Passage(NamedTuple):
+    """Marks in its text stand for the file's structure, and come back in the translation."""
+
+    text: str
+    place: str  # for the reviewer, such as "cue 12"
+    put: Callable[[str], None]
+    reserved: str = ""  # characters that would break the file if a model added or dropped one
+
+
+class Left(NamedTuple):
+    text: str
+    place: str
+    reason: str
+
+
+Piece = Passage | Left
+
+
+class Contents(NamedTuple):
+    pieces: Sequence[Piece]
+    saved: Callable[[], bytes]  # the file, with what has been put into it
+
+
+class Slot(NamedTuple):
+    """A stretch of a passage's text between two inline elements."""
+
+    mark: str  # for the element before it
+    text: str
+    put: Callable[[str], None]
+
+
+def passage_of(slots: Sequence[Slot], place: str) -> Piece:
+    def put(translation: str) -> None:
+        for slot, text in zip(slots, MARK.split(translation), strict=True):
+            slot.put(text)
+
+    text = slots[0].text + "".join(slot.mark + slot.text for slot in slots[1:])
+    if any(MARK.search(slot.text) for slot in slots):
+        return Left(text, place, "has Unicode noncharacters")
+    return Passage(text, place, put)
+
+
+def left(text: str, place: str, reason: str) -> Iterator[Left]:
+    """What has no letters needs no translation, so nobody has to hear of it."""
+    if LETTER.search(text):
+        yield Left(text, place, reason)
+
+
+class Splices:
+    """Changes to a text. Everything between them stays as it was, to the byte."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._changes: dict[tuple[int, int], str] = {}
+
+    def replace(self, start: int, end: int, text: str) -> None:
+        self._changes[start, end] = text
+
+    def applied(self) -> str:
+        parts, done = [], 0
+        for (start, end), text in sorted(self._changes.items()):
+            parts += [self.text[done:start], text]
+            done = end
+        return "".join(parts) + self.text[done:]

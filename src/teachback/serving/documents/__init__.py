@@ -1,1 +1,0 @@
-"""One file for each format. `formats.py` lists them."""
