@@ -223,5 +223,6 @@ def test_a_damaged_document_is_translated_or_refused(tmp_path, name):
                 assert "\n" not in str(error), (document, seed)  # noqa: PT017
                 continue
             translate_contents(contents, each_line(str.upper), Listener())
-            if name != "a.csv":  # which with no header has become two columns to choose from
-                read(tmp_path / name, contents.saved())
+            saved = contents.saved()
+            if name not in ("a.csv", "a.xlsx"):  # with no header, either column may be next
+                read(tmp_path / name, saved)

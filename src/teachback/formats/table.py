@@ -15,13 +15,15 @@ from teachback.config.sources import Limits, Reading
 from teachback.corpus.language_id.names import means
 from teachback.corpus.readers.columns import Columns, Table, UnclearColumnsError
 from teachback.corpus.readers.documents import Document
-from teachback.corpus.readers.segments import BLANK, HEADING, Request
+from teachback.corpus.readers.segments import BLANK, HEADING, MALFORMED, Request
 from teachback.corpus.readers.tables import FIRST_ROWS, filled_rows, read_table
 from teachback.errors import UserError
 from teachback.formats.original import Original
 from teachback.formats.pieces import ALREADY_TRANSLATED, Left, left
 
 Rows = Mapping[int, Sequence[str]]  # by their numbers; empty ones may be absent
+
+_REASONS = {HEADING: HEADING, MALFORMED: "its cells do not match the columns"}
 
 
 class Sides(NamedTuple):
@@ -57,12 +59,12 @@ def find_sides(rows: Rows, original: Original, is_delimited: bool) -> Sides | No
     body, faults = [], {}
     where = f"{original.path}, row"
     for segment in read_table(rows.items(), where, as_corpus(original), request, is_delimited):
+        number = int(segment.number)
         if segment.fault == BLANK:
             continue
-        if segment.fault:
-            fault = HEADING if segment.fault == HEADING else "its cells do not match the columns"
-            faults[int(segment.number)] = fault
-        elif segment.texts[0] != cell(rows[number := int(segment.number)], columns.text[0]):
+        if segment.fault in _REASONS:
+            faults[number] = _REASONS[segment.fault]
+        elif segment.texts[0] != cell(rows[number], columns.text[0]):
             faults[number] = "labelled as another language"
         else:
             body.append(number)

@@ -76,10 +76,10 @@ class Styles:
         styles = [] if root is None else root.iterfind("{*}style")
         self._styles = {_value(each, "styleId"): each for each in styles}
 
-    def properties(self, run: Element, paragraph: Element) -> set[str]:
+    def properties(self, run: Element, paragraph_style: Element | None) -> set[str]:
         """The names of those that are on."""
         chain = [run]
-        for link in (run.find("{*}rPr/{*}rStyle"), paragraph.find("{*}pPr/{*}pStyle")):
+        for link in (run.find("{*}rPr/{*}rStyle"), paragraph_style):
             while link is not None and (style := self._styles.get(_value(link))) is not None:
                 if style in chain:
                     break
@@ -108,6 +108,7 @@ def paragraph_pieces(paragraph: Element, styles: Styles, place: str) -> Iterator
 
 def _items(paragraph: Element, styles: Styles) -> Iterator[_Item]:
     fields: list[str] = []  # the instructions of those that are open
+    style = paragraph.find("{*}pPr/{*}pStyle")
     outside = list(paragraph.iterancestors("{*}sdt", "{*}del", "{*}moveFrom"))
     for node, around in _runs(paragraph, outside):
         names = set(map(name_of, around))
@@ -121,7 +122,7 @@ def _items(paragraph: Element, styles: Styles) -> Iterator[_Item]:
                 fields[-1] = (fields[-1] + (child.text or ""))[:100]
             if name in ("t", "delText"):
                 is_link = bool(fields or names & {"hyperlink", "fldSimple"})
-                look, text = styles.properties(node, paragraph), child.text or ""
+                look, text = styles.properties(node, style), child.text or ""
                 is_field = (is_link and text.isdigit()) or _is_filled_in(around, fields)
                 yield _Item(child, _role(text, names, look, is_field), is_link)
             elif name in _MARK_OF and not names & _DELETIONS:
