@@ -56,6 +56,8 @@ def test_what_cannot_be_translated_is_refused_by_name(tmp_path, name, content, m
         ("# menu\nmenu.title=red dog\nmenu.help=old bird\n", "a program's strings"),
         ("red dog\n```sh\nrm dog\n```\n", "Markdown"),
         ("\\documentclass{article}\n", "LaTeX"),
+        ("Animals\nid;English;ha\n1;red dog;\n", "a table"),
+        ('<?xml version="1.0"?>\n<tmx>\n<body>\n', "XML"),
         ("[Script Info]\nTitle: dog\n", "SSA"),
         (b"\x1f\x8b\x08\0", "compressed"),
     ],
@@ -66,7 +68,15 @@ def test_another_format_named_txt_is_refused_by_name(tmp_path, content, kind):
 
 
 @pytest.mark.parametrize(
-    "line", ["<p>red dog</p>", "{name}: red dog", '["red"] dog', "[1] red dog", "dog = red"]
+    "line",
+    [
+        "<p>red dog</p>",
+        "{name}: red dog",
+        '["red"] dog',
+        "[1] red dog",
+        "dog = red",
+        "Hausa, English",
+    ],
 )
 def test_a_line_that_only_resembles_a_format_is_translated(tmp_path, line):
     assert translated(tmp_path / "a.txt", f"{line}\n{line}\n")[1].translated == 2

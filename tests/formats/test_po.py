@@ -129,3 +129,9 @@ def test_gettext_accepts_the_result(tmp_path, language, then):
     text = "\n".join([PO, PLURAL.format("one bird"), odd])
     out, _ = translated(tmp_path / "a.pot", text, then, direction=Direction(("en", language)))
     subprocess.run(["msgfmt", "-c", "--use-fuzzy", out, "-o", tmp_path / "a.mo"], check=True)
+
+
+def test_a_catalogue_with_no_header_gets_one(tmp_path):
+    out, _ = translated(tmp_path / "a.pot", 'msgid "dog"\nmsgstr ""\n')
+    _, message = catalogue = read_po(io.BytesIO(out.read_bytes()), abort_invalid=True)
+    assert (str(catalogue.locale), message.string, message.fuzzy) == ("ha", "kare", True)

@@ -87,7 +87,8 @@ def xliff(draw, done):
         return f"<trans-unit{says}><source>{source}</source>{target}<!-- a --></trans-unit>\n"
 
     file = f'<file source-language="en" target-language="ha">{draw.some(unit)}</file>'
-    text = f'<?xml version="1.0" encoding="UTF-8"?>\n<xliff version="1.2">{file}</xliff>\n'
+    text = draw.choice(["", "\ufeff", "<?xml version='1.0' encoding='utf-8'?>\n"])
+    text += f'<xliff version="1.2">{file}</xliff>\n'
     return text.replace("\n", draw.newline)
 
 

@@ -118,3 +118,8 @@ def test_formulas_keep_their_results_and_their_text_is_translated(tmp_path):
         ("cell A4", "a formula with no stored result"),
         ("cell A5", "the cell for its translation has a formula"),
     ]
+
+
+def test_a_tsv_file_that_was_saved_with_semicolons_is_read_by_its_header(tmp_path):
+    out, _ = translated(tmp_path / "a.tsv", "id;en\n1;red dog\n")
+    assert out.read_text() == "id;en;ha\n1;red dog;ja kare\n"

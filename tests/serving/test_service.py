@@ -208,7 +208,9 @@ def test_pages_of_other_sites_are_refused(service, headers, status):
     ],
 )
 def test_a_broken_body_is_a_bad_request(service, body, headers):
-    assert requests.post(f"{service.url}/translate", body, headers=headers).status_code == 400
+    with requests.Session() as client:
+        assert client.post(f"{service.url}/translate", body, headers=headers).status_code == 400
+        assert client.get(f"{service.url}/health").ok
 
 
 def answer(export, host, request):

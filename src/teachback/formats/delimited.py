@@ -4,8 +4,10 @@ import re
 from dataclasses import replace
 from functools import partial
 
+from teachback.corpus.language_id.names import means
 from teachback.corpus.readers.delimited import _find_delimiter, _rows
 from teachback.corpus.readers.quoting import is_quoted_tsv
+from teachback.corpus.readers.tables import FIRST_ROWS
 from teachback.errors import UserError
 from teachback.formats.original import Original
 from teachback.formats.pieces import STARTS_A_FORMULA, Contents, Passage, Piece, Splices
@@ -36,7 +38,7 @@ class _File:
         self._starts = [0, *(each.end() for each in re.finditer(newline, text))]
         self._lines = [line.removesuffix("\r") for line in text.split(newline)]
         self._delimiter = "\t"
-        if original.path.suffix.lower() != ".tsv":
+        if original.path.suffix.lower() != ".tsv" or self._is_misnamed():
             # As for bitext: asked for one language, it would take a row for a single cell.
             bitext = next(requests(replace(original, column=None)))
             self._delimiter = _find_delimiter(as_corpus(original), bitext)
@@ -45,6 +47,13 @@ class _File:
         self._cell = re.compile(
             rf"{quoted}(?:(?!\r\n|\r\Z)[^{re.escape(self._delimiter)}{newline}])*+"
         )
+
+    def _is_misnamed(self) -> bool:
+        """Whether a file with no tab has a header with another delimiter."""
+        rows = (re.split("[,;|]", line) for line in self._lines[:FIRST_ROWS])
+        cells = (each.strip('"') for row in rows if len(row) > 1 for each in row)
+        source = self._original.direction.source
+        return "\t" not in self.splices.text and any(means(each, source) for each in cells)
 
     def rows(self) -> Rows:
         rows, document = {}, as_corpus(self._original)

@@ -5,12 +5,14 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from teachback.corpus.language_id.names import is_common_code, is_language_name
 from teachback.corpus.readers.decoding import decode_loosely
 from teachback.errors import UserError
 from teachback.formats.original import Original
 from teachback.formats.pieces import Contents, Passage, Splices
 
 HEAD_BYTES = 4096
+_ROWS_DOWN_TO_A_HEADER = 5
 
 _BY_FIRST_BYTES = {
     rb"PK\x03\x04": "a Word or Excel file, or another zip archive",
@@ -28,8 +30,8 @@ _BY_TEXT = {
     r"\AWEBVTT|^ *[\d:]+\d[.,]\d+ *--> *\d": "a subtitle file",
     r"\A\[Script Info\]": "an SSA subtitle file",
     r'^msgid ".*\n(?:".*\n)*msg(?:str|id_plural) "': "a gettext PO file",
-    rf"(?i:^[ \t]*<(?:!doctype html|html|head|body)[\s>]|^[ \t]*{_BLOCK_TAG} *$)": "HTML",
     r"\A<(?:\?xml|xliff|tmx|resources|svg|srcset|refset)\b": "XLIFF or other XML",
+    rf"(?i:^[ \t]*<(?:!doctype html|html|head|body)[\s>]|^[ \t]*{_BLOCK_TAG} *$)": "HTML",
     rf"\A(?:[\[\s]*+\{{\s*{_STRING}\s*:|\[[\[\s]*+{_STRING}\s*(?:,|\]\s*\Z))": "JSON",
     r"\A\\id [0-9A-Z]{3}\b|^\\[cv] \d": "USFM",
     r"\A\\(?:_sh v|lx )": "a Toolbox file",
@@ -70,7 +72,14 @@ def format_by_content(head: bytes, encoding: str | None) -> str | None:
     text = re.sub(r"\r\n?", "\n", decode_loosely(head[:HEAD_BYTES], encoding)).lstrip()
     kinds = [kind for start, kind in _BY_FIRST_BYTES.items() if re.match(start, head)]
     kinds += [kind for pattern, kind in _BY_TEXT.items() if re.search(pattern, text, re.MULTILINE)]
+    kinds += ["a table"] * any(map(_is_header, text.split("\n")[:_ROWS_DOWN_TO_A_HEADER]))
     return kinds[0] if kinds else None
+
+
+def _is_header(line: str) -> bool:
+    """As id;en or English,Hausa is. Prose has a space after its commas."""
+    cells = {each.strip('"').casefold() for each in re.split(r"[,;|\t](?! )", line)}
+    return sum(is_common_code(each) or is_language_name(each) for each in cells) > 1
 
 
 def head_of(path: Path) -> bytes:

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import regex
 from babel import UnknownLocaleError
@@ -21,7 +21,7 @@ from teachback.formats.plain import head_of
 from teachback.translation.text.placeholders import placeholders
 from teachback.translation.text.spans import ARGUMENT, MARK, TAG, mask
 
-_Entry = regex.Match[str]
+_Entry = Any  # a match of _ENTRY
 
 _ESCAPES = dict(zip('abfnrtv"\\', '\a\b\f\n\r\t\v"\\', strict=True))
 _ESCAPE = r"""\\(?:([0-3]?[0-7]{1,2})|x([0-9a-fA-F]{1,2})|([abfnrtv"\\'?]))"""
@@ -51,14 +51,18 @@ class _Plurals(NamedTuple):
 def read_po(original: Original) -> Contents:
     declared = _CHARSET.search(head_of(original.path))
     catalogue = _Catalogue(original, original.text(declared[1].decode() if declared else None))
-    return Contents(list(catalogue.pieces()), lambda: catalogue.splices.applied().encode())
+    return Contents(list(catalogue.pieces()), catalogue.saved)
 
 
 class _Catalogue:
     def __init__(self, original: Original, text: str) -> None:
-        self.splices, self._original = Splices(text), original
+        self._splices, self._original = Splices(text), original
         self._newline = "\r\n" if "\r\n" in text else "\n"
+        self._new_header = ""  # if it has none
         self._forms: dict[int, list[str]] = {}  # as written, by where their entry is
+
+    def saved(self) -> bytes:
+        return (self._new_header + self._splices.applied()).encode()
 
     def pieces(self) -> Iterator[Piece]:
         entries = list(self._entries())
@@ -81,7 +85,7 @@ class _Catalogue:
                 yield from self._messages(entry, f"line {line}", plurals, is_template)
 
     def _entries(self) -> Iterator[tuple[int, _Entry]]:
-        text, done, line = self.splices.text, 0, 1
+        text, done, line = self._splices.text, 0, 1
         while entry := _ENTRY.match(text, done):
             yield line + text.count("\n", done, entry.start("body")), entry
             done, line = entry.end(), line + entry[0].count("\n")
@@ -125,13 +129,13 @@ class _Catalogue:
         for number in numbers:
             forms[number] = self._quoted(text)
         later = (f"{self._newline}msgstr[{n}] {form}" for n, form in enumerate(forms) if n)
-        self.splices.replace(entry.starts("form")[0], entry.end(), forms[0] + "".join(later))
+        self._splices.replace(entry.starts("form")[0], entry.end(), forms[0] + "".join(later))
         # gettext's word for "not yet checked"
         if entry["flags"] is None:
             start = (entry.starts("previous") or entry.starts("body"))[0]
-            self.splices.replace(start, start, f"#, fuzzy{self._newline}")
+            self._splices.replace(start, start, f"#, fuzzy{self._newline}")
         elif "fuzzy" not in entry["flags"]:
-            self.splices.replace(entry.start("flags"), entry.start("flags"), " fuzzy,")
+            self._splices.replace(entry.start("flags"), entry.start("flags"), " fuzzy,")
 
     def _update(self, header: _Entry | None, fields: dict[str, str]) -> None:
         text = _text(header["form"]) if header else ""
@@ -141,9 +145,9 @@ class _Catalogue:
                 text = f"{text.rstrip()}\n{name}: {value}\n".lstrip()
         if not header:
             lines = ['msgid ""', f"msgstr {self._quoted(text)}", "", ""]
-            self.splices.replace(0, 0, self._newline.join(lines))
+            self._new_header = self._newline.join(lines)
         elif fields:
-            self.splices.replace(*header.span("form"), self._quoted(text))
+            self._splices.replace(header.start("form"), header.end("form"), self._quoted(text))
 
     def _usual_rule(self) -> str:
         try:
@@ -193,7 +197,7 @@ def _placeholders(text: str, formats: list[str]) -> Counter[str]:
 
 def _passage(text: str, place: str, formats: list[str], put: Callable[[str], None]) -> Passage:
     """Placeholders that the translator finds by itself are left to it: it knows which may move."""
-    found = [(*each.span(), TAG) for each in regex.finditer(f"{_CONTROL}|{MARK.pattern}", text)]
+    found = [(x.start(), x.end(), TAG) for x in regex.finditer(f"{_CONTROL}|{MARK.pattern}", text)]
     if _placeholders(text, formats) - Counter(mask(text, lambda _: True).spans):
         found += [(*span, ARGUMENT) for each in formats for span in placeholders(text, each)]
     masked, hidden, done = Splices(text), [], 0

@@ -58,12 +58,12 @@ class _Book:
     def __init__(self, original: Original) -> None:
         self.original, self.zip = original, OfficeZip(original)
         root, parts = self.zip.root("xl/workbook.xml"), {}
-        by_kind: dict[str, Element] = {}
+        by_kind = dict.fromkeys(["sharedStrings", "styles"], root.makeelement("absent"))
         for link in self.zip.root("xl/_rels/workbook.xml.rels").iterfind("{*}Relationship"):
             name = posixpath.normpath(posixpath.join("/xl", link.get("Target", "")))[1:]
             if (kind := posixpath.basename(link.get("Type", ""))) == "worksheet":
                 parts[link.get("Id")] = name
-            elif kind in ("sharedStrings", "styles") and name in self.zip.parts:
+            elif kind in by_kind and name in self.zip.parts:
                 by_kind[kind] = self.zip.root(name)
         self.sheet_parts = {
             sheet.get("name", ""): parts[link]
@@ -71,8 +71,8 @@ class _Book:
             for key, link in sheet.items()
             if key.endswith("}id") and link in parts
         }
-        self._strings = list(map(_texts, by_kind.get("sharedStrings", root).iterfind("{*}si")))
-        styles = by_kind.get("styles", root)
+        self._strings = list(map(_texts, by_kind["sharedStrings"].iterfind("{*}si")))
+        styles = by_kind["styles"]
         fonts = {str(n) for n, x in enumerate(styles.iterfind("{*}fonts/*")) if _is_struck(x)}
         looks = enumerate(styles.iterfind("{*}cellXfs/*"))
         self._struck_styles = {str(n) for n, look in looks if look.get("fontId") in fonts}

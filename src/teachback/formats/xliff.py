@@ -31,6 +31,7 @@ _ENCLOSE_TEXT = {"g", "mrk", "pc"}
 _STAND_FOR_A_WORD = {"x", "ph", "cp", "mrk", "sm"}
 _PLACEHOLDING_STATES = ("new", "needs-translation")
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+_PROLOG = re.compile(rb"(?:\xef\xbb\xbf)?(?:<\?xml\s[^>]*>)?\s*(?=<[^\0])")
 _INDENTATION = re.compile(r"(?<![ \t])[ \t]*+\n[ \t]++")
 
 
@@ -52,7 +53,12 @@ def read_xliff(original: Original) -> Contents:
 
     def saved() -> bytes:
         text = serialised(root) + b"\n"
-        return text.replace(b"\n", b"\r\n") if b"\r\n" in content else text
+        text = text.replace(b"\n", b"\r\n") if b"\r\n" in content else text
+        if root.getroottree().docinfo.encoding.upper() == "UTF-8" and (
+            own := _PROLOG.match(content)
+        ):
+            return own[0] + text.partition(b"\n")[2]
+        return text
 
     return Contents(pieces, saved)
 

@@ -83,7 +83,7 @@ async def _errors_as_json(
         return web.json_response({"error": str(error)}, status=400)
     except web.HTTPError as error:
         response = web.json_response({"error": error.text}, status=error.status)
-        if not request.content.at_eof():  # so that the rest of the body is not waited for
+        if request.content.exception() or not request.content.at_eof():  # no request can follow
             response.force_close()
         return response
 
