@@ -80,12 +80,12 @@ async def _errors_as_json(
     try:
         return await handler(request)
     except UserError as error:
-        return web.json_response({"error": str(error)}, status=400)
+        response = web.json_response({"error": str(error)}, status=400)
     except web.HTTPError as error:
         response = web.json_response({"error": error.text}, status=error.status)
-        if request.content.exception() or not request.content.at_eof():  # no request can follow
-            response.force_close()
-        return response
+    if request.content.exception() or not request.content.at_eof():  # no request can follow it
+        response.force_close()
+    return response
 
 
 class _Service:
