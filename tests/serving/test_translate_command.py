@@ -3,6 +3,7 @@
 import io
 import re
 
+import openpyxl
 import pytest
 from python_calamine import CalamineWorkbook
 
@@ -87,15 +88,20 @@ def test_the_review_sheet_lists_each_line_and_is_a_training_source(
         CalamineWorkbook.from_path(tmp_path / "sheet.xlsx").get_sheet_by_index(0).to_python()
     )
     found = {each.source: each for each in Translator(export).review(lines, target="ha")}
-    assert header == ["en", "ha", "confidence", "flags", "place"]
-    assert {row[0]: row[1:] for row in rows} == {
+    assert header == ["en", "ha", "confidence", "flags", "place", "teachback wrote", "checked"]
+    assert sorted(rows, key=lambda row: (not row[3], row[2])) == rows
+    assert {row[0]: row[1:5] for row in rows} == {
         each.source: [each.text, round(each.confidence, 3), ", ".join(each.flags), f"line {n}"]
         for n, each in ((n, found[lines[n - 1]]) for n in (1, 2, 4))
     }
     assert re.search("Lines flagged: .*put back 1", output.err)
 
+    workbook = openpyxl.load_workbook(tmp_path / "sheet.xlsx")
+    workbook.active["B2"], workbook.active["G3"] = "an gyara", "x"
+    workbook.save(tmp_path / "sheet.xlsx")
     assert main(["preview", "sheet.xlsx", "--langs", "en", "ha"]) == 0
-    assert HAUSA in capsys.readouterr().out
+    used = [f"{rows[0][0]}\tan gyara", "\t".join(rows[1][:2])]
+    assert capsys.readouterr().out.splitlines() == used
 
 
 def test_the_summary_counts_every_passage_and_names_those_left(translate, tmp_path):

@@ -7,11 +7,12 @@ import openpyxl
 from openpyxl.styles import Alignment, Font
 
 from teachback.config.languages import Direction
+from teachback.corpus.readers.review import DRAFT, TICK
 from teachback.serving.cells import set_text
 from teachback.translation.text.spans import BREAK, MARK
 from teachback.translation.text.translator import Translation
 
-_WIDTHS = {"A": 70, "B": 70, "C": 12, "D": 20, "E": 32}
+_WIDTHS = {"A": 56, "B": 56, "C": 12, "D": 16, "E": 24, "F": 56, "G": 11}
 
 
 def review_order(line: Translation) -> tuple[bool, float]:
@@ -29,7 +30,8 @@ def write_review_sheet(
             first.setdefault(each.source, (place, each))
     sheet = (workbook := openpyxl.Workbook()).active
     sheet.title, sheet.freeze_panes = "review", "A2"
-    sheet.append([*direction.languages, "confidence", "flags", "place"])
+    sheet.append([*direction.languages, "confidence", "flags", "place", DRAFT, TICK])
+    sheet.column_dimensions["F"].hidden = True  # by which an edit is known
     for cell in sheet[1]:
         cell.font = Font(bold=True)
         sheet.column_dimensions[cell.column_letter].width = _WIDTHS[cell.column_letter]
@@ -38,7 +40,7 @@ def write_review_sheet(
         sorted(first.values(), key=lambda x: review_order(x[1])), 2
     ):
         sheet.cell(row, 3, round(each.confidence, 3)).alignment = wrapped
-        texts = {1: each.source, 2: each.text, 4: ", ".join(each.flags), 5: place}
+        texts = {1: each.source, 2: each.text, 4: ", ".join(each.flags), 5: place, 6: each.text}
         for column, text in texts.items():
             set_text(cell := sheet.cell(row, column), MARK.sub("", text.replace(BREAK, " ")))
             cell.alignment = wrapped
