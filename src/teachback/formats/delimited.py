@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from teachback.corpus.language_id.names import means
-from teachback.corpus.readers.delimited import _find_delimiter, _rows
+from teachback.corpus.readers.delimited import find_delimiter, split_rows
 from teachback.corpus.readers.quoting import is_quoted_tsv
 from teachback.corpus.readers.tables import FIRST_ROWS
 from teachback.errors import UserError
@@ -41,7 +41,7 @@ class _File:
         if original.path.suffix.lower() != ".tsv" or self._is_misnamed():
             # As for bitext: asked for one language, it would take a row for a single cell.
             bitext = next(requests(replace(original, column=None)))
-            self._delimiter = _find_delimiter(as_corpus(original), bitext)
+            self._delimiter = find_delimiter(as_corpus(original), bitext)
         self._is_quoted = self._delimiter != "\t" or is_quoted_tsv(self._lines)
         quoted = r' *+"(?:[^"]|"")*+"|' if self._is_quoted else ""
         self._cell = re.compile(
@@ -58,7 +58,9 @@ class _File:
     def rows(self) -> Rows:
         rows, document = {}, as_corpus(self._original)
         try:
-            for number, cells in _rows(self._lines, self._delimiter, self._is_quoted, document):
+            for number, cells in split_rows(
+                self._lines, self._delimiter, self._is_quoted, document
+            ):
                 rows[number] = cells
         except UserError:
             row = max(rows, default=0)

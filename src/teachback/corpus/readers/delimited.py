@@ -22,18 +22,18 @@ def read_tsv(document: Document, request: Request) -> Segments:
 
 
 def read_csv(document: Document, request: Request) -> Segments:
-    return _read(document, request, _find_delimiter(document, request))
+    return _read(document, request, find_delimiter(document, request))
 
 
 def _read(document: Document, request: Request, delimiter: str) -> Segments:
     is_quoted, encoding = request.settings.quoting, request.settings.encoding
     if is_quoted is None:
         is_quoted = delimiter != "\t" or is_quoted_tsv(document.lines(encoding))
-    rows = _rows(document.lines(encoding), delimiter, is_quoted, document)
+    rows = split_rows(document.lines(encoding), delimiter, is_quoted, document)
     return read_table(rows, f"{document.name}, line", document, request, is_delimited=True)
 
 
-def _rows(lines: Iterable[str], delimiter: str, is_quoted: bool, document: Document) -> Rows:
+def split_rows(lines: Iterable[str], delimiter: str, is_quoted: bool, document: Document) -> Rows:
     if not is_quoted:
         yield from enumerate((line.split(delimiter) for line in lines), 1)
         return
@@ -57,7 +57,7 @@ def _rows(lines: Iterable[str], delimiter: str, is_quoted: bool, document: Docum
         ) from None
 
 
-def _find_delimiter(document: Document, request: Request) -> str:
+def find_delimiter(document: Document, request: Request) -> str:
     """The one that gives a header, or else the most rows of one width."""
     lines = list(islice(document.lines(request.settings.encoding), FIRST_ROWS))
     if lines and (hint := _EXCELS_HINT.fullmatch(lines[0])):
@@ -67,7 +67,7 @@ def _find_delimiter(document: Document, request: Request) -> str:
     def fit(delimiter: str) -> tuple[bool, int, bool]:
         rows, has_header = [], False
         with suppress(UserError):  # the wrong delimiter, or these lines end inside a quote
-            for row in filled_rows(_rows(lines, delimiter, is_quoted, document)):
+            for row in filled_rows(split_rows(lines, delimiter, is_quoted, document)):
                 rows.append(row.cells)
         width = usual_width(rows)
         with suppress(UnclearColumnsError):
