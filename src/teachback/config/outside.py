@@ -10,6 +10,9 @@ from teachback.config.models import Precision
 from teachback.config.sources import Location
 
 REGISTRY = "models:/"  # starts the URI of a registered version
+IN_HISTORY = f"{REGISTRY}history/"  # and this, with RUN/STAGE, that of a model in history/
+# The name under `imported` for the models that `retrain` continues. Their shapes may differ.
+LAST_CHAMPION = "last-champion"
 
 _Text = Annotated[str, Field(min_length=1)]
 

@@ -51,6 +51,18 @@ class Vocabulary:
         """As against a tag, or a byte."""
         return not (self._processor.is_control(token) or self._processor.is_byte(token))
 
+    @property
+    def tags(self) -> list[str]:
+        return [x for token, x in enumerate(self.pieces) if self._processor.is_control(token)]
+
+    @property
+    def characters(self) -> list[str]:
+        return [piece for piece in self.pieces if len(piece) == 1]
+
+    def cannot_spell(self, text: str) -> bool:
+        """Ours fall back on bytes. Others' have only the characters of their own text."""
+        return self._processor.unk_id() in self._processor.encode(text)
+
     def spell(self, foreign_piece: str) -> list[str]:
         """Another vocabulary's piece, in pieces of this one."""
         pieces: list[str] = self._processor.encode(foreign_piece.lstrip(WORD_START), out_type=str)

@@ -8,18 +8,12 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from teachback.config.models import Architecture
-from teachback.corpus.vocabulary import Vocabulary
+from teachback.corpus.vocabulary import UNK, Vocabulary
 from teachback.errors import UserError
 from teachback.training.model.transformer import Transformer
 from teachback.training.spec import TrainingSpec
 from teachback.translation.export import DECODER_EMBEDDING, EMBEDDING, PROJECTION
-from teachback.translation.manifest import (
-    MEMBERS,
-    WEIGHTS,
-    CombinationManifest,
-    PretrainedManifest,
-    read_manifest,
-)
+from teachback.translation.manifest import WEIGHTS, PretrainedManifest, read_manifest
 from teachback.translation.sides import Side, read_sides
 
 _LAYER = re.compile(r"(encoder|decoder)\.layers\.(\d+)\.(.+)")
@@ -33,11 +27,8 @@ def blank_model(spec: TrainingSpec) -> Transformer:
 
 def first_model(spec: TrainingSpec) -> Transformer:
     model = blank_model(spec)
-    if parent := spec.start_from:
-        is_combiner = isinstance(spec.manifest, CombinationManifest)
-        if isinstance(read_manifest(parent), CombinationManifest) and not is_combiner:
-            parent /= MEMBERS[1]  # its student
-        start_from(model, spec.vocabulary, parent)
+    if spec.start_from:
+        start_from(model, spec.vocabulary, spec.start_from)
     return model
 
 
@@ -87,9 +78,9 @@ def _embedding_by_piece(
     rows = {piece: row for row, piece in enumerate(their_side.pieces)}
     embedding = model.embedding.detach().clone()
     for token, piece in enumerate(vocabulary.pieces):
-        parts = [piece]
-        if piece not in rows and vocabulary.is_text(token):
-            parts = their_side.vocabulary.spell(piece)
-        if known := [rows[part] for part in parts if part in rows]:
-            embedding[token] = their_embedding[known].mean(0)
+        if piece in rows:
+            embedding[token] = their_embedding[rows[piece]]
+        elif vocabulary.is_text(token):
+            known = [rows[part] for part in their_side.vocabulary.spell(piece) if part in rows]
+            embedding[token] = their_embedding[known or [UNK]].mean(0)
     return embedding

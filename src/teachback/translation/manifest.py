@@ -63,13 +63,14 @@ class ModelManifest(_InOurLayout):
     language_tags: bool = False
     # As NLLB and M2M-100 have them: each side starts with the tag of its own language.
     tags_each_side: bool = added(False)
+    source_tags: list[str] = added([])  # those of the imported model that it continues
     objective: str = "mt"
 
     def prompt(self, direction: Direction) -> Prompt:
         source, target = map(language_piece, direction.languages)
         if self.tags_each_side:
             return Prompt(source=[source], target=[target])
-        return Prompt(source=[target] if self.language_tags else [])
+        return Prompt(source=[target] if self.language_tags else self.source_tags)
 
 
 class CombinationManifest(_InOurLayout):

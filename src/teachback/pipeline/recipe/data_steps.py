@@ -256,7 +256,12 @@ class _DataSteps(SourceSteps):
         out = layout.VOCABULARIES / f"{name}.model"
         if run := self.config.vocabulary.frozen_from:
             (earlier,) = self.copy("parent-vocabularies", {"all": ParentVocabularies(path=run)})
-            frozen = FreezeVocabulary(earlier=earlier, languages=list(text), out=out)
+            frozen = FreezeVocabulary(
+                earlier=earlier,
+                languages=list(text),
+                source_tags=self.config.data.source_tags,
+                out=out,
+            )
             return self.graph.add(f"vocab-{name}", frozen).out
         job = TrainVocabulary(
             text=text,

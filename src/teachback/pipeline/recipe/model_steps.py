@@ -7,7 +7,7 @@ from typing import Any
 
 from teachback.config.languages import Direction
 from teachback.config.models import Architecture, Objective, TaskWeights, Training
-from teachback.config.outside import REGISTRY, for_direction
+from teachback.config.outside import LAST_CHAMPION, REGISTRY, for_direction
 from teachback.config.schema import Config
 from teachback.config.steps import SCRATCH, TEACHER, teacher_name
 from teachback.pipeline import layout
@@ -99,6 +99,8 @@ class ModelSteps:
                 bt_tag=self.config.back_translation.tag,
                 bt_share=settings.bt_share,
                 start_from=start,
+                takes_parents_shape=settings.init == LAST_CHAMPION,
+                takes_new_vocabulary=settings.init == TEACHER and settings.vocabulary == "pair",
                 **self._training(self.config.training_of(settings), "sweep", f"{direction}-{name}"),
             )
             sweep[name] = self.graph.add(f"student-{direction}-{name}", job).out
@@ -124,6 +126,7 @@ class ModelSteps:
             architecture=self.config.combiner_model,
             engine=self.config.engine,
             start_from=self._start(stage, settings.init, direction, own),
+            takes_parents_shape=settings.init == LAST_CHAMPION,
             **self._training(self.config.training_of(settings), "combination", str(direction)),
         )
         return self.graph.add_system("combination", [direction], self.graph.add(stage, job).out)

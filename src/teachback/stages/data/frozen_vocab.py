@@ -1,9 +1,11 @@
-"""Takes a vocabulary from an earlier run, so that its models can be continued id for id."""
+"""Takes a vocabulary from an earlier run, in place of learning one."""
 
 import shutil
 from pathlib import Path
 
-from teachback.corpus.vocabulary import Vocabulary, language_piece
+from teachback.config.base import added
+from teachback.corpus.extended_vocabulary import extended
+from teachback.corpus.vocabulary import Vocabulary, language_piece, source_piece
 from teachback.errors import UserError
 from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
 
@@ -19,6 +21,7 @@ class FreezeVocabulary(Job):
 
     earlier: Input[Path]  # every vocabulary of that run
     languages: list[str]
+    source_tags: list[str] = added([])
     out: Output[Path]
 
     def run(self, context: Context) -> FrozenVocabulary:
@@ -27,5 +30,7 @@ class FreezeVocabulary(Job):
         vocabulary = Vocabulary(file)
         if new := [each for each in self.languages if language_piece(each) not in vocabulary.ids]:
             raise UserError(f"the earlier vocabulary has no tag for {', '.join(new)}; {_REMEDY}")
-        shutil.copyfile(file, self.out)
+        tags = map(source_piece, self.source_tags)
+        vocabulary = extended(vocabulary, tags, [], context.scratch / self.out.name)
+        shutil.copyfile(vocabulary.path, self.out)
         return FrozenVocabulary(size=len(vocabulary))

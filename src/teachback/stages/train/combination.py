@@ -57,7 +57,7 @@ class TrainedCombiner(Trained, frozen=True):
 class TrainCombination(TrainingJob):
     """Rows here are (source, first hypothesis, second hypothesis, reference)."""
 
-    kind = Kind("combination", Role.TRAINING, version=3, change=TRAINING_CHANGE)
+    kind = Kind("combination", Role.TRAINING, version=4, change=TRAINING_CHANGE)
     only_measured_on = ("kept_out_dev",)
 
     direction: Direction
@@ -71,6 +71,10 @@ class TrainCombination(TrainingJob):
     with_source: bool
     decoding: Decoding
 
+    @property
+    def directions(self) -> list[Direction]:
+        return [self.direction]
+
     def run(self, context: Context) -> TrainedCombiner:
         data = self.data(context)
         dev_rows = self._translated(self.combiner_dev, context)
@@ -82,8 +86,8 @@ class TrainCombination(TrainingJob):
         data.require_some(kept_out.name)
 
         manifest = CombinationManifest(
-            directions=[self.direction],
-            architecture=self.architecture,
+            directions=self.directions,
+            architecture=self.shape,
             max_sentence_tokens=self.training.max_sentence_tokens,
             with_source=self.with_source,
         )

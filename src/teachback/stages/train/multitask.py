@@ -39,15 +39,16 @@ class MultitaskJob(TrainingJob):
     mlm: Masking | None
     dae: Noise | None
 
+    @property
+    def directions(self) -> list[Direction]:
+        return list(self.bitext)
+
     def train(self, objective: str, context: Context) -> TrainedTeacher:
         data = self.data(context)
         dev = [data.dev(str(x), folder, x, self.prompt(x)) for x, folder in self.dev.items()]
-        manifest = self.manifest(list(self.bitext)).model_copy(update={"objective": objective})
+        manifest = self.manifest().model_copy(update={"objective": objective})
         trained = self.fit(data, self.mixture(objective, data), dev, manifest, context)
         return TrainedTeacher(**dict(trained), objective=objective)
-
-    def has_language_tags(self) -> bool:
-        return True
 
     def mixture(self, objective: str, data: TrainingData) -> Mixture:
         bitext = {
@@ -58,10 +59,11 @@ class MultitaskJob(TrainingJob):
         tasks = [Task(directions, self.task_weights["mt"], self._weights(bitext))]
         names = [name for name in objective.split("-") if name in MONOLINGUAL_TASKS]
         text = self._text(data) if names else {}
+        tags_each_side = self.manifest().tags_each_side
         for name in names:
             task, settings = MONOLINGUAL_TASKS[name], getattr(self, name)
             languages = [
-                [Part(task(language, file, data.vocabulary, settings, self.tags_each_side()))]
+                [Part(task(language, file, data.vocabulary, settings, tags_each_side))]
                 for language, file in text.items()
             ]
             tasks.append(Task(languages, self.task_weights[name], self._weights(text)))

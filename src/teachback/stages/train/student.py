@@ -16,7 +16,7 @@ from teachback.training.data.mixture import Mixture, Part, with_share
 
 
 class TrainStudent(TrainingJob):
-    kind = Kind("student", Role.TRAINING, version=3, change=TRAINING_CHANGE)
+    kind = Kind("student", Role.TRAINING, version=4, change=TRAINING_CHANGE)
 
     direction: Direction
     bitext: Input[Path | None]
@@ -28,14 +28,14 @@ class TrainStudent(TrainingJob):
     bt_share: float | None = added(None)
     dev: Input[Path]
 
+    @property
+    def directions(self) -> list[Direction]:
+        return [self.direction]
+
     def run(self, context: Context) -> Trained:
         data = self.data(context)
         dev = data.dev("dev", self.dev, self.direction, self.prompt(self.direction))
-        return self.fit(data, self.mixture(data), [dev], self.manifest([self.direction]), context)
-
-    def has_language_tags(self) -> bool:
-        """So that it starts where a multilingual teacher ended."""
-        return bool((parent := self.parent()) and parent.language_tags)
+        return self.fit(data, self.mixture(data), [dev], self.manifest(), context)
 
     @property
     def synthetic_streams(self) -> dict[str, str]:

@@ -1,12 +1,15 @@
 """What the stages that train a model share."""
 
 import shutil
+from abc import abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
+from teachback.config.base import added
 from teachback.config.languages import Direction
 from teachback.config.models import Architecture, EngineName, Training
+from teachback.corpus.extended_vocabulary import extended
 from teachback.corpus.filters.funnel import Counts
 from teachback.corpus.training_text import record_training_text
 from teachback.corpus.vocabulary import Vocabulary
@@ -18,13 +21,19 @@ from teachback.training.data.mixture import Mixture
 from teachback.training.spec import Checkpoint, Outcome, TrainingContext, TrainingSpec
 from teachback.translation.manifest import (
     MANIFEST,
+    MEMBERS,
+    CombinationManifest,
+    ImportedManifest,
+    Manifest,
     ModelManifest,
+    PretrainedManifest,
     Prompt,
     TrainedManifest,
     read_manifest,
 )
+from teachback.translation.sides import read_sides
 
-TRAINING_CHANGE = "the random numbers for noise and dropout are drawn in another order"
+TRAINING_CHANGE = "a model that continues another keeps its vocabulary and its tags"
 
 
 class HashedCheckpoint(Checkpoint, frozen=True):
@@ -44,17 +53,25 @@ class TrainingJob(Job):
     resumes = True
     only_measured_on: ClassVar[tuple[str, ...]] = ("dev",)  # the inputs that it does not learn from
 
-    vocabulary: Input[Path]
+    vocabulary: Input[Path]  # a model that continues takes from it only what its parent's lacks
     architecture: Architecture
     training: Training
     engine: EngineName = "teachback"
     start_from: Input[SystemPath | None] = None
+    takes_parents_shape: bool = added(False)  # in place of `architecture`
+    takes_new_vocabulary: bool = added(False)  # even where it could keep its parent's
     out: Output[SystemPath]
     out_checkpoints: Output[Path | None] = None
 
+    @property
+    @abstractmethod
+    def directions(self) -> list[Direction]: ...
+
     def data(self, context: Context) -> TrainingData:
+        own, out = Vocabulary(self.vocabulary), context.scratch / self.vocabulary.name
+        tags = [*own.tags, *self.manifest().source_tags]
         return TrainingData(
-            Vocabulary(self.vocabulary),
+            extended(self._parents_vocabulary() or own, tags, own.characters, out),
             self.training.max_sentence_tokens,
             context.events,
             context.scratch,
@@ -70,28 +87,36 @@ class TrainingJob(Job):
     def summary(self, result: Trained) -> str:
         return f"{result.parameters:,} parameters, {result.updates:,} updates"
 
-    def manifest(self, directions: Sequence[Direction]) -> ModelManifest:
+    def manifest(self) -> ModelManifest:
+        """It is given its direction in the way that its parent was, wherever that can serve."""
+        parent, source_tags = self._parent(), []
+        ours = parent if isinstance(parent, ModelManifest) else None
+        if isinstance(parent, ModelManifest | ImportedManifest):
+            source_tags = parent.source_tags if parent.directions == self.directions else []
         return ModelManifest(
-            directions=list(directions),
-            architecture=self.architecture,
+            directions=self.directions,
+            architecture=self.shape,
             max_sentence_tokens=self.training.max_sentence_tokens,
-            language_tags=self.has_language_tags(),
-            tags_each_side=self.tags_each_side(),
+            language_tags=len(self.directions) > 1 or bool(ours and ours.language_tags),
+            tags_each_side=bool(ours and ours.tags_each_side),
+            source_tags=source_tags,
         )
 
     def prompt(self, direction: Direction) -> Prompt:
-        return self.manifest([direction]).prompt(direction)
+        return self.manifest().prompt(direction)
 
-    def has_language_tags(self) -> bool:
-        return self.tags_each_side()
+    @property
+    def shape(self) -> Architecture:
+        parent = self._parent()
+        return parent.architecture if parent and self.takes_parents_shape else self.architecture
 
-    def tags_each_side(self) -> bool:
-        """Whatever descends from a pretrained model keeps the layout that it was trained with."""
-        return bool((parent := self.parent()) and parent.tags_each_side)
-
-    def parent(self) -> ModelManifest | None:
-        manifest = self.start_from and read_manifest(self.start_from)
-        return manifest if isinstance(manifest, ModelManifest) else None
+    @property
+    def parent_folder(self) -> Path | None:
+        """Of a combination, its student. Only a combiner, which has members, takes the combiner."""
+        if not (folder := self.start_from) or self.members:
+            return folder
+        is_combination = isinstance(read_manifest(folder), CombinationManifest)
+        return folder / MEMBERS[1] if is_combination else folder
 
     def fit(
         self,
@@ -104,8 +129,13 @@ class TrainingJob(Job):
         from teachback.fairseq.engine import fairseq_engine
         from teachback.training.engine import own_engine, train_system
 
+        if manifest.architecture != self.architecture:
+            shape = ", ".join(f"{key}: {value}" for key, value in manifest.architecture)
+            context.events.note(f"it keeps the shape of its parent: {shape}")
         outcome = train_system(
-            TrainingSpec(manifest, data.vocabulary, self.training, mixture, dev, self.start_from),
+            TrainingSpec(
+                manifest, data.vocabulary, self.training, mixture, dev, self.parent_folder
+            ),
             TrainingContext(context.runtime, context.scratch, context.resume, context.events),
             self.out,
             fairseq_engine if self.engine == "fairseq" else own_engine,
@@ -118,6 +148,19 @@ class TrainingJob(Job):
         counts = {name: funnel.counts() for name, funnel in data.funnels.items()}
         checkpoints = [self._keep(each, context) for each in outcome.checkpoints]
         return Trained.model_validate(dict(outcome, checkpoints=checkpoints, data=counts))
+
+    def _parent(self) -> Manifest | None:
+        manifest = read_manifest(folder) if (folder := self.parent_folder) else None
+        return None if isinstance(manifest, PretrainedManifest) else manifest
+
+    def _parents_vocabulary(self) -> Vocabulary | None:
+        """None if it was made for other languages, or is not the same for both sides."""
+        parent, folder = self._parent(), self.parent_folder
+        if not (parent and folder) or self.takes_new_vocabulary:
+            return None
+        source, target = (side.vocabulary for side in read_sides(folder, parent))
+        is_for_ours = _languages(self.directions) <= _languages(parent.directions)
+        return source if is_for_ours and source.pieces == target.pieces else None
 
     def _record_training_text(self) -> None:
         learnt_from = [x for x in self.fields_marked("input") if x not in self.only_measured_on]
@@ -134,3 +177,7 @@ class TrainingJob(Job):
             shutil.copyfile(file, checkpoint.file(self.out_checkpoints))
         md5 = file_digest(file, "md5")
         return HashedCheckpoint(**dict(checkpoint), md5=md5, kept=bool(self.out_checkpoints))
+
+
+def _languages(directions: Sequence[Direction]) -> set[str]:
+    return {language for each in directions for language in each.languages}

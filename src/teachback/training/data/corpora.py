@@ -116,8 +116,6 @@ class TrainingData:
         self, name: str, source: TokenFile, target: TokenFile, prompt: Prompt
     ) -> Translation:
         ids = self.vocabulary.ids
-        if absent := [piece for piece in prompt.source + prompt.target if piece not in ids]:
-            raise UserError(f"the vocabulary has no {absent[0]}; remove vocabulary.frozen_from")
         tags = ([ids[piece] for piece in side] for side in (prompt.source, prompt.target))
         return Translation(name, source, target, *tags)
 
