@@ -1,4 +1,7 @@
-"""Hashes of the sentences that a model was trained on. They travel with it, and hold no text."""
+"""Hashes of the sentences that a model was trained on.
+
+They stay with it in DVC and the registry. No export has them: a guess can be tested against them.
+"""
 
 import hashlib
 from collections.abc import Iterable, Sequence
@@ -34,7 +37,7 @@ class TrainingText:
                 raise UserError(f"a later teachback wrote {path}; upgrade this one")
             return cls(stored["hashes"], bool(stored["is_complete"][0]))
         except (SafetensorError, KeyError):
-            raise UserError(f"{path} is damaged; copy or export that model again") from None
+            raise UserError(f"{path} is damaged; copy that model again") from None
 
     def among(self, keys: Iterable[str]) -> set[str]:
         """Those of the matching keys that the model has seen."""

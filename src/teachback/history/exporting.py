@@ -1,12 +1,15 @@
 """Writes systems of a run as a folder that translates by itself, with its card and its lineage."""
 
 import json
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding
+from teachback.corpus.training_text import TRAINING_TEXT
 from teachback.history.ancestry import trace
 from teachback.history.archive import Archive
 from teachback.history.model_card import LINEAGE, model_card
@@ -15,6 +18,8 @@ from teachback.history.source_names import hide_addresses
 from teachback.history.subjects import Subject
 from teachback.translation.manifest import WEIGHTS
 from teachback.translation.package import Package
+
+_DVC_HASH = re.compile(r"[0-9a-f]{32}(\.dir)?")
 
 
 @dataclass(frozen=True)
@@ -28,23 +33,46 @@ class ChosenSystem:
         listed = ", ".join(map(str, directions))
         return f"{self.name} {listed} of run {self.run.id} ({self.run.about.label})"
 
+    def ancestry(self, archive: Archive) -> dict[str, Any]:
+        models = list(dict.fromkeys(self.models.values()))
+        steps = list(dict.fromkeys(map(self.run.producer, models)))
+        ancestry = trace(Subject(self.run, steps, models), archive)
+        hide_addresses(ancestry, archive)
+        return ancestry
 
-def write_package(chosen: ChosenSystem, archive: Archive, out: Path) -> None:
-    """A model that serves several directions is written once."""
-    run, models = chosen.run, list(dict.fromkeys(chosen.models.values()))
+
+def write_package(parts: Sequence[ChosenSystem], archive: Archive, out: Path) -> None:
+    """The parts have directions of their own, and the same decoding settings.
+
+    A model that serves several directions is written once.
+    """
+    models = {direction: x.md5 for part in parts for direction, x in part.models.items()}
     folders: dict[str, str] = {}
-    for direction, model in chosen.models.items():
-        if model.md5 not in folders:
-            is_shared = [each.md5 for each in chosen.models.values()].count(model.md5) > 1
-            folders[model.md5] = f"model-{len(folders) + 1}" if is_shared else str(direction)
-            archive.objects.copy(model.md5, out / folders[model.md5], leave_out=[WEIGHTS])
-    systems = {direction: folders[model.md5] for direction, model in chosen.models.items()}
-    Package(systems=systems, decoding=chosen.decoding).write(out)
+    for direction, md5 in models.items():
+        if md5 not in folders:
+            is_shared = list(models.values()).count(md5) > 1
+            folders[md5] = f"model-{len(folders) + 1}" if is_shared else str(direction)
+            archive.objects.copy(md5, out / folders[md5], leave_out=[WEIGHTS, TRAINING_TEXT])
+    systems = {direction: folders[md5] for direction, md5 in models.items()}
+    Package(systems=systems, decoding=parts[0].decoding).write(out)
 
-    steps = list(dict.fromkeys(map(run.producer, models)))
-    ancestry = trace(Subject(run, steps, models), archive)
-    hide_addresses(ancestry, archive)
-    text = json.dumps(ancestry, indent=1, ensure_ascii=False)
+    ancestries = [part.ancestry(archive) for part in parts]
+    cards = (
+        model_card(x.name, x.models, x.run, y, archive)
+        for x, y in zip(parts, ancestries, strict=True)
+    )
+    (out / "README.md").write_text("\n".join(cards), encoding="utf-8")
+    lineage, *others = ancestries
+    for other in others:
+        lineage["earlier"] += [other, *other.pop("earlier")]
+    text = json.dumps(_without_hashes(lineage, but=set(folders)), indent=1, ensure_ascii=False)
     (out / LINEAGE).write_text(text + "\n", encoding="utf-8")
-    card = model_card(chosen.name, chosen.models, run, run.records(archive.objects), ancestry)
-    (out / "README.md").write_text(card, encoding="utf-8")
+
+
+def _without_hashes(value: Any, but: Set[str]) -> Any:
+    """A file's hash confirms a guess at it, such as at the one word that is not known."""
+    if isinstance(value, dict):
+        return {key: _without_hashes(each, but) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_without_hashes(each, but) for each in value]
+    return None if _DVC_HASH.fullmatch(str(value)) and value not in but else value

@@ -10,6 +10,7 @@ from teachback.evaluation.metrics import METRICS, Scores
 from teachback.evaluation.tables import AllScores, signatures
 from teachback.evaluation.usability import unusable_verdicts
 from teachback.history.ancestry import without_losers
+from teachback.history.archive import Archive
 from teachback.history.run import Artifact, Run
 from teachback.stages.data.generate import Generate
 from teachback.stages.data.held_out import HoldOut
@@ -32,10 +33,11 @@ def model_card(
     name: str,
     models: Mapping[Direction, Artifact],
     run: Run,
-    records: Mapping[str, Record],
     ancestry: Mapping[str, Any],
+    archive: Archive,
 ) -> str:
     """Markdown."""
+    records = run.records(archive.objects)
     ancestry = without_losers(ancestry, records)
     ancestors = [records[each["stage"]] for each in reversed(ancestry["stages"])]
     about, directions = run.about, list(map(str, models))
@@ -49,7 +51,7 @@ def model_card(
         *_scores(name, directions, scores),
         *_data(ancestors, ancestry),
         *_lineage(models, ancestors, ancestry),
-        *_licences(ancestors),
+        licence(ancestry, archive),
         *_limits(directions, records),
     ]
     return "\n\n".join(sections) + "\n"
@@ -143,7 +145,7 @@ def _lineage(
         for stage in each["parent"]["made_by"]
     ]
     yield _table(["Stage", "Result"], (list(map(_as_text, step)) for step in steps))
-    yield f"`{LINEAGE}` adds the candidates that lost, every stage's settings, and every hash."
+    yield f"`{LINEAGE}` adds the candidates that lost, and every stage's settings."
 
 
 def _outcome(record: Record, parents: Mapping[str, Any]) -> str | None:
@@ -155,18 +157,22 @@ def _outcome(record: Record, parents: Mapping[str, Any]) -> str | None:
     return f"{summary} from {start}"
 
 
-def _licences(ancestors: Sequence[Record]) -> Iterator[str]:
+def licence(ancestry: Mapping[str, Any], archive: Archive) -> str:
+    """A section of Markdown. A pretrained ancestor's binds it, however many runs ago that was."""
+    runs, ancestors = {run.id: run for run in archive.runs}, []
+    for traced in [ancestry, *ancestry["earlier"]]:
+        records = runs[traced["run"]["id"]].records(archive.objects)
+        ancestors += [records[x["stage"]] for x in without_losers(traced, records)["stages"]]
     notes = ["The licences of its data may bind it."]
     for record, model in results(ancestors, Converted):
-        licence = (
+        terms = (
             f"under {model.licence}" if model.licence else "under a licence that it does not name"
         )
         notes.append(
-            f"It descends from {record.job.summary(model)}, which is {licence}."
+            f"It descends from {record.job.summary(model)}, which is {terms}."
             + (" That forbids commercial use." if "-nc" in (model.licence or "") else "")
         )
-    yield "## Licence"
-    yield " ".join(map(_as_text, notes))
+    return "## Licence\n\n" + " ".join(map(_as_text, dict.fromkeys(notes)))
 
 
 def _limits(directions: list[str], records: Mapping[str, Record]) -> Iterator[str]:

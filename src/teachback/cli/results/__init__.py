@@ -1,6 +1,7 @@
 """Commands that compare, trace and keep results."""
 
 from pathlib import Path
+from typing import Any
 
 from teachback.cli.flags import (
     REPEATED,
@@ -47,6 +48,25 @@ def add_commands(add: AddCommand) -> None:
     add_json(lineage)
 
     add_label(add("publish", "bring MLflow up to date with every run in history/"))
+
+    retrain = add("retrain", "continue the champions on more text, for a fraction of the time")
+    files: dict[str, Any] = {"action": "extend", "nargs": "+", "default": []}
+    retrain.add_argument(
+        "--bitext", **files, metavar="[PAIR=]FILE", help="new sentence pairs, as a path or a URL"
+    )
+    retrain.add_argument(
+        "--monolingual", **files, metavar="LANG=FILE", help="new text in one language"
+    )
+    retrain.add_argument(
+        "--hours",
+        type=float,
+        metavar="H",
+        help="fill this much time on this machine (default: a few passes over the bitext)",
+    )
+    add_label(retrain)
+    retrain.add_argument(
+        "--no-run", dest="runs", action="store_false", help="only write the settings"
+    )
 
     promote = add("promote", "make the candidate the champion, unless it is worse on dev")
     add_direction(promote, required=False)

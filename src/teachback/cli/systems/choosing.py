@@ -1,21 +1,26 @@
 """Which system `export` and `translate` mean. It never depends on which variant ran last."""
 
+import shutil
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from teachback.cli.console import Console
 from teachback.cli.trials import choose_trials
-from teachback.config.languages import Direction, choose_direction
+from teachback.config.languages import Direction, choose_direction, matching_directions
 from teachback.config.loading import load_config
 from teachback.config.models import Decoding
-from teachback.config.trials import BASE, Trial
+from teachback.config.trials import BASE, MAIN, Trial
 from teachback.errors import UserError
 from teachback.history.archive import Archive
+from teachback.history.champions import CANDIDATE, run_in_use
 from teachback.history.exporting import ChosenSystem
-from teachback.history.run import Run
+from teachback.history.run import Artifact, Run
 from teachback.history.trial_runs import run_with
+from teachback.pipeline.graph import FINAL
 from teachback.pipeline.recipe.recipe import build_graph
 
 
@@ -38,6 +43,11 @@ class Choice:
     def trial(self) -> Trial:
         return choose_trials([self.variant], every_variant=False, seed=self.seed)[0]
 
+    @property
+    def row(self) -> str:
+        """In the score tables."""
+        return FINAL if self.system == CANDIDATE else self.system
+
 
 @dataclass(frozen=True)
 class SystemFolder:
@@ -47,37 +57,56 @@ class SystemFolder:
     chosen: ChosenSystem | None  # None where no run has recorded it
 
 
-def choose_system(choice: Choice, archive: Archive) -> ChosenSystem:
+def choose_systems(choice: Choice, archive: Archive) -> list[ChosenSystem]:
+    """In the directions that match. There are several if their champions are of different runs."""
     if choice.model:
-        return _registered(choice.model, archive)
-    run = _run_of(choice.trial, archive)
-    made = {each.path: each for step in run.steps.values() for each in step.products}
-    wanted = run.graph.system(choice.system)
+        whole = _registered(choice.model, archive)
+        directions = matching_directions(whole.models, choice.source, choice.target)
+        return [replace(whole, models={each: whole.models[each] for each in directions})]
+    latest = _run_of(choice.trial, archive)
+    name = choice.system if choice.system in latest.graph.systems else choice.row
+    wanted = latest.graph.system(name)
     if choice.source and choice.target and Direction((choice.source, choice.target)) not in wanted:
-        run.graph.find_system(choice.system, choice.source, choice.target)  # names one that does
-    if not (models := {x: made[path] for x, path in wanted.items() if path in made}):
+        latest.graph.find_system(name, choice.source, choice.target)  # names one that does
+    is_shipping = choice.system == FINAL and choice.trial == MAIN
+    models: dict[Run, dict[Direction, Artifact]] = defaultdict(dict)
+    for direction in matching_directions(wanted, choice.source, choice.target):
+        run = run_in_use(latest, direction, archive, load_config()) if is_shipping else latest
+        if run is not latest:
+            Console().note(
+                f"{direction}: this is the champion. `--system {CANDIDATE}` takes the final of "
+                f"run {latest.id} in its place."
+            )
+        made = {each.path: each for step in run.steps.values() for each in step.products}
+        if model := made.get(wanted[direction]):
+            models[run][direction] = model
+    if not models:
         raise UserError(
-            f"run {run.id} has not got as far as {choice.system}; "
+            f"run {latest.id} has not got as far as {name}; "
             f"go on with `{_run_command(choice.trial)}`"
         )
-    return ChosenSystem(choice.system, run, models, run.config.decoding)
+    newest_first = sorted(models, key=lambda run: run.about.date, reverse=True)
+    return [ChosenSystem(name, run, models[run], run.config.decoding) for run in newest_first]
 
 
 @contextmanager
 def system_folder(
     choice: Choice, archive: Archive, leave_out: tuple[str, ...] = ()
 ) -> Iterator[SystemFolder]:
-    """From DVC's cache, because outputs/ holds whichever variant ran last."""
-    if not (choice.model or archive.runs):  # its stages may have been run without DVC
-        config = load_config(trial=choice.trial)
-        found = build_graph(config).find_system(choice.system, choice.source, choice.target)
-        yield SystemFolder(found[1], found[0], config.decoding, None)
-        return
-    chosen = choose_system(choice, archive)
-    direction = choose_direction(chosen.models, choice.source, choice.target)
-    with TemporaryDirectory() as copy:
-        archive.objects.copy(chosen.models[direction].md5, Path(copy), leave_out)
-        yield SystemFolder(Path(copy), direction, chosen.decoding, chosen)
+    """A copy from DVC's cache, because outputs/ holds whichever variant ran last."""
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, "system")
+        if not (choice.model or archive.runs):  # its stages may have been run without DVC
+            config = load_config(trial=choice.trial)
+            graph = build_graph(config)
+            direction, found = graph.find_system(choice.row, choice.source, choice.target)
+            shutil.copytree(found, copy, ignore=shutil.ignore_patterns(*leave_out))
+            yield SystemFolder(copy, direction, config.decoding, None)
+            return
+        parts = {x: part for part in choose_systems(choice, archive) for x in part.models}
+        chosen = parts[direction := choose_direction(parts, choice.source, choice.target)]
+        archive.objects.copy(chosen.models[direction].md5, copy, leave_out)
+        yield SystemFolder(copy, direction, chosen.decoding, chosen)
 
 
 def _run_of(trial: Trial, archive: Archive) -> Run:

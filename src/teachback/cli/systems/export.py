@@ -2,18 +2,19 @@
 
 import shlex
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from teachback.cli.console import Console
 from teachback.cli.new_folder import new_folder
-from teachback.cli.systems.choosing import Choice, choose_system, system_folder
-from teachback.config.languages import Direction, matching_directions
+from teachback.cli.systems.choosing import Choice, choose_systems, system_folder
+from teachback.config.languages import Direction
+from teachback.corpus.training_text import TRAINING_TEXT
 from teachback.errors import UserError, needing_extra
 from teachback.evaluation.usability import unusable_verdicts
 from teachback.history.archive import Archive
 from teachback.history.exporting import ChosenSystem, write_package
+from teachback.history.model_card import licence
 from teachback.stages.record import gather_scores
 from teachback.translation.standalone import CTRANSLATE2_FORMAT, write_standalone
 
@@ -26,14 +27,17 @@ def export(folder: Path, form: str, force: bool, **choice: Any) -> None:
 
 
 def _for_teachback(choice: Choice, folder: Path, force: bool) -> None:
-    chosen = choose_system(choice, archive := Archive())
-    directions = matching_directions(chosen.models, choice.source, choice.target)
-    chosen = replace(chosen, models={each: chosen.models[each] for each in directions})
-    _require_usable(chosen, directions, archive, force)
+    parts = choose_systems(choice, archive := Archive())
+    described = " and ".join(part.describe(part.models) for part in parts)
+    if any(part.decoding != parts[0].decoding for part in parts):
+        raise UserError(f"{described} decode differently; export each with --from and --to")
+    for part in parts:
+        _require_usable(part, part.models, archive, force)
     with new_folder(folder) as out:
-        write_package(chosen, archive, out)
-    command = ["teachback", "translate", "--model", str(folder), "--to", directions[0].target]
-    print(f"Wrote {chosen.describe(directions)} to {folder}.")
+        write_package(parts, archive, out)
+    target = next(iter(parts[0].models)).target
+    command = ["teachback", "translate", "--model", str(folder), "--to", target]
+    print(f"Wrote {described} to {folder}.")
     print(f"Its README.md is the model card. Try: {shlex.join(command)}")
 
 
@@ -44,13 +48,16 @@ def _for_another_tool(choice: Choice, form: str, folder: Path, force: bool) -> N
     elif form == "transformers":
         with needing_extra("pretrained"):
             from teachback.pretrained.exporting import TRANSFORMERS_FORMAT as writer
-    with system_folder(choice, archive := Archive()) as found:
+    with system_folder(choice, archive := Archive(), leave_out=(TRAINING_TEXT,)) as found:
         name = f"{choice.system} {found.direction}"
         if found.chosen:
             name = found.chosen.describe([found.direction])
             _require_usable(found.chosen, [found.direction], archive, force)
         with new_folder(folder) as out:
             write_standalone(found.path, found.direction, writer, out, found.decoding)
+            if found.chosen:
+                with (out / "README.md").open("a", encoding="utf-8") as page:
+                    page.write(f"\n{licence(found.chosen.ancestry(archive), archive)}\n")
     print(f"Wrote {name} to {folder}. Its README.md says how to use it.")
 
 

@@ -1,12 +1,10 @@
 """teachback import"""
 
 import json
-import shutil
 from pathlib import Path
 
 from teachback.cli.new_folder import new_folder
 from teachback.config.languages import Direction
-from teachback.corpus.training_text import TRAINING_TEXT
 from teachback.errors import UserError
 
 
@@ -42,8 +40,6 @@ def import_(
     )
     with new_folder(folder) as out:
         manifest = import_checkpoint(checkpoint, direction, source_side, target_side, tags, out)
-        if (hashes := checkpoint.with_name(TRAINING_TEXT)).exists():  # as `export` leaves them
-            shutil.copyfile(hashes, out / TRAINING_TEXT)
     shape = ", ".join(f"{key}: {value}" for key, value in manifest.architecture)
     print(
         f"Wrote {folder}. To score it beside the other systems, add to params.yaml:\n\n"

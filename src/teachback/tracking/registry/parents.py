@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from teachback.config.outside import REGISTRY
+from teachback.config.outside import IN_HISTORY, REGISTRY
 from teachback.config.sources import Parent, ParentVocabularies
 from teachback.errors import UserError
 from teachback.events import Events
@@ -41,6 +41,21 @@ def fetch_parents(graph: Graph, events: Events) -> None:
 
 
 def _model(uri: str) -> _Found:
+    return _in_history(uri) if uri.startswith(IN_HISTORY) else _registered(uri)
+
+
+def _in_history(uri: str) -> _Found:
+    name, _, stage = uri.removeprefix(IN_HISTORY).partition("/")
+    archive = Archive()
+    if not (run := next((each for each in archive.stored if each.id == name), None)):
+        raise UserError(f"{name!r} is no run's id; `teachback lineage` lists them")
+    if not (model := stage in run.steps and run.steps[stage].output_under(layout.MODELS)):
+        raise UserError(f"run {run.id} has no model called {stage!r}; name one of its stages")
+    parentage = Parentage(run=run.id, made_by={stage: model.md5})
+    return _Found(parentage, {Path(): model.md5}, archive.objects)
+
+
+def _registered(uri: str) -> _Found:
     from teachback.tracking.registry.models import pointer_of
     from teachback.tracking.registry.versions import find_version
 

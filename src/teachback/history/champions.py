@@ -1,0 +1,72 @@
+"""Which run's `final` is in use: the latest, or else the champion's. It needs no MLflow."""
+
+from teachback.config.languages import Direction
+from teachback.config.models import Decoding
+from teachback.config.outside import IN_HISTORY, LAST_CHAMPION
+from teachback.config.schema import Config
+from teachback.corpus.scored_sets import DEV
+from teachback.errors import UserError
+from teachback.evaluation.usability import why_unusable
+from teachback.history.archive import Archive
+from teachback.history.promotions import latest_promotions
+from teachback.history.run import Artifact, Run
+from teachback.pipeline import layout
+from teachback.pipeline.graph import FINAL, final_stage
+from teachback.stages.record import gather_scores
+
+CANDIDATE = "candidate"  # as a system: the latest run's own `final`
+
+
+def run_in_use(latest: Run, direction: Direction, archive: Archive, config: Config) -> Run:
+    """Whatever `promote` has decided since the latest model was made stands.
+
+    Until then a retrained model waits. Where nothing is tracked there is no `promote`, so it
+    takes over unless it is worse on dev.
+    """
+    if champion := _promoted_since(latest, direction, archive):
+        return champion
+    if not (parent := continued_run(latest, direction, archive)):
+        return latest
+    before, now = (gather_scores(x.records(archive.objects).values()) for x in (parent, latest))
+    if why_unusable(before, FINAL, str(direction)):  # so it never was champion
+        return latest
+    old, new = (now.get(DEV, {}).get(x, {}).get(str(direction)) for x in (LAST_CHAMPION, FINAL))
+    metric = config.selection.metric
+    if not config.tracking.enabled and old and new and new[metric] >= old[metric]:
+        return latest
+    return run_in_use(parent, direction, archive, config)
+
+
+def continued_run(run: Run, direction: Direction, archive: Archive) -> Run | None:
+    """For a run of `retrain`, the one whose `final` it continues."""
+    uri = run.about.sources.get(layout.RAW / f"imported-{LAST_CHAMPION}" / str(direction))
+    return next((x for x in archive.stored if uri == history_uri(x, final_stage(direction))), None)
+
+
+def history_uri(run: Run, stage: str) -> str:
+    return f"{IN_HISTORY}{run.id}/{stage}"
+
+
+def final_model(run: Run, direction: Direction) -> Artifact | None:
+    step = run.steps.get(final_stage(direction))
+    return step.output_under(layout.MODELS) if step else None
+
+
+def _promoted_since(latest: Run, direction: Direction, archive: Archive) -> Run | None:
+    def runs_with(md5: str, decoding: Decoding | None) -> list[Run]:
+        same = (x for x in archive.runs if (own := final_model(x, direction)) and own.md5 == md5)
+        return [run for run in same if decoding in (None, run.config.decoding)]
+
+    model, promotion = final_model(latest, direction), latest_promotions().get(str(direction))
+    if not (model and promotion):
+        return None
+    # A later run that only scores the same model again does not make it a new one.
+    if promotion.date < runs_with(model.md5, latest.config.decoding)[0].about.date:
+        return None
+    decoding = promotion.decodings[-1] if promotion.decodings else None
+    if not (runs := runs_with(promotion.champions[-1], decoding)):
+        raise UserError(
+            f"the run of the {direction} champion is not in {layout.HISTORY}/; get it with "
+            f"`git pull`, or take the final of run {latest.id} with `--system {CANDIDATE}`"
+        )
+    return latest if latest in runs else runs[0]
