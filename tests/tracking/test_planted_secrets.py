@@ -9,7 +9,7 @@ from dataclasses import replace
 from support import toy
 from support.workspaces import edit_params
 
-SECRET, SHARE_LINK = "planted5ecret", "privateShare7x"
+SECRET, SHARE_LINK = "planted5ecret", "planted5ecret-share"
 # The user's own files, in which they gave the secrets.
 GIVEN_IN = {".dvc/config.local", ".git/config", "netrc"}
 ONLY_BASELINES = {
@@ -56,9 +56,9 @@ def serve_sources(server, folder):
     (folder / "netrc").write_text(f"machine localhost login me password {SECRET}-netrc\n")
     return {
         "data.pairs.en-ha.train": [
-            with_login(server.url, "${PASSWORD}") + f"/s/{SHARE_LINK}/bitext.tsv",
-            {"path": f"{server.url}/s/{SHARE_LINK}", "format": "tsv"},
-            {"path": f"{server.url}/s/{SHARE_LINK}/download", "format": "tsv", "name": "Our news"},
+            with_login(server.url, "${PASSWORD}") + "/s/${SHARE}/bitext.tsv",
+            {"path": server.url + "/s/${SHARE}", "format": "tsv"},
+            {"path": server.url + "/s/${SHARE}/download", "format": "tsv", "name": "Our news"},
         ],
         "data.pairs.en-ha.dev": server.url + "/dev.tsv?token=${TOKEN}",
         "data.pairs.en-ha.test": server.url.replace("127.0.0.1", "localhost") + "/test.tsv",
@@ -67,7 +67,7 @@ def serve_sources(server, folder):
 
 def test_no_secret_reaches_a_file_a_record_or_a_message(new_workspace, servers, server, tmp_path):
     workspace = new_workspace(folder := tmp_path / "workspace", **ONLY_BASELINES)
-    variables = "PASSWORD TOKEN HF_TOKEN TEACHBACK_KFP_TOKEN".split()
+    variables = "PASSWORD SHARE TOKEN HF_TOKEN TEACHBACK_KFP_TOKEN".split()
     own_servers = "AWS_SECRET_ACCESS_KEY MLFLOW_TRACKING_PASSWORD MLFLOW_TRACKING_TOKEN".split()
     environment = {x: f"{SECRET}-{x.lower()}" for x in variables + ([] if servers else own_servers)}
     environment |= {"NETRC": str(folder / "netrc"), "no_proxy": "127.0.0.1,localhost"}
@@ -101,8 +101,9 @@ def test_no_secret_reaches_a_file_a_record_or_a_message(new_workspace, servers, 
         assert "password or token" in refused("run")
         assert "password or token" in refused("compile")
         (folder / "params.yaml").write_text(params)
-    edit_params(folder, {"variants.more": {"data.monolingual.ha": f"{server.url}/?sig={SECRET}"}})
-    assert "password or token" in refused("plan")
+    for link in (f"{server.url}/?sig={SECRET}", f"{server.url}/s/{SHARE_LINK}/download"):
+        edit_params(folder, {"variants.more": {"data.monolingual.ha": link}})
+        assert "password or token" in refused("plan")
     (folder / "params.yaml").write_text(params)
 
     edit_params(folder, sources | {"cluster.secrets.teachback": variables + own_servers})
@@ -131,7 +132,6 @@ def test_no_secret_reaches_a_file_a_record_or_a_message(new_workspace, servers, 
         assert files_with(secret, folder) <= GIVEN_IN
         assert not [text for text in (*said, *map(str, records)) if secret in text]
 
-    assert not files_with(SHARE_LINK, folder / "exported")
     card = (folder / "exported/README.md").read_text()
     names = ["bitext.tsv", "a download", "Our news"]
     assert re.findall(r"train, source \d \| (.+?) \|", card) == names

@@ -4,20 +4,18 @@ No message quotes an error of the HTTP library, because those repeat the URL wit
 """
 
 import hashlib
-import os
 import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
-from urllib.parse import quote
 
 import requests
 import urllib3
 from pydantic import BaseModel
 
-from teachback.config.secrets import VARIABLE
+from teachback.config.secrets import with_variables
 from teachback.errors import UserError
 from teachback.events import Events
 from teachback.files import write_if_changed
@@ -30,7 +28,6 @@ _LONGEST_WAIT_SECONDS = 900  # that a server may ask for
 _WORTH_RETRYING = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 _NOT_ALLOWED = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 _CONTENT_RANGE = re.compile(r"bytes (?P<start>\d+)-\d+/(?P<size>\d+)")
-_LOGIN = re.compile(r"(?<=://)[^/]*@")
 
 
 class _Version(BaseModel):
@@ -50,7 +47,7 @@ class _Failure(Exception):
 
 def download(url: str, folder: Path, events: Events) -> Path:
     """Returns the whole file, in `folder`. Each ${NAME} in `url` comes from the environment."""
-    address = _with_variables(url)
+    address = with_variables(url)
     folder.mkdir(parents=True, exist_ok=True)
     partial = folder / hashlib.sha256(url.encode()).hexdigest()
     partial.touch()
@@ -69,19 +66,6 @@ def download(url: str, folder: Path, events: Events) -> Path:
             seconds = max(pauses.pop(0), failure.wait_seconds)
             events.note(f"{failure.cause}; trying again in {seconds:,.0f} s")
             time.sleep(seconds)
-
-
-def _with_variables(url: str) -> str:
-    """A password is given as it is typed. Elsewhere a value is given as it stands in the URL."""
-    if unset := [name for name in VARIABLE.findall(url) if not os.environ.get(name)]:
-        raise UserError(
-            f"{url} needs {unset[0]}; set it in the environment, or for pods in cluster.secrets"
-        )
-
-    def with_login(login: re.Match[str]) -> str:
-        return VARIABLE.sub(lambda name: quote(os.environ[name[1]], safe=""), login[0])
-
-    return VARIABLE.sub(lambda name: os.environ[name[1]], _LOGIN.sub(with_login, url, count=1))
 
 
 def _fetch_more(address: str, partial: Path, events: Events) -> bool:

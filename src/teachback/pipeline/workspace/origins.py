@@ -17,7 +17,7 @@ from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Lock
 from teachback.pipeline.fingerprint import short_hash
 from teachback.pipeline.graph import Graph, Stage
-from teachback.pipeline.workspace.pins import Pin, pin_locked, read_pins
+from teachback.pipeline.workspace.pins import Pin, pin_locked, read_pins, remove_secrets_from_pins
 from teachback.stages.data.hub_job import HubJob
 from teachback.translation.manifest import MANIFEST
 
@@ -35,6 +35,7 @@ class Inventory:
 def take_inventory(graph: Graph, lock: Lock, events: Events) -> Inventory:
     # Not when params.yaml is loaded, since a workspace that has one must still translate.
     refuse_secrets(params_values(PARAMS.read_bytes()), str(PARAMS))
+    remove_secrets_from_pins(each.path for each in graph.sources.values() if each.is_url)
     known, problems = _FileHashes(), list[str]()
     inventory, pins = Inventory({}, {}), pins_in_force(graph, lock, events)
     for name, stage in graph.stages.items():

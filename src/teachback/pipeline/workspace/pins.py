@@ -4,7 +4,7 @@ A first pin is no part of a stage's fingerprint, or writing it would rerun the s
 A pin that replaces another is, so that DVC does not restore the earlier download.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Literal
@@ -15,6 +15,7 @@ from ruamel.yaml.error import YAMLError
 
 from teachback.config.base import Settings, added
 from teachback.config.origin import Origin
+from teachback.config.secrets import PUBLIC, has_password, with_variables
 from teachback.errors import UserError
 from teachback.events import Events
 from teachback.files import file_digest, write_if_changed
@@ -61,6 +62,18 @@ def editing_pins() -> Iterator[dict[str, Pin]]:
         if pins != read_pins():
             content = _File(pins=dict(sorted(pins.items()))).model_dump()
             write_if_changed(PINS, _HEADER + as_yaml(content))
+
+
+def remove_secrets_from_pins(urls: Iterable[str]) -> None:
+    """Earlier releases pinned share links whole. Each pin passes to the URL that stands for one."""
+    if not any(map(has_password, read_pins())):
+        return
+    with editing_pins() as pins:
+        exposed = {name: pins.pop(name) for name in list(pins) if has_password(name)}
+        for url in urls:
+            with suppress(UserError):  # its variable is not set
+                if pin := exposed.get(with_variables(url).removesuffix(PUBLIC)):
+                    pins.setdefault(url, pin)
 
 
 def pin_downloads(record: Record, origins: Mapping[Path, Origin]) -> None:
