@@ -22,6 +22,7 @@ from support.workspaces import (
 from teachback.cli.main import main
 from teachback.errors import UserError
 from teachback.pipeline import layout
+from teachback.pipeline.recipe.score_steps import UNNAMED_PAGE
 from teachback.training.data.mixture import Mixture
 
 TRAIN = "data.pairs.en-ha.train"
@@ -146,7 +147,7 @@ def test_pairs_that_mean_different_things_are_dropped_and_shown(tmp_path):
 
     assert facts(folder, "prepare-en-ha")["dropped"]["different meanings"] == len(shifted)
     assert set(prepared(folder, "en-ha")) <= set(ROWS[20:])
-    for report in (layout.DATA_REPORT, layout.PAGE):
+    for report in (layout.DATA_REPORT, UNNAMED_PAGE):
         text = (folder / report).read_text()
         assert "0.95 to 1.00" in text
         assert "kept, at 0.95" in text

@@ -83,4 +83,7 @@ def add_commands(add: AddCommand) -> None:
         action="store_true",
         help="also remove earlier model versions, unless they have an alias or were champion",
     )
+    gc.add_argument(
+        "--unshared", action="store_true", help="no other workspace uses this one's DVC cache"
+    )
     gc.add_argument("--yes", action="store_true", help="without it, only say what would go")
