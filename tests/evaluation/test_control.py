@@ -27,6 +27,12 @@ def test_dev_alone_says_where_the_recipe_did_no_more_than_longer_training():
     assert ["test", "en-ha", "-2.0", "0.001"] in rows
 
 
+def test_a_significant_loss_is_called_worse():
+    scores = {"dev": scored((23, 0.001), (23, 0.001), (15, 0.001))}
+    (caveat,) = control_caveats(scores, DIRECTIONS)
+    assert caveat == "final is significantly worse than the control on dev in xh-zu."
+
+
 def test_a_run_without_a_control_has_no_table_and_no_caveat():
     scores = {"dev": {"final": {"en-ha": {"bleu": 20}}}}
     assert control_table(scores, DIRECTIONS) is None

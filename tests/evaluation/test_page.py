@@ -3,6 +3,7 @@ import re
 import pytest
 
 from teachback.evaluation.report.charts import line_chart
+from teachback.evaluation.report.lineage import Box, Origin, lay_out
 from teachback.evaluation.report.page import Page
 from teachback.evaluation.report.verdicts import verdict
 from teachback.evaluation.tables import Sweep
@@ -26,15 +27,28 @@ def test_the_sweep_has_a_row_for_each_ratio_that_any_direction_tried():
     assert rows == [("0", "", "24.0"), ("1", "21.5", ""), ("2", "21.2", "")]
 
 
+def test_a_generation_that_is_too_wide_for_the_page_takes_several_rows():
+    texts = {f"prepare-{number}": Origin("data", [], "") for number in range(11)}
+    picture = lay_out(texts | {"final": Origin("training", list(texts), "")}, columns=6)
+
+    *above, final = picture.boxes.values()
+    assert picture.width < 7 * Box.width
+    assert len(set(above)) == 11
+    assert all(0 < box.x < picture.width and box.y < final.y for box in above)
+
+
 @pytest.mark.parametrize(
     ("shipped", "bleu", "p_baseline", "p_control", "words"),
     [
         ("student", 30, 0.001, 0.001, "The recipe paid"),
         ("student", 30, 0.001, 0.4, "The gain may be only longer training"),
         ("control", 22, 0.001, 1, "The recipe did not pay: nothing beat the control"),
-        ("student", 21, 0.2, 0.001, "The recipe gave no significant gain"),
-        ("student", 15, 0.001, 0.001, "The recipe gave no significant gain"),
-        ("baseline", 20, 1, 0.001, "The recipe did not pay: nothing beat the baseline"),
+        ("student", 19, 0.2, 0.2, "The recipe gave no significant gain"),
+        ("student", 15, 0.001, 0.2, "The result is worse than the baseline"),
+        ("student", 21, 0.001, 0.001, "The result is worse than the control"),
+        ("student", 15, 0.001, 0.001, "The result is worse than the baseline and the control"),
+        ("baseline", 20, 1, 0.001, "The result is worse than the control"),
+        ("baseline", 20, 1, 0.2, "The recipe did not pay: nothing beat the baseline"),
         ("student", 1, 0.001, 0.001, "The result is not fit to ship"),
     ],
 )

@@ -1,7 +1,7 @@
 from contextlib import chdir
 
 from support import toy
-from support.workspaces import checked, make_workspace, run_without_dvc
+from support.workspaces import checked, graph_of, make_workspace, minimal_params, run_without_dvc
 from teachback.pipeline import layout
 
 
@@ -23,6 +23,18 @@ def test_references_that_are_not_nfc_get_a_labelled_table_beside_the_plain_one(t
     tables = [each.split() for each in (folder / "reports/summary.txt").read_text().split("\n\n")]
     assert "test BLEU en-ha ha-en mean copy 66.9 66.9 66.9".split() in tables
     assert "test BLEU (NFC) en-ha ha-en mean copy 100.0 100.0 100.0".split() in tables
+
+
+def test_the_report_knows_each_file_by_a_name_that_has_no_folder_or_token():
+    sources = [
+        "/home/me/news.txt",
+        "https://a.org/x8k2m9qv4b7n1c5z.txt",
+        {"path": "b", "name": "Web"},
+    ]
+    graph = graph_of(minimal_params(changes={"data.monolingual.ha": sources}))
+    names = graph.stages["report"].job.file_names
+    own = [name for copy, name in names.items() if "ha-monolingual" in copy]
+    assert own == ["news.txt", "a download", "Web"]
 
 
 def test_wrong_empty_and_looping_lines_are_counted_beside_the_references_own(tmp_path, context):

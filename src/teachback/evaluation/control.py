@@ -20,7 +20,9 @@ def control_table(scores: AllScores, directions: Sequence[str]) -> str | None:
 def control_caveats(scores: AllScores, directions: Sequence[str]) -> Iterator[str]:
     """By dev, because they are advice on what to ship."""
     gains = list(_gains(scores, DEV, directions))
-    if ahead := [direction for direction, gain, _ in gains if gain <= 0]:
+    if worse := [each for each, gain, p in gains if gain < 0 and p < SIGNIFICANT_BELOW]:
+        yield f"final is significantly worse than the control on dev in {', '.join(worse)}."
+    if ahead := [each for each, gain, _ in gains if gain <= 0 and each not in worse]:
         yield (
             f"The recipe did not beat the control on dev in {', '.join(ahead)}: "
             "longer training on the bitext alone did at least as much."

@@ -2,7 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import ceil
 from typing import ClassVar
+
+
+@dataclass(frozen=True)
+class RawFile:
+    name: str
+    copy: str  # its folder in the workspace
 
 
 @dataclass(frozen=True)
@@ -12,6 +19,7 @@ class Origin:
     role: str
     parents: Sequence[str]
     summary: str
+    files: Sequence[RawFile] = ()
 
 
 @dataclass(frozen=True)
@@ -19,7 +27,7 @@ class Box:
     """Its centre, in pixels."""
 
     width: ClassVar[int] = 156
-    height: ClassVar[int] = 26
+    height: ClassVar[int] = 34
 
     x: float
     y: float
@@ -27,27 +35,32 @@ class Box:
 
 @dataclass(frozen=True)
 class Lineage:
-    origins: Mapping[str, Origin]
     boxes: Mapping[str, Box]
     width: float
     height: float
 
 
-_ACROSS, _DOWN = Box.width + 14, Box.height + 24
+_ACROSS, _DOWN = Box.width + 14, Box.height + 18
 
 
-def lay_out(origins: Mapping[str, Origin]) -> Lineage:
-    """They are given parents first. Each stands one row above the first stage that reads it."""
+def lay_out(origins: Mapping[str, Origin], columns: int) -> Lineage:
+    """They are given parents first. Each stands above the first stage that reads it.
+
+    A generation with more stages than `columns` takes several rows.
+    """
     height_of = dict.fromkeys(origins, 0)
     for name in reversed(list(origins)):
         for parent in origins[name].parents:
             height_of[parent] = max(height_of[parent], height_of[name] + 1)
-    top = max(height_of.values())
-    rows = [[x for x in origins if height_of[x] == top - row] for row in range(top + 1)]
+    rows = []
+    for height in range(max(height_of.values()), -1, -1):
+        generation = [name for name in origins if height_of[name] == height]
+        size = ceil(len(generation) / ceil(len(generation) / columns))
+        rows += [generation[start : start + size] for start in range(0, len(generation), size)]
     width = _ACROSS * max(map(len, rows))
     boxes = {
         name: Box(width / 2 + _ACROSS * (column - (len(names) - 1) / 2), _DOWN * (row + 0.5))
         for row, names in enumerate(rows)
         for column, name in enumerate(names)
     }
-    return Lineage(origins, boxes, width, _DOWN * len(rows))
+    return Lineage(boxes, width, _DOWN * len(rows))

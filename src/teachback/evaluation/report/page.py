@@ -9,13 +9,14 @@ from html import escape
 from teachback.corpus.filters.funnel import Counts
 from teachback.evaluation.metrics import FAULTS
 from teachback.evaluation.report.charts import LineChart
-from teachback.evaluation.report.lineage import Lineage
+from teachback.evaluation.report.glossary import meanings
+from teachback.evaluation.report.lineage import Origin, lay_out
 from teachback.evaluation.report.similarity import Histogram
 from teachback.evaluation.report.verdicts import Verdict
 from teachback.evaluation.significance import RESAMPLES, SEED, SIGNIFICANT_BELOW
 from teachback.evaluation.tables import MEAN, Sweep, Table
 
-_RUN = "<!--run-->"
+_RUN, _TITLE = "<!--run-->", "<title>teachback report"
 # The page's policy allows this script alone, by its hash.
 _SCRIPT = """
 const search = document.querySelector("#search"), order = document.querySelector("#order");
@@ -30,6 +31,9 @@ search.oninput = order.oninput = () => {
       sample.hidden = !texts.some(text => fold(text.textContent).includes(wanted));
     }
     list.append(...samples);
+    const section = list.parentElement, found = samples.filter(sample => !sample.hidden).length;
+    section.querySelector("output").value = wanted ? `${found} of ${samples.length} match` : "";
+    if (wanted) section.open = found > 0;
   }
 };
 """
@@ -59,7 +63,7 @@ class Page:
     trial: str
     verdicts: Sequence[Verdict]
     caveats: Sequence[str]
-    lineages: Mapping[str, Lineage]  # by direction
+    lineages: Mapping[str, Mapping[str, Origin]]  # by direction, then by stage
     tables: Mapping[str, Mapping[str, Table]]  # by set, then by metric
     gains_on: str  # a set
     gains: Sequence[Gain]
@@ -82,6 +86,7 @@ class Page:
             trim_blocks=True,
             lstrip_blocks=True,
         )
+        tables = [table for by_metric in self.tables.values() for table in by_metric.values()]
         constants = {
             "MEAN": MEAN,
             "RUN": _RUN,
@@ -91,10 +96,12 @@ class Page:
             "SEED": SEED,
             "P": SIGNIFICANT_BELOW,
             "FAULTS": FAULTS.values(),
+            "lay_out": lay_out,
+            "meanings": meanings(x for each in tables for x in each.rows if x != "references"),
         }
         return environment.get_template("page.html").render(vars(self) | constants) + "\n"
 
 
 def with_run(html: str, title: str) -> str:
     """A run is labelled after its page is made, and may be labelled again."""
-    return html.replace(_RUN, f"{escape(title)} · ")
+    return html.replace(_RUN, f"{escape(title)} · ").replace(_TITLE, f"{_TITLE}: {escape(title)}")

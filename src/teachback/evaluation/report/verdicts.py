@@ -15,6 +15,7 @@ class Verdict:
     direction: str
     words: str
     has_paid: bool
+    is_worse: bool
     details: list[str]
 
 
@@ -24,8 +25,11 @@ def verdict(scores: AllScores, set_name: str, direction: str, shipped: str) -> V
     cell = _final(scores, set_name, direction)
     is_unusable = bool(why_unusable(scores, "final", direction))
     has_paid = not is_unusable and all(cell.verdict(x) > 0 for x in _tested_against(cell))
+    better = [name for name in _tested_against(cell) if cell.verdict(name) < 0]
     if is_unusable:
         words = "The result is not fit to ship"
+    elif better:
+        words = f"The result is worse than the {' and the '.join(better)}"
     elif shipped in _YARDSTICKS:
         words, has_paid = f"The recipe did not pay: nothing beat the {shipped}", False
     elif has_paid:
@@ -35,7 +39,7 @@ def verdict(scores: AllScores, set_name: str, direction: str, shipped: str) -> V
     else:
         words = "The recipe gave no significant gain"
     ships = f"What ships is {shipped}, at {cell.value:.1f} BLEU on {set_name}."
-    return Verdict(direction, words, has_paid, [ships, *_comparisons(cell)])
+    return Verdict(direction, words, has_paid, bool(better), [ships, *_comparisons(cell)])
 
 
 def headline(scores: AllScores, set_name: str, directions: list[str]) -> dict[str, float]:

@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 from teachback.errors import UserError
 from teachback.events import Events
 from teachback.history.archive import Archive
+from teachback.history.report_page import named_page
 from teachback.kubeflow.messages import Handover
 from teachback.kubeflow.remote.progress import Progress
 from teachback.kubeflow.remote.results import Result, Results
 from teachback.kubeflow.tasks import workspace
 from teachback.kubeflow.tasks.executor import Executor
 from teachback.kubeflow.tasks.tracking import publish_in_mlflow
-from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Lock
 from teachback.pipeline.graph import CHECK, PUBLISH
 
@@ -42,7 +42,7 @@ def publish_task(executor: Executor, events: Events) -> None:
         )
         results.store(result)
         publish_in_mlflow(archive, briefing, remote, events)
-        outputs = (each for step in run.steps.values() for each in step.outputs)
-        page = remote.objects.read(next(x.md5 for x in outputs if x.path == layout.PAGE))
-        executor.write(page.decode(), {"name": briefing.name, "run": run.id})
+        executor.write(
+            named_page(run, remote.objects) or "", {"name": briefing.name, "run": run.id}
+        )
     events.note(f"this is run {run.id}; `teachback pull {briefing.name}` fetches it")

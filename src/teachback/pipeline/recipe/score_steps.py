@@ -5,6 +5,7 @@ from pathlib import Path
 
 from teachback.config.languages import Direction
 from teachback.config.schema import Config
+from teachback.config.source_names import file_name, given_names
 from teachback.config.sources import Location
 from teachback.config.steps import teacher_name
 from teachback.evaluation.translations import Translations
@@ -25,6 +26,9 @@ from teachback.stages.evaluate.significance import Significance
 from teachback.stages.evaluate.spbleu import SpBleu
 from teachback.stages.job import Role
 
+UNNAMED_PAGE = (
+    layout.OUTPUTS / "report.html"
+)  # `publish` copies it to reports/, with its run's name
 FLORES_200 = Location(path="https://tinyurl.com/flores200sacrebleuspm")  # as sacrebleu fetches it
 
 
@@ -68,6 +72,7 @@ def score_and_report(
         Split, HoldOut, Prepare, ScoreSimilarity, roles=[Role.TRAINING, Role.DECODING, Role.SCORING]
     )
     reported += (graph.producer(x).record for system in outside.values() for x in system.values())
+    given = dict(given_names(config.data))
     report = Report(
         records=[record for record in dict.fromkeys(reported) if record != data.report],
         data_report=data.report,
@@ -76,12 +81,16 @@ def score_and_report(
         others=[direction for direction in directions if direction not in primary],
         is_demonstration=bool(graph.records_of(Generate)),
         trial=graph.trial,
+        file_names={
+            copy.as_posix(): given.get(each) or file_name(each.path)
+            for copy, each in graph.sources.items()
+        },
         out=Reports(
             scores=layout.SCORES,
             headline=layout.HEADLINE,
             summary=layout.SUMMARY,
             curves=layout.CURVES,
-            page=layout.PAGE,
+            page=UNNAMED_PAGE,
         ),
     )
     graph.add("report", report)

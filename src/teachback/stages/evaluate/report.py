@@ -13,7 +13,6 @@ from teachback.corpus.scored_sets import DEV, MAIN_TEST_SET
 from teachback.evaluation.control import control_caveats, control_table
 from teachback.evaluation.metrics import COLUMNS, METRICS
 from teachback.evaluation.report.charts import line_chart
-from teachback.evaluation.report.lineage import lay_out
 from teachback.evaluation.report.page import Page
 from teachback.evaluation.report.sections import (
     Columns,
@@ -30,6 +29,7 @@ from teachback.stages.data.prepare import Prepared
 from teachback.stages.decode.select import Selected
 from teachback.stages.evaluate.ancestors import final_selections, origins
 from teachback.stages.evaluate.histograms import histograms
+from teachback.stages.evaluate.raw_files import with_raw_files
 from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
 from teachback.stages.record import Record, gather_scores, read_record, results
 from teachback.stages.train.student import kd_sweeps
@@ -53,8 +53,8 @@ class Report(Job):
     kind = Kind(
         "report",
         Role.SCORING,
-        version=3,
-        change="it shows similarity scores and further metrics",
+        version=4,
+        change="it says when `final` is worse, and its lineage names the raw files",
     )
 
     records: Input[list[Path]]
@@ -64,6 +64,7 @@ class Report(Job):
     others: list[Direction]
     is_demonstration: bool
     trial: Trial = added(MAIN)
+    file_names: dict[str, str] = added({})  # of the user's files, by the folder of their copies
     out: Output[Reports]
 
     def run(self, context: Context) -> Result:
@@ -78,7 +79,9 @@ class Report(Job):
             caveats.append(_DEMONSTRATION)
         page = self._page(records, scores, columns, caveats)
 
-        summary = "\n\n".join([*_summary(page.choices, scores, columns), "\n".join(caveats)])
+        worse = [f"{each.direction}: {each.words}." for each in page.verdicts if each.is_worse]
+        notes = "\n".join([*worse, *caveats])
+        summary = "\n\n".join([*_summary(page.choices, scores, columns), notes])
         self.out.scores.write_text(json.dumps(scores, indent=1) + "\n", encoding="utf-8")
         if self.out.headline:
             figures = json.dumps(headline(scores, _main_set(scores), columns[0]), indent=1)
@@ -86,7 +89,7 @@ class Report(Job):
         self.out.summary.write_text(summary + "\n", encoding="utf-8")
         self.out.page.write_text(page.as_html(), encoding="utf-8")
         self._write_curves(records)
-        context.events.note(f"wrote {self.out.page} and {self.out.summary}")
+        context.events.note(f"wrote {self.out.summary}")
         return Result()
 
     def _page(
@@ -101,7 +104,10 @@ class Report(Job):
             trial=str(self.trial),
             verdicts=[verdict(scores, main, x, choice.winner) for x, (_, choice) in finals.items()],
             caveats=caveats,
-            lineages={x: lay_out(origins(final, records)) for x, (final, _) in finals.items()},
+            lineages={
+                x: with_raw_files(origins(final, records), records, self.file_names)
+                for x, (final, _) in finals.items()
+            },
             tables=tables,
             gains_on=main,
             gains=list(gains(scores[main], tables[main][METRICS["bleu"]])),
