@@ -4,6 +4,8 @@ import os
 import re
 import shutil
 import sys
+from contextlib import contextmanager
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -11,7 +13,10 @@ from playwright.sync_api import expect, sync_playwright
 from support import toy
 from support.processes import wait_until
 from support.services import running
-from support.tracking import on_own_store_only
+from support.tracking import Workspace, on_own_store_only
+from support.workspaces import edit_params, make_workspace
+from teachback.tracking.project import Project
+from teachback.tracking.tags import HEADLINE
 
 pytestmark = [
     on_own_store_only,
@@ -35,16 +40,55 @@ def page():
         browser.close()
 
 
-@pytest.fixture(scope="module")
-def links(story, tmp_path_factory):
-    log = tmp_path_factory.mktemp("ui") / "log"
+@contextmanager
+def serving(folder, log):
     command = [sys.executable, "-m", "teachback", "ui", "--no-browser", "--port", "0"]
-    with running(command, log, cwd=story.workspace.folder, env=os.environ):
+    with running(command, log, cwd=folder, env=os.environ):
         wait_until(lambda: "Ctrl-C" in log.read_text() or "error" in log.read_text())
         yield dict(re.findall(r"^(\w.*?) +(http://127\.0\.0\.1:\S+)$", log.read_text(), re.M))
 
 
-def test_the_first_link_shows_bleu_by_run_and_so_does_the_table_after_a_click(story, links, page):
+@pytest.fixture(scope="module")
+def links(story, tmp_path_factory):
+    with serving(story.workspace.folder, tmp_path_factory.mktemp("ui") / "log") as found:
+        yield found
+
+
+def test_the_first_link_shows_final_and_the_baseline_of_each_run(links, page):
+    page.goto(next(iter(links.values())))
+
+    names = page.get_by_role("link", name=re.compile(" · "))
+    labels = ("more Hausa", "first run")
+    expect(names).to_have_text(
+        [f"{x} · {label}" for label in labels for x in ("final", "baseline")]
+    )
+    expect(names.last).to_be_in_viewport()
+
+
+def test_six_directions_fit_and_no_columns_are_left_from_another_workspace(links, page, tmp_path):
+    page.goto(links["Runs and curves"])
+    expect(page.get_by_text("first run").first).to_be_visible()
+    remembered = page.evaluate("JSON.stringify(localStorage)")
+    directions = ["avg", "bn-hi", "hi-bn", "en-ha", "ha-en", "xh-zu", "zu-xh"]
+    with Workspace(folder := make_workspace(tmp_path / "other"), {}).entered():
+        edit_params(folder, {"tracking": {"project": "other"}})
+        project = Project("other")
+        project.experiment("runs")  # so that the experiments have the same numbers
+        row = project.client.create_run(project.experiment("scores"), tags={HEADLINE: "true"})
+        for direction in directions:
+            project.client.log_metric(row.info.run_id, f"bleu/{direction}", 12.34)
+
+    with serving(folder, tmp_path / "log") as own:
+        port = urlsplit(own["Models"]).port
+        page.goto(f"http://127.0.0.1:{port}/")  # as if both had had this port
+        page.evaluate("text => Object.assign(localStorage, JSON.parse(text))", remembered)
+        page.goto(own["Results"].partition("&viewStateShareKey")[0])
+        for direction in directions:
+            cell = page.locator(f"[row-index='0'] [col-id*='bleu/{direction}']")
+            expect(cell).to_be_in_viewport(ratio=0.95)
+
+
+def test_another_link_shows_bleu_by_run_and_so_does_the_table_after_a_click(story, links, page):
     best = max(run.data.metrics.get("bleu/en-ha", 0) for run in story.workspace.runs("scores"))
     top = page.locator("[row-index='0'] [col-id*='bleu/en-ha']")
 
@@ -95,7 +139,10 @@ def test_the_report_loads_nothing_else_and_shows_markup_as_text(story, page):
 
     page.goto(address := (story.workspace.folder / "reports/index.html").as_uri())
 
-    assert (requests, errors, page.title()) == ([address], [], "teachback report")
+    assert (requests, errors) == ([address], [])
+    assert re.fullmatch(r"teachback report: [\d :-]+ more Hausa \(run \w+\)", page.title())
+    expect(page.get_by_text("more Hausa (run")).to_be_in_viewport()
+    expect(page.get_by_role("row", name="mt-dae The multilingual model")).to_be_visible()
     expect(page.get_by_text(toy.MARKUP).first).to_be_visible()
     expect(page.locator("table.scores tr.final").first).to_contain_text("±")
     expect(page.get_by_role("img", name="teacher-bt1").locator("polyline")).to_have_count(3)
@@ -107,13 +154,23 @@ def test_on_a_phone_the_report_opens_with_a_verdict_and_can_be_explored(story, p
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     expect(page.get_by_text("What ships is combination")).to_be_in_viewport(ratio=1)
 
-    page.locator(".lineage a", has_text="bt2-en-ha").click()
+    picture = page.locator(".lineage:visible")
+    assert picture.bounding_box()["width"] <= 390
+    picture.locator("a", has_text="bt2-en-ha").click()
     expect(page.locator("tr:target")).to_contain_text("from teacher-bt1")
+    page.locator("tr:target").get_by_role("link", name="prepare-ha").click()
+    expect(page.locator("tr:target")).to_contain_text("from ha.txt")
+
+    final = page.locator("table.scores tr.final").first
+    final.locator("td").last.scroll_into_view_if_needed()
+    assert final.evaluate("row => row.closest('.wide').scrollLeft") > 0
+    expect(final.locator("th")).to_be_in_viewport(ratio=0.95)
 
     shown = page.locator(".samples dl:visible")
     page.get_by_label("Order").select_option("lost")
     gains = [float(each.get_attribute("data-gain")) for each in shown.all()]
     assert gains == sorted(gains) != gains[::-1]
+    page.locator("details:has(.samples) summary").first.click()  # which closes it
     page.get_by_label("Search the samples").fill("<SCRIPT>")
     assert 0 < shown.count() < len(gains)
     assert all(toy.MARKUP in text for text in shown.all_inner_texts())

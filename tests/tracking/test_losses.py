@@ -14,6 +14,8 @@ import pytest
 from alembic.script import ScriptDirectory
 
 from support.tracking import Workspace
+from support.workspaces import edit_params
+from teachback.files import remove
 
 ARCHIVE = Path(__file__).parent.parent / "releases/0.1.0.tar.xz"
 GREETING = ["dog cat"]
@@ -65,6 +67,72 @@ def test_dvc_gc_keeps_every_run_until_teachback_gc_releases_it(workspace, tmp_pa
     workspace.call("dvc", "gc", "--workspace", "--force")
     assert cached(workspace) == kept > set(workspace.versions().values())
     assert workspace.load("final-en-ha/1", tmp_path).predict(GREETING)[0]
+
+
+def snapshot(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@pytest.mark.parametrize("has_a_store", [True, False])
+def test_a_dry_run_of_gc_changes_nothing_and_says_what_would_go(workspace, has_a_store):
+    if not has_a_store:
+        remove(workspace.folder / "mlflow.db", workspace.folder / "mlruns")
+    before = snapshot(workspace.folder)
+
+    workspace.teachback("gc")
+    promised = workspace.teachback("gc", "--unregister")
+
+    assert snapshot(workspace.folder) == before
+    done = workspace.teachback("gc", "--unregister", "--yes")
+    assert done.removeprefix("Removed").strip() in promised
+    assert ("and 0 model versions" in done) != has_a_store
+
+
+def test_with_tracking_off_nothing_is_published_and_gc_keeps_the_models(workspace):
+    models, before = set(workspace.versions().values()), cached(workspace)
+    remove(workspace.folder / "mlflow.db", workspace.folder / "mlruns")
+    edit_params(workspace.folder, {"tracking.enabled": False})
+
+    workspace.teachback("gc", "--yes")
+    assert "Nothing went to MLflow" in workspace.teachback("publish", "--label", "quiet")
+    for command in (["promote"], ["ui", "--port", "-1"], ["gc", "--unregister", "--yes"]):
+        assert "tracking.enabled" in workspace.teachback(*command, succeeds=False)
+
+    assert not list(workspace.folder.glob("ml*"))
+    assert before > cached(workspace) > models
+    assert workspace.lineage()[-1]["label"] == "quiet"
+
+
+def test_gc_refuses_a_cache_that_another_workspace_may_use(workspace, tmp_path):
+    guest = Workspace(shutil.copytree(workspace.folder, tmp_path / "guest"), {})
+    remove(guest.folder / ".dvc/cache")
+    (guest.folder / ".dvc/config.local").write_text(f"[cache]\ndir = {workspace.folder}/.dvc/cache")
+    guest.teachback("publish")
+    before = cached(workspace)
+
+    assert "outside this workspace" in guest.teachback("gc", "--yes", succeeds=False)
+    assert str(guest.folder) in workspace.teachback("gc", "--yes", succeeds=False)
+    assert cached(workspace) == before
+
+    guest.teachback("gc", "--unshared")
+    remove(guest.folder)
+    workspace.teachback("gc", "--yes")
+    assert cached(workspace) < before
+
+
+def open_to_others(workspace):
+    paths = [*workspace.folder.glob("ml*"), *workspace.folder.glob("history/notes*")]
+    assert paths
+    return [path.name for path in paths if path.stat().st_mode & 0o077]
+
+
+def test_a_store_that_others_could_read_becomes_private_with_its_copies(workspace):
+    for name in ("mlflow.db", "mlflow.db.backup-1", "mlflow.db.damaged-1", "mlruns"):
+        (workspace.folder / name).touch()
+        (workspace.folder / name).chmod(0o755)
+    workspace.client.update_registered_model("old.final-en-ha", "For the clinic.")
+    workspace.teachback("publish")
+    assert not open_to_others(workspace)
 
 
 def test_a_clone_has_every_run_and_can_roll_back(workspace, tmp_path):
@@ -132,6 +200,7 @@ def test_a_store_from_an_earlier_mlflow_is_backed_up_and_migrated(workspace):
 
     assert "0 new stage runs and 0 new model" in workspace.teachback("publish")
 
+    assert not open_to_others(workspace)
     (backup,) = workspace.folder.glob("mlflow.db.backup-*")
     assert backup.read_bytes() == earlier
     assert workspace.aliases()["champion"] > 1
@@ -165,9 +234,143 @@ def test_a_damaged_store_is_set_aside_and_rebuilt(workspace, damage):
 
     assert "mlflow.db was damaged" in workspace.teachback("publish")
 
+    assert not open_to_others(workspace)
     (aside,) = workspace.folder.glob("mlflow.db.damaged-*")
     assert aside.read_bytes() == damaged
     assert champion(workspace) in cached(workspace)
+
+
+def damage_a_page(workspace, kind, table):
+    with closing(sqlite3.connect(database := workspace.folder / "mlflow.db")) as connection:
+        root = "SELECT rootpage FROM sqlite_master WHERE type = ? AND tbl_name = ?"
+        (page,) = connection.execute(root, [kind, table]).fetchone()
+        (size,) = connection.execute("PRAGMA page_size").fetchone()
+    with database.open("r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(bytes(16))
+
+
+def write_notes(workspace):
+    client, name = workspace.client, "old.final-en-ha"
+    client.update_model_version(name, "1", "Approved for the clinic.")
+    client.set_model_version_tag(name, "1", "description", "a tag")
+    client.set_registered_model_alias(name, "production", "1")
+    client.set_registered_model_alias(name, "champion", "2")
+    client.update_registered_model(name, "Ɗan littafi")
+    for run in (workspace.runs("scores")[0].info, workspace.runs(name="report")[0].info):
+        client.update_run(run.run_id, name="renamed")
+        client.set_tag(run.run_id, "mlflow.note.content", "Two\nlines")
+    client.set_experiment_tag(run.experiment_id, "owner", "MT")
+
+
+def notes(workspace):
+    client, name = workspace.client, "old.final-en-ha"
+    version = client.get_model_version(name, "1")
+    runs = [*workspace.runs("scores", "renamed"), *workspace.runs(name="renamed")]
+    return [
+        (version.description, version.tags.get("description")),
+        (client.get_registered_model(name).description, workspace.aliases()),
+        [run.data.tags["mlflow.note.content"] for run in runs],
+        client.get_experiment_by_name("old runs").tags.get("owner"),
+    ]
+
+
+@pytest.mark.parametrize("kind", ["index", "table"])
+def test_what_was_written_since_the_last_publish_is_saved_from_a_damaged_store(workspace, kind):
+    write_notes(workspace)
+    written, ids = notes(workspace), {run.info.run_id for run in workspace.runs()}
+    damage_a_page(workspace, kind, "metrics")
+
+    assert "mlflow.db was damaged" in workspace.call("teachback", "publish")
+
+    workspace = Workspace(workspace.folder.rename(workspace.folder.with_name("reopened")), {})
+    assert notes(workspace) == written
+    assert ({run.info.run_id for run in workspace.runs()} == ids) == (kind == "index")
+
+
+def test_notes_reach_another_store_through_history_and_so_do_their_changes(workspace, tmp_path):
+    other = Workspace(shutil.copytree(workspace.folder, tmp_path / "other"), {})
+    log, name = Path("history/notes.jsonl"), "old.final-en-ha"
+
+    def send(sender, receiver):
+        sender.teachback("publish")
+        shutil.copy(sender.folder / log, receiver.folder / log)
+        receiver.teachback("publish")
+
+    workspace.teachback("publish")
+    assert not (workspace.folder / log).exists()  # nothing of ours is taken for the user's
+    write_notes(workspace)
+    written = notes(workspace)
+    send(workspace, other)
+    assert notes(other) == notes(workspace) == written
+    older = (other.folder / log).read_bytes()
+
+    other.client.delete_registered_model_alias(name, "production")
+    other.client.set_registered_model_alias(name, "champion", "3")
+    other.client.delete_model_version_tag(name, "1", "description")
+    workspace.client.update_model_version(name, "1", "See https://me:hunter2@a.org/")
+    send(other, workspace)
+    expected = notes(workspace)
+    assert expected[0] == ("See https://me:hunter2@a.org/", None)
+    assert workspace.aliases() == {"candidate": 3, "champion": 3}
+    assert b"hunter2" not in (workspace.folder / log).read_bytes()
+
+    (workspace.folder / log).write_bytes(older)  # as after checking out an earlier commit
+    workspace.teachback("publish")
+    assert notes(workspace) == expected
+
+
+def test_our_tags_of_a_version_are_restored(workspace):
+    workspace.teachback("publish")
+    client, versions, aliases = workspace.client, workspace.versions(), workspace.aliases()
+
+    def tags():
+        return {(x.name, x.version): x.tags for x in client.search_model_versions()}
+
+    whole = tags()
+    keys = sorted(whole[champion := ("old.final-en-ha", aliases["champion"])])
+    others = [each for each in whole if each != champion]
+    for key, one, another in zip(keys, others, others[len(keys) :], strict=False):
+        client.delete_model_version_tag(*champion, key)
+        client.delete_model_version_tag(*one, key)
+        if key in ("dvc.md5", "teachback.date", "teachback.pointer"):
+            client.set_model_version_tag(*another, key, "oops")
+    client.set_registered_model_tag(champion[0], "teachback.promotion", "oops")
+    assert workspace.lineage("models:/old.final-en-ha@champion")["sources"]
+
+    workspace.teachback("publish")
+
+    assert (tags(), workspace.versions(), workspace.aliases()) == (whole, versions, aliases)
+
+
+def test_settings_that_an_earlier_release_logged_wrongly_are_corrected(workspace):
+    def settings():
+        return {x.info.run_id: x.data.params for x in workspace.runs("scores") + workspace.runs()}
+
+    right = settings()
+    with closing(sqlite3.connect(workspace.folder / "mlflow.db")) as connection, connection:
+        wrong = "UPDATE params SET value = 'never used' WHERE key = 'decoding.beam_size' AND "
+        connection.execute(
+            wrong + "run_uuid NOT IN (SELECT run_uuid FROM tags WHERE value = 'stage')"
+        )
+        connection.execute("UPDATE tags SET value = '2' WHERE key = 'teachback.published_as'")
+    assert settings() != right
+
+    workspace.teachback("publish")
+
+    assert settings() == right
+
+
+def test_the_views_follow_what_was_published_and_not_params_yaml(workspace):
+    def views():
+        experiments = workspace.client.search_experiments()
+        return {k: v for x in experiments for k, v in x.tags.items() if "sharedView" in k}
+
+    published = views()
+    edit_params(workspace.folder, {"selection.metric": "chrf"})
+    assert "port -1 is not free" in workspace.call("teachback", "ui", "--port=-1", succeeds=False)
+    assert views() == published
+    assert "dev/bleu/en-ha" in published["mlflow.sharedViewState.sweep"]
 
 
 KILLED_WHILE_MIGRATING = """

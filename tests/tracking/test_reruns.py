@@ -106,7 +106,8 @@ class TestTracking:
         parent = next(x for x in story.workspace.runs() if x.info.run_name.endswith("more Hausa"))
         story.workspace.client.download_artifacts(parent.info.run_id, "reports", str(tmp_path))
         logged = (tmp_path / "reports/index.html").read_text()
-        assert logged == page.replace("<!--run-->", f"{parent.info.run_name} · ") != page
+        assert logged == page
+        assert f"<title>teachback report: {parent.info.run_name} (run " in page
 
     def test_each_stage_run_has_the_time_at_which_it_ran(self, story):
         runs = {x.info.run_name: x.info for x in reversed(story.workspace.runs())}

@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from teachback.config.base import Settings, expecting
+from teachback.errors import UserError
 
 LABEL_VARIABLE = "TEACHBACK_LABEL"
 
@@ -26,6 +27,12 @@ class Tracking(Settings):
     @property
     def project_name(self) -> str:
         return self.project or project_name_for(Path())
+
+    def require_enabled(self, needed_by: str) -> None:
+        if not self.enabled:
+            raise UserError(
+                f"{needed_by} needs MLflow; set tracking.enabled to true in params.yaml"
+            )
 
 
 def project_name_for(workspace: Path) -> str:

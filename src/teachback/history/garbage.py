@@ -8,6 +8,8 @@ from teachback.history.archive import Archive
 from teachback.history.run import Artifact, Run, Step
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.objects import Objects
+from teachback.stages.job import Role
+from teachback.stages.record import Record
 
 # Lineage needs the records and the raw text, which the user may since have overwritten.
 _FOR_LINEAGE = (layout.RECORDS, layout.RAW, layout.SPLITS, layout.REPORTS)
@@ -21,6 +23,23 @@ _PREPARED = (layout.CORPORA / "bitext", layout.CORPORA / "monolingual")
 class Garbage:
     outputs: set[str]  # their hashes, whether they are in the cache or not
     files: list[Path]  # in the cache
+
+
+def models_of(runs: Iterable[Run], objects: Objects) -> set[str]:
+    """The hashes of those that are registered when the runs are published."""
+    found = set()
+    for run in runs:
+        for step in run.steps.values():
+            if (model := step.output_under(layout.MODELS)) and (
+                not objects.has(step.record_md5) or model_made_by(step, step.record(objects), run)
+            ):
+                found.add(model.md5)
+    return found
+
+
+def model_made_by(step: Step, record: Record, run: Run) -> Artifact | None:
+    is_registered = record.role is Role.TRAINING or step.stage in run.final_stages
+    return step.output_under(layout.MODELS) if is_registered else None
 
 
 def find_garbage(archive: Archive, runs: Collection[Run], models: Collection[str]) -> Garbage:

@@ -1,11 +1,12 @@
 """Each move of a `champion`, kept for git, so that the registry can be rebuilt with it."""
 
 from datetime import datetime
-from typing import Literal
+from itertools import count
+from typing import Literal, Self
 
 from pydantic import Field, ValidationError
 
-from teachback.config.base import Settings
+from teachback.config.base import Settings, added
 from teachback.config.models import Decoding
 from teachback.errors import UserError
 from teachback.files import write_if_changed
@@ -21,6 +22,25 @@ class Promotion(Settings):
     champions: list[str]  # DVC hashes: the champion last, and before it those to roll back to
     decodings: list[Decoding | None] = Field(default_factory=list)  # of each of those
     reason: str
+    omitted: int = added(0)  # how many earlier champions a shortened copy leaves out
+
+    def shortened(self, characters: int) -> Self:
+        """With as many of the latest champions as fit."""
+        copies = (self._from(start, self.reason[: characters // 10]) for start in count())
+        return next(each for each in copies if len(each.model_dump_json()) <= characters)
+
+    def completed(self, known: Self | None) -> Self:
+        """Undoes that, from the same promotion or a recent one, which has the same beginning."""
+        if not (known and self.omitted):
+            return self
+        champions = known.champions[: self.omitted]
+        decodings = (known.decodings or [None] * len(champions))[: self.omitted]
+        whole = {"champions": champions + self.champions, "decodings": decodings + self.decodings}
+        return self.model_copy(update=whole | {"omitted": 0})
+
+    def _from(self, start: int, reason: str) -> Self:
+        latest = {"champions": self.champions[start:], "decodings": self.decodings[start:]}
+        return self.model_copy(update=latest | {"reason": reason, "omitted": start})
 
 
 def latest_promotions() -> dict[str, Promotion]:

@@ -1,12 +1,12 @@
-"""Keeps the workspace's mlflow.db usable: creates it, migrates it, or sets a damaged one aside.
+"""Keeps the workspace's mlflow.db usable: creates it, migrates it, or replaces a damaged one.
 
 MLflow's migrations are not atomic, so they run on a copy, which replaces the file when it is whole.
 """
 
 import shutil
 import sqlite3
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from datetime import datetime
 from functools import cache
 from importlib.resources import files
@@ -18,7 +18,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from teachback.errors import UserError
 from teachback.files import remove, replacing
-from teachback.tracking.local_store import sqlite_uri
+from teachback.tracking.local_store import remains, sqlite_uri
 
 
 class _Damaged(Exception):
@@ -35,13 +35,10 @@ def prepare_database(database: Path, warn: Callable[[str], None]) -> None:
             warn(f"{database.name} was migrated for this MLflow; {backup.name} is its backup")
     except _Damaged as error:
         aside = database.with_name(f"{database.name}.damaged-{datetime.now():%Y%m%d-%H%M%S}")
-        database.rename(aside)
-        _create(database)
-        warn(
-            f"{database.name} was damaged ({error}), so it is now {aside.name}. "
-            "Each run and `teachback publish` rebuild the store from history/, "
-            "but for what was typed into MLflow"
-        )
+        outcome = "All that it held is in the new one"
+        if not _salvage(database, aside):
+            outcome = "Each run and `teachback publish` rebuild the store from history/"
+        warn(f"{database.name} was damaged ({error}), so it is now {aside.name}. {outcome}")
 
 
 @cache
@@ -67,10 +64,51 @@ def _revision(database: Path) -> str:
 
 
 def _create(database: Path) -> None:
-    # SQLite would apply an earlier file's journal to the new one.
-    remove(*(Path(f"{database}-{suffix}") for suffix in ("journal", "wal", "shm")))
-    with replacing(database) as new:
+    _remove_journals(database)
+    with _replacing_privately(database) as new:
         _upgrade(new)
+
+
+def _salvage(database: Path, aside: Path) -> bool:
+    """Returns whether every row was saved. If not, the new store is empty."""
+    with _replacing_privately(database) as new:
+        _upgrade(new)
+        shutil.copyfile(new, copy := new.with_name("copy"))
+        is_whole = _copy_rows(database, copy)
+        copy.chmod(0o600)
+        copy.replace(new if is_whole else remains())
+        database.rename(aside)
+        _remove_journals(database)
+    return is_whole
+
+
+def _copy_rows(damaged: Path, new: Path) -> bool:
+    is_whole = True
+    with closing(sqlite3.connect(damaged)) as source, closing(sqlite3.connect(new)) as target:
+        tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'alembic_version'"
+        for (table,) in target.execute(tables).fetchall():
+            try:
+                source.execute("PRAGMA writable_schema = ON")  # or a file cut short gives nothing
+                columns = [f"[{x[1]}]" for x in source.execute(f"PRAGMA table_info([{table}])")]
+                names, values = ", ".join(columns), ", ".join("?" * len(columns))
+                rows = source.execute(f"SELECT {names} FROM [{table}] NOT INDEXED")
+                target.executemany(f"REPLACE INTO [{table}] ({names}) VALUES ({values})", rows)
+            except sqlite3.Error:
+                is_whole = False
+        target.commit()
+        return is_whole and not target.execute("PRAGMA foreign_key_check").fetchone()
+
+
+def _remove_journals(database: Path) -> None:
+    """SQLite would apply an earlier file's journal to the new one."""
+    remove(*(Path(f"{database}-{suffix}") for suffix in ("journal", "wal", "shm")))
+
+
+@contextmanager
+def _replacing_privately(path: Path) -> Iterator[Path]:
+    with replacing(path) as new:
+        new.parent.chmod(0o700)  # the file takes its mode from this folder
+        yield new
 
 
 def _migrate(database: Path, revision: str) -> Path:
@@ -80,13 +118,13 @@ def _migrate(database: Path, revision: str) -> Path:
             f"a later MLflow wrote {database}; upgrade MLflow, or move the file away and let "
             "`teachback publish` rebuild it"
         )
-    with replacing(database) as new:
+    with _replacing_privately(database) as new:
         shutil.copyfile(database, new)
         try:
             _upgrade(new)
         except (SQLAlchemyError, ValueError) as error:
             raise _Damaged("it cannot be migrated") from error
-        with replacing(backup := Path(f"{database}.backup-{revision}")) as partial:
+        with _replacing_privately(backup := Path(f"{database}.backup-{revision}")) as partial:
             shutil.copyfile(database, partial)
     return backup
 

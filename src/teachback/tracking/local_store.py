@@ -48,6 +48,13 @@ def follow_workspace() -> None:
     write_if_changed(_HOME, new)
 
 
+def forget_params(run_id: str) -> None:
+    """MLflow can neither change nor delete a parameter."""
+    with closing(sqlite3.connect(database(), timeout=60)) as connection, connection:
+        connection.execute("PRAGMA secure_delete = ON")  # one may have held a token
+        connection.execute("DELETE FROM params WHERE run_uuid = ?", [run_id])
+
+
 def last_change() -> str | None:
     """Differs after any write to the store, and after a move."""
     if not (is_local() and database().exists() and _HOME.exists()):
@@ -58,3 +65,8 @@ def last_change() -> str | None:
 
 def database() -> Path:
     return layout.MLFLOW_DATABASE.resolve()
+
+
+def remains() -> Path:
+    """What could be read of a damaged database, until its notes have been copied."""
+    return Path(f"{database()}.remains")

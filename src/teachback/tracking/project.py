@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from traceback import walk_tb
 from typing import Any, Literal, TypeVar
 
@@ -15,6 +15,7 @@ from mlflow.store.entities.paged_list import PagedList
 
 from teachback.config.secrets import without_secrets
 from teachback.errors import UserError
+from teachback.pipeline.workspace.files import keep_mlflow_private
 from teachback.pipeline.workspace.machine import in_turn
 from teachback.tracking import local_store, tags
 from teachback.tracking.local_database import prepare_database
@@ -34,17 +35,20 @@ class TrackingError(UserError):
 
 
 class Project:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, uri: str | None = None) -> None:
+        """The store at `uri` is opened as it is. The usual one is first made ready for use."""
         for variable, value in _IMPATIENT.items():
             os.environ.setdefault(variable, value)
         logging.getLogger("mlflow").setLevel(logging.ERROR)
         os.environ["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] = "true"
-        self.name, self.uri = name, local_store.tracking_uri()
+        os.environ["MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR"] = "false"
+        self.name, self.uri = name, uri or local_store.tracking_uri()
         self._experiments: dict[Experiment, str] = {}
-        with in_turn("mlflow"):
-            if local_store.is_local():
+        with nullcontext() if uri else in_turn("mlflow"):
+            if local_store.is_local() and not uri:
                 prepare_database(local_store.database(), _warn)
                 local_store.follow_workspace()
+                keep_mlflow_private()
             self.client = MlflowClient(self.uri)
 
     def experiment(self, which: Experiment) -> str:
@@ -52,6 +56,10 @@ class Project:
         if which not in self._experiments:
             self._experiments[which] = self._find_or_create(f"{self.name} {which}", which)
         return self._experiments[which]
+
+    def has(self, which: Experiment) -> bool:
+        found = self.client.get_experiment_by_name(f"{self.name} {which}")
+        return bool(found and found.lifecycle_stage == "active")
 
     def runs(self, which: Experiment, having: dict[str, str] | None = None) -> list[Run]:
         """Those with these tags. Deleted ones too, so that they are not made again."""

@@ -1,6 +1,7 @@
 """Brings MLflow up to date with history/. It may be repeated, or cut short at any point."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ from teachback.config.trials import MAIN
 from teachback.evaluation.usability import is_judged, unusable_verdicts
 from teachback.events import Events
 from teachback.history.archive import Archive
+from teachback.history.garbage import model_made_by
 from teachback.history.promotions import Promotion, latest_promotions
 from teachback.history.retention import retain_new_runs
 from teachback.history.run import Artifact, Run, Step
@@ -22,11 +24,12 @@ from teachback.pipeline.graph import FINAL
 from teachback.pipeline.workspace.machine import in_turn
 from teachback.stages.record import Record, gather_scores
 from teachback.tracking import tags
+from teachback.tracking.notes import keep_notes
 from teachback.tracking.project import Experiment, Project
 from teachback.tracking.pyfunc import Storage
 from teachback.tracking.registry.champions import CHAMPION, FinalModel, final_models
-from teachback.tracking.registry.descriptions import describe_versions
-from teachback.tracking.registry.models import Registry, model_made_by
+from teachback.tracking.registry.descriptions import describe_versions, lacks_a_description
+from teachback.tracking.registry.models import Registry
 from teachback.tracking.runs.abandoned import end_abandoned_runs
 from teachback.tracking.runs.entries import milliseconds, set_tags
 from teachback.tracking.runs.pipeline_runs import log_pipeline_run, open_pipeline_run
@@ -34,7 +37,7 @@ from teachback.tracking.runs.scoreboard import log_scores
 from teachback.tracking.runs.stage_runs import StageRuns
 from teachback.tracking.views import save_views
 
-_FORM = 2  # raised when runs that are published already should get new names or descriptions
+_FORM = 3  # raised when runs that are published already should be described anew
 _NO_CHAMPION = (
     "{} has no champion, because that model is not available; "
     "push it from the machine that has it, or run `teachback promote`"
@@ -57,7 +60,9 @@ def publish(project: Project, archive: Archive, events: Events) -> Published:
     retain_new_runs(archive)
     here = Storage.of([Path.cwd()], archive.objects.stores[1:])
     with in_turn("publish"):
-        return Publisher(project, archive, events, here).publish()
+        published = Publisher(project, archive, events, here).publish()
+    keep_notes(project, published.registry, archive.stored)
+    return published
 
 
 class Publisher:
@@ -73,6 +78,7 @@ class Publisher:
         project, stored = self._project, self._archive.stored
         current = self._archive.current if self._archive.current in stored else None
         end_abandoned_runs(project)
+        self._registry.restore_tags()
         known = {
             each.data.tags.get(tags.RUN): each
             for each in project.runs("runs", {tags.KIND: tags.PIPELINE})
@@ -87,9 +93,11 @@ class Publisher:
                 or (run is current and self._lacks_a_final(run))
             ):
                 self._publish_run(run, own)
+            elif lacks_a_description(self._registry, run):
+                with suppress(ObjectMissing):
+                    describe_versions(self._registry, run, run.records(self._objects))
         self._update_registry(current)
-        if current:
-            save_views(project, current.config)
+        save_views(project)
         self._result.versions = len(self._registry.versions) - versions_before
         return self._result
 
@@ -197,6 +205,7 @@ class Publisher:
                     final.nominate(newest, run, ids)
                     break
             self._restore_champion(final, promotions.get(str(final.direction)))
+            final.remember_first_champion()
 
     def _nominees(self, final: FinalModel, current: Run | None) -> Iterator[Run]:
         """Newest first. A variant or a further seed is an experiment, and moves no alias."""

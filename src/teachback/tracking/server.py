@@ -15,14 +15,22 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from teachback.errors import UserError
+from teachback.pipeline.fingerprint import short_hash
 from teachback.tracking import local_store
 
 _HOST = "127.0.0.1"
 _USUAL_PORT = 5000
 _REFUSAL = "Open one of the links that `teachback ui` printed. They hold this server's token."
-# It leaves alone what the user has set since, and takes the token out of the address bar.
+# A browser remembers each table's columns by the port and the experiment's number, which other
+# workspaces have too. So they stay as the user set them only while the store and our views do.
+# The last line takes the token out of the address bar.
 _FIRST_PAGE = """<!doctype html><script>
-for (const [key, value] of Object.entries(%s)) localStorage[key] ??= value;
+const [stamp, defaults] = %s;
+if (localStorage.teachback !== stamp)
+  for (const key of Object.keys(localStorage))
+    if (key.includes("-ExperimentPage-")) delete localStorage[key];
+localStorage.teachback = stamp;
+for (const [key, value] of Object.entries(defaults)) localStorage[key] ??= value;
 location.replace("/" + location.hash);
 </script>"""
 
@@ -34,7 +42,8 @@ class Server:
     """
 
     def __init__(self, store: str, port: int | None, defaults: Mapping[str, str]) -> None:
-        self._first_page = _FIRST_PAGE % json.dumps(defaults).replace("<", r"\u003c")
+        stamp = short_hash([store, defaults])
+        self._first_page = _FIRST_PAGE % json.dumps([stamp, defaults]).replace("<", r"\u003c")
         self._app = _mlflow_app(store)
         self._socket = _listen(port)  # a browser that comes before `run` waits
         self._port = self._socket.getsockname()[1]

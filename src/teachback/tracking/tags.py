@@ -10,6 +10,8 @@ KEY = "teachback.key"  # what a stage run, a system's scores or a point of a swe
 PUBLISHED = "teachback.published"  # set last; on a pipeline run, to its label
 PUBLISHED_AS = "teachback.published_as"  # on a pipeline run: in what form, and into what
 WRITTEN = "teachback.written."  # and another tag's key: a hash of what we last put there
+NOTED = "teachback.noted"  # on anything: the date of the note in history/ that it last matched
+HEADLINE = "teachback.headline"  # on the scores of `final` and of the baseline
 ROLE = "teachback.role"
 STAGE = "teachback.stage"
 FINGERPRINT = "teachback.fingerprint"
@@ -23,6 +25,7 @@ MD5 = "dvc.md5"  # on a model version
 DATE = "teachback.date"  # on a model version: its run's
 POINTER = "teachback.pointer"  # on a model version: a copy of its `model_config`
 PROMOTION = "teachback.promotion"  # on a registered model: the latest
+FIRST_CHAMPION = "teachback.first_champion"  # on a registered model: that version's number
 
 # MLflow's own.
 PARENT = "mlflow.parentRunId"

@@ -30,6 +30,6 @@ def _state(project: str) -> str:
     # DVC writes the last stage's own entry only after it has run.
     lock = layout.DVC_LOCK.read_text("utf-8") if layout.DVC_LOCK.exists() else ""
     history = [*layout.HISTORY.glob("[!.]*"), *layout.HISTORY.glob("*/[!.]*")]
-    files = [*history, *Path(".dvc").glob("config*")]
+    files = [*history, *Path(".dvc").glob("config*"), *Path().glob(str(layout.PAGE))]
     times = sorted((str(path), path.stat().st_mtime_ns) for path in files)
     return short_hash([project, local_store.last_change(), _LAST_ENTRY.sub("", lock), times])

@@ -16,7 +16,20 @@ def unless_edited(
     changes: dict[str, str] = {}
     for key, text in wanted.items():
         mark, held = tags.WRITTEN + key, present.get(key, "")
-        is_ours = present[mark] == short_hash(held) if mark in present else held in ("", *earlier)
+        unmarked = held in ("", text, *earlier)
+        is_ours = present[mark] == short_hash(held) if {key, mark} <= present.keys() else unmarked
         if is_ours and (held != text or mark not in present):
             changes |= {key: text, mark: short_hash(text)}
     return changes
+
+
+def written_by_user(held: Mapping[str, str]) -> dict[str, str]:
+    """The tags that they have added or edited."""
+    return {
+        key: text
+        for key, text in held.items()
+        if (
+            key in (tags.NAME, tags.NOTE) or not key.startswith(("mlflow.", "teachback.", tags.MD5))
+        )
+        and held.get(tags.WRITTEN + key) != short_hash(text)
+    }

@@ -1,19 +1,29 @@
 """Saved views of MLflow's table of runs, which otherwise shows no metric.
 
+Their columns come from the rows that are published, never from params.yaml, which may have changed.
 Their format is internal to MLflow's UI, so a test looks at them in a browser.
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from teachback.config.schema import Config
+from mlflow.entities import Run
+
+from teachback.corpus.scored_sets import DEV, MAIN_TEST_SET
+from teachback.evaluation.metrics import METRICS
+from teachback.pipeline.graph import FINAL
 from teachback.stages.job import Role
 from teachback.tracking import tags
 from teachback.tracking.project import Experiment, Project
 from teachback.tracking.runs.scoreboard import AVERAGE, metric_name
 
-_NAME_WIDTH, _SCORE_WIDTH = 280, 110  # in pixels
+# In pixels. The table is what a screen of 1,366 has left for these columns.
+_TABLE_WIDTH, _DATE_WIDTH, _NARROWEST_NAME, _WIDEST_NAME = 1035, 125, 230, 400
+_LETTER_WIDTH, _PADDING = 7, 27  # of a heading
+_NAME, _DATE = "attributes.`Run Name`", "runDateAndNestInfo"
+_NEWEST_FIRST = {"orderByKey": "attributes.start_time"}
 # Or they open by themselves, over the tables.
 _PANELS_SEEN = (
     "mlflow.assistant.fab.autoOpenedOnFirstLoad_v1",
@@ -25,76 +35,78 @@ _PANELS_SEEN = (
 class View:
     title: str
     experiment: Experiment
-    set_name: str
-    metric: str | None  # None is the one that selection uses
-    params: tuple[str, ...] = ()
+    state: dict[str, Any]
 
 
-_SCORES = {
-    "bleu": View("Test BLEU", "scores", "test", "bleu"),
-    "chrf": View("Test chrF", "scores", "test", "chrf"),
-    "dev": View("Dev BLEU", "scores", "dev", "bleu"),
-    "sweep": View("KD sweep", "KD sweep", "dev", None, ("kd_ratio", "chosen_for")),
-}
+def published_views(project: Project) -> dict[str, View]:
+    """By their keys. The first is the one to open."""
+    rows = project.runs("scores", {tags.HEADLINE: "true"})
+    rows = [each for each in rows if each.data.tags.get(tags.KEY) == FINAL] or rows
+    bleu, chrf = (_columns(rows, MAIN_TEST_SET, metric) for metric in ("bleu", "chrf"))
+    dev, sweeps = _columns(rows, DEV, "bleu"), project.runs("KD sweep")
+    sweep = [column for metric in METRICS for column in _columns(sweeps, DEV, metric)]
+    headline = {"searchFilter": f"tags.`{tags.HEADLINE}` = 'true'"} | _NEWEST_FIRST
+    training = {"searchFilter": f"tags.`{tags.ROLE}` = '{Role.TRAINING}'"} | _NEWEST_FIRST
+    return {
+        "results": View("Results", "scores", _state(bleu or dev) | headline),
+        "bleu": View("Test BLEU", "scores", _state(bleu)),
+        "chrf": View("Test chrF", "scores", _state(chrf)),
+        "dev": View("Dev BLEU", "scores", _state(dev)),
+        "sweep": View("KD sweep", "KD sweep", _state(sweep, ["kd_ratio", "chosen_for"])),
+        "training": View("Training", "runs", _state(["dev_loss_of_model"]) | training),
+    }
 
 
-def save_views(project: Project, config: Config) -> None:
-    for key, (title, experiment, state) in _views(config).items():
-        saved = json.dumps({"name": title, "createdAt": 0, "state": json.dumps(state)})
+def save_views(project: Project) -> None:
+    for key, view in published_views(project).items():
+        saved = json.dumps({"name": view.title, "createdAt": 0, "state": json.dumps(view.state)})
         project.client.set_experiment_tag(
-            project.experiment(experiment), f"mlflow.sharedViewState.{key}", saved
+            project.experiment(view.experiment), f"mlflow.sharedViewState.{key}", saved
         )
 
 
-def pages(project: Project, config: Config) -> dict[str, str]:
-    """What follows the server's address, by title. The first is the one to open."""
+def pages(project: Project, views: dict[str, View]) -> dict[str, str]:
+    """What follows the server's address, by title."""
 
     def table(which: Experiment) -> str:
         return f"#/experiments/{project.experiment(which)}/runs?workflowType=machine_learning"
 
     return {
-        **{
-            title: f"{table(experiment)}&viewStateShareKey={key}"
-            for key, (title, experiment, _) in _views(config).items()
-        },
+        **{x.title: f"{table(x.experiment)}&viewStateShareKey={key}" for key, x in views.items()},
         "Runs and curves": table("runs"),
         "Models": "#/models?workflowType=machine_learning",
     }
 
 
-def browser_defaults(project: Project, config: Config) -> dict[str, str]:
+def browser_defaults(project: Project, views: dict[str, View]) -> dict[str, str]:
     """For the browser's local storage: what a table shows when no saved view is named."""
-    views, defaults = _views(config), dict.fromkeys(_PANELS_SEEN, "true")
+    defaults = dict.fromkeys(_PANELS_SEEN, "true")
     defaults["mlflow.workflowType_v1"] = json.dumps("machine_learning")  # or its menu has no Runs
-    for _, experiment, state in (views["bleu"], views["sweep"]):
-        page = f'ExperimentPage-["{project.experiment(experiment)}"]'
-        defaults[f"MLflowLocalStorage-1.1-{page}-ReactComponentState"] = json.dumps(state)
+    for view in (views["bleu"], views["sweep"]):
+        page = f'ExperimentPage-["{project.experiment(view.experiment)}"]'
+        defaults[f"MLflowLocalStorage-1.1-{page}-ReactComponentState"] = json.dumps(view.state)
     return defaults
 
 
-def _views(config: Config) -> dict[str, tuple[str, Experiment, dict[str, Any]]]:
-    views = {key: (x.title, x.experiment, _scores(x, config)) for key, x in _SCORES.items()}
-    losses = _state(["metrics.`dev_loss_of_model`"], []) | {
-        "searchFilter": f"tags.`{tags.ROLE}` = '{Role.TRAINING}'",
-        "orderByKey": "attributes.start_time",
-    }
-    return views | {"training": ("Training", "runs", losses)}
+def _columns(rows: Sequence[Run], set_name: str, metric: str) -> list[str]:
+    """Those that any row has: the mean, and then each direction beside its reverse."""
+    start = metric_name(metric, "", set_name)
+    keys = {key for x in rows if x.info.lifecycle_stage == "active" for key in x.data.metrics}
+    directions = sorted(key.removeprefix(start) for key in keys if key.startswith(start))
+    directions.sort(key=lambda each: (each != AVERAGE, sorted(each.split("-"))))
+    return [start + each for each in directions]
 
 
-def _scores(view: View, config: Config) -> dict[str, Any]:
-    directions = [AVERAGE, *map(str, config.data.primary_directions)]
-    metric = view.metric or config.selection.metric
-    metrics = [f"metrics.`{metric_name(metric, each, view.set_name)}`" for each in directions]
-    return _state(metrics, [f"params.`{name}`" for name in view.params])
-
-
-def _state(metrics: list[str], params: list[str]) -> dict[str, Any]:
-    name = "attributes.`Run Name`"
+def _state(metric_names: Sequence[str], param_names: Sequence[str] = ()) -> dict[str, Any]:
+    metrics = [f"metrics.`{name}`" for name in metric_names]
+    params = [f"params.`{name}`" for name in param_names]
+    width = _PADDING + _LETTER_WIDTH * max(map(len, metric_names), default=0)
+    left = _TABLE_WIDTH - _DATE_WIDTH - width * len(metrics + params)
+    widths = {_NAME: min(max(left, _NARROWEST_NAME), _WIDEST_NAME), _DATE: _DATE_WIDTH}
     return {
         "selectedColumns": [*metrics, *params],
-        "columnOrder": [name, *metrics, *params, "duration"],
-        "columnWidths": {name: _NAME_WIDTH} | dict.fromkeys(metrics, _SCORE_WIDTH),
+        "columnOrder": [_NAME, *metrics, *params, "duration"],
+        "columnWidths": widths | dict.fromkeys(metrics, width),
         "runsHiddenMode": "SHOW_ALL",  # or the charts leave out all but the best ten
-        "orderByKey": metrics[0],
         "orderByAsc": False,
-    }
+    } | ({"orderByKey": metrics[0]} if metrics else _NEWEST_FIRST)

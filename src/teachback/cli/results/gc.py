@@ -1,64 +1,52 @@
-"""teachback gc"""
+"""teachback gc. It publishes nothing, and opens MLflow only to unregister."""
 
-from mlflow.entities.model_registry import ModelVersion
+from collections.abc import Sequence
 
-from teachback.cli.console import Console
 from teachback.config.loading import load_config
+from teachback.errors import UserError
 from teachback.files import remove
 from teachback.history.archive import Archive
-from teachback.history.garbage import find_garbage
+from teachback.history.garbage import find_garbage, models_of
 from teachback.history.retention import release_outputs, retain_outputs
 from teachback.history.run import Run
+from teachback.pipeline.dvc.sharing import why_cache_may_be_shared
 from teachback.pipeline.execution.saved_work import superseded_work
 from teachback.pipeline.workspace.machine import workspace_lock
-from teachback.tracking import tags
-from teachback.tracking.project import open_project
-from teachback.tracking.publishing import publish
-from teachback.tracking.registry.champions import final_models
-from teachback.tracking.registry.models import Registry
 
 
-def gc(keep: list[str], unregister: bool, yes: bool) -> None:
-    name, archive = load_config().tracking.project_name, Archive()
+def gc(keep: list[str], unregister: bool, yes: bool, unshared: bool) -> None:
+    tracking, archive = load_config().tracking, Archive()
+    if unregister:
+        tracking.require_enabled("--unregister")
+    if not unshared and (reason := why_cache_may_be_shared()):
+        raise UserError(
+            f"{reason}, and gc would remove files that they need. Give each workspace its own "
+            "cache, or add --unshared if no other uses this one"
+        )
+    kept_runs = [archive.find(), *map(archive.find, keep)]
+    project = tracking.project_name if unregister else None
+    if not yes:
+        print(f"Would remove {_collect(archive, kept_runs, project, False)}. Add --yes to do so.")
+        return
     archive.store_current()
-    with workspace_lock(), open_project(name) as project:
-        kept_runs = [archive.find(), *map(archive.find, keep)]
-        registry = publish(project, archive, Console()).registry  # so that it lists every model
-        unwanted = _unwanted(registry, archive, kept_runs) if unregister else []
-        spared = [x.tags[tags.MD5] for x in registry.versions if not any(x is y for y in unwanted)]
-        garbage, saved = find_garbage(archive, kept_runs, spared), superseded_work()
-        files = [*garbage.files, *(x for each in saved for x in each.rglob("*") if x.is_file())]
+    with workspace_lock():
+        print(f"Removed {_collect(archive, kept_runs, project, True)}.")
 
-        megabytes = sum(file.stat().st_size for file in files) / 1e6
-        summary = f"{len(files):,} files ({megabytes:,.1f} MB) from DVC's cache"
-        summary += " and the saved work of stopped stages" if saved else ""
-        summary += f", and {len(unwanted)} model versions" if unregister else ""
-        if not yes:
-            print(f"Would remove {summary}. Add --yes to do so.")
-            return
-        for version in unwanted:
-            project.client.delete_model_version(version.name, version.version)
+
+def _collect(archive: Archive, kept_runs: Sequence[Run], project: str | None, yes: bool) -> str:
+    """Says what goes. With a `project`, its unwanted model versions do too."""
+    spared, versions = models_of(archive.runs, archive.objects), ""
+    if project:
+        from teachback.tracking.registry.pruning import unregister_unwanted
+
+        spared, count = unregister_unwanted(project, archive, kept_runs, is_dry_run=not yes)
+        versions = f", and {count} model versions"
+    garbage, saved = find_garbage(archive, kept_runs, spared), superseded_work()
+    files = [*garbage.files, *(x for each in saved for x in each.rglob("*") if x.is_file())]
+    megabytes = sum(file.stat().st_size for file in files) / 1e6
+    if yes:
         retain_outputs(archive)
         release_outputs(archive, garbage.outputs)
         remove(*garbage.files, *saved)
-        print(f"Removed {summary}.")
-
-
-def _unwanted(registry: Registry, archive: Archive, kept_runs: list[Run]) -> list[ModelVersion]:
-    """This workspace's versions that have no alias, were never champion, and are in no kept run."""
-    aliased = (
-        registry.with_alias(stage, alias)
-        for stage, model in registry.models.items()
-        for alias in model.aliases
-    )
-    wanted = {
-        *(version.tags[tags.MD5] for version in aliased if version),
-        *(x.md5 for final in final_models(registry, archive.runs) for x in final.holders),
-        *(each.md5 for run in kept_runs for step in run.steps.values() for each in step.outputs),
-    }
-    ours = {run.id for run in archive.runs}
-    return [
-        version
-        for version in registry.versions
-        if version.tags[tags.RUN] in ours and version.tags[tags.MD5] not in wanted
-    ]
+    stopped = " and the saved work of stopped stages" if saved else ""
+    return f"{len(files):,} files ({megabytes:,.1f} MB) from DVC's cache{stopped}{versions}"

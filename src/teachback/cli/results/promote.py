@@ -7,6 +7,7 @@ from teachback.config.languages import matching_directions
 from teachback.config.loading import load_config
 from teachback.errors import UserError
 from teachback.history.archive import Archive
+from teachback.tracking.notes import keep_notes
 from teachback.tracking.project import open_project
 from teachback.tracking.publishing import publish
 from teachback.tracking.registry import promotion
@@ -20,6 +21,7 @@ def promote(
     if rollback and (force or number is not None):
         raise UserError("--rollback takes neither --force nor --version")
     config, archive, status = load_config(), Archive(), 0
+    config.tracking.require_enabled("promote")
     with open_project(config.tracking.project_name) as project:
         registry = publish(project, archive, Console()).registry
         chosen = _choose(final_models(registry, archive.runs), source, target)
@@ -35,6 +37,7 @@ def promote(
             except UserError as error:
                 print(f"error: {final.direction}: {error}", file=sys.stderr)
                 status = 1
+        keep_notes(project, registry, archive.stored)  # one may say that the champion was moved
     return status
 
 

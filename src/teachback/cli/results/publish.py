@@ -9,6 +9,7 @@ from teachback.config.secrets import without_secrets
 from teachback.config.tracking import LABEL_VARIABLE, Tracking
 from teachback.errors import UserError
 from teachback.history.archive import Archive
+from teachback.history.report_page import write_page
 from teachback.history.retention import retain_outputs
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.experiments import experiment_name, workspace_of_experiment
@@ -18,12 +19,16 @@ from teachback.tracking.up_to_date import mark_up_to_date
 
 
 def publish(label: str | None) -> None:
-    name, archive = load_config().tracking.project_name, Archive()
+    tracking, archive = load_config().tracking, Archive()
     archive.store_current(label)
     retain_outputs(archive)
     if not archive.runs:
         raise UserError("there is nothing to publish yet; start with `teachback run`")
-    print(_publish(name, archive, Console()))
+    write_page(archive)
+    if tracking.enabled:
+        print(_publish(tracking.project_name, archive, Console()))
+    else:
+        print("history/ is up to date. Nothing went to MLflow, because tracking.enabled is false.")
 
 
 def publish_after_run(tracking: Tracking) -> None:
@@ -34,6 +39,7 @@ def publish_after_run(tracking: Tracking) -> None:
     archive.store_current(label or (experiment_name() if workspace else ""))
     if (run := archive.find()) in archive.stored:
         console.note(f"this is run {run.id}, {run.about.label}")
+    write_page(archive)
     with chdir(workspace or "."):
         if workspace:
             (archive := Archive()).store(run)

@@ -10,18 +10,21 @@ from teachback.cli.console import Console
 from teachback.config.loading import load_config
 from teachback.evaluation.tables import aligned
 from teachback.history.archive import Archive
+from teachback.tracking.notes import keep_notes
 from teachback.tracking.project import open_project
 from teachback.tracking.publishing import publish
+from teachback.tracking.registry.models import Registry
 from teachback.tracking.server import Server
-from teachback.tracking.views import browser_defaults, pages, save_views
+from teachback.tracking.views import browser_defaults, pages, published_views
 
 
 def ui(port: int | None, browser: bool) -> None:
     config = load_config()
+    config.tracking.require_enabled("ui")
     with open_project(config.tracking.project_name) as project:
         publish(project, Archive(), Console())
-        save_views(project, config)
-        found, defaults = pages(project, config), browser_defaults(project, config)
+        views = published_views(project)
+        found, defaults = pages(project, views), browser_defaults(project, views)
     first = next(iter(found.values()))
     if project.uri.startswith(("http://", "https://")):
         _print_links(address := _without_credentials(project.uri), found)
@@ -39,6 +42,8 @@ def ui(port: int | None, browser: bool) -> None:
                 target=webbrowser.open, args=[server.single_use_address + first], daemon=True
             ).start()
         server.run()
+    with open_project(project.name) as project:
+        keep_notes(project, Registry(project), Archive().stored)
 
 
 def _without_credentials(url: str) -> str:

@@ -27,6 +27,7 @@ from teachback.pipeline.dvc.lock import Entry, Lock, as_yaml, outputs_of
 from teachback.pipeline.dvc.objects import Objects, stores_of
 from teachback.pipeline.dvc.references import every_reference
 from teachback.pipeline.dvc.run_cache import key_of
+from teachback.pipeline.dvc.sharing import sign_as_guest
 
 _FOLDER = ".dir"
 
@@ -35,6 +36,7 @@ _FOLDER = ".dir"
 def open_cache() -> Iterator["Cache"]:
     """It does not take DVC's lock, so a stage can use it."""
     with Repo() as repo:
+        sign_as_guest(Path(repo.cache.local_cache_dir))
         yield Cache(repo)
 
 

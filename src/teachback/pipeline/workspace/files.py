@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from teachback.files import write_if_changed
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.dvc_yaml import GENERATED, render_dvc_yaml
 from teachback.pipeline.graph import Graph
+
+NOTES = layout.HISTORY / "notes.jsonl"  # a copy of what people wrote in MLflow
 
 _DVC_CONFIG = """\
 [core]
@@ -70,12 +73,22 @@ def write_generated_files(graph: Graph, folder: Path = Path()) -> None:
     for name, patterns in _IGNORED.items():
         _add_lines(folder / name, patterns)
     _set_up_merging(folder)
+    keep_mlflow_private(folder)
     write_if_changed(dvc_yaml, render_dvc_yaml(graph))
     launcher = (
         files("teachback.pipeline.workspace").joinpath("stage.sh").read_text(encoding="utf-8")
     )
     write_if_changed(folder / layout.LAUNCHER, launcher)
     write_if_changed(folder / layout.PYTHON, sys.executable + "\n")
+
+
+def keep_mlflow_private(folder: Path = Path()) -> None:
+    """With its backups and copies. SQLite gives a new journal the mode of its database."""
+    for name in (f"{layout.MLFLOW_DATABASE}*", layout.MLFLOW_ARTIFACTS, NOTES):
+        for path in folder.glob(str(name)):
+            with suppress(OSError):  # it is another user's, or the file system has no modes
+                if (mode := path.stat().st_mode) & 0o077:
+                    path.chmod(mode & ~0o077)
 
 
 def _set_up_merging(folder: Path) -> None:

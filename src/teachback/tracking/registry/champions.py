@@ -1,6 +1,7 @@
 """The aliases of one direction's `final`: the newest is `candidate`, and one is `champion`."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import zip_longest
 from typing import NamedTuple, Self
@@ -9,13 +10,15 @@ from mlflow.entities.model_registry import ModelVersion
 
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding
-from teachback.history.promotions import Promotion, record_promotion
+from teachback.history.promotions import Promotion, latest_promotions, record_promotion
 from teachback.history.run import Run
 from teachback.pipeline.graph import final_stage
 from teachback.tracking import tags
 from teachback.tracking.registry.models import Registry, pointer_of
 
 CANDIDATE, CHAMPION = "candidate", "champion"
+
+_LONGEST_TAG = 5000  # of a registered model. MLflow takes longer ones, and then PostgreSQL fails.
 
 
 class Holder(NamedTuple):
@@ -44,10 +47,18 @@ class FinalModel:
     @property
     def holders(self) -> list[Holder]:
         """The champion, last, and those that it can roll back to."""
-        earlier = _holders(self._promotion) if self._promotion else []
+        known = latest_promotions().get(str(self.direction))
+        earlier = _holders(self._promotion.completed(known)) if self._promotion else []
         if not self.champion or (earlier and self.version_of(earlier[-1]) is self.champion):
             return earlier
         return [*earlier, Holder.of(self.champion)]  # as after a move in MLflow's UI
+
+    @property
+    def appointed(self) -> ModelVersion | None:
+        """The champion, unless the alias has been moved in MLflow since."""
+        if self._promotion:
+            return self.version_of(_holders(self._promotion)[-1])
+        return self.registry.with_number(self.stage, self._tags.get(tags.FIRST_CHAMPION))
 
     @property
     def awaits_first_champion(self) -> bool:
@@ -73,6 +84,10 @@ class FinalModel:
         if promotion and (not self._promotion or self._promotion.date < promotion.date):
             self._apply(promotion)
 
+    def remember_first_champion(self) -> None:
+        if self.champion and not (self._promotion or self.appointed):
+            self.registry.set_model_tag(self.stage, tags.FIRST_CHAMPION, str(self.champion.version))
+
     def award(self, holders: list[Holder], reason: str) -> None:
         promotion = Promotion(
             date=datetime.now(UTC),
@@ -81,21 +96,27 @@ class FinalModel:
             decodings=[each.decoding for each in holders],
             reason=reason,
         )
-        self._apply(promotion)
+        # If it is cut short after the alias has moved, `publish` finishes it from the record.
+        self.registry.set_alias(self.stage, CHAMPION, self.version_of(holders[-1]) or self.champion)
         record_promotion(promotion)
+        self._apply(promotion)
+
+    @property
+    def _tags(self) -> dict[str, str]:
+        return self.registry.models[self.stage].tags if self.stage in self.registry.models else {}
 
     @property
     def _promotion(self) -> Promotion | None:
-        text = self.registry.models[self.stage].tags.get(tags.PROMOTION)
-        return Promotion.model_validate_json(text) if text else None
+        with suppress(ValueError):  # there is none, or it was edited, and history/ restores it
+            return Promotion.model_validate_json(self._tags.get(tags.PROMOTION, ""))
+        return None
 
     def _apply(self, promotion: Promotion) -> None:
         """Not if its model is not registered here: no other may stand in for a champion."""
-        client, name = self.registry.client, self.registry.name(self.stage)
         if version := self.version_of(_holders(promotion)[-1]):
             self.registry.set_alias(self.stage, CHAMPION, version)
-            client.set_registered_model_tag(name, tags.PROMOTION, promotion.model_dump_json())
-            self.registry.models[self.stage] = client.get_registered_model(name)
+            text = promotion.shortened(_LONGEST_TAG).model_dump_json()
+            self.registry.set_model_tag(self.stage, tags.PROMOTION, text)
 
 
 def _holders(promotion: Promotion) -> list[Holder]:

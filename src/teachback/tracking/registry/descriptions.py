@@ -12,10 +12,16 @@ from teachback.stages.decode.select import Selected
 from teachback.stages.evaluate.evaluate import Evaluate
 from teachback.stages.record import Record, gather_scores
 from teachback.tracking import tags
-from teachback.tracking.registry.models import Registry
+from teachback.tracking.registry.models import Registry, ancestry_hint
 from teachback.tracking.user_edits import unless_edited
 
-_DESCRIPTION = "description"
+DESCRIPTION = "description"
+_TAGS = {tags.LABEL, tags.WRITTEN + tags.LABEL, tags.WRITTEN + DESCRIPTION}
+
+
+def lacks_a_description(registry: Registry, run: Run) -> bool:
+    """As when one of those tags was deleted."""
+    return any(x.tags[tags.RUN] == run.id and not x.tags.keys() >= _TAGS for x in registry.versions)
 
 
 def describe_versions(registry: Registry, run: Run, records: Mapping[str, Record]) -> None:
@@ -48,11 +54,12 @@ def _bleu(stage: str, run: Run, records: Mapping[str, Record]) -> float | None:
 
 def _describe(registry: Registry, version: ModelVersion, summary: str, label: str) -> None:
     """The table of versions shows the tags, and the description's first 32 characters."""
-    ancestry = f"Its ancestry: `teachback lineage {version.tags[tags.MD5]}`"
-    texts = {_DESCRIPTION: f"{summary}\n\n{ancestry}".strip(), tags.LABEL: label}
-    held = version.tags | {_DESCRIPTION: version.description or ""}
+    ancestry = ancestry_hint(version.tags[tags.MD5])
+    texts = {DESCRIPTION: f"{summary}\n\n{ancestry}".strip(), tags.LABEL: label}
+    held = version.tags | {DESCRIPTION: version.description or ""}
     for key, value in unless_edited(held, texts, [ancestry]).items():
-        if key == _DESCRIPTION:
+        if key == DESCRIPTION:
             registry.client.update_model_version(version.name, version.version, value)
+            version.description = value
         else:
-            registry.client.set_model_version_tag(version.name, version.version, key, value)
+            registry.set_tag(version, key, value)

@@ -14,14 +14,13 @@ from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
 from teachback.config.models import Decoding
 from teachback.errors import UserError
-from teachback.history.run import Artifact, Run, Step
-from teachback.pipeline import layout
+from teachback.history.archive import Archive
+from teachback.history.run import Artifact, Run
 from teachback.pipeline.fingerprint import short_hash
-from teachback.stages.job import Role
-from teachback.stages.record import Record
 from teachback.tracking import pyfunc, tags
 from teachback.tracking.project import Project, every_page
 from teachback.tracking.pyfunc import Pointer, Storage
+from teachback.tracking.registry.version_tags import found_pointer, is_intact, lost_tags, stand_ins
 
 _URI = re.compile(r"models:/(?P<name>[^/@]+)(@(?P<alias>[\w-]+)|/(?P<number>\d+|latest))")
 _SIGNATURE = ModelSignature(
@@ -31,9 +30,8 @@ _SIGNATURE = ModelSignature(
 )
 
 
-def model_made_by(step: Step, record: Record, run: Run) -> Artifact | None:
-    is_registered = record.role is Role.TRAINING or step.stage in run.final_stages
-    return step.output_under(layout.MODELS) if is_registered else None
+def ancestry_hint(md5: str) -> str:
+    return f"Its ancestry: `teachback lineage {md5}`"
 
 
 def pointer_of(version: ModelVersion) -> Pointer:
@@ -51,14 +49,18 @@ class Registry:
             for model in every_page(self.client.search_registered_models, ours)
             if model.name.startswith(self._prefix)
         }
+        self._lost_tags: list[tuple[ModelVersion, str, str]] = []
         self.versions: list[ModelVersion] = [
             version
             for version in every_page(self.client.search_model_versions, ours)
-            if version.name.startswith(self._prefix) and tags.MD5 in version.tags
+            if version.name.startswith(self._prefix) and (is_intact(version) or self._mend(version))
         ]
 
     def name(self, stage: str) -> str:
         return self._prefix + stage
+
+    def stage_of(self, version: ModelVersion) -> str:
+        return version.name.removeprefix(self._prefix)
 
     def versions_of(self, stage: str) -> list[ModelVersion]:
         """Oldest first."""
@@ -73,14 +75,33 @@ class Registry:
     def with_number(self, stage: str, number: object) -> ModelVersion | None:
         return next((x for x in self.versions_of(stage) if str(x.version) == str(number)), None)
 
-    def with_alias(self, stage: str, alias: str) -> ModelVersion | None:
-        aliases = self.models[stage].aliases if stage in self.models else {}
-        return self.with_number(stage, aliases.get(alias))
+    def aliases(self, stage: str) -> dict[str, str]:
+        """The number of the version that has each."""
+        return self.models[stage].aliases if stage in self.models else {}
 
-    def set_alias(self, stage: str, alias: str, version: ModelVersion) -> None:
-        if self.with_alias(stage, alias) is not version:
+    def with_alias(self, stage: str, alias: str) -> ModelVersion | None:
+        return self.with_number(stage, self.aliases(stage).get(alias))
+
+    def set_alias(self, stage: str, alias: str, version: ModelVersion | None) -> None:
+        if self.with_alias(stage, alias) is version:
+            return
+        if version:
             self.client.set_registered_model_alias(version.name, alias, version.version)
-            self.models[stage] = self.client.get_registered_model(version.name)
+        else:
+            self.client.delete_registered_model_alias(self.name(stage), alias)
+        self.models[stage] = self.client.get_registered_model(self.name(stage))
+
+    def set_tag(self, version: ModelVersion, key: str, value: str) -> None:
+        self.client.set_model_version_tag(version.name, version.version, key, value)
+        version.tags[key] = value
+
+    def set_model_tag(self, stage: str, key: str, value: str) -> None:
+        self.client.set_registered_model_tag(self.name(stage), key, value)
+        self.models[stage] = self.client.get_registered_model(self.name(stage))
+
+    def restore_tags(self) -> None:
+        while self._lost_tags:
+            self.set_tag(*self._lost_tags.pop())
 
     def find(self, uri: str) -> ModelVersion:
         if not (match := _URI.fullmatch(uri)):
@@ -108,8 +129,7 @@ class Registry:
         if version := self.version_of(stage, model.md5, decoding):
             if version.run_id == source.info.run_id and version.tags[tags.RUN] != run.id:
                 # A pod registered it, before its run had ended and so had an id.
-                self.client.set_model_version_tag(version.name, version.version, tags.RUN, run.id)
-                version.tags[tags.RUN] = run.id
+                self.set_tag(version, tags.RUN, run.id)
             return version
         if stage not in self.models:
             self.models[stage] = self.client.create_registered_model(self.name(stage))
@@ -134,7 +154,7 @@ class Registry:
             folder,
             source.info.run_id,
             own_tags,
-            description=f"Its ancestry: `teachback lineage {model.md5}`",
+            description=ancestry_hint(model.md5),
         )
         self.versions.append(version)
         return version
@@ -148,11 +168,19 @@ class Registry:
         if (pointer := known.model_copy(update=changes)) != known:
             text = version.tags[tags.POINTER] = pointer.model_dump_json()
             self.rewrite(version)
-            self.client.set_model_version_tag(version.name, version.version, tags.POINTER, text)
+            self.set_tag(version, tags.POINTER, text)
 
     def rewrite(self, version: ModelVersion) -> None:
         """Writes the file that MLflow loads. It does not need the version's stage run to exist."""
         self._write_pointer(str(version.source), str(version.run_id), pointer_of(version))
+
+    def _mend(self, version: ModelVersion) -> bool:
+        """Only in memory, until `restore_tags`. Returns whether the version is ours."""
+        if pointer := found_pointer(version, self.client.tracking_uri):
+            lost = lost_tags(version, self.stage_of(version), pointer, Archive().stored)
+            self._lost_tags += [(version, key, value) for key, value in lost.items()]
+            version.tags.update(stand_ins(version) | lost)
+        return bool(pointer)
 
     def _write_pointer(self, uri: str, run_id: str, pointer: Pointer) -> None:
         """It lists no requirements, because a package index may have another `teachback`."""

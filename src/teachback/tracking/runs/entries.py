@@ -7,12 +7,13 @@ from datetime import datetime
 from typing import Any
 
 from mlflow import MlflowClient
-from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunInfo, RunTag
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run, RunInfo, RunTag
 from mlflow.utils.validation import MAX_PARAM_VAL_LENGTH
 
 from teachback.history.changes import as_text
 from teachback.history.run import Artifact
 from teachback.pipeline import layout
+from teachback.tracking import local_store
 
 _NOT_IN_A_NAME = re.compile(r"[^\w./ -]")
 
@@ -27,12 +28,19 @@ def log_values(
     params: Mapping[str, Any] | None = None,
     metrics: Iterable[Metric] = (),
 ) -> None:
-    entries = [
-        Param(_name(key), as_text(value)[:MAX_PARAM_VAL_LENGTH])
-        for key, value in (params or {}).items()
-    ]
+    entries = [Param(*each) for each in _as_params(params or {}).items()]
     if (metrics := list(metrics)) or entries:
         client.log_batch(run_id, metrics, entries, synchronous=True)
+
+
+def set_params(client: MlflowClient, run: Run, params: Mapping[str, Any]) -> None:
+    """In place of those that an earlier release logged. On a server, they have to stay."""
+    if (held := run.data.params) == _as_params(params):
+        return
+    if held and local_store.is_local():
+        local_store.forget_params(run.info.run_id)
+        held = {}
+    log_values(client, run.info.run_id, {k: v for k, v in params.items() if _name(k) not in held})
 
 
 def set_tags(client: MlflowClient, run_id: str, values: Mapping[str, str]) -> None:
@@ -60,6 +68,10 @@ def as_dataset(artifact: Artifact, context: str) -> DatasetInput:
     source = json.dumps({"uri": artifact.path.as_posix()})
     dataset = Dataset(name, artifact.md5, "local", source)
     return DatasetInput(dataset, [InputTag("mlflow.data.context", context)])
+
+
+def _as_params(values: Mapping[str, Any]) -> dict[str, str]:
+    return {_name(key): as_text(value)[:MAX_PARAM_VAL_LENGTH] for key, value in values.items()}
 
 
 def _name(key: str) -> str:

@@ -9,14 +9,15 @@ from mlflow.entities import Run as MlflowRun
 from mlflow.entities import RunInfo
 
 from teachback.config.secrets import without_secrets
-from teachback.evaluation.report.page import with_run
+from teachback.files import write_if_changed
 from teachback.history.archive import RUN_FILES
+from teachback.history.report_page import named_page, stored_page
 from teachback.history.run import Run
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.objects import Objects
 from teachback.tracking import tags
 from teachback.tracking.project import Project
-from teachback.tracking.runs.entries import as_dataset, log_values, milliseconds, set_tags
+from teachback.tracking.runs.entries import as_dataset, milliseconds, set_params, set_tags
 from teachback.tracking.user_edits import unless_edited
 
 _UNFINISHED = re.compile(r"^[\d :-]+ unfinished$")
@@ -39,8 +40,7 @@ def log_pipeline_run(
         **unless_edited(held, {tags.NAME: run.title, tags.LABEL: run.title}, earlier),
     }
     set_tags(client, run_id, own_tags)
-    if not own.data.params:  # MLflow refuses to change one
-        log_values(client, run_id, run.settings)
+    set_params(client, own, run.settings)
     raw = [
         each
         for step in run.steps.values()
@@ -54,10 +54,10 @@ def log_pipeline_run(
             text = (layout.HISTORY / run.id / name).read_text(encoding="utf-8")
             Path(folder, name).write_text(without_secrets(text), encoding="utf-8")
         for each in run.steps["report"].products if "report" in run.steps else ():
-            if each.path != layout.CURVES and objects.has(each.md5):
+            if each.path != layout.CURVES and each != stored_page(run) and objects.has(each.md5):
                 objects.copy(each.md5, Path(folder, each.path))
-        if (page := Path(folder, layout.PAGE)).exists():
-            page.write_text(with_run(page.read_text("utf-8"), run.title), encoding="utf-8")
+        if page := named_page(run, objects):
+            write_if_changed(Path(folder, layout.PAGE), page)
         client.log_artifacts(run_id, folder)
     return own.info
 

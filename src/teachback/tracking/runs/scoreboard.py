@@ -11,14 +11,23 @@ from mlflow.entities import RunInfo
 from teachback.corpus.scored_sets import MAIN_TEST_SET
 from teachback.evaluation.metrics import COLUMNS, FAULTS, Scores
 from teachback.history.run import Run
+from teachback.pipeline.graph import FINAL
 from teachback.stages.record import Record, gather_scores
 from teachback.stages.train.student import kd_sweeps
 from teachback.tracking import tags
 from teachback.tracking.project import Experiment, Project
-from teachback.tracking.runs.entries import as_metrics, link, log_values, milliseconds, set_tags
+from teachback.tracking.runs.entries import (
+    as_metrics,
+    link,
+    log_values,
+    milliseconds,
+    set_params,
+    set_tags,
+)
 from teachback.tracking.user_edits import unless_edited
 
 AVERAGE = "avg"
+_HEADLINE = (FINAL, "baseline")
 _AVERAGED = (*COLUMNS, *FAULTS)
 
 
@@ -80,10 +89,14 @@ def _log_rows(
 ) -> None:
     """Each has its run's settings too, so that MLflow's comparison shows what differed."""
     client, time = project.client, milliseconds(run.about.date)
-    known = {each.data.tags[tags.KEY]: each for each in project.runs(which, {tags.RUN: run.id})}
+    known = {
+        each.data.tags.get(tags.KEY) or each.info.run_name.partition(" · ")[0]: each
+        for each in project.runs(which, {tags.RUN: run.id})
+    }
     for row in rows:
+        start = time if row.name == FINAL else time - 1  # so that it heads its run's rows
         own = known.get(row.name) or client.create_run(
-            project.experiment(which), time, {tags.RUN: run.id, tags.KEY: row.name}, row.name
+            project.experiment(which), start, {tags.RUN: run.id, tags.KEY: row.name}, row.name
         )
         if own.info.lifecycle_stage != "active":
             continue
@@ -93,11 +106,13 @@ def _log_rows(
             tags.LABEL: run.title,
             tags.NOTE: f"From {link(f'run {run.id}', parent)}, which has the report.",
         }
-        set_tags(client, run_id, unless_edited(held, texts, [row.name, held.get(tags.LABEL, "")]))
+        changes = unless_edited(held, texts, [row.name, held.get(tags.LABEL, "")])
+        found_by = {tags.KEY: row.name} | ({tags.HEADLINE: "true"} if row.name in _HEADLINE else {})
+        set_tags(client, run_id, changes | found_by)
+        set_params(client, own, row.params | {"variant": run.lock.trial.variant} | run.settings)
         metrics = {key: _rounded(value) for key, value in row.metrics.items()}
         if own.info.status != "FINISHED":
-            params = row.params | {"variant": run.lock.trial.variant} | run.settings
-            log_values(client, run_id, params, as_metrics(metrics, time))
+            log_values(client, run_id, metrics=as_metrics(metrics, time))
             client.set_terminated(run_id, end_time=time)
         else:  # 0.1.0 did not round
             changed = (
