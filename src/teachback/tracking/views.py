@@ -19,10 +19,10 @@ from teachback.tracking import tags
 from teachback.tracking.project import Experiment, Project
 from teachback.tracking.runs.scoreboard import AVERAGE, metric_name
 
-# In pixels. The table is what a screen of 1,366 has left for these columns.
-_TABLE_WIDTH, _DATE_WIDTH, _NARROWEST_NAME, _WIDEST_NAME = 1035, 125, 230, 400
+# In pixels. The table is what a screen of 1,366 has left for the name and our columns.
+_TABLE_WIDTH, _NARROWEST_NAME, _WIDEST_NAME = 886, 200, 400
 _LETTER_WIDTH, _PADDING = 7, 27  # of a heading
-_NAME, _DATE = "attributes.`Run Name`", "runDateAndNestInfo"
+_NAME = "attributes.`Run Name`"
 _NEWEST_FIRST = {"orderByKey": "attributes.start_time"}
 # Or they open by themselves, over the tables.
 _PANELS_SEEN = (
@@ -101,8 +101,8 @@ def _state(metric_names: Sequence[str], param_names: Sequence[str] = ()) -> dict
     metrics = [f"metrics.`{name}`" for name in metric_names]
     params = [f"params.`{name}`" for name in param_names]
     width = _PADDING + _LETTER_WIDTH * max(map(len, metric_names), default=0)
-    left = _TABLE_WIDTH - _DATE_WIDTH - width * len(metrics + params)
-    widths = {_NAME: min(max(left, _NARROWEST_NAME), _WIDEST_NAME), _DATE: _DATE_WIDTH}
+    left = _TABLE_WIDTH - width * len(metrics + params)
+    widths = {_NAME: min(max(left, _NARROWEST_NAME), _WIDEST_NAME)}
     return {
         "selectedColumns": [*metrics, *params],
         "columnOrder": [_NAME, *metrics, *params, "duration"],
