@@ -55,13 +55,13 @@ def final_model(run: Run, direction: Direction) -> Artifact | None:
 def _promoted_since(latest: Run, direction: Direction, archive: Archive) -> Run | None:
     def runs_with(md5: str, decoding: Decoding | None) -> list[Run]:
         same = (x for x in archive.runs if (own := final_model(x, direction)) and own.md5 == md5)
-        return [run for run in same if decoding in (None, run.config.decoding)]
+        return [run for run in same if decoding in (None, run.decoding)]
 
     model, promotion = final_model(latest, direction), latest_promotions().get(str(direction))
     if not (model and promotion):
         return None
     # A later run that only scores the same model again does not make it a new one.
-    if promotion.date < runs_with(model.md5, latest.config.decoding)[0].about.date:
+    if promotion.date < runs_with(model.md5, latest.decoding)[0].about.date:
         return None
     decoding = promotion.decodings[-1] if promotion.decodings else None
     if not (runs := runs_with(promotion.champions[-1], decoding)):

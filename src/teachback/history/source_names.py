@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from teachback.config.source_names import file_name, given_names, is_link
+from teachback.config.source_names import file_name, is_link
 from teachback.history.archive import Archive
 
 
@@ -11,8 +11,7 @@ def hide_addresses(ancestry: dict[str, Any], archive: Archive) -> None:
     runs = {run.id: run for run in archive.runs}
     for traced in [ancestry, *ancestry["earlier"]]:
         run = runs[traced["run"]["id"]]
-        given = dict(given_names(run.config.data))
-        names = {copy.as_posix(): given.get(each) for copy, each in run.graph.sources.items()}
+        names = {copy.as_posix(): name for copy, name in run.outline.source_names.items()}
         for source in traced["sources"]:
             if not (origin := source["origin"]):
                 continue

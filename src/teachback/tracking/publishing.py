@@ -107,7 +107,7 @@ class Publisher:
         record = (step := run.steps[stage]).record(self._objects)
         model = model_made_by(step, record, run)
         assert model, f"{stage} trains nothing"
-        if not (version := self._registry.version_of(stage, model.md5, run.config.decoding)):
+        if not (version := self._registry.version_of(stage, model.md5, run.decoding)):
             parent = open_pipeline_run(self._project, run.jobs_md5)
             own = self._stage_runs.log(step, record, run, parent)
             version = self._registry.register(stage, model, run, own, self._storage)
@@ -172,7 +172,7 @@ class Publisher:
     def _register(self, step: Step, model: Artifact, run: Run) -> None:
         """A new version's source is the step that trained it: a selection only copies."""
         source = step
-        if not (version := self._registry.version_of(step.stage, model.md5, run.config.decoding)):
+        if not (version := self._registry.version_of(step.stage, model.md5, run.decoding)):
             source = next(x for x in run.steps.values() if model.md5 in (y.md5 for y in x.outputs))
         elif any(version.tags[tags.RUN] == each.id for each in self._archive.stored):
             return  # it stays with the first run that had it
@@ -182,14 +182,14 @@ class Publisher:
 
     def _is_first_to_decode_so(self, step: Step, run: Run) -> bool:
         sharing = (each for each in self._archive.stored if each.steps.get(step.stage) == step)
-        return run is next(x for x in sharing if x.config.decoding == run.config.decoding)
+        return run is next(x for x in sharing if x.decoding == run.decoding)
 
     def _lacks_a_final(self, run: Run) -> bool:
         return not all(self._final_version(run, x) for x in run.final_stages)
 
     def _final_version(self, run: Run, stage: str) -> ModelVersion | None:
         model = run.steps[stage].output_under(layout.MODELS) if stage in run.steps else None
-        return self._registry.version_of(stage, model.md5, run.config.decoding) if model else None
+        return self._registry.version_of(stage, model.md5, run.decoding) if model else None
 
     def _update_registry(self, current: Run | None) -> None:
         runs, promotions = self._archive.stored, latest_promotions()

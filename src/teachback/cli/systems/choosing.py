@@ -20,7 +20,7 @@ from teachback.history.champions import CANDIDATE, run_in_use
 from teachback.history.exporting import ChosenSystem
 from teachback.history.run import Artifact, Run
 from teachback.history.trial_runs import run_with
-from teachback.pipeline.graph import FINAL
+from teachback.pipeline.graph import FINAL, Graph
 from teachback.pipeline.recipe.recipe import build_graph
 
 
@@ -64,10 +64,10 @@ def choose_systems(choice: Choice, archive: Archive) -> list[ChosenSystem]:
         directions = matching_directions(whole.models, choice.source, choice.target)
         return [replace(whole, models={each: whole.models[each] for each in directions})]
     latest = _run_of(choice.trial, archive)
-    name = choice.system if choice.system in latest.graph.systems else choice.row
-    wanted = latest.graph.system(name)
+    name = choice.system if choice.system in latest.systems else choice.row
+    wanted = (rows := Graph(systems=latest.systems)).system(name)
     if choice.source and choice.target and Direction((choice.source, choice.target)) not in wanted:
-        latest.graph.find_system(name, choice.source, choice.target)  # names one that does
+        rows.find_system(name, choice.source, choice.target)  # names one that does
     is_shipping = choice.system == FINAL and choice.trial == MAIN
     models: dict[Run, dict[Direction, Artifact]] = defaultdict(dict)
     for direction in matching_directions(wanted, choice.source, choice.target):
@@ -86,7 +86,7 @@ def choose_systems(choice: Choice, archive: Archive) -> list[ChosenSystem]:
             f"go on with `{_run_command(choice.trial)}`"
         )
     newest_first = sorted(models, key=lambda run: run.about.date, reverse=True)
-    return [ChosenSystem(name, run, models[run], run.config.decoding) for run in newest_first]
+    return [ChosenSystem(name, run, models[run], run.decoding) for run in newest_first]
 
 
 @contextmanager
@@ -138,7 +138,7 @@ def _registered(uri: str, archive: Archive) -> ChosenSystem:
     version = find_version(uri)
     run, stage = archive.find(version.tags[tags.RUN]), version.tags[tags.STAGE]
     model = next(x for x in run.steps[stage].products if x.md5 == version.tags[tags.MD5])
-    for name, system in run.graph.systems.items():
+    for name, system in run.systems.items():
         if directions := [direction for direction, path in system.items() if path == model.path]:
             return ChosenSystem(
                 name, run, dict.fromkeys(directions, model), pointer_of(version).decoding

@@ -85,7 +85,7 @@ student:
   training: {updates: 100, warmup_updates: 10, validate_every: 50}
 
 combination:
-  init: teacher-bt1       # or scratch
+  init: teacher           # or scratch
   # The directions whose combiner also reads <SRC> x, or true, or false. Here both forms run.
   with_source: [hi-bn, ha-en, xh-zu, zu-xh]
   training:

@@ -26,9 +26,8 @@ from teachback.stages.evaluate.significance import Significance
 from teachback.stages.evaluate.spbleu import SpBleu
 from teachback.stages.job import Role
 
-UNNAMED_PAGE = (
-    layout.OUTPUTS / "report.html"
-)  # `publish` copies it to reports/, with its run's name
+# `publish` copies it to reports/, with its run's name.
+UNNAMED_PAGE = layout.OUTPUTS / "report.html"
 FLORES_200 = Location(path="https://tinyurl.com/flores200sacrebleuspm")  # as sacrebleu fetches it
 
 

@@ -45,7 +45,7 @@ def _bleu(stage: str, run: Run, records: Mapping[str, Record]) -> float | None:
         direction: cell["bleu"]
         for record in records.values()
         if isinstance(job := record.job, Evaluate)
-        for direction in ([only] if only else run.config.data.primary_directions)
+        for direction in ([only] if only else run.primary_directions)
         if job.systems.get(direction) in copies
         and (cell := tests.get(job.system, {}).get(str(direction)))
     }

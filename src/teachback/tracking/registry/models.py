@@ -125,7 +125,7 @@ class Registry:
         self, stage: str, model: Artifact, run: Run, source: MlflowRun, storage: Storage
     ) -> ModelVersion:
         """The same weights and decoding settings are the same version, whichever run made them."""
-        decoding = run.config.decoding
+        decoding = run.decoding
         if version := self.version_of(stage, model.md5, decoding):
             if version.run_id == source.info.run_id and version.tags[tags.RUN] != run.id:
                 # A pod registered it, before its run had ended and so had an id.

@@ -62,7 +62,7 @@ def stand_ins(version: ModelVersion) -> dict[str, str]:
 
 def _has(run: Run, stage: str, pointer: Pointer) -> bool:
     model = run.steps[stage].output_under(layout.MODELS) if stage in run.steps else None
-    return bool(model and model.md5 == pointer.md5 and run.config.decoding == pointer.decoding)
+    return bool(model and model.md5 == pointer.md5 and run.decoding == pointer.decoding)
 
 
 def _pointer(held: Mapping[str, str]) -> Pointer | None:

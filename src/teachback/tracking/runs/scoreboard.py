@@ -39,7 +39,7 @@ class _Row:
 
 
 def log_scores(project: Project, run: Run, parent: RunInfo, records: Sequence[Record]) -> None:
-    primary = list(map(str, run.config.data.primary_directions))
+    primary = list(map(str, run.primary_directions))
     _log_rows(project, "scores", run, parent, _system_rows(records, primary))
     _log_rows(project, "KD sweep", run, parent, _sweep_rows(records, primary))
 
