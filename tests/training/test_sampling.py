@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from support import toy
-from support.models import token_file
+from support.models import token_file, toy_stream
 from teachback.config.models import Masking, Noise, Training
+from teachback.corpus.vocabulary import HYP, SRC
 from teachback.training.data.dae import Denoising
 from teachback.training.data.examples import Example, Translation
 from teachback.training.data.mixture import Mixture, Part, Task
@@ -150,3 +151,23 @@ def test_a_permutation_holds_each_index_once(size):
 def test_the_learning_rate_warms_up_and_decays(decay, rates):
     training = Training(updates=500, warmup_updates=100, learning_rate=1.0, decay=decay)
     assert {update: learning_rate_at(update, training) for update in rates} == pytest.approx(rates)
+
+
+def test_concatenation_joins_sentences_of_one_stream_and_reads_the_same_ones(vocabulary, tmp_path):
+    tagged = [
+        toy_stream(name, 300, name, vocabulary, tmp_path, [tag])
+        for name, tag in (("en-ha", HYP), ("ha-en", SRC))
+    ]
+    mixture = Mixture.of(list(map(Part, tagged)))
+
+    def tokens(examples):
+        return Counter((x.source[0], y) for x in examples for y in x.source[1:-1] + x.target[:-1])
+
+    plain = Sampler(mixture, 4000, 9, seed=1).batch(1)
+    joined = Sampler(mixture, 4000, 9, seed=1, concatenation=0.4).batch(1)
+    shares = [Sampler(mixture, 4000, 9, 1, concatenation=0.4).batch(1, n, 2) for n in (0, 1)]
+
+    assert tokens(joined) == tokens(plain)
+    assert sum(each.sentences for each in joined) == len(plain)
+    assert {each.sentences for each in joined} == {1, 2, 3, 4}
+    assert sorted(shares[0] + shares[1]) == sorted(joined)

@@ -66,6 +66,7 @@ class Training(Settings):
     decay: Literal["linear", "inverse_sqrt"] = "linear"
     dropout: Rate = 0.1
     word_dropout: Rate = added(0.0)
+    concatenation: Rate = added(0.0)
     consistency: NonNegative = added(0.0)
     label_smoothing: Rate = 0.1
     weight_decay: NonNegative = 0.0

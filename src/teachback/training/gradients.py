@@ -92,6 +92,7 @@ class Gradients:
             settings.updates,
             settings.seed,
             progress.examples_drawn,
+            settings.concatenation,
         )
         numbers = range(progress.update + 1, settings.updates + 1)
         updates = Updates(sampler, numbers, self._pass_tokens, self._group, self._precision)

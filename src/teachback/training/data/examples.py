@@ -22,6 +22,7 @@ class Example(NamedTuple):
     target: Tokens
     # Where set, the encoder alone predicts `target`, at these positions of `source`.
     masked_positions: Sequence[int] | None = None
+    sentences: int = 1
 
     @property
     def size(self) -> int:
@@ -64,5 +65,11 @@ class Translation:
         return np.maximum(source, len(self.target_tags) + self.target.lengths(indices)) + 1
 
     def example(self, index: int, rng: Generator, progress: float) -> Example:
-        source = [*self.tags, *self.source[index], EOS]
-        return Example(self.task, source, [*self.target_tags, *self.target[index], EOS])
+        return self.concatenated([index])
+
+    def concatenated(self, indices: Sequence[int]) -> Example:
+        source, target = list(self.tags), list(self.target_tags)
+        for index in indices:
+            source += self.source[index]
+            target += self.target[index]
+        return Example(self.task, [*source, EOS], [*target, EOS], sentences=len(indices))

@@ -44,7 +44,8 @@ def make_passes(
             insort(part, filler, key=lambda example: -example.size)
         tasks = np.array([FILLER if each is filler else TASKS.index(each.task) for each in part])
         lengths = [len(example.target) for example in part]
-        passes.append(Pass(collate(part), np.repeat(tasks, lengths), _by_task(tasks)))
+        sentences = _by_task(np.repeat(tasks, [example.sentences for example in part]))
+        passes.append(Pass(collate(part), np.repeat(tasks, lengths), sentences))
     return passes
 
 

@@ -10,13 +10,14 @@ from itertools import count
 import numpy as np
 from numpy.random import PCG64, Generator
 
-from teachback.training.data.examples import Example, Indices
+from teachback.training.data.examples import Example, Indices, Translation
 from teachback.training.data.mixture import Mixture
 from teachback.training.optim.schedules import progress_at
 
 _FIRST_DRAWS = 128
 _INDICES_AT_ONCE = 8192
 _RANDOM_NUMBERS_AN_EXAMPLE = 1 << 32
+_MOST_CONCATENATED = 4
 _FEISTEL_ROUNDS = 6
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
@@ -31,6 +32,7 @@ class Sampler:
         updates: int,
         seed: int,
         drawn: Mapping[str, int] | None = None,
+        concatenation: float = 0,
     ) -> None:
         """To continue, pass an earlier sampler's `drawn`."""
         self._mixture = mixture
@@ -38,6 +40,9 @@ class Sampler:
         self._batch_tokens = batch_tokens
         self._updates = updates
         self._seed = seed
+        self._chances_to_join = concatenation * np.array(
+            [isinstance(each, Translation) for each in self._streams]
+        )
         self._draws = _FIRST_DRAWS
         self._orders = [
             _Order(len(stream), (seed, number), (drawn or {}).get(stream.name, 0))
@@ -52,16 +57,33 @@ class Sampler:
         """One process's share. Each gets a like part of every stream and of every length."""
         progress = progress_at(update, self._updates)
         streams, indices, sizes = self._draw(update, progress)
-        share = np.lexsort((sizes, streams))[rank::processes]
+        places = np.argsort(streams, kind="stable")
+        streams, indices = streams[places], indices[places].tolist()
+        starts = self._example_starts(streams, update)
+        ends, sizes = [*starts[1:], len(streams)], np.add.reduceat(sizes[places], starts)
 
         bits = PCG64((self._seed, update))
-        rng, start, examples = Generator(bits), bits.state, []
-        for place, number, index in np.stack([share, streams[share], indices[share]], 1).tolist():
-            if (stream := self._streams[number]).is_noised:  # alike, whichever process does it
-                bits.state = start
-                bits.advance((place + 1) * _RANDOM_NUMBERS_AN_EXAMPLE)
-            examples.append(stream.example(index, rng, progress))
+        rng, state, examples = Generator(bits), bits.state, []
+        for number in np.lexsort((sizes, streams[starts]))[rank::processes].tolist():
+            stream = self._streams[streams[start := starts[number]]]
+            if stream.is_noised:  # alike, whichever process does it
+                bits.state = state
+                bits.advance((int(places[start]) + 1) * _RANDOM_NUMBERS_AN_EXAMPLE)
+            if isinstance(stream, Translation):
+                examples.append(stream.concatenated(indices[start : ends[number]]))
+            else:
+                examples.append(stream.example(indices[start], rng, progress))
         return examples
+
+    def _example_starts(self, streams: Indices, update: int) -> list[int]:
+        """Any other sentence is concatenated with the one before (Nguyen et al. 2021).
+
+        A model that has seen only short sentences ends its translation of a long one too soon.
+        """
+        draws = np.random.default_rng((self._seed, update, 1)).random(len(streams))
+        is_start = (draws >= self._chances_to_join[streams]) | (np.diff(streams, prepend=-1) != 0)
+        is_start[::_MOST_CONCATENATED] = True
+        return list(np.flatnonzero(is_start).tolist())
 
     def _draw(self, update: int, progress: float) -> tuple[Indices, Indices, Indices]:
         """Ends with the example that fills the budget: leaving it out would favour short ones."""
