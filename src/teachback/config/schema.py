@@ -21,6 +21,7 @@ from teachback.config.steps import (
     Control,
     Distillation,
     Multilingual,
+    Rescoring,
     Selection,
     Student,
     SyntheticText,
@@ -62,6 +63,7 @@ class Config(Settings):
     teacher_bt1: TeacherBt1 = Field(default_factory=TeacherBt1)
     distillation: Distillation = Field(default_factory=Distillation)
     student: Student = Field(default_factory=Student)
+    rescoring: Rescoring = Field(default_factory=Rescoring)
     combination: Combination = Field(default_factory=Combination)
     selection: Selection = Field(default_factory=Selection)
     decoding: Decoding = Field(default_factory=Decoding)

@@ -29,7 +29,7 @@ from teachback.config.models import (
 
 Metric = Literal["bleu", "chrf", "chrfpp"]
 FinalCandidate = Literal[
-    "baseline", "control", "student", "teacher", "combination",
+    "baseline", "control", "student", "teacher", "rescoring", "combination",
     "teacher-bt0", "teacher-bt1", "teacher-bt2", "teacher-bt3", "teacher-bt4",
     "teacher-bt5", "teacher-bt6", "teacher-bt7", "teacher-bt8", "teacher-bt9",
 ]  # fmt: skip
@@ -105,6 +105,11 @@ class Student(TrainedStep):
     kd_ratios: OneOrMore[NonNegative] = Field(default_factory=lambda: [1.0, 2.0])
     use_bitext: bool = True
     bt_share: _Share | None = None
+
+
+class Rescoring(Settings):
+    enabled: bool = False
+    candidates: Annotated[int, Field(ge=2, le=100)] = 8
 
 
 class Combination(TrainedStep):

@@ -52,8 +52,21 @@ class Bootstrap:
         totals = np.vstack(
             [counts.sum(0), *(times @ counts for times in self._times_drawn)]
         ).tolist()
-        score, *samples = (self._metric._compute_score_from_stats(each).score for each in totals)
+        score, *samples = map(self._score, totals)
         return Resampled(score, np.array(samples))
+
+    def gains(self, candidates: Sequence[Sequence[str]]) -> list[list[float]]:
+        """What each of a line's candidates adds to the whole set's score, as against their mean."""
+        counts = [np.array([self._counts(n, x) for x in own]) for n, own in enumerate(candidates)]
+        total = sum(own.mean(0) for own in counts)
+        usual = self._score(total.tolist())
+        return [
+            [self._score((total - own.mean(0) + each).tolist()) - usual for each in own]
+            for own in counts
+        ]
+
+    def _score(self, totals: list[float]) -> float:
+        return float(self._metric._compute_score_from_stats(totals).score)
 
     def _count(self, line: int, hypothesis: str) -> list[int]:
         metric = self._metric

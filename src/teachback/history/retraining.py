@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 from teachback.config.languages import Direction
@@ -19,6 +20,7 @@ from teachback.pipeline import layout
 from teachback.pipeline.dvc.objects import Objects
 from teachback.pipeline.graph import Graph, final_stage
 from teachback.pipeline.workspace.workload import Workload
+from teachback.stages.decode.rescoring import FitRescoring
 from teachback.stages.train.combination import TrainCombination
 from teachback.stages.train.training_job import TrainingJob
 from teachback.translation.manifest import MANIFEST
@@ -121,6 +123,8 @@ class _Model:
             raise UserError(f"run {run.id} has no {stage} to continue; use `teachback run`")
         step = next(x for x in run.steps.values() if model.md5 in (y.md5 for y in x.outputs))
         job, manifest = step.record(archive.objects).job, _manifest(model.md5, archive.objects)
+        if isinstance(job, FitRescoring):
+            return cls._member(run, step, job.student, archive)
         assert isinstance(job, TrainingJob)
         shape = Architecture.model_validate(manifest["architecture"])
         is_retrained = any(continued_run(run, each, archive) for each in job.directions)
@@ -130,8 +134,12 @@ class _Model:
         """What a student takes from it."""
         if not isinstance(self.job, TrainCombination):
             return self
-        second = next(each for each in self.step.inputs if each.path == self.job.second)
-        return self.of(self.run, self.run.producer(second).stage, archive)
+        return self._member(self.run, self.step, self.job.second, archive)
+
+    @classmethod
+    def _member(cls, run: Run, step: Step, folder: Path, archive: Archive) -> Self:
+        member = next(each for each in step.inputs if each.path == folder)
+        return cls.of(run, run.producer(member).stage, archive)
 
 
 def _manifest(md5: str, objects: Objects) -> Any:

@@ -13,7 +13,7 @@ from teachback.errors import UserError
 from teachback.training.model.transformer import Transformer
 from teachback.training.spec import TrainingSpec
 from teachback.translation.export import DECODER_EMBEDDING, EMBEDDING, PROJECTION
-from teachback.translation.manifest import WEIGHTS, PretrainedManifest, read_manifest
+from teachback.translation.manifest import WEIGHTS, Manifest, read_manifest
 from teachback.translation.sides import Side, read_sides
 
 _LAYER = re.compile(r"(encoder|decoder)\.layers\.(\d+)\.(.+)")
@@ -35,7 +35,7 @@ def first_model(spec: TrainingSpec) -> Transformer:
 def start_from(model: Transformer, vocabulary: Vocabulary, system: Path) -> None:
     """Copies a model of the same width. A shallower model takes evenly spaced layers."""
     manifest = read_manifest(system)
-    if isinstance(manifest, PretrainedManifest) or not (system / WEIGHTS).exists():
+    if not isinstance(manifest, Manifest) or not (system / WEIGHTS).exists():
         raise UserError(f"{system} can translate, but has no weights to train on; change `init`")
     theirs = load_file(system / WEIGHTS)
     _require_same_shape(model.shape, manifest.architecture, system)

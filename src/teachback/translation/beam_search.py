@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import ctranslate2
@@ -86,6 +87,20 @@ class BeamSearch:
             else [([], 0.0)]
             for each in self._search(sources, expected_lengths, start, **options)
         ]
+
+    def score(
+        self, sources: Sequence[Sentence], targets: Sequence[Sentence], start: Sequence[str]
+    ) -> list[float]:
+        """The mean log-probability of a piece of each target."""
+        with missing_cublas_explained():
+            results = self._translator.score_batch(
+                list(sources),
+                [[*start, *target] for target in targets],
+                max_batch_size=self._batch_tokens,
+                batch_type="tokens",
+                max_input_length=self._positions,
+            )
+        return [fmean(each.log_probs[len(start) :]) for each in results]
 
     def _mean_log_probability(self, score: float, length: int) -> float:
         """CTranslate2 has divided the sum by a power of the length, which counts </s>."""

@@ -3,7 +3,7 @@
 import json
 import shutil
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, TypeAdapter, ValidationError
 
@@ -20,7 +20,7 @@ MANIFEST = "system.json"
 VOCABULARY = "vocabulary.model"
 WEIGHTS = "weights.safetensors"
 CTRANSLATE2 = "ctranslate2"
-# In a combination's folder, beside the combiner's own model files.
+# In a combination's folder and a rescoring's: the teacher, and the student.
 MEMBERS = ("first", "second")
 # In an imported model's folder, in place of VOCABULARY. Its ids are not SentencePiece's.
 SOURCE_VOCABULARY, TARGET_VOCABULARY = "source.model", "target.model"
@@ -43,13 +43,13 @@ class Prompt(Settings):
 class _Manifest(Settings):
     format: int = FORMAT
     directions: list[Direction]
-    max_sentence_tokens: int
 
     def write(self, folder: Path) -> None:
         (folder / MANIFEST).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
 
 class _InOurLayout(_Manifest):
+    max_sentence_tokens: int
     architecture: Architecture
 
     @property
@@ -88,6 +88,7 @@ Family = Literal["nllb", "m2m-100", "opus-mt", "t5", "madlad"]
 
 
 class PretrainedManifest(_Manifest):
+    max_sentence_tokens: int
     kind: Literal["pretrained"] = "pretrained"
     family: Family
     hub: str | None
@@ -98,11 +99,27 @@ class PretrainedManifest(_Manifest):
     special_pieces: list[str]
 
 
+class Features(NamedTuple):
+    """Of a candidate translation. Each log-probability is the mean over its pieces."""
+
+    student: float
+    teacher: float
+    reverse: float  # the teacher's, of the source given the candidate
+    length: float  # the logarithm of its characters
+
+
+class RescoringManifest(_Manifest):
+    kind: Literal["rescoring"] = "rescoring"
+    candidates: int
+    weights: Features
+
+
 TrainedManifest = ModelManifest | CombinationManifest
 Manifest = TrainedManifest | ImportedManifest
+AnyManifest = Manifest | PretrainedManifest | RescoringManifest
 
 
-def read_manifest(folder: Path) -> Manifest | PretrainedManifest:
+def read_manifest(folder: Path) -> AnyManifest:
     path = folder / MANIFEST
     try:
         text = path.read_text(encoding="utf-8")
@@ -110,8 +127,8 @@ def read_manifest(folder: Path) -> Manifest | PretrainedManifest:
             raise UserError(
                 f"{path} has format {found}, and this teachback reads up to {FORMAT}; upgrade it"
             )
-        adapter: TypeAdapter[Manifest | PretrainedManifest] = TypeAdapter(
-            Annotated[Manifest | PretrainedManifest, Field(discriminator="kind")]
+        adapter: TypeAdapter[AnyManifest] = TypeAdapter(
+            Annotated[AnyManifest, Field(discriminator="kind")]
         )
         return adapter.validate_json(text)
     except OSError:

@@ -17,6 +17,7 @@ from teachback.translation.manifest import (
     ImportedManifest,
     PretrainedManifest,
     Prompt,
+    RescoringManifest,
     TrainedManifest,
     read_manifest,
 )
@@ -38,6 +39,8 @@ def write_standalone(
     manifest = read_manifest(system)
     if isinstance(manifest, ImportedManifest | PretrainedManifest):
         raise UserError("this system came from outside; use the files that it came from")
+    if isinstance(manifest, RescoringManifest):
+        raise UserError("only teachback can rescore; add --system student for the model alone")
     out.mkdir(exist_ok=True)
     form.write(system, direction, decoding, out)
     shutil.copyfile(system / VOCABULARY, out / SENTENCEPIECE)

@@ -1,5 +1,6 @@
 """Loads a system folder as something that translates: text in, text out, no torch."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,9 +19,11 @@ from teachback.translation.manifest import (
     CTRANSLATE2,
     MEMBERS,
     CombinationManifest,
+    Features,
     ImportedManifest,
     ModelManifest,
     PretrainedManifest,
+    RescoringManifest,
     read_manifest,
 )
 from teachback.translation.sides import read_sides
@@ -126,6 +129,8 @@ def load_system(folder: Path, decoding: Decoding, runtime: Runtime) -> Translato
             return _Imported(folder, manifest, decoding, runtime)
         case PretrainedManifest() as manifest:
             return _Pretrained(folder, manifest, decoding, runtime)
+        case RescoringManifest() as manifest:
+            return Rescorer(folder, manifest, decoding, runtime)
         case manifest:
             return _Model(folder, manifest, decoding, runtime)
 
@@ -160,6 +165,61 @@ class _Model(_SubwordTranslator[ModelManifest]):
     def _request(self, sentences: list[str], direction: Direction) -> _Request:
         prompt = self._manifest.prompt(direction)
         return self._request_after(prompt.source, sentences)._replace(start=prompt.target)
+
+    def score(self, sources: list[str], targets: list[str], direction: Direction) -> list[float]:
+        """The mean log-probability of a piece of each target."""
+        request = self._request(sources, direction)
+        return self._search.score(
+            request.sources, self._request_after([], targets).sources, request.start
+        )
+
+
+class Rescorer(_Model):
+    """A student whose teacher reorders its best few translations.
+
+    Translating them back shows what they leave out (Yee et al. 2019).
+    """
+
+    def __init__(
+        self, folder: Path, manifest: RescoringManifest, decoding: Decoding, runtime: Runtime
+    ) -> None:
+        teacher, student = ((folder / name, _model_manifest(folder / name)) for name in MEMBERS)
+        super().__init__(*student, decoding.with_beam(manifest.candidates), runtime)
+        self._teacher, self._rescoring = _Model(*teacher, decoding, runtime), manifest
+
+    def translate(self, lines: Sequence[str], direction: Direction) -> list[str]:
+        return [best.text for (best,) in self.n_best(lines, direction, 1)]
+
+    def n_best(
+        self, lines: Sequence[str], direction: Direction, count: int
+    ) -> list[list[Hypothesis]]:
+        def cost(candidate: tuple[Hypothesis, Features]) -> float:
+            return -sum(x * y for x, y in zip(candidate[1], self._rescoring.weights, strict=True))
+
+        ranked = (sorted(line, key=cost) for line in self.judged(lines, direction))
+        return [[hypothesis for hypothesis, _ in line[:count]] for line in ranked]
+
+    def judged(
+        self, lines: Sequence[str], direction: Direction
+    ) -> list[list[tuple[Hypothesis, Features]]]:
+        """Each line's candidates, in the student's order."""
+        found = super().n_best(lines, direction, self._rescoring.candidates)
+        sources = [line for line, own in zip(lines, found, strict=True) for _ in own]
+        texts = [each.text for own in found for each in own]
+        forward = iter(self._teacher.score(sources, texts, direction))
+        reverse = iter(self._teacher.score(texts, sources, direction.reverse))
+
+        def features(each: Hypothesis) -> Features:
+            length = math.log(len(each.text) + 1)
+            return Features(each.log_probability, next(forward), next(reverse), length)
+
+        return [[(each, features(each)) for each in own] for own in found]
+
+
+def _model_manifest(folder: Path) -> ModelManifest:
+    if not isinstance(manifest := read_manifest(folder), ModelManifest):
+        raise UserError(f"{folder} cannot rescore or be rescored; export its system again")
+    return manifest
 
 
 class _Imported(_SubwordTranslator[ImportedManifest]):

@@ -41,11 +41,13 @@ def _shapes(config: Config) -> Iterator[str]:
     student = config.bilingual_model(config.student)
     control = config.bilingual_model(config.control)
     for key, model in {"student": student, "control": control, "combination": combiner}.items():
-        if getattr(config, key).model.model_fields_set & {"width", "heads"}:
+        if getattr(config, key).model.model_fields_set & {"width", "heads", "positions"}:
             models[key] = model
     for key, model in models.items():
         if model.width % model.heads:
             yield f"{key}.model: width {model.width} must be a multiple of heads {model.heads}"
+        elif model.positions == "rotary" and model.width // model.heads % 2:
+            yield f"{key}.model: rotary positions need an even width for each head"
     parents = {TEACHER: teacher, "baseline": config.baseline.model}
     for step, model in {"student": student, "combination": combiner}.items():
         init = getattr(config, step).init
@@ -58,17 +60,27 @@ def _shapes(config: Config) -> Iterator[str]:
 
 
 def _engine(config: Config) -> Iterator[str]:
-    steps = (step for key, step in config.trained_steps.items() if key in _BILINGUAL)
-    trainings = list(map(config.training_of, steps))
+    if config.engine != "fairseq":
+        return
+    steps = {key: step for key, step in config.trained_steps.items() if key in _BILINGUAL}
+    trainings = list(map(config.training_of, steps.values()))
+    models = {"baseline": config.baseline.model, "student": config.bilingual_model(config.student)}
+    if config.combination.enabled:
+        models["combination"] = config.combiner_model
     if config.control.enabled:
         trainings.append(config.control_training)
-    if config.engine == "fairseq" and any(each.optimizer == "muon" for each in trainings):
+        models["control"] = config.bilingual_model(config.control)
+    if any(each.optimizer == "muon" for each in trainings):
         yield (
             "engine: fairseq has no muon; set training.optimizer to adam, "
             "and every learning_rate to about a third"
         )
-    if config.engine == "fairseq" and any(each.frozen_layers for each in trainings):
-        yield "engine: fairseq cannot freeze layers; set training.frozen_layers to 0"
+    for key in ("frozen_layers", "word_dropout", "concatenation"):
+        if any(getattr(each, key) for each in trainings):
+            yield f"engine: fairseq has no `{key}`; set it to 0 under every `training`"
+    for key, model in models.items():
+        if model.classic_settings:
+            yield f"engine: fairseq has no such model; give {key}.model {model.classic_settings}"
 
 
 def _starts(config: Config) -> Iterator[str]:
@@ -123,6 +135,8 @@ def _parents(config: Config) -> Iterator[str]:
 
 def _outside_teachers(config: Config) -> Iterator[str]:
     primary = config.data.primary_directions
+    if config.rescoring.enabled and not config.multilingual.enabled:
+        yield "rescoring: without `multilingual` there is no teacher; set `enabled: false`"
     for key in ("back_translation", "distillation", "combination"):
         step = getattr(config, key)
         needed = [each.reverse if key == "back_translation" else each for each in primary]
@@ -164,6 +178,7 @@ def _choices(config: Config) -> Iterator[str]:
         "control": config.control.enabled,
         "student": True,
         **dict.fromkeys(config.teachers, True),
+        "rescoring": config.rescoring.enabled,
         "combination": all(config.has_teacher(config.combination, each) for each in primary),
     }
     if config.pinned_final and not is_trained.get(config.pinned_final):

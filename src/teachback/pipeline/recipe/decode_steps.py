@@ -12,6 +12,7 @@ from teachback.pipeline import layout
 from teachback.pipeline.graph import FINAL, Graph, System, final_stage
 from teachback.pipeline.recipe.data_steps import PreparedData
 from teachback.stages.decode.decode import Decode
+from teachback.stages.decode.rescoring import FitRescoring
 from teachback.stages.decode.select import Select
 
 Shards = list[Path]
@@ -89,6 +90,22 @@ class DecodeSteps:
             kd = self._translate_bitext("teacher-hypotheses" if kd else "kd", first, direction)
         return kd, self._translate_bitext("hypotheses", student, direction)
 
+    def rescoring(self, direction: Direction, teacher: Path | None, student: Path) -> Path | None:
+        if not (self.config.rescoring.enabled and teacher):
+            return None
+        job = FitRescoring(
+            direction=direction,
+            teacher=teacher,
+            student=student,
+            dev=self.data.held_out_of(direction).combiner_dev,
+            candidates=self.config.rescoring.candidates,
+            metric=self.config.selection.metric,
+            decoding=self.config.decoding,
+            out=layout.MODELS / "rescoring" / str(direction),
+        )
+        self.graph.add(f"rescoring-{direction}", job)
+        return self.graph.add_system("rescoring", [direction], job.out)
+
     def select_teacher(self, models: Mapping[Objective, Path]) -> Path | None:
         if not models:
             return None
@@ -110,8 +127,8 @@ class DecodeSteps:
         pinned = self.config.pinned_final
         candidates = {name: system for name, system in cheapest_first.items() if system}
         held_out = self.data.held_out_of(direction)
-        # A combiner has learnt from the rest of dev.
-        dev = held_out.kept_out_dev if "combination" in candidates else held_out.dev
+        has_used_dev = "rescoring" in candidates or "combination" in candidates
+        dev = held_out.kept_out_dev if has_used_dev else held_out.dev
         final = self._select(
             final_stage(direction),
             {pinned: candidates[pinned]} if pinned else candidates,

@@ -40,6 +40,7 @@ def build_graph(config: Config) -> Graph:
         )
         student = decode.select_student(direction, sweep)
 
+        rescoring = decode.rescoring(direction, teacher, student)
         hypotheses = decode.hypotheses(direction, teacher, kd.of_bitext, student)
         combination = train.combiner(direction, teacher, *hypotheses) if hypotheses else None
 
@@ -48,6 +49,7 @@ def build_graph(config: Config) -> Graph:
             "control": control[direction],
             "student": student,
             **dict(zip(config.teachers, teachers, strict=False)),
+            "rescoring": rescoring,
             "combination": combination,
         }
         decode.select_final(direction, cheapest_first)

@@ -120,6 +120,7 @@ def _previous_steps(config: Config) -> dict[str, str]:
         **{name: "baseline" if name == "mt" else plainest for name in config.objectives},
         **{teacher_name(number): teacher_name(number - 1) for number in range(2, config.bt_rounds)},
         "student": config.distillation.teacher or own_teacher,
+        "rescoring": "student",
         "combination": "student",
         "final": "combination" if config.combination.enabled else "student",
     }

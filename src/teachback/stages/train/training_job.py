@@ -26,7 +26,6 @@ from teachback.translation.manifest import (
     ImportedManifest,
     Manifest,
     ModelManifest,
-    PretrainedManifest,
     Prompt,
     TrainedManifest,
     read_manifest,
@@ -112,11 +111,12 @@ class TrainingJob(Job):
 
     @property
     def parent_folder(self) -> Path | None:
-        """Of a combination, its student. Only a combiner, which has members, takes the combiner."""
-        if not (folder := self.start_from) or self.members:
+        """Of a system of several models, its student. Only a combiner takes a combiner."""
+        if not (folder := self.start_from):
+            return None
+        if self.members and isinstance(read_manifest(folder), CombinationManifest):
             return folder
-        is_combination = isinstance(read_manifest(folder), CombinationManifest)
-        return folder / MEMBERS[1] if is_combination else folder
+        return student if (student := folder / MEMBERS[1]).is_dir() else folder
 
     def fit(
         self,
@@ -151,7 +151,7 @@ class TrainingJob(Job):
 
     def _parent(self) -> Manifest | None:
         manifest = read_manifest(folder) if (folder := self.parent_folder) else None
-        return None if isinstance(manifest, PretrainedManifest) else manifest
+        return manifest if isinstance(manifest, Manifest) else None
 
     def _parents_vocabulary(self) -> Vocabulary | None:
         """None if it was made for other languages, or is not the same for both sides."""

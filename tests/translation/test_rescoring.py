@@ -1,0 +1,101 @@
+from contextlib import chdir
+
+import numpy as np
+import pytest
+
+from support import toy
+from support.models import EN_HA, MODERN, log_probabilities, new_model, roughened, saved
+from support.workspaces import graph_of, minimal_params
+from teachback.config.models import Decoding, Runtime
+from teachback.corpus.folder import write_rows
+from teachback.corpus.training_text import TrainingText
+from teachback.errors import UserError
+from teachback.evaluation.significance import Bootstrap
+from teachback.stages.decode.rescoring import fit_weights
+from teachback.translation.manifest import MEMBERS, Features, read_manifest
+from teachback.translation.standalone import CTRANSLATE2_FORMAT, write_standalone
+from teachback.translation.translator import Rescorer, load_system
+
+ON = {"rescoring.enabled": True}
+RUNTIME = Runtime(device="cpu", threads=1)
+
+
+@pytest.fixture
+def dev_lines():
+    return 0
+
+
+@pytest.fixture
+def system(trained, context, tmp_path, dev_lines):
+    job = graph_of(minimal_params(changes=ON)).stages["rescoring-en-ha"].job
+    write_rows(tmp_path / "dev", ["en", "ha"], toy.rows(["en", "ha"], dev_lines, "dev"))
+    with chdir(trained):
+        job.model_copy(update={"dev": tmp_path / "dev", "out": tmp_path / "system"}).run(context)
+    return tmp_path / "system"
+
+
+def with_weights(system, **weights):
+    weights = Features(0, 0, 0, 0)._replace(**weights)
+    manifest = read_manifest(system).model_copy(update={"weights": weights})
+    return Rescorer(system, manifest, Decoding(), RUNTIME)
+
+
+def test_a_model_scores_a_translation_as_pytorch_does(vocabulary, tmp_path):
+    model = roughened(new_model(vocabulary, MODERN))
+    system = load_system(saved(model, vocabulary, tmp_path / "system"), Decoding(), RUNTIME)
+    sources, targets = map(list, zip(*toy.rows(["en", "ha"], 5, 0), strict=True))
+
+    pairs = zip(vocabulary.encode(sources), vocabulary.encode(targets), strict=True)
+    expected = [np.mean(log_probabilities(model, [x], [y])) for x, y in pairs]
+    assert system.score(sources, targets, EN_HA) == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_weights_choose_among_the_students_candidates(system):
+    lines = toy.lines("en", 10, seed="new")
+    student = load_system(system / MEMBERS[1], Decoding(beam_size=8), RUNTIME)
+    candidates = [[each.text for each in own] for own in student.n_best(lines, EN_HA, 8)]
+
+    assert with_weights(system).translate(lines, EN_HA) == [own[0] for own in candidates]
+    longest = with_weights(system, length=1).translate(lines, EN_HA)
+    assert longest == [max(own, key=len) for own in candidates] != [x[0] for x in candidates]
+
+
+@pytest.mark.parametrize("dev_lines", [0, 100])
+def test_the_teacher_mends_a_weak_student(system):
+    sources, references = map(list, zip(*toy.rows(["en", "ha"], 100, "new"), strict=True))
+    alone, rescored = (
+        Bootstrap("chrf", [references], "ha").resample(each.translate(sources, EN_HA))
+        for each in (load_system(x, Decoding(), RUNTIME) for x in (system / MEMBERS[1], system))
+    )
+    assert rescored.score > alone.score + 2
+
+
+def test_blank_and_very_long_lines_keep_their_places(system):
+    lines = ["", " ".join(toy.lines("en", 400, seed=1)), " ", "red dog"]
+    translations = load_system(system, Decoding(), RUNTIME).translate(lines, EN_HA)
+    assert list(map(bool, translations)) == [False, True, False, True]
+
+
+def test_it_has_seen_what_its_members_have(system):
+    members = np.concatenate([TrainingText.of(system / name).hashes for name in MEMBERS])
+    assert set(TrainingText.of(system).hashes) == set(members) != set()
+
+
+def test_another_tool_is_offered_the_student(system, tmp_path):
+    with pytest.raises(UserError, match="add --system student"):
+        write_standalone(system, EN_HA, CTRANSLATE2_FORMAT, tmp_path / "out")
+
+
+def test_fitting_finds_what_predicts_a_gain_whatever_each_lines_own_level():
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(300, 6, 4)) + 50 * rng.normal(size=(300, 1, 4))
+    gains = features @ [0, 2, 1, -1] + rng.normal(size=(300, 1))
+    assert fit_weights(features, gains) == pytest.approx([0, 1, 0.5, -0.5], abs=0.03)
+    assert fit_weights(features, 0 * gains) == (0, 0, 0, 0)
+
+
+def test_final_is_chosen_on_lines_that_the_weights_were_not_fitted_on():
+    stages = graph_of(minimal_params(changes=ON | {"combination.enabled": False})).stages
+    fitted, final = stages["rescoring-en-ha"].job, stages["final-en-ha"].job
+    assert final.candidates["rescoring"] == fitted.out
+    assert (fitted.dev.name, final.dev[EN_HA].name) == ("dev-for-combiner", "dev-kept-out")
