@@ -7,14 +7,17 @@ import shutil
 from dataclasses import dataclass, field
 
 import pytest
+import torch
 
-from support import toy
-from support.models import TINY
+from support import hugging_face, toy
+from support.models import TINY, weights_of
 from support.tracking import Workspace
+from support.workspaces import make_workspace, stages_run
 from teachback import Translator
 from teachback.config.loading import load_config
 from teachback.config.overrides import edited
 from teachback.corpus.training_text import TRAINING_TEXT
+from teachback.translation.manifest import MEMBERS, read_manifest
 
 pytestmark = pytest.mark.workflow
 
@@ -240,3 +243,41 @@ def test_an_export_holds_no_hash_of_any_text(year, form, tmp_path):
     if form == "teachback":
         sources = json.loads((out / "lineage.json").read_bytes())["sources"]
         assert "march.tsv" in [each["origin"] for each in sources]
+
+
+def test_a_combination_on_a_pretrained_teacher_is_continued_whole_with_its_licence(tmp_path):
+    nllb = hugging_face.nllb(tmp_path / "nllb")
+    (nllb / "README.md").write_text("---\nlicense: cc-by-nc-4.0\n---\n")
+    shape = {"encoder_layers": 1, "decoder_layers": 1, "width": 16, "feed_forward": 16, "heads": 2}
+    changes = {
+        "data.pairs.en-ha.directions": ["en-ha"],
+        "pretrained.big": {"path": str(nllb), "directions": ["en-ha", "ha-en"]},
+        "multilingual": {"init": "big", "model": shape, "objectives": ["mt"]},
+        "training.updates": 1,
+        "language_id.default": "none",
+        "back_translation.max_lines": 4,
+        "distillation.max_lines": 4,
+        "student.kd_ratios": [0],
+        "control.enabled": True,
+        "selection.final": "combination",
+        "decoding": {"beam_size": 1, "max_length_ratio": 0.5},
+        "runtime.parallel_stages": 2,
+    }
+    workspace = Workspace(make_workspace(tmp_path / "w", monolingual=["ha"], changes=changes), {})
+    workspace.call("teachback", "run")
+    final = workspace.folder / "outputs/models/final/en-ha"
+    before = shutil.copytree(final, tmp_path / "before")
+
+    assert "control.enabled: false" in workspace.teachback("retrain", "--no-run")
+    training = {"updates": 1, "learning_rate": 1e-9}
+    edit(workspace, {f"{step}.training": training for step in (*STEPS, "combination")})
+    assert "combination-en-ha" in stages_run(workspace.call("teachback", "run"))
+
+    for part in (".", *MEMBERS):
+        torch.testing.assert_close(weights_of(final / part), weights_of(before / part))
+        assert read_manifest(final / part) == read_manifest(before / part)
+    for form in ("teachback", "ctranslate2"):
+        flags = ("--system", "candidate", "--format", form, "--force")
+        workspace.teachback("export", out := tmp_path / form, *flags)
+        assert "cc-by-nc-4.0. That forbids commercial use." in (out / "README.md").read_text()
+        assert not list(out.rglob(TRAINING_TEXT))
