@@ -93,7 +93,6 @@ def translations(system, beam=2):
             {
                 "multilingual.init": "old",
                 "student.init": "teacher",
-                "student.vocabulary": "teacher",
             },
             "student-en-ha-kd0",
             "sweep/en-ha-kd0",

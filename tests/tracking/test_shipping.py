@@ -111,6 +111,16 @@ def test_promotion_tells_versions_with_the_same_weights_apart(runs, tmp_path):
     assert "version 2 is champion again" in rebuilt.teachback("promote", "--rollback")
 
 
+def test_a_run_that_promote_has_refused_is_passed_over(runs, tmp_path):
+    workspace = Workspace(shutil.copytree(runs.workspace.folder, tmp_path / "copy"), {})
+    edit_params(workspace.folder, {"multilingual.training.updates": 2})  # as in the variant
+    workspace.call("teachback", "run")
+    assert "unusable" in workspace.teachback("promote", succeeds=False)
+    for system, run in (("final", "trained"), ("candidate", "worse")):
+        workspace.teachback("export", tmp_path / run, "--system", system, "--force")
+        assert Translator(tmp_path / run).translate(runs.sources) == runs.scored[run]
+
+
 def test_mlflow_serves_a_multilingual_champion(runs, tmp_path, monkeypatch):
     (port,), log = free_ports(1), tmp_path / "log"
     monkeypatch.setenv("MLFLOW_TRACKING_URI", runs.workspace.uri)

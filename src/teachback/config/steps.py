@@ -101,7 +101,7 @@ class TeacherBt1(TrainedStep):
 class Student(TrainedStep):
     init: str = "baseline"
     model: Architecture = Field(default_factory=Architecture)  # over baseline.model
-    vocabulary: Literal["pair", "teacher"] = "pair"
+    vocabulary: Literal["pair", "teacher"] | None = None  # only `pair` gives up the teacher's
     kd_ratios: OneOrMore[NonNegative] = Field(default_factory=lambda: [1.0, 2.0])
     use_bitext: bool = True
     bt_share: _Share | None = None

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding
-from teachback.corpus.training_text import TRAINING_TEXT
 from teachback.errors import UserError
 from teachback.translation.manifest import (
     CTRANSLATE2,
@@ -44,8 +43,6 @@ def write_standalone(
     out.mkdir(exist_ok=True)
     form.write(system, direction, decoding, out)
     shutil.copyfile(system / VOCABULARY, out / SENTENCEPIECE)
-    if (system / TRAINING_TEXT).exists():
-        shutil.copyfile(system / TRAINING_TEXT, out / TRAINING_TEXT)
     if isinstance(manifest, CombinationManifest):
         for member in MEMBERS:
             write_standalone(system / member, direction, form, out / member, decoding)

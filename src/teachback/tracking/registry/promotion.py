@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NoReturn
 
 from mlflow.entities.model_registry import ModelVersion
 
@@ -47,7 +48,7 @@ def promote(
             pointer_of(challenger).load(config.runtime)  # it at least must work
             gain, reason = -1, f"not compared: {error}"
         if gain < 0 and not force:
-            raise UserError(f"{reason}. The champion stays; --force moves it all the same")
+            _refuse(challenger, final, f"{reason}. The champion stays; --force moves it")
         reason += " (forced)" if gain < 0 else ""
     final.award([*final.holders, Holder.of(challenger)], reason)
     return f"version {challenger.version} is now champion: {reason}"
@@ -62,11 +63,18 @@ def roll_back(final: FinalModel) -> str:
     return f"version {version.version} is champion again"
 
 
+def _refuse(version: ModelVersion, final: FinalModel, reason: str) -> NoReturn:
+    """It is recorded, so that `translate` and `export` pass over a refused candidate."""
+    if final.champion and version is final.candidate:
+        final.award(final.holders, f"version {version.version} was refused")
+    raise UserError(f"{reason} all the same")
+
+
 def _require_usable(version: ModelVersion, final: FinalModel, archive: Archive) -> None:
     run = next((each for each in archive.runs if each.id == version.tags[tags.RUN]), None)
     scores = gather_scores(run.records(archive.objects).values()) if run else {}
     if verdict := next(unusable_verdicts(scores, FINAL, [str(final.direction)]), None):
-        raise UserError(f"{verdict} --force makes version {version.version} champion all the same")
+        _refuse(version, final, f"{verdict} --force makes version {version.version} champion")
 
 
 def _compare(
