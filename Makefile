@@ -10,7 +10,7 @@ export DVC_NO_ANALYTICS := 1
 export MLFLOW_DISABLE_TELEMETRY := true
 export HF_HUB_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test test-workflow test-services test-slow lint bench bench-gpu install fairseq services image test-image pipelines versions
+.PHONY: demo test test-workflow test-services test-slow lint bench bench-gpu bench-published install fairseq services image test-image pipelines versions
 
 demo: install
 	$(BIN)/teachback run
@@ -37,6 +37,10 @@ bench: fairseq $(MARIAN)
 bench-gpu: install
 	@test -n "$(CORPUS)" || { echo "usage: make bench-gpu CORPUS=FOLDER" >&2; exit 2; }
 	$(BIN)/python benchmarks/gpu.py "$(CORPUS)" $(BENCH)
+
+bench-published: install
+	@test -n "$(CORPUS)" || { echo "usage: make bench-published CORPUS=FOLDER [OUT=FOLDER]" >&2; exit 2; }
+	$(BIN)/python benchmarks/published.py "$(CORPUS)" "$(or $(OUT),$(shell mktemp -d)/run)" $(BENCH)
 
 image:
 	$(BUILDER) build --file components/Dockerfile --tag $(IMAGE) $(if $(BASE),--build-arg BASE=$(BASE)) $(BUILD_FLAGS) .

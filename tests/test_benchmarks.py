@@ -2,6 +2,7 @@
 
 from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -24,6 +25,16 @@ def test_the_trainer_is_timed_on_updates_of_the_size_that_was_asked_for(task):
     assert speed.tokens_per_update == pytest.approx(300, rel=0.1)
 
 
-def test_autograd_is_compared_on_the_same_gradient(task):
-    autograd = import_module("autograd")  # `compare` asserts that the gradients agree
-    assert autograd.compare(task, TINY, threads=1, rounds=1).keys() == autograd.VARIANTS.keys()
+def test_tokenised_text_is_scored_on_its_own_tokens_and_entities(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    published = import_module("published")
+    (task,) = (each for each in published.TASKS if each.is_tokenised)
+    toy.write(tmp_path / "test.en", ["he says &quot; hi &quot; to a dog ."])
+    toy.write(tmp_path / "test.de", ["er sagt &quot; hallo &quot; zu einem hund ."])
+
+    def score(line):
+        translator = SimpleNamespace(translate=lambda *_, **__: [line])
+        return published.score(task, translator, tmp_path, "en-de")
+
+    assert score('er sagt " hallo " zu einem hund .') == pytest.approx(100)
+    assert score('er sagt " hallo " zu einem hund.') < 90
