@@ -50,8 +50,8 @@ class Decode(Job):
     kind = Kind(
         "decode",
         Role.DECODING,
-        version=2,
-        change="invisible layout characters are removed from translations",
+        version=3,
+        change="outside teachers get equivalents for the characters that they lack",
     )
     resumes = True
 

@@ -42,8 +42,8 @@ class Select(Job):
     kind = Kind(
         "select",
         Role.DECODING,
-        version=2,
-        change="it translates sentence by sentence, as users do, and BLEU tokenises by script",
+        version=3,
+        change="case, placeholders and unknown characters go by the language and the vocabulary",
     )
 
     candidates: Input[dict[str, SystemPath]]  # the earlier wins a tie

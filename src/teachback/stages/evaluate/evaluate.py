@@ -32,8 +32,8 @@ class Evaluate(Job):
     kind = Kind(
         "evaluate",
         Role.SCORING,
-        version=2,
-        change="it translates sentence by sentence, as users do, and BLEU tokenises by script",
+        version=3,
+        change="case, placeholders and unknown characters go by the language and the vocabulary",
     )
 
     systems: Input[dict[Direction, SystemPath | None]]  # None leaves the source as it is

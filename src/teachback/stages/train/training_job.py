@@ -32,7 +32,7 @@ from teachback.translation.manifest import (
 )
 from teachback.translation.sides import read_sides
 
-TRAINING_CHANGE = "a model that continues another keeps its vocabulary and its tags"
+TRAINING_CHANGE = "its sums round differently, and a continued model keeps its vocabulary"
 
 
 class HashedCheckpoint(Checkpoint, frozen=True):
