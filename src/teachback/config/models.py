@@ -67,7 +67,6 @@ class Training(Settings):
     dropout: Rate = 0.1
     word_dropout: Rate = added(0.0)
     concatenation: Rate = added(0.0)
-    consistency: NonNegative = added(0.0)
     label_smoothing: Rate = 0.1
     weight_decay: NonNegative = 0.0
     clip_norm: Positive | None = 1.0
@@ -79,11 +78,6 @@ class Training(Settings):
     average_checkpoints: Count = 3
     keep_checkpoints: bool = True
     seed: Seed = 1
-
-    @property
-    def views(self) -> int:
-        """How many times the model reads each example of an update."""
-        return 2 if self.consistency else 1
 
 
 class TaskWeights(Settings):

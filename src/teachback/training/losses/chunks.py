@@ -17,22 +17,23 @@ _MIN_LABELS_AT_ONCE = 128
 
 
 def chunks(states: Tensor, embedding: Tensor) -> Iterator[slice]:
-    """Of the labels, in even sizes. `states` is [..., labels, width]."""
-    logits = states.shape[:-1].numel() * len(embedding)
-    labels, count = states.shape[-2], -(-logits // _LOGITS_AT_ONCE[states.device.type])
+    """Of the labels, in even sizes."""
+    labels, most = len(states), _LOGITS_AT_ONCE[states.device.type]
+    count = -(-labels * len(embedding) // most)
     size = round_up(max(_MIN_LABELS_AT_ONCE, -(-labels // count)), ROUND_TOKENS)
     return (slice(start, start + size) for start in range(0, labels, size))
 
 
 def in_chunks(loss: Callable[[Tensor, slice], Tensor], states: Tensor, embedding: Tensor) -> Tensor:
     """The sum of `loss(logits, chunk)`, which can be differentiated like any other."""
-    table, total, gradients = embedding.detach().requires_grad_(), 0, []
+    table, total = embedding.detach().requires_grad_(), torch.zeros((), device=states.device)
+    at_states = torch.empty_like(states)
     for chunk in chunks(states, embedding):
-        own = states[..., chunk, :].detach().requires_grad_()
+        own = states[chunk].detach().requires_grad_()
         (value := loss(own @ table.T, chunk)).backward()
         total += value.detach()
-        gradients.append(own.grad)
-    at_states = torch.cat(gradients, dim=-2)
+        assert own.grad is not None
+        at_states[chunk] = own.grad
     result: Tensor = _KnownGradient.apply(total, states, embedding, at_states, table.grad)  # type: ignore[no-untyped-call]
     return result
 

@@ -11,12 +11,11 @@ from teachback.config.models import Training
 from teachback.training.data.loader import FILLER, Pass
 from teachback.training.device import on_device
 from teachback.training.losses.chunks import in_chunks
-from teachback.training.losses.consistency import consistency
 from teachback.training.losses.cross_entropy import cross_entropy
 from teachback.training.losses.prediction import Loss, Prediction
 from teachback.training.model.transformer import Transformer
 
-LOSSES: Sequence[Loss] = [cross_entropy, consistency]
+LOSSES: Sequence[Loss] = [cross_entropy]
 
 LabelWeights = NDArray[np.float64]  # for each of TASKS, and for fillers
 
@@ -38,8 +37,8 @@ class Criterion(nn.Module):
             return (weights[chunk] * sum(each(predicted, settings) for each in LOSSES)).sum()
 
         with torch.autocast(device.type, self.precision, enabled=self.precision != torch.float32):
-            views = [self.model(batch, settings.word_dropout) for _ in range(settings.views)]
-            return in_chunks(loss, torch.stack(views), self.model.embedding), nll[:FILLER]
+            states = self.model(batch, settings.word_dropout)
+            return in_chunks(loss, states, self.model.embedding), nll[:FILLER]
 
 
 def label_weights(counts: Tensor) -> LabelWeights:
