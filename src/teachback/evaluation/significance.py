@@ -58,7 +58,7 @@ class Bootstrap:
     def gains(self, candidates: Sequence[Sequence[str]]) -> list[list[float]]:
         """What each of a line's candidates adds to the whole set's score, as against their mean."""
         counts = [np.array([self._counts(n, x) for x in own]) for n, own in enumerate(candidates)]
-        total = sum(own.mean(0) for own in counts)
+        total = np.sum([own.mean(0) for own in counts], axis=0)
         usual = self._score(total.tolist())
         return [
             [self._score((total - own.mean(0) + each).tolist()) - usual for each in own]

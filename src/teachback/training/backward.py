@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -55,7 +56,6 @@ class Backward:
 
     def _one_pass(self, one_pass: Pass, weights: LabelWeights, is_last: bool = True) -> Tensor:
         shared = self._criterion if isinstance(self._criterion, DistributedDataParallel) else None
-        nll: Tensor
         with shared.no_sync() if shared and not is_last else nullcontext():
             loss, nll = self._criterion(one_pass, weights)
             try:
@@ -64,4 +64,4 @@ class Backward:
                 if shared and is_last:  # part of the gradient may have been sent
                     raise MemoryError from error
                 raise
-        return nll
+        return cast(Tensor, nll)

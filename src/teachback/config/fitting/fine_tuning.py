@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from teachback.config.fitting.rule import Rule
-from teachback.config.fitting.sizes import Params, budget_of
+from teachback.config.fitting.sizes import Params, budget_of, shape_of
 
 UNTUNED = "untuned"  # the pretrained model's name in params.yaml, and its row in the tables
 
@@ -35,7 +35,7 @@ class FineTuning(Rule):
             "vocabulary.multilingual_size": _PIECES,
             "multilingual": {
                 "init": UNTUNED,
-                "model": self.teacher.model_dump(exclude={"norm"}),
+                "model": shape_of(self.teacher),
                 "objectives": ["mt"],
                 "training": gentle,
             },
@@ -45,10 +45,11 @@ class FineTuning(Rule):
             "student": {"init": "baseline", "kd_ratios": [1], "bt_share": None},
             "student.training": self.training(self.profile.student, each)
             | {"learning_rate": baseline.learning_rate, "dropout": 0.05},
+            "rescoring.enabled": False,
             "combination": {"enabled": False, "init": "scratch"},
             "runtime": {"parallel_stages": 1, "activation_checkpointing": True},
         }
 
     def switched_off(self, tokens: float) -> Iterator[str]:
         yield "no DAE: the pretrained model knows its languages from far more text"
-        yield "no combiner: it would be a third model to run, as large as the teacher"
+        yield "no rescoring or combiner: either would ship a model as large as the teacher"

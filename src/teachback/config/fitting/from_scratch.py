@@ -8,8 +8,9 @@ from teachback.config.fitting.rule import Rule, widened
 from teachback.config.fitting.sizes import (
     Params,
     differences,
-    dropout_for,
+    dropouts_for,
     models_from,
+    shape_of,
     vocabulary_size,
     weight_decay_for,
 )
@@ -33,13 +34,14 @@ class FromScratch(Rule):
         first = tokens * _FIRST_TEACHER_SHARE
         later = tokens * _BT_TEACHER_SHARE if bt_share else 0
         text = self.text.all_bitext + (self.text.monolingual if bt_share else 0)
-        dropout = dropout_for(self.teacher, (first + later) / max(text, 1), text)
+        epochs = (first + later) / max(text, 1)
+        dropouts = dropouts_for(self.teacher, epochs, text)
         return {
             **self.baseline(tokens),
             **self._helpers(tokens),
-            **self._first_teacher(first, dropout),
-            **self._back_translation(later, dropout, bt_share),
-            **self._students((tokens - first - later) / self.text.directions, bt_share),
+            **self._first_teacher(first, dropouts),
+            **self._back_translation(later, dropouts, bt_share),
+            **self._students((tokens - first - later) / self.text.directions, bt_share, epochs),
         }
 
     def switched_off(self, tokens: float) -> Iterator[str]:
@@ -60,8 +62,8 @@ class FromScratch(Rule):
             )
         if not self._distils:
             yield (
-                "no distillation or combiner: each student starts as a copy of its teacher, and "
-                "gains more from training on for that time"
+                "no distillation: each student starts as a copy of its teacher, and gains more "
+                "from training on for that time"
             )
 
     def larger(self) -> list[Rule]:
@@ -92,7 +94,7 @@ class FromScratch(Rule):
             return {}
         return {"multilingual.helper_weight": float(f"{tokens / self.enough_tokens:.1g}")}
 
-    def _first_teacher(self, tokens: float, dropout: float) -> Params:
+    def _first_teacher(self, tokens: float, dropouts: Params) -> Params:
         text = self.text.all_bitext + _MONOLINGUAL_IN_VOCABULARY * self.text.monolingual
         tuned = self.profile.vocabulary.multilingual_size
         ramp = [round(self._dae_weight, 2), round(0.3 * self._dae_weight, 2)]
@@ -101,13 +103,13 @@ class FromScratch(Rule):
             tasks = {"objectives": ["mt-dae"], "task_weights.dae": ramp}
         return {
             "vocabulary.multilingual_size": vocabulary_size(tuned, text, self.teacher),
-            "multilingual": tasks | {"model": self.teacher.model_dump(exclude={"norm"})},
+            "multilingual": tasks | {"model": shape_of(self.teacher)},
             "multilingual.training": self._teaching(
-                self.profile.multilingual, tokens, dropout, share=1 / (1 + fmean(ramp))
+                self.profile.multilingual, tokens, dropouts, share=1 / (1 + fmean(ramp))
             ),
         }
 
-    def _back_translation(self, tokens: float, dropout: float, share: float) -> Params:
+    def _back_translation(self, tokens: float, dropouts: Params, share: float) -> Params:
         if not share:
             return {"back_translation.enabled": False}
         read = tokens * share / self.text.directions  # and as much by each student
@@ -118,30 +120,28 @@ class FromScratch(Rule):
             "teacher_bt1.bt_share": share,
             "teacher_bt1.task_weights.dae": dae,
             "teacher_bt1.training": self._teaching(
-                self.profile.teacher_bt1, tokens, dropout, genuine
+                self.profile.teacher_bt1, tokens, dropouts, genuine
             ),
         }
 
-    def _students(self, tokens: float, bt_share: float) -> Params:
-        """Each continues the last teacher on one direction, with more of the genuine bitext."""
+    def _students(self, tokens: float, bt_share: float, epochs: float) -> Params:
+        """Each continues the last teacher on one direction, after that teacher's `epochs`."""
         model = self.teacher.model_copy(update={"decoder_layers": _STUDENT_DECODER_LAYERS})
-        bitext = self.text.largest_pair / 2
-        dropout = dropout_for(model, tokens * (1 - bt_share) / max(bitext, 1), bitext)
+        bitext = max(self.text.largest_pair / 2, 1)
+        dropouts = dropouts_for(model, epochs + tokens * (1 - bt_share) / bitext, bitext)
         # Weight decay fitted to its own short epoch would make it forget the teacher.
         decay = self._weight_decay(self.profile.teacher_bt1, 1 - bt_share)
         training = self._step(self.profile.student, tokens)
         return {
             "student.model": differences(model, self.profile.baseline.model),
             "student.bt_share": bt_share or None,
-            "student.training": training | {"dropout": dropout, "weight_decay": decay},
+            "student.training": training | dropouts | {"weight_decay": decay},
             "distillation": {"enabled": self._distils, "max_lines": self.lines_for(tokens)},
-            "combination.enabled": self._distils,
-            "combination.training": self._step(self.profile.combination, tokens / 2),
         }
 
-    def _teaching(self, step: TrainedStep, tokens: float, dropout: float, share: float) -> Params:
+    def _teaching(self, step: TrainedStep, tokens: float, dropouts: Params, share: float) -> Params:
         decay = self._weight_decay(step, share)
-        return self._step(step, tokens) | {"dropout": dropout, "weight_decay": decay}
+        return self._step(step, tokens) | dropouts | {"weight_decay": decay}
 
     def _weight_decay(self, step: TrainedStep, share: float) -> float:
         """For a teacher, that share of whose examples are from the bitext."""

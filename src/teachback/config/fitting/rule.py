@@ -8,7 +8,7 @@ from teachback.config.fitting.sizes import (
     Params,
     Text,
     budget_of,
-    dropout_for,
+    dropouts_for,
     rounded,
     scaled_updates,
     vocabulary_size,
@@ -21,6 +21,7 @@ from teachback.config.steps import TrainedStep
 _ENOUGH_UPDATES = 300  # however little text there is
 _BITEXT_EPOCHS, _MONOLINGUAL_EPOCHS = 40, 10
 _MOST_TIMES_ENOUGH = 4
+_MOST_FOR_BASELINES = 0.1  # of the budget, between them
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,11 @@ class Rule(ABC):
         return _MOST_TIMES_ENOUGH * self.enough_tokens
 
     def baseline(self, tokens: float) -> Params:
-        """Its budget goes by the bitext, unless that would be more than half of the recipe's."""
+        """Its budget goes by the bitext, unless that would be too much of the recipe's."""
         step, bitext = self.profile.baseline, self.text.largest_pair
         training = self.profile.training_of(step)
-        updates = min(scaled_updates(training.updates, bitext), tokens / training.batch_tokens / 2)
+        most = _MOST_FOR_BASELINES * tokens / self.text.directions / training.batch_tokens
+        updates = min(scaled_updates(training.updates, bitext), most)
         return {
             "vocabulary.pair_size": vocabulary_size(
                 self.profile.vocabulary.pair_size, bitext, step.model
@@ -77,7 +79,7 @@ def on_bitext(training: Training, updates: float, model: Architecture, text: Tex
     epoch = text.largest_pair / 2 / training.batch_tokens  # in updates
     return budget_of(training.model_dump(), updates) | {
         "learning_rate": training.learning_rate,
-        "dropout": dropout_for(model, epochs=updates / max(epoch, 1), text=text.largest_pair / 2),
+        **dropouts_for(model, epochs=updates / max(epoch, 1), text=text.largest_pair / 2),
         "weight_decay": weight_decay_for(training.learning_rate, epoch),
     }
 

@@ -10,9 +10,15 @@ Params = dict[str, Any]  # the values of params.yaml, or overrides of them
 
 _LARGER_MODELS = [
     Architecture(
-        encoder_layers=encoder, decoder_layers=decoder, width=width, feed_forward=4 * width, heads=n
+        encoder_layers=encoder,
+        decoder_layers=decoder,
+        width=width,
+        feed_forward=width * 11 // 4,  # with its gate, about the weights of four times the width
+        heads=heads,
+        positions="rotary",
+        activation="swiglu",
     )
-    for encoder, decoder, width, n in (
+    for encoder, decoder, width, heads in (
         (3, 3, 192, 4),
         (6, 4, 256, 4),
         (6, 6, 384, 6),
@@ -43,6 +49,11 @@ def models_from(smallest: Architecture) -> list[Architecture]:
     return [smallest, *(each for each in _LARGER_MODELS if each.width > smallest.width)]
 
 
+def shape_of(model: Architecture) -> Params:
+    """With the keys that a stored job leaves out at their defaults: a profile has others."""
+    return {key: value for key, value in model if key != "norm"}
+
+
 def differences(model: Architecture, other: Architecture) -> Params:
     """Only these are written, so that an edit to the other's shape still reaches this one."""
     return {key: value for key, value in model if value != getattr(other, key)}
@@ -64,10 +75,13 @@ def scaled_updates(tuned: int, bitext: float) -> int:
     return rounded(tuned * within((bitext / _TUNED_FOR_TOKENS) ** 0.6, 0.05, 20))
 
 
-def dropout_for(model: Architecture, epochs: float, text: float) -> float:
-    """It grows with the number of epochs, and with the model's weights for each token of text."""
+def dropouts_for(model: Architecture, epochs: float, text: float) -> Params:
+    """They grow with the number of epochs, and with the model's weights for each token of text."""
     exposure = epochs * math.sqrt(model.multiplications(pieces=0) / max(text, 1))
-    return round(within(0.05 * math.log2(exposure / 40), 0.05, 0.3), 2)
+    return {
+        "dropout": round(within(0.05 * math.log2(exposure / 40), 0.05, 0.3), 2),
+        "word_dropout": round(within(0.05 * math.log2(exposure / 20), 0.0, 0.2), 2),
+    }
 
 
 def weight_decay_for(learning_rate: float, updates_an_epoch: float) -> float:

@@ -2,11 +2,11 @@
 training: {batch_tokens: 4096, learning_rate: 0.006, warmup_updates: 300, dropout: 0.2}
 training.validate_every: 500
 baseline:
-  model: {encoder_layers: 4, decoder_layers: 4, width: 256, feed_forward: 1024}
+  model: {encoder_layers: 4, decoder_layers: 4, width: 256, feed_forward: 704}
   training: {updates: 6000, dropout: 0.3}
 control.training.dropout: 0.3
 multilingual:
-  model: {encoder_layers: 6, decoder_layers: 4, width: 256, feed_forward: 1024}
+  model: {encoder_layers: 6, decoder_layers: 4, width: 256, feed_forward: 704}
   objectives: [mt, mt-mlm, mt-dae, mt-mlm-dae]
   training: {updates: 10000, dropout: 0.2}
 back_translation: {max_lines: 500000, beam_size: 5, precision: auto}

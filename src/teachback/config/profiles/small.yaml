@@ -44,13 +44,21 @@ training:
   warmup_updates: 100
   weight_decay: 0.05
   dropout: 0.05
+  concatenation: 0.3      # the chance that a sentence is joined to another
   learn_placeholders: true  # one pair in 20 teaches it to copy addresses and tags
   validate_every: 250
   patience: null          # validations without a better dev loss; null never stops early
   seed: 1                 # or a list, for a run with each
 
 baseline:
-  model: {encoder_layers: 2, decoder_layers: 2, width: 128, feed_forward: 512, heads: 4}
+  model:
+    encoder_layers: 2
+    decoder_layers: 2
+    width: 128
+    feed_forward: 352
+    heads: 4
+    positions: rotary     # or sinusoidal
+    activation: swiglu    # or relu
   training: {updates: 2000}
 
 # The baseline, trained for as long as the whole chain to `final`. It nearly doubles the time.
@@ -61,7 +69,14 @@ control:
 
 multilingual:
   init: scratch           # or a name under `pretrained`
-  model: {encoder_layers: 2, decoder_layers: 2, width: 128, feed_forward: 512, heads: 4}
+  model:
+    encoder_layers: 2
+    decoder_layers: 2
+    width: 128
+    feed_forward: 352
+    heads: 4
+    positions: rotary     # or sinusoidal
+    activation: swiglu    # or relu
   objectives: [mt, mt-dae]  # any of mt, mt-mlm, mt-dae and mt-mlm-dae
   temperature: 5
   task_weights:           # relative; [start, end] moves linearly over training
@@ -95,8 +110,12 @@ student:
   bt_share: 0.35
   training: {updates: 400, learning_rate: 0.006, warmup_updates: 30, validate_every: 100}
 
-combination:
+# Two ways to join a student and its teacher. The second is the paper's, and trains a third model.
+rescoring:
   enabled: true
+
+combination:
+  enabled: false
   init: teacher           # or scratch
   with_source: true       # true, false, or the directions whose combiner also reads <SRC> x
   dev_upsampling: 3
@@ -104,7 +123,7 @@ combination:
 
 selection:
   teacher: null           # pin an objective; null picks on dev
-  final: null             # pin baseline, student, teacher or combination
+  final: null             # pin baseline, student, teacher, rescoring or combination
 
 decoding:
   beam_size: 5
