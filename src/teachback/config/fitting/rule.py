@@ -8,6 +8,7 @@ from teachback.config.fitting.sizes import (
     Params,
     Text,
     budget_of,
+    concatenation_for,
     dropouts_for,
     rounded,
     scaled_updates,
@@ -60,6 +61,7 @@ class Rule(ABC):
         most = _MOST_FOR_BASELINES * tokens / self.text.directions / training.batch_tokens
         updates = min(scaled_updates(training.updates, bitext), most)
         return {
+            "training.concatenation": concatenation_for(self.text),
             "vocabulary.pair_size": vocabulary_size(
                 self.profile.vocabulary.pair_size, bitext, step.model
             ),

@@ -43,6 +43,7 @@ class Text:
     monolingual: float  # in the languages of the primary pairs
     line: float  # the mean length of a monolingual line
     directions: int  # the primary ones
+    dev_length: float  # of a dev line, as a multiple of a training line's
 
 
 def models_from(smallest: Architecture) -> list[Architecture]:
@@ -82,6 +83,11 @@ def dropouts_for(model: Architecture, epochs: float, text: float) -> Params:
         "dropout": round(within(0.05 * math.log2(exposure / 40), 0.05, 0.3), 2),
         "word_dropout": round(within(0.05 * math.log2(exposure / 20), 0.0, 0.2), 2),
     }
+
+
+def concatenation_for(text: Text) -> float:
+    """Examples become as long as dev lines. Where they are already, it only slows learning."""
+    return round(within(1 - 1 / text.dev_length, 0.0, 0.5), 1)
 
 
 def weight_decay_for(learning_rate: float, updates_an_epoch: float) -> float:

@@ -44,7 +44,7 @@ training:
   warmup_updates: 100
   weight_decay: 0.05
   dropout: 0.05
-  concatenation: 0.3      # the chance that a sentence is joined to another
+  concatenation: 0        # the chance that a sentence is joined to another
   learn_placeholders: true  # one pair in 20 teaches it to copy addresses and tags
   validate_every: 250
   patience: null          # validations without a better dev loss; null never stops early

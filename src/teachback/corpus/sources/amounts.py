@@ -24,6 +24,12 @@ class Amount:
     def tokens(self) -> float:
         return self.characters / _CHARACTERS_A_TOKEN
 
+    @property
+    def line(self) -> float:
+        """The mean, in tokens."""
+        characters = self.characters / self.lines if self.characters else _USUAL_LINE_CHARACTERS
+        return characters / _CHARACTERS_A_TOKEN
+
     def __add__(self, other: "Amount") -> "Amount":
         return Amount(self.lines + other.lines, self.characters + other.characters)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from statistics import fmean
 
 from teachback.config.fitting.sizes import Text
 from teachback.config.schema import Config
@@ -17,7 +18,6 @@ from teachback.stages.data.prepare import Prepare
 from teachback.stages.data.split import Split
 
 _PHRASE_CHARACTERS = 35
-_USUAL_LINE_TOKENS = 30
 
 
 def measure_text(config: Config, workspace: Path) -> Text:
@@ -34,12 +34,18 @@ def measure_text(config: Config, workspace: Path) -> Text:
     primary, languages = set(data.primary_directions.values()), data.primary_languages
     texts = (amount(x, (name,)) for name, x in data.monolingual.items() if name in languages)
     monolingual = sum(texts, Amount())
+    with_dev = {x: own for x, own in data.pairs.items() if x in primary and own.dev}
+    lengths = [
+        amount(own.dev or [], x.languages).line / amount(own.train, x.languages).line
+        for x, own in with_dev.items()
+    ]
     return Text(
+        dev_length=fmean(lengths or [1]),
         largest_pair=max(bitext[pair] for pair in primary),
         primary_bitext=sum(bitext[pair] for pair in primary),
         all_bitext=sum(bitext.values()),
         monolingual=monolingual.tokens,
-        line=monolingual.tokens / monolingual.lines if monolingual.tokens else _USUAL_LINE_TOKENS,
+        line=monolingual.line,
         directions=len(data.primary_directions),
     )
 

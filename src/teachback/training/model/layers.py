@@ -58,11 +58,7 @@ class Attention(nn.Module):
 
     def forward(self, states: Tensor, attend: Attend, memory: Tensor | None = None) -> Tensor:
         q, k, v = self.q_proj, self.k_proj, self.v_proj
-        if states.is_cpu:
-            states = for_products(states)
-            memory = states if memory is None else memory
-            inputs = [q(states), F.linear(memory, k.weight, k.bias.detach()), v(memory)]
-        elif memory is None:
+        if memory is None:
             inputs = self._project(states, q, k, v)
         else:
             inputs = [q(states), *self._project(memory, k, v)]
