@@ -56,54 +56,6 @@ stages:
     - outputs/raw/bn-hi-test/bn
     - outputs/raw/bn-hi-test/hi
     - outputs/records/ingest-bn-hi-test.json
-  held-out-bn-hi:
-    cmd: sh .teachback/stage.sh held-out-bn-hi
-    params:
-    - outputs/fingerprints.json: [held-out-bn-hi]
-    deps:
-    - outputs/raw/bn-hi-dev/bn
-    - outputs/raw/bn-hi-dev/hi
-    - outputs/raw/bn-hi-test/bn
-    - outputs/raw/bn-hi-test/hi
-    outs:
-    - outputs/held-out/bn-hi/dev
-    - outputs/held-out/bn-hi/dev-for-combiner
-    - outputs/held-out/bn-hi/dev-kept-out
-    - outputs/held-out/bn-hi/tests
-    - outputs/held-out/bn-hi/sentences.txt
-    - outputs/records/held-out-bn-hi.json
-  ingest-en-de-dev:
-    cmd: sh .teachback/stage.sh ingest-en-de-dev
-    params:
-    - outputs/fingerprints.json: [ingest-en-de-dev]
-    outs:
-    - outputs/raw/en-de-dev/en
-    - outputs/raw/en-de-dev/de
-    - outputs/records/ingest-en-de-dev.json
-  ingest-en-de-test:
-    cmd: sh .teachback/stage.sh ingest-en-de-test
-    params:
-    - outputs/fingerprints.json: [ingest-en-de-test]
-    outs:
-    - outputs/raw/en-de-test/en
-    - outputs/raw/en-de-test/de
-    - outputs/records/ingest-en-de-test.json
-  held-out-en-de:
-    cmd: sh .teachback/stage.sh held-out-en-de
-    params:
-    - outputs/fingerprints.json: [held-out-en-de]
-    deps:
-    - outputs/raw/en-de-dev/en
-    - outputs/raw/en-de-dev/de
-    - outputs/raw/en-de-test/en
-    - outputs/raw/en-de-test/de
-    outs:
-    - outputs/held-out/en-de/dev
-    - outputs/held-out/en-de/dev-for-combiner
-    - outputs/held-out/en-de/dev-kept-out
-    - outputs/held-out/en-de/tests
-    - outputs/held-out/en-de/sentences.txt
-    - outputs/records/held-out-en-de.json
   ingest-en-ha-dev:
     cmd: sh .teachback/stage.sh ingest-en-ha-dev
     params:
@@ -120,22 +72,22 @@ stages:
     - outputs/raw/en-ha-test/en
     - outputs/raw/en-ha-test/ha
     - outputs/records/ingest-en-ha-test.json
-  held-out-en-ha:
-    cmd: sh .teachback/stage.sh held-out-en-ha
+  ingest-en-de-dev:
+    cmd: sh .teachback/stage.sh ingest-en-de-dev
     params:
-    - outputs/fingerprints.json: [held-out-en-ha]
-    deps:
-    - outputs/raw/en-ha-dev/en
-    - outputs/raw/en-ha-dev/ha
-    - outputs/raw/en-ha-test/en
-    - outputs/raw/en-ha-test/ha
+    - outputs/fingerprints.json: [ingest-en-de-dev]
     outs:
-    - outputs/held-out/en-ha/dev
-    - outputs/held-out/en-ha/dev-for-combiner
-    - outputs/held-out/en-ha/dev-kept-out
-    - outputs/held-out/en-ha/tests
-    - outputs/held-out/en-ha/sentences.txt
-    - outputs/records/held-out-en-ha.json
+    - outputs/raw/en-de-dev/en
+    - outputs/raw/en-de-dev/de
+    - outputs/records/ingest-en-de-dev.json
+  ingest-en-de-test:
+    cmd: sh .teachback/stage.sh ingest-en-de-test
+    params:
+    - outputs/fingerprints.json: [ingest-en-de-test]
+    outs:
+    - outputs/raw/en-de-test/en
+    - outputs/raw/en-de-test/de
+    - outputs/records/ingest-en-de-test.json
   ingest-xh-zu-dev:
     cmd: sh .teachback/stage.sh ingest-xh-zu-dev
     params:
@@ -152,6 +104,58 @@ stages:
     - outputs/raw/xh-zu-test/xh
     - outputs/raw/xh-zu-test/zu
     - outputs/records/ingest-xh-zu-test.json
+  held-out-bn-hi:
+    cmd: sh .teachback/stage.sh held-out-bn-hi
+    params:
+    - outputs/fingerprints.json: [held-out-bn-hi]
+    deps:
+    - outputs/raw/bn-hi-dev/bn
+    - outputs/raw/bn-hi-dev/hi
+    - outputs/raw/bn-hi-test/bn
+    - outputs/raw/bn-hi-test/hi
+    outs:
+    - outputs/held-out/bn-hi/dev
+    - outputs/held-out/bn-hi/dev-for-combiner
+    - outputs/held-out/bn-hi/dev-kept-out
+    - outputs/held-out/bn-hi/tests
+    - outputs/held-out/bn-hi/sentences.txt
+    - outputs/records/held-out-bn-hi.json
+  held-out-en-de:
+    cmd: sh .teachback/stage.sh held-out-en-de
+    params:
+    - outputs/fingerprints.json: [held-out-en-de]
+    deps:
+    - outputs/raw/en-de-dev/en
+    - outputs/raw/en-de-dev/de
+    - outputs/raw/en-de-test/en
+    - outputs/raw/en-de-test/de
+    - outputs/raw/en-ha-test/en
+    - outputs/raw/en-ha-test/ha
+    outs:
+    - outputs/held-out/en-de/dev
+    - outputs/held-out/en-de/dev-for-combiner
+    - outputs/held-out/en-de/dev-kept-out
+    - outputs/held-out/en-de/tests
+    - outputs/held-out/en-de/sentences.txt
+    - outputs/records/held-out-en-de.json
+  held-out-en-ha:
+    cmd: sh .teachback/stage.sh held-out-en-ha
+    params:
+    - outputs/fingerprints.json: [held-out-en-ha]
+    deps:
+    - outputs/raw/en-ha-dev/en
+    - outputs/raw/en-ha-dev/ha
+    - outputs/raw/en-ha-test/en
+    - outputs/raw/en-ha-test/ha
+    - outputs/raw/en-de-test/en
+    - outputs/raw/en-de-test/de
+    outs:
+    - outputs/held-out/en-ha/dev
+    - outputs/held-out/en-ha/dev-for-combiner
+    - outputs/held-out/en-ha/dev-kept-out
+    - outputs/held-out/en-ha/tests
+    - outputs/held-out/en-ha/sentences.txt
+    - outputs/records/held-out-en-ha.json
   held-out-xh-zu:
     cmd: sh .teachback/stage.sh held-out-xh-zu
     params:
@@ -391,45 +395,6 @@ stages:
     outs:
     - outputs/corpora/monolingual/zu
     - outputs/records/prepare-zu.json
-  report-data:
-    cmd: sh .teachback/stage.sh report-data
-    params:
-    - outputs/fingerprints.json: [report-data]
-    deps:
-    - outputs/records/prepare-bn-hi.json
-    - outputs/records/prepare-en-de.json
-    - outputs/records/prepare-en-ha.json
-    - outputs/records/prepare-xh-zu.json
-    - outputs/records/prepare-bn.json
-    - outputs/records/prepare-de.json
-    - outputs/records/prepare-en.json
-    - outputs/records/prepare-ha.json
-    - outputs/records/prepare-hi.json
-    - outputs/records/prepare-xh.json
-    - outputs/records/prepare-zu.json
-    - outputs/records/held-out-bn-hi.json
-    - outputs/records/held-out-en-de.json
-    - outputs/records/held-out-en-ha.json
-    - outputs/records/held-out-xh-zu.json
-    - outputs/records/language-id.json
-    - outputs/held-out/bn-hi/tests
-    - outputs/held-out/en-de/tests
-    - outputs/held-out/en-ha/tests
-    - outputs/held-out/xh-zu/tests
-    - outputs/corpora/bitext/bn-hi
-    - outputs/corpora/monolingual/bn
-    - outputs/corpora/bitext/en-de
-    - outputs/corpora/monolingual/de
-    - outputs/corpora/bitext/en-ha
-    - outputs/corpora/monolingual/en
-    - outputs/corpora/monolingual/ha
-    - outputs/corpora/monolingual/hi
-    - outputs/corpora/bitext/xh-zu
-    - outputs/corpora/monolingual/xh
-    - outputs/corpora/monolingual/zu
-    outs:
-    - reports/data.txt
-    - outputs/records/report-data.json
   vocab-bn-hi:
     cmd: sh .teachback/stage.sh vocab-bn-hi
     params:
@@ -472,6 +437,49 @@ stages:
     outs:
     - outputs/vocabularies/multilingual.model
     - outputs/records/vocab-multilingual.json
+  report-data:
+    cmd: sh .teachback/stage.sh report-data
+    params:
+    - outputs/fingerprints.json: [report-data]
+    deps:
+    - outputs/records/prepare-bn-hi.json
+    - outputs/records/prepare-en-de.json
+    - outputs/records/prepare-en-ha.json
+    - outputs/records/prepare-xh-zu.json
+    - outputs/records/prepare-bn.json
+    - outputs/records/prepare-de.json
+    - outputs/records/prepare-en.json
+    - outputs/records/prepare-ha.json
+    - outputs/records/prepare-hi.json
+    - outputs/records/prepare-xh.json
+    - outputs/records/prepare-zu.json
+    - outputs/records/held-out-bn-hi.json
+    - outputs/records/held-out-en-de.json
+    - outputs/records/held-out-en-ha.json
+    - outputs/records/held-out-xh-zu.json
+    - outputs/records/language-id.json
+    - outputs/held-out/bn-hi/tests
+    - outputs/held-out/en-de/tests
+    - outputs/held-out/en-ha/tests
+    - outputs/held-out/xh-zu/tests
+    - outputs/corpora/bitext/bn-hi
+    - outputs/corpora/monolingual/bn
+    - outputs/corpora/bitext/en-de
+    - outputs/corpora/monolingual/de
+    - outputs/corpora/bitext/en-ha
+    - outputs/corpora/monolingual/en
+    - outputs/corpora/monolingual/ha
+    - outputs/corpora/monolingual/hi
+    - outputs/corpora/bitext/xh-zu
+    - outputs/corpora/monolingual/xh
+    - outputs/corpora/monolingual/zu
+    - outputs/vocabularies/bn-hi.model
+    - outputs/vocabularies/multilingual.model
+    - outputs/vocabularies/en-ha.model
+    - outputs/vocabularies/xh-zu.model
+    outs:
+    - reports/data.txt
+    - outputs/records/report-data.json
   baseline-bn-hi:
     cmd: sh .teachback/stage.sh baseline-bn-hi
     params:
@@ -883,6 +891,7 @@ stages:
     deps:
     - outputs/models/baseline/bn-hi
     - outputs/models/student/bn-hi
+    - outputs/models/teacher
     - outputs/models/teacher-bt1
     - outputs/models/combination/bn-hi
     - outputs/held-out/bn-hi/dev-kept-out
@@ -973,6 +982,7 @@ stages:
     deps:
     - outputs/models/baseline/hi-bn
     - outputs/models/student/hi-bn
+    - outputs/models/teacher
     - outputs/models/teacher-bt1
     - outputs/models/combination/hi-bn
     - outputs/held-out/bn-hi/dev-kept-out
@@ -1063,6 +1073,7 @@ stages:
     deps:
     - outputs/models/baseline/en-ha
     - outputs/models/student/en-ha
+    - outputs/models/teacher
     - outputs/models/teacher-bt1
     - outputs/models/combination/en-ha
     - outputs/held-out/en-ha/dev-kept-out
@@ -1153,6 +1164,7 @@ stages:
     deps:
     - outputs/models/baseline/ha-en
     - outputs/models/student/ha-en
+    - outputs/models/teacher
     - outputs/models/teacher-bt1
     - outputs/models/combination/ha-en
     - outputs/held-out/en-ha/dev-kept-out
@@ -1243,6 +1255,7 @@ stages:
     deps:
     - outputs/models/baseline/xh-zu
     - outputs/models/student/xh-zu
+    - outputs/models/teacher
     - outputs/models/teacher-bt1
     - outputs/models/combination/xh-zu
     - outputs/held-out/xh-zu/dev-kept-out
@@ -1333,6 +1346,7 @@ stages:
     deps:
     - outputs/models/baseline/zu-xh
     - outputs/models/student/zu-xh
+    - outputs/models/teacher
     - outputs/models/teacher-bt1
     - outputs/models/combination/zu-xh
     - outputs/held-out/xh-zu/dev-kept-out
@@ -1703,7 +1717,7 @@ stages:
     - reports/scores.json
     - reports/summary.txt
     - reports/curves
-    - reports/index.html
+    - outputs/report.html
     - outputs/records/report.json
     metrics:
     - reports/headline.json

@@ -1,4 +1,4 @@
-"""How an export copes with text as people write it, and how well its confidence finds bad lines.
+"""How an export copes with text as people write it.
 
 python benchmarks/real_text.py EXPORT SOURCE_FILE REFERENCE_FILE --from en --to ha
 """
@@ -7,12 +7,9 @@ import argparse
 import random
 from pathlib import Path
 
-import numpy as np
 import sacrebleu
 
 from teachback import Translator
-
-BAD_SHARE = 0.2
 
 
 def main() -> None:
@@ -40,8 +37,7 @@ def main() -> None:
         bleu = sacrebleu.corpus_bleu(found, [wanted], lowercase=lowercase).score
         print(f"{name:<48}{bleu:5.1f} BLEU", flush=True)
 
-    reviewed = splitting.review(sources, **direction)
-    found = [each.text for each in reviewed]
+    found = splitting.translate(sources, **direction)
     report(f"{len(sources)} lines as they are", found, references)
     report("  case aside", found, references, lowercase=True)
     for name, recase in (("in capitals", str.upper), ("in title case", as_title)):
@@ -53,22 +49,6 @@ def main() -> None:
     report("as sentences, one to a line", threes(splitting.translate(ended, **direction)), wanted)
     report("  three to a line", splitting.translate(threes(ended), **direction), wanted)
     report("  three to a line, not split", whole.translate(threes(ended), **direction), wanted)
-
-    chrf = np.array(
-        [sacrebleu.sentence_chrf(x, [y]).score for x, y in zip(found, references, strict=True)]
-    )
-    is_bad = chrf <= np.quantile(chrf, BAD_SHARE)
-    if is_bad.all():
-        return  # as with the demo, where most lines are perfect
-    print(f"Finding the {is_bad.mean():.0%} of lines with the lowest chrF:")
-    for name, values in (
-        ("confidence", [each.confidence for each in reviewed]),
-        ("length of the source, shortest first", list(map(len, sources))),
-    ):
-        scores = np.array(values)
-        auc = (np.sign(scores[~is_bad][:, None] - scores[is_bad]).mean() + 1) / 2
-        first = np.argsort(scores, kind="stable")[: round(BAD_SHARE * len(scores))]
-        print(f"  by {name}: AUC {auc:.2f}; {is_bad[first].mean():.0%} of the first fifth are bad")
 
 
 def as_sentence(line: str) -> str:

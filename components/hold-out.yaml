@@ -4,6 +4,8 @@
 # Inputs:
 #    dev: system.Dataset
 #    models: system.Dataset
+#    other_splits: system.Dataset
+#    other_tests: system.Dataset
 #    settings: system.Artifact
 #    split: system.Dataset
 #    stages: str
@@ -21,6 +23,16 @@ components:
             schemaVersion: 0.0.1
           isOptional: true
         models:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          isOptional: true
+        other_splits:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          isOptional: true
+        other_tests:
           artifactType:
             schemaTitle: system.Dataset
             schemaVersion: 0.0.1
@@ -82,6 +94,10 @@ root:
               componentInputArtifact: dev
             models:
               componentInputArtifact: models
+            other_splits:
+              componentInputArtifact: other_splits
+            other_tests:
+              componentInputArtifact: other_tests
             settings:
               componentInputArtifact: settings
             split:
@@ -101,6 +117,16 @@ root:
           schemaVersion: 0.0.1
         isOptional: true
       models:
+        artifactType:
+          schemaTitle: system.Dataset
+          schemaVersion: 0.0.1
+        isOptional: true
+      other_splits:
+        artifactType:
+          schemaTitle: system.Dataset
+          schemaVersion: 0.0.1
+        isOptional: true
+      other_tests:
         artifactType:
           schemaTitle: system.Dataset
           schemaVersion: 0.0.1

@@ -7,6 +7,7 @@
 #    settings: system.Artifact
 #    stages: str
 #    tests: system.Artifact
+#    token_limits: system.Artifact
 #    training_text: system.Artifact
 # Outputs:
 #    metrics: system.Metrics
@@ -31,6 +32,11 @@ components:
             schemaVersion: 0.0.1
           isOptional: true
         tests:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
+        token_limits:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
@@ -86,6 +92,8 @@ root:
               componentInputArtifact: settings
             tests:
               componentInputArtifact: tests
+            token_limits:
+              componentInputArtifact: token_limits
             training_text:
               componentInputArtifact: training_text
           parameters:
@@ -111,6 +119,11 @@ root:
           schemaVersion: 0.0.1
         isOptional: true
       tests:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+        isOptional: true
+      token_limits:
         artifactType:
           schemaTitle: system.Artifact
           schemaVersion: 0.0.1

@@ -55,14 +55,14 @@ components:
             150}\n\nstudent:\n  init: baseline          # or scratch\n  kd_ratios:
             [1, 3]       # one student for each; dev picks\n  training: {updates:
             100, warmup_updates: 10, validate_every: 50}\n\ncombination:\n  init:
-            teacher-bt1       # or scratch\n  # The directions whose combiner also
+            teacher           # or scratch\n  # The directions whose combiner also
             reads <SRC> x, or true, or false. Here both forms run.\n  with_source:
             [hi-bn, ha-en, xh-zu, zu-xh]\n  training:\n    updates: 100\n    batch_tokens:
             1024\n    learning_rate: 0.003\n    warmup_updates: 10\n    validate_every:
             50\n    dropout: 0.05\n\nselection:\n  teacher: null           # pin an
             objective; null picks on dev\n  final: null             # pin baseline,
-            student, teacher-bt1 or combination\n\ndecoding:\n  beam_size: 5\n\n#
-            Runs, scores and models go to mlflow.db in this folder, or to MLFLOW_TRACKING_URI.\ntracking:\n  project:
+            student, teacher or combination\n\ndecoding:\n  beam_size: 5\n\n# Runs,
+            scores and models go to mlflow.db in this folder, or to MLFLOW_TRACKING_URI.\ntracking:\n  project:
             demo           # names its experiments and models in MLflow\n\n# For `teachback
             compile` and `teachback submit`. Changing these reruns nothing.\ncluster:\n  image:
             teachback:local  # build it with `make image`, and push it where the cluster
@@ -70,7 +70,7 @@ components:
             {cpu: 1, memory: 2Gi}\n\n# How this machine does the work. Changing these
             reruns nothing.\nruntime:\n  device: auto            # auto, cpu or cuda\n  parallel_stages:
             4      # the most that `teachback run` runs at once\n  threads: 1              #
-            for each stage; null shares out every core\n","pins":"","trial":{"variant":"base","seed":null},"shape":"839fe4bc77328829d5b6","kept":{},"sources":{},"carried":{},"found":[]}'
+            for each stage; null shares out every core\n","pins":"","trial":{"variant":"base","seed":null},"shape":"38e9b86fe95d0e979c30","kept":{},"sources":{},"carried":{},"found":[]}'
           isOptional: true
           parameterType: STRING
         name:
@@ -213,6 +213,16 @@ components:
             schemaVersion: 0.0.1
           isOptional: true
         models:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          isOptional: true
+        other_splits:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          isOptional: true
+        other_tests:
           artifactType:
             schemaTitle: system.Dataset
             schemaVersion: 0.0.1
@@ -378,56 +388,6 @@ components:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
           isOptional: true
-        preparations_10:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
-        preparations_11:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
-        preparations_2:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
-        preparations_3:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
-        preparations_4:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
-        preparations_5:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
-        preparations_6:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
-        preparations_7:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
-        preparations_8:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
-        preparations_9:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
         settings:
           artifactType:
             schemaTitle: system.Artifact
@@ -438,57 +398,12 @@ components:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
           isOptional: true
+        token_limits:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
         training_text:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
-        training_text_10:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
-        training_text_11:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
-        training_text_2:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
-        training_text_3:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
-        training_text_4:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
-        training_text_5:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
-        training_text_6:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
-        training_text_7:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
-        training_text_8:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
-        training_text_9:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
@@ -2064,8 +1979,8 @@ root:
             stages:
               runtimeValue:
                 constant: ingest-bn-hi-train ingest-en-de-train ingest-en-ha-train
-                  ingest-xh-zu-train ingest-bn-hi-dev ingest-bn-hi-test ingest-en-de-dev
-                  ingest-en-de-test ingest-en-ha-dev ingest-en-ha-test ingest-xh-zu-dev
+                  ingest-xh-zu-train ingest-bn-hi-dev ingest-bn-hi-test ingest-en-ha-dev
+                  ingest-en-ha-test ingest-en-de-dev ingest-en-de-test ingest-xh-zu-dev
                   ingest-xh-zu-test ingest-bn-monolingual ingest-de-monolingual ingest-en-monolingual
                   ingest-ha-monolingual ingest-hi-monolingual ingest-xh-monolingual
                   ingest-zu-monolingual
@@ -2086,6 +2001,10 @@ root:
         inputs:
           artifacts:
             dev:
+              taskOutputArtifact:
+                outputArtifactKey: dataset
+                producerTask: generate
+            other_tests:
               taskOutputArtifact:
                 outputArtifactKey: dataset
                 producerTask: generate
@@ -2564,17 +2483,8 @@ root:
         dependentTasks:
         - choose-identifiers
         - hold-out
-        - prepare
-        - prepare-10
-        - prepare-11
         - prepare-2
-        - prepare-3
-        - prepare-4
-        - prepare-5
-        - prepare-6
-        - prepare-7
-        - prepare-8
-        - prepare-9
+        - train-vocabulary
         inputs:
           artifacts:
             identifiers:
@@ -2584,95 +2494,19 @@ root:
             preparations:
               taskOutputArtifact:
                 outputArtifactKey: dataset
-                producerTask: prepare
-            preparations_10:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: prepare-10
-            preparations_11:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: prepare-11
-            preparations_2:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
                 producerTask: prepare-2
-            preparations_3:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: prepare-3
-            preparations_4:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: prepare-4
-            preparations_5:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: prepare-5
-            preparations_6:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: prepare-6
-            preparations_7:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: prepare-7
-            preparations_8:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: prepare-8
-            preparations_9:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: prepare-9
             tests:
               taskOutputArtifact:
                 outputArtifactKey: dataset
                 producerTask: hold-out
+            token_limits:
+              taskOutputArtifact:
+                outputArtifactKey: dataset
+                producerTask: train-vocabulary
             training_text:
               taskOutputArtifact:
                 outputArtifactKey: dataset
-                producerTask: prepare
-            training_text_10:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: prepare-10
-            training_text_11:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: prepare-11
-            training_text_2:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: prepare-5
-            training_text_3:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
                 producerTask: prepare-2
-            training_text_4:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: prepare-6
-            training_text_5:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: prepare-3
-            training_text_6:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: prepare-7
-            training_text_7:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: prepare-8
-            training_text_8:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: prepare-9
-            training_text_9:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: prepare-4
           parameters:
             stages:
               runtimeValue:

@@ -98,7 +98,7 @@ combination:
 
 selection:
   teacher: null           # pin an objective; null picks on dev
-  final: null             # pin baseline, student, teacher-bt1 or combination
+  final: null             # pin baseline, student, teacher or combination
 
 decoding:
   beam_size: 5

@@ -37,8 +37,8 @@ class ChooseIdentifiers(Job):
     kind = Kind(
         "choose_identifiers",
         Role.DATA,
-        version=2,
-        change="it counts words in scripts without spaces",
+        version=3,
+        change="it leaves out slipped, broken and unreviewed rows",
     )
 
     wanted: dict[str, Identifier]
