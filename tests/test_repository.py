@@ -12,8 +12,8 @@ PACKAGE = ROOT / "src/teachback"
 ENTRY_POINTS = (PACKAGE / "__init__", PACKAGE / "__main__")
 # A layer imports only from those after it.
 LAYERS = (
-    "cli serving formats api kubeflow tracking history pipeline stages pretrained fairseq training "
-    "translation evaluation corpus config files events errors"
+    "cli serving formats api kubeflow tracking history planning pipeline stages pretrained fairseq "
+    "training translation evaluation corpus config files events errors"
 ).split()
 
 

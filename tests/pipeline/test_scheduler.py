@@ -17,8 +17,8 @@ from teachback.config.models import Runtime
 from teachback.errors import UserError
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.repo import open_repo
-from teachback.pipeline.execution.progress import RunProgress
 from teachback.pipeline.execution.scheduler import Scheduler
+from teachback.planning.progress import RunProgress
 
 
 class InThisProcess:
@@ -65,7 +65,7 @@ def folder(tmp_path):
     return make_workspace(tmp_path / "ours", monolingual=[], changes=changes)
 
 
-def test_the_run_says_how_far_it_is_while_a_long_stage_works(folder):
+def test_the_run_says_how_far_it_is_while_a_long_stage_works(folder, monkeypatch):
     now, said, graph = [0], [], checked(folder)
 
     class Slow(InThisProcess):
@@ -73,6 +73,7 @@ def test_the_run_says_how_far_it_is_while_a_long_stage_works(folder):
             now[0] += seconds if "held-out-en-ha" in self.running else 0
             return now[0] not in (60, 120)
 
+    monkeypatch.setattr("teachback.planning.progress.share_done", lambda _: now[0] / 240)
     progress = RunProgress({"held-out-en-ha": 240}, {"held-out-en-ha": set()}, 2, lambda: now[0])
     with chdir(folder), open_repo() as repo:
         Scheduler(repo, Slow(), 2, said.append, progress).run(graph, ["held-out-en-ha"])

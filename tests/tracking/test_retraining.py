@@ -215,7 +215,7 @@ def test_a_mistake_is_refused_before_anything_is_written(workspace, flags, messa
 
 
 def test_hours_set_the_budget(workspace, monkeypatch):
-    speeds = "teachback.pipeline.workspace.speeds.Speeds"
+    speeds = "teachback.planning.speeds.Speeds"
     monkeypatch.setattr(f"{speeds}.seconds_an_update", lambda *_: 10)
     monkeypatch.setattr(f"{speeds}.seconds_a_token", lambda *_: 0)
     edit(workspace, {"runtime.parallel_stages": 1})

@@ -26,9 +26,9 @@ from teachback.history.retraining import Overrides, budget, continuing, runs_to_
 from teachback.pipeline.dvc.lock import Lock
 from teachback.pipeline.graph import Graph
 from teachback.pipeline.recipe.recipe import build_graph
-from teachback.pipeline.workspace.estimate import Estimate, estimate
 from teachback.pipeline.workspace.machine import is_running
 from teachback.pipeline.workspace.origins import parent_folder, take_inventory
+from teachback.planning.estimate import Estimate, estimate
 from teachback.tracking.registry.parents import fetch_parents
 
 _LEAST_SCALE, _MOST_SCALE = 0.01, 10  # of the usual budget

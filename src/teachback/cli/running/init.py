@@ -7,11 +7,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from teachback.cli.console import Console
-from teachback.config.fitting.fine_tuning import UNTUNED, FineTuning
-from teachback.config.fitting.from_scratch import FromScratch
-from teachback.config.fitting.proportional import Proportional
-from teachback.config.fitting.rule import Rule
-from teachback.config.fitting.sizes import Params
 from teachback.config.languages import Direction, Pair
 from teachback.config.loading import params_values, parse_config
 from teachback.config.outside import NamedModel
@@ -21,10 +16,15 @@ from teachback.config.schema import Config, Profile
 from teachback.corpus.scripts import pieces_for_characters
 from teachback.errors import UserError
 from teachback.pipeline.recipe.recipe import build_graph
-from teachback.pipeline.workspace.budgets import Fitting
 from teachback.pipeline.workspace.check import blockers
 from teachback.pipeline.workspace.files import create_workspace
-from teachback.pipeline.workspace.workload import measure_text
+from teachback.planning.budgets import Fitting
+from teachback.planning.fine_tuning import UNTUNED, FineTuning
+from teachback.planning.from_scratch import FromScratch
+from teachback.planning.proportional import Proportional
+from teachback.planning.rule import Rule
+from teachback.planning.sizes import Params
+from teachback.planning.workload import measure_text
 from teachback.pretrained.architecture import architecture_of
 
 T = TypeVar("T", Pair, Direction)

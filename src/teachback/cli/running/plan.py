@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from teachback.cli.console import Console
 from teachback.cli.trials import open_one_trial
 from teachback.errors import UserError
-from teachback.pipeline.workspace.estimate import estimate
 from teachback.pipeline.workspace.plan import Plan, make_plan
+from teachback.planning.estimate import estimate
 
 
 def plan(variant: str, seed: int | None, is_timed: bool) -> None:

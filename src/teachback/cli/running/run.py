@@ -20,15 +20,15 @@ from teachback.files import replace_links_by_copies
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.repo import open_repo
 from teachback.pipeline.execution.gpus import gpu_shares
-from teachback.pipeline.execution.progress import RunProgress
 from teachback.pipeline.execution.scheduler import Scheduler
 from teachback.pipeline.execution.smoke_test import smoke_test
 from teachback.pipeline.execution.workers import Workers
 from teachback.pipeline.graph import CHECK, Graph
-from teachback.pipeline.workspace.estimate import stage_seconds
 from teachback.pipeline.workspace.files import require_workspace
 from teachback.pipeline.workspace.plan import Plan, make_plan
 from teachback.pipeline.workspace.preflight import is_preflight_due
+from teachback.planning.estimate import stage_seconds
+from teachback.planning.progress import RunProgress
 from teachback.stages.decode.select import Selected
 from teachback.stages.job import Role
 from teachback.stages.record import gather_scores, read_record, results

@@ -3,10 +3,11 @@
 import json
 
 from teachback.errors import UserError, exhaustion_explained
-from teachback.events import Events, Transcript
+from teachback.events import Events
 from teachback.files import remove, write_if_changed
 from teachback.pipeline import layout
 from teachback.pipeline.execution.saved_work import SavedWork
+from teachback.pipeline.execution.share_done import StageEvents
 from teachback.pipeline.workspace.kept import PlannedJobs
 from teachback.pipeline.workspace.machine import read_machine, workspace_lock
 from teachback.pipeline.workspace.pins import pin_downloads
@@ -24,7 +25,7 @@ def read_job_spec(name: str) -> JobSpec:
 def run_stage(name: str, events: Events) -> None:
     spec, machine = read_job_spec(name), read_machine()
     job, is_kept = spec.job, PlannedJobs().is_kept(name)
-    transcript, scratch = Transcript(events), layout.SCRATCH / name
+    transcript, scratch = StageEvents(name, events), layout.SCRATCH / name
     outputs = [output for output in job.outputs if output not in job.frozen_outputs]
 
     with workspace_lock(shared=True), exhaustion_explained():
@@ -48,7 +49,7 @@ def run_stage(name: str, events: Events) -> None:
             remove(*outputs)
             raise
         finally:
-            remove(scratch)
+            remove(scratch, transcript.file)
         record = Record(**spec.model_dump(), notes=transcript.messages, facts=facts)
         write_if_changed(layout.record_file(name), record.model_dump_json(indent=1) + "\n")
         pin_downloads(record, machine.origins)

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from graphlib import TopologicalSorter
+from typing import Protocol
 
 from teachback.errors import UserError, killed
 from teachback.files import replace_links_by_copies
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Entry, Lock
 from teachback.pipeline.dvc.repo import DvcRepo
-from teachback.pipeline.execution.progress import SECONDS_BETWEEN_LINES, RunProgress
 from teachback.pipeline.execution.reuse import entries_to_return_to
 from teachback.pipeline.execution.workers import Workers
 from teachback.pipeline.graph import CHECK, PUBLISH, Graph, Stage, longest_chain_first
@@ -17,6 +17,18 @@ from teachback.pipeline.workspace.kept import PlannedJobs
 from teachback.pipeline.workspace.machine import workspace_lock
 from teachback.stages.train.training_job import TrainingJob
 from teachback.training.stopping import on_stop_request
+
+SECONDS_BETWEEN_LINES = 60
+
+
+class Watcher(Protocol):
+    """Is told of each stage, and may have a line to show."""
+
+    def start(self, name: str) -> None: ...
+
+    def end(self, name: str) -> None: ...
+
+    def line(self) -> str | None: ...
 
 
 class Scheduler:
@@ -28,10 +40,10 @@ class Scheduler:
         workers: Workers,
         at_once: int,
         say: Callable[[str], None],
-        progress: RunProgress | None = None,
+        progress: Watcher | None = None,
     ) -> None:
         self._repo, self._workers, self._at_once, self._say = repo, workers, at_once, say
-        self._progress = progress or RunProgress({}, {}, at_once)
+        self._progress = progress
         self._failures: list[UserError] = []
         self._stored: dict[str, Entry] = {}
         self._jobs: PlannedJobs | None = None  # until `check` has written them
@@ -67,7 +79,8 @@ class Scheduler:
                 done = self._finish_one()
             for name in done:
                 order.done(name)
-                self._progress.end(name)
+                if self._progress:
+                    self._progress.end(name)
             self._show_progress()
         if self._failures:
             raise self._failures[0]
@@ -82,7 +95,8 @@ class Scheduler:
         self._say(f"Running stage '{name}':")
         self._repo.claim(name)
         self._workers.start(name)
-        self._progress.start(name)
+        if self._progress:
+            self._progress.start(name)
         return []
 
     def _finish_one(self) -> list[str]:
@@ -103,7 +117,7 @@ class Scheduler:
         return []
 
     def _show_progress(self) -> None:
-        if not self._failures and (line := self._progress.line()):
+        if self._progress and not self._failures and (line := self._progress.line()):
             self._say(line)
 
     def _stop(self) -> None:

@@ -1,7 +1,7 @@
 """For a profile whose recipe is fixed, such as the paper's: every budget grows or shrinks alike."""
 
-from teachback.config.fitting.rule import Rule
-from teachback.config.fitting.sizes import Params
+from teachback.planning.rule import Rule
+from teachback.planning.sizes import Params
 
 
 class Proportional(Rule):

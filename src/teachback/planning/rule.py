@@ -4,7 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from teachback.config.fitting.sizes import (
+from teachback.config.models import Architecture, Training
+from teachback.config.schema import Config
+from teachback.config.steps import TrainedStep
+from teachback.planning.sizes import (
     Params,
     Text,
     budget_of,
@@ -15,9 +18,6 @@ from teachback.config.fitting.sizes import (
     vocabulary_size,
     weight_decay_for,
 )
-from teachback.config.models import Architecture, Training
-from teachback.config.schema import Config
-from teachback.config.steps import TrainedStep
 
 _ENOUGH_UPDATES = 300  # however little text there is
 _BITEXT_EPOCHS, _MONOLINGUAL_EPOCHS = 40, 10

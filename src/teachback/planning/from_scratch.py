@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from statistics import fmean
 
-from teachback.config.fitting.rule import Rule, widened
-from teachback.config.fitting.sizes import (
+from teachback.config.models import Training
+from teachback.config.steps import TrainedStep
+from teachback.planning.rule import Rule, widened
+from teachback.planning.sizes import (
     Params,
     differences,
     dropouts_for,
@@ -14,8 +16,6 @@ from teachback.config.fitting.sizes import (
     vocabulary_size,
     weight_decay_for,
 )
-from teachback.config.models import Training
-from teachback.config.steps import TrainedStep
 
 # Monolingual text, as a multiple of the bitext.
 _LEAST_FOR_BT, _LEAST_FOR_BT_IN_A_SHORT_RUN = 0.1, 1

@@ -8,8 +8,8 @@ import pytest
 from support.workspaces import checked
 from teachback.cli.main import main
 from teachback.config.loading import load_config
-from teachback.pipeline.workspace.estimate import estimate, stage_seconds
-from teachback.pipeline.workspace.speeds import Speeds
+from teachback.planning.estimate import estimate, stage_seconds
+from teachback.planning.speeds import Speeds
 
 NLLB = {
     "model_type": "m2m_100",
@@ -61,7 +61,7 @@ def fitted(arguments):
 
 
 def test_the_baseline_and_the_vocabulary_follow_the_bitext(fitted):
-    few, like, many = (fitted(pairs, 0, "--hours", 8)[0] for pairs in (3000, 20_000, 100_000))
+    few, like, many = (fitted(pairs, 0, "--hours", 40)[0] for pairs in (3000, 20_000, 100_000))
     assert [each.baseline.training.updates for each in (few, like, many)] == [640, 2000, 5200]
     assert few.vocabulary.pair_size == 1500 < like.vocabulary.pair_size
     assert like.baseline.training.dropout == 0.05
@@ -74,7 +74,7 @@ def test_the_baseline_and_the_vocabulary_follow_the_bitext(fitted):
         (0, "mt", None, "no back-translation or DAE"),
         (200, "mt", None, "no back-translation or DAE"),
         (1500, "mt", 0.33, "no DAE: there is less monolingual text than bitext"),
-        (9000, "mt-dae", 0.5, "no distillation or combiner"),
+        (9000, "mt-dae", 0.5, "no distillation"),
     ],
 )
 def test_monolingual_text_is_used_as_far_as_there_is_enough_and_init_says_why_not(
@@ -152,7 +152,7 @@ def test_a_larger_teacher_needs_both_the_time_and_the_text_and_is_then_distilled
     assert config.multilingual.model.width >= 256
     assert config.multilingual.training.learning_rate <= 0.006
     assert config.student.model.decoder_layers < config.multilingual.model.decoder_layers
-    assert {"kd-en-yo", "combination-en-yo"} < graph.stages.keys()
+    assert {"kd-en-yo", "rescoring-en-yo"} < graph.stages.keys()
     assert seconds <= 2 * 3600
 
 
@@ -204,6 +204,8 @@ def test_a_pretrained_teacher_is_fine_tuned_gently_and_distilled(tmp_path, argum
         training = config.training_of(step)
         assert (training.optimizer, training.learning_rate) == ("adam", 1e-4)
     assert config.bilingual_model(config.student).width == 128
+    assert not config.multilingual.model.classic_settings
+    assert not config.rescoring.enabled
     assert config.distillation.text == "both"
 
 
@@ -218,3 +220,29 @@ def test_a_model_that_cannot_be_fine_tuned_is_refused(
         (tmp_path / "config.json").write_text(json.dumps(settings))
     assert main([*arguments(300, 0), "--pretrained", str(tmp_path)]) == 1
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("flags", [[], ["--directions", "en-yo"]])
+def test_the_baselines_take_at_most_a_tenth_of_the_updates(fitted, flags):
+    _, graph, *_ = fitted(20_000, 0, "--hours", 0.3, *flags)
+    jobs = {x: y.job for x, y in graph.stages.items() if y.job.kind.role == "training"}
+    baselines = sum(jobs[name].training.updates for name in jobs if name.startswith("baseline"))
+    assert 0.05 < baselines / sum(job.training.updates for job in jobs.values()) <= 0.1
+
+
+@pytest.mark.parametrize(("dev_letters", "chance"), [(40, 0), (60, 0), (100, 0.4), (300, 0.5)])
+def test_sentences_are_concatenated_to_the_length_of_devs(tmp_path, machine, dev_letters, chance):
+    (folder := tmp_path / "corpus/parallel/en-yo").mkdir(parents=True)
+    for part, letters in {"train": 60, "dev": dev_letters, "test": 200}.items():
+        for language in ("en", "yo"):
+            (folder / f"{part}.{language}").write_text(f"{'a' * letters}\n" * 500)
+    assert main(["init", str(tmp_path / "work"), "--corpus", str(tmp_path / "corpus")]) == 0
+    assert load_config(tmp_path / "work/params.yaml").training.concatenation == chance
+
+
+def test_the_control_has_the_recipes_layout_and_word_dropout_for_its_own_epochs(fitted):
+    config, graph, *_ = fitted(3000, 0, "--control", "--hours", 1)
+    control, student = (graph.stages[x].job for x in ("control-en-yo", "student-en-yo-kd0"))
+    assert control.architecture == student.architecture
+    assert control.architecture.positions == "rotary"
+    assert control.training.word_dropout > config.baseline.training.word_dropout

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from teachback.config.fitting.sizes import Text
 from teachback.config.schema import Config
 from teachback.config.sources import Source
 from teachback.corpus.sources.amounts import Amount, amount_in
@@ -12,6 +11,7 @@ from teachback.corpus.sources.raw_text import RawFiles, RawSource
 from teachback.pipeline import layout
 from teachback.pipeline.graph import Graph
 from teachback.pipeline.workspace.machine import read_machine
+from teachback.planning.sizes import Text
 from teachback.stages.data.generate import Generate
 from teachback.stages.data.held_out import HoldOut
 from teachback.stages.data.prepare import Prepare
@@ -85,8 +85,9 @@ class Workload:
         if isinstance(job := self._graph.producer(files.folder).job, Generate):
             return Amount(job.lines, job.lines * _PHRASE_CHARACTERS)
         origin = self._origins.get(files.folder)
-        named = Path(self._graph.sources[files.folder].path)
-        paths = [each.path for each in origin.files.values()] if origin else [named]
+        source = self._graph.sources.get(files.folder)  # a `missing` one is none
+        named = [Path(source.path)] if source else []
+        paths = [each.path for each in origin.files.values()] if origin else named
         paths = [path for path in paths if path.is_file()]
         if not (paths := paths or files.paths()):
             self.lacks_downloads = True

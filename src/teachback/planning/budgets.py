@@ -3,15 +3,15 @@
 import math
 from dataclasses import dataclass, replace
 
-from teachback.config.fitting.rule import Rule, on_bitext, widened
-from teachback.config.fitting.sizes import Params, differences, is_justified, models_from, rounded
 from teachback.config.loading import parse_config
 from teachback.config.overrides import lay_over
 from teachback.config.schema import Config
 from teachback.errors import UserError
 from teachback.pipeline.graph import Graph, final_stage
 from teachback.pipeline.recipe.recipe import build_graph
-from teachback.pipeline.workspace.estimate import Estimate, estimate, stage_seconds
+from teachback.planning.estimate import Estimate, estimate, stage_seconds
+from teachback.planning.rule import Rule, on_bitext, widened
+from teachback.planning.sizes import Params, differences, is_justified, models_from, rounded
 from teachback.stages.job import Role
 
 _FEWEST_UPDATES = 100

@@ -12,8 +12,8 @@ from teachback.cli.main import main
 from teachback.config.loading import load_config
 from teachback.corpus.sources.amounts import amount_in
 from teachback.pipeline import layout
-from teachback.pipeline.workspace.estimate import Estimate, estimate, finishing_time
-from teachback.pipeline.workspace.speeds import Speeds
+from teachback.planning.estimate import Estimate, estimate, finishing_time
+from teachback.planning.speeds import Speeds
 
 
 @pytest.mark.parametrize(("at_once", "seconds"), [(1, 19), (2, 11), (9, 11)])
@@ -83,3 +83,12 @@ def test_settings_for_another_machines_gpu_can_still_be_planned(tmp_path, monkey
     monkeypatch.chdir(make_workspace(tmp_path, changes={"runtime.device": "cuda"}))
     assert main(["plan"]) == 0
     assert "no estimate for this machine" in capsys.readouterr().err
+
+
+def test_a_source_that_is_missing_is_left_out_of_the_estimate(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(Speeds, "seconds_an_update", lambda *_: 1.0)
+    monkeypatch.setattr(Speeds, "seconds_a_token", lambda *_: 1.0)
+    changes = {"data.monolingual.ha": {"missing": "ask the ministry"}}
+    monkeypatch.chdir(make_workspace(tmp_path, changes=changes))
+    assert main(["plan"]) == 0
+    assert "It leaves out text" in capsys.readouterr().out

@@ -1,4 +1,7 @@
-from teachback.pipeline.execution.progress import RunProgress
+from support.events import Listener
+from teachback.pipeline import layout
+from teachback.pipeline.execution.share_done import StageEvents
+from teachback.planning.progress import RunProgress
 
 
 def test_the_time_left_follows_the_pace_so_far_and_leaves_out_what_was_cached():
@@ -12,12 +15,23 @@ def test_the_time_left_follows_the_pace_so_far_and_leaves_out_what_was_cached():
     now[0] = 13_680  # over twice as slow as was thought
     progress.end("first")
     progress.end("cached")
-    assert progress.line() == "The run is 79% done, with about 1 h left. Stages to go: 1."
+    assert progress.line() == "The run is 77% done, with about 1 h left. Stages to go: 1."
     assert progress.line() is None
 
-    progress.start("last")
-    now[0] += 3000
-    assert "about 10 min left" in progress.line()
+
+def test_a_busy_machine_is_as_far_as_its_work_whatever_the_clock_says(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    layout.SCRATCH.mkdir(parents=True)
+    now = [0]
+    progress = RunProgress({"train": 2000}, {"train": set()}, at_once=2, clock=lambda: now[0])
+
+    progress.start("train")
+    with StageEvents("train", Listener()).progress(1000, "updates") as advance:
+        for _ in range(100):
+            advance(1)
+    now[0] = 1200
+
+    assert progress.line() == "The run is 10% done, with about 3 h left. Stages to go: 1."
 
 
 def test_a_slow_start_on_the_text_hardly_moves_the_time_left_for_training():

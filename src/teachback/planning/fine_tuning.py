@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from teachback.config.fitting.rule import Rule
-from teachback.config.fitting.sizes import Params, budget_of, shape_of
+from teachback.planning.rule import Rule
+from teachback.planning.sizes import Params, budget_of, shape_of
 
 UNTUNED = "untuned"  # the pretrained model's name in params.yaml, and its row in the tables
 

@@ -9,8 +9,8 @@ from teachback.config.models import Decoding
 from teachback.config.schema import Config
 from teachback.corpus.sources.amounts import Amount
 from teachback.pipeline.graph import Graph, longest_chain_first
-from teachback.pipeline.workspace.speeds import Speeds
-from teachback.pipeline.workspace.workload import Workload
+from teachback.planning.speeds import Speeds
+from teachback.planning.workload import Workload
 from teachback.stages.data.prepare import Prepare
 from teachback.stages.data.trainable import MakeTrainable
 from teachback.stages.data.vocab import TrainVocabulary

@@ -1,1 +1,0 @@
-"""Fits the recipe to the amount of text, and to a budget of tokens to train on."""

@@ -1,0 +1,1 @@
+"""What `init` writes for some text and time, and how long a run will take."""
