@@ -28,7 +28,7 @@ def test_a_variant_runs_on_an_earlier_kfp_and_follow_shows_its_stages(services, 
     flags = ("--follow", "--variant", "no-kd", "--seed", 2)
     output, api = setting.submit(*flags, look=look, tag="2.17.0", succeeds=False)
 
-    assert "but not one that was pre-empted" in output
+    assert "but not one that failed or was pre-empted" in output
     assert "split-en-ha: cached" in output
     assert output.index(f"{BASELINE}: running") < output.index(f"{BASELINE}: done")
     assert "train-baseline" not in output

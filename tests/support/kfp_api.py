@@ -44,7 +44,7 @@ class _Handler(BaseHTTPRequestHandler):
             tasks = [{"display_name": name, "state": each} for name, each in nodes.items()]
             self._answer({"run_id": RUN_ID, "state": state, "run_details": {"task_details": tasks}})
         elif path == "/apis/v2beta1/healthz":
-            self._answer({"tag_name": self.server.tag, "multi_user": False})
+            self._answer(self._health())
         else:
             self._answer({} if path == "/apis/v2beta1/experiments" else None)
 
@@ -66,6 +66,13 @@ class _Handler(BaseHTTPRequestHandler):
             return self._answer({"message": "service account is not allowed"}, 400)
         return self._answer({"run_id": RUN_ID})
 
+    def _health(self):
+        """The manual forwards the UI's port, and the UI answers this route itself."""
+        if not self.server.is_behind_ui:
+            return {"tag_name": self.server.tag, "multi_user": False}
+        own = {"frontendTagName": "2.16.0", "apiServerReady": self.server.tag is not None}
+        return own | ({"apiServerTagName": self.server.tag} if self.server.tag else {})
+
     def _answer(self, body, status=200):
         status = 404 if body is None else status
         if self.headers["Authorization"] != f"Bearer {TOKEN}":
@@ -79,11 +86,13 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def kfp_api(tag="2.18.0"):
+def kfp_api(tag="2.18.0", is_behind_ui=True, tls=None):
     """Set its `look` to a function that gives the run's state, and those of Argo's nodes."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
-        server.address, server.tag = f"http://127.0.0.1:{server.server_port}", tag
-        server.was_stopped = False
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        server.address = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
+        server.tag, server.is_behind_ui, server.was_stopped = tag, is_behind_ui, False
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()

@@ -19,13 +19,18 @@ class Version:
         """An earlier server refuses a whole pipeline that names one."""
         return self >= CURRENT
 
+    @property
+    def retry_warning(self) -> str | None:
+        """Without a policy, 2.16 leaves Argo at OnFailure, and 2.17 sets it to OnError."""
+        if self.has_retry_policy:
+            return None
+        failed, lost = "that failed or was pre-empted", "whose pod was deleted or lost"
+        retried, other = (failed, lost) if self == OLDEST else (lost, failed)
+        return f"KFP {self} retries a task {retried}, but not one {other}; then submit again"
+
 
 OLDEST = Version(2, 16)  # the first that can make a pod run as non-root
 CURRENT = Version(2, 18)
-NO_RETRY_POLICY = (
-    f"before {CURRENT}, KFP retries a task whose pod was deleted or lost, but not one that was "
-    "pre-empted; after a pre-emption, submit again to go on"
-)
 
 
 def parse_version(tag: str) -> Version | None:

@@ -6,7 +6,7 @@ from teachback.cli.console import Console
 from teachback.cli.trials import open_one_trial
 from teachback.errors import UserError, needing_extra
 from teachback.files import write_if_changed
-from teachback.kubeflow.versions import CURRENT, NO_RETRY_POLICY, parse_version
+from teachback.kubeflow.versions import CURRENT, parse_version
 
 
 def compile(
@@ -19,8 +19,8 @@ def compile(
     if not (version := parse_version(kfp) if kfp else CURRENT):
         raise UserError(f"--kfp: write a version such as {CURRENT}, not {kfp!r}")
     config, graph = open_one_trial(variant, seed, console := Console())
-    if not version.has_retry_policy:
-        console.warn(NO_RETRY_POLICY)
+    if version.retry_warning:
+        console.warn(version.retry_warning)
     compiled = compile_workspace(config, graph, version, console)
     files = {output: compiled.spec.as_yaml()}
     if components:

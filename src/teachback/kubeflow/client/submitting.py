@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
@@ -18,7 +19,7 @@ from urllib3.exceptions import HTTPError
 from teachback.config.secrets import has_password
 from teachback.errors import UserError
 from teachback.events import Events
-from teachback.kubeflow.versions import NO_RETRY_POLICY, OLDEST, Version, parse_version
+from teachback.kubeflow.versions import OLDEST, Version, parse_version
 
 SUCCEEDED, FAILED = "SUCCEEDED", "FAILED"
 _SECONDS_FOR_AN_ANSWER = 30
@@ -39,16 +40,20 @@ class Kubeflow:
         if not host.startswith(("http://", "https://")) or has_password(host):
             raise UserError("write KFP's host like https://kubeflow.example.org/pipeline")
         self._host, self._namespace = host.rstrip("/"), namespace
+        # The SDK reads neither variable.
+        authority = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("SSL_CERT_FILE")
         with self._explained(), warnings.catch_warnings(action="ignore"):
-            self._tag = self._ask_for_tag(token)
-            self._client = kfp.Client(self._host, namespace=namespace or "", existing_token=token)
+            self._tag = self._ask_for_tag(token, authority)
+            self._client = kfp.Client(
+                self._host, namespace=namespace or "", existing_token=token, ssl_ca_cert=authority
+            )
 
     def version(self, events: Events) -> Version:
         if not (version := parse_version(self._tag)):
             events.warn(f"KFP gives its version as {self._tag!r}, so it is taken for {OLDEST}")
             version = OLDEST
-        if not version.has_retry_policy:
-            events.warn(NO_RETRY_POLICY)
+        if version.retry_warning:
+            events.warn(version.retry_warning)
         return version
 
     def experiment(self, name: str) -> str:
@@ -82,21 +87,27 @@ class Kubeflow:
         with self._explained():
             self._client.terminate_run(run_id)
 
-    def _ask_for_tag(self, token: str | None) -> str:
+    def _ask_for_tag(self, token: str | None, authority: str | None) -> str:
         """The SDK's own call drops this field, and retries a refusal for half a minute."""
         response = requests.get(
             f"{self._host}/apis/v2beta1/healthz",
             headers={"Authorization": f"Bearer {token}"} if token else {},
             timeout=_SECONDS_FOR_AN_ANSWER,
+            verify=authority or True,
         )
         if not response.ok:
             raise self._refusal(response.status_code, response.reason, response.text)
         try:
-            return str(response.json().get("tag_name", ""))
+            health = response.json()
+            # KFP's UI answers this route itself, and gives the API server's fields other names.
+            tag = health.get("tag_name") or health.get("apiServerTagName")
         except (ValueError, AttributeError):
             raise UserError(
                 f"{self._host} answered with a page, not as KFP's API; check the host and the token"
             ) from None
+        if not tag and health.get("apiServerReady") is False:
+            raise UserError(f"KFP's UI at {self._host} cannot reach its API server; try again")
+        return str(tag or "")
 
     def _refusal(self, status: int, reason: str, body: str) -> UserError:
         with suppress(ValueError, TypeError, KeyError):
