@@ -19,6 +19,7 @@ from teachback.kubeflow.compile import spec as sizes
 from teachback.kubeflow.compile import wiring
 from teachback.kubeflow.compile.components import stage_component
 from teachback.kubeflow.compile.grouping import group_stages
+from teachback.kubeflow.messages import Launch
 from teachback.kubeflow.resources import pods_of
 from teachback.kubeflow.tasks.executor import local_path
 from teachback.stages.job import Input, Job, Kind, Output, Role, SystemPath
@@ -167,7 +168,9 @@ def test_tasks_get_their_pods_settings_and_follow_the_graph(tmp_path):
     assert teacher["nodeSelector"]["labels"] == {"pool": "gpu"}
     assert teacher["podMetadata"]["labels"]["team"] == "mt"
     assert teacher["imagePullSecret"][0]["secretName"] == "puller"
-    assert teacher["secretAsEnv"][0]["secretName"] == "keys"
+    (secret,) = teacher["secretAsEnv"]
+    assert secret["secretName"] == "keys"
+    assert not secret["keyToEnv"][0]["envVar"].startswith("AWS_")  # which the launcher would read
     assert spec.pod("kd-en-ha")["tolerations"] == [{"key": "spot", "operator": "Exists"}]
     assert {spec.container(name)["image"] for name in spec.tasks} == {"example.org/teachback:7"}
     retry = spec.tasks["teacher-bt1"]["retryPolicy"]
@@ -240,6 +243,8 @@ def test_the_spec_has_no_credentials_and_nothing_like_a_placeholder(tmp_path):
     changes = {"data.monolingual.ha": awkward, "multilingual.objectives": ["mt"]}
     folder = make_workspace(tmp_path, changes=changes)
     shutil.move(folder / "corpus/mono/ha.txt", folder / awkward)
+    with (folder / "params.yaml").open("a", encoding="utf-8") as params:
+        params.write(adlam := "\n# \U0001e900\U0001e923\n")
     text = compiled(with_remote(folder, url="s3://dvc", secret_access_key="hush", sse="AES256"))
 
     launch = Spec(text).component("check")["inputDefinitions"]["parameters"]["launch"]
@@ -247,7 +252,8 @@ def test_the_spec_has_no_credentials_and_nothing_like_a_placeholder(tmp_path):
     assert json.loads(launch)["remote_options"] == {"sse": "AES256"}
     assert "hush" not in text
     assert not any(mark in launch for mark in ("$", "{{"))
-    assert awkward in json.loads(launch)["params"]
+    assert max(launch) <= "\uffff"  # all that KFP's connection to MySQL carries
+    assert all(each in Launch.model_validate_json(launch).params for each in (awkward, adlam))
 
     (folder / "pipeline.yaml").unlink()
     edit_params(folder, {"data.monolingual.ha": "https://me:hush@example.org/ha.txt"})

@@ -1,5 +1,6 @@
 """What the spec tells the first task, and what tasks tell each other. It holds no data."""
 
+import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,8 +27,10 @@ class Argument(Settings):
     remote_options: dict[str, str]
 
     def as_argument(self) -> str:
-        """With nothing that Argo or Kubernetes would take for a placeholder."""
-        return self.model_dump_json().replace("{{", r"{\u007b").replace("$", r"\u0024")
+        """With nothing that Argo or Kubernetes would take for a placeholder, and no character of
+        four bytes, such as Adlam's or an emoji, which KFP's connection to MySQL cannot carry."""
+        text = self.model_dump_json().replace("{{", r"{\u007b").replace("$", r"\u0024")
+        return re.sub("[\U00010000-\U0010ffff]+", lambda x: json.dumps(x[0])[1:-1], text)
 
 
 class Launch(Argument):

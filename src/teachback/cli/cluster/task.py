@@ -1,12 +1,16 @@
 """teachback task: what each of a Kubeflow pipeline's containers calls."""
 
+import os
+
 from teachback.cli.console import Console
+from teachback.kubeflow.secrets import adopt_secrets
 from teachback.kubeflow.tasks.executor import Executor
 from teachback.kubeflow.tasks.probes import PROBES, probe_task
 from teachback.pipeline.graph import CHECK, PUBLISH
 
 
 def task(component: str, executor_input: str) -> None:
+    adopt_secrets(os.environ)
     executor = Executor(executor_input)
     if component == CHECK:
         from teachback.kubeflow.tasks.check_task import check_task

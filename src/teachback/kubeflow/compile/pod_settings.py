@@ -5,6 +5,7 @@ from typing import Any, Literal
 from kfp import kubernetes
 
 from teachback.config.cluster import Cluster, Pod
+from teachback.kubeflow.secrets import PREFIX
 
 # The network policies in k8s/ go by this.
 _OUR_LABEL = {"app.kubernetes.io/part-of": "teachback"}
@@ -37,6 +38,6 @@ def configure(task: Any, pod: Pod, cluster: Cluster, policy: RetryPolicy | None)
     for key, value in (pod.labels | _OUR_LABEL).items():
         kubernetes.add_pod_label(task, key, value)
     for secret, keys in cluster.secrets.items():
-        kubernetes.use_secret_as_env(task, secret, {key: key for key in keys}, optional=True)
+        kubernetes.use_secret_as_env(task, secret, {x: PREFIX + x for x in keys}, optional=True)
     if cluster.image_pull_secrets:
         kubernetes.set_image_pull_secrets(task, cluster.image_pull_secrets)
