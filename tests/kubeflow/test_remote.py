@@ -1,6 +1,7 @@
 """Objects, leases and saved work on a real S3 server."""
 
 import hashlib
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -33,7 +34,7 @@ def cached(folder, content):
 
 
 def test_an_upload_that_fails_part_way_leaves_nothing(remote, tmp_path, monkeypatch):
-    cache, entry, md5 = cached(tmp_path, bytes(110 << 20))  # S3 takes it in three parts
+    cache, entry, md5 = cached(tmp_path, bytes(20 << 20))  # S3 takes it in three parts
     real, parts = S3FileSystem._call_s3, []
 
     async def failing(self, method, *arguments, **options):
@@ -47,6 +48,21 @@ def test_an_upload_that_fails_part_way_leaves_nothing(remote, tmp_path, monkeypa
     with pytest.raises(UserError, match="ConnectionResetError"):
         remote.push_outputs(entry, cache)
     assert remote.read(object_path(md5)) is None
+
+
+def test_a_large_file_is_never_in_memory_whole(remote, tmp_path):
+    with (large := tmp_path / "large").open("wb") as file:
+        file.truncate(size := 160 << 20)
+    remote.write("small", b"")  # which connects
+    tracemalloc.start()
+    try:
+        remote.upload("large", large)
+        remote.download("large", tmp_path / "copy")
+        _, most = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert (tmp_path / "copy").stat().st_size == size
+    assert most < size * 0.7
 
 
 def test_a_cut_object_is_no_result_and_is_replaced(remote, tmp_path):

@@ -1,5 +1,6 @@
 """The DVC remote, which is all that pods share with each other and with a laptop."""
 
+import math
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -24,6 +25,8 @@ from teachback.pipeline.dvc.objects import (
 )
 
 _AT_ONCE = 8
+# s3fs holds in memory every part that it is sending, and by default sends ten of 50 MiB a file.
+_PARTS_AT_ONCE, _PART_BYTES, _MOST_PARTS = 4, 8 << 20, 10_000
 _TAKEN = (HTTPStatus.CONFLICT, HTTPStatus.PRECONDITION_FAILED)
 
 
@@ -43,7 +46,7 @@ class Remote:
     def download(self, path: str, out: Path) -> None:
         out.parent.mkdir(parents=True, exist_ok=True)
         with self._explained():
-            self._files.get_file(self._full(path), str(out))
+            self._files.get_file(self._full(path), str(out), **self._in_parts(_PART_BYTES))
 
     def write(self, path: str, content: bytes) -> None:
         with NamedTemporaryFile() as file:
@@ -54,7 +57,8 @@ class Remote:
     def upload(self, path: str, file: Path) -> None:
         """By its path: given an open file, DVC commits the parts that were sent before an error."""
         with self._explained():
-            self._files.put_file(str(file), self._full(path))
+            part = max(_PART_BYTES, math.ceil(file.stat().st_size / _MOST_PARTS))
+            self._files.put_file(str(file), self._full(path), **self._in_parts(part))
 
     def create(self, path: str, content: bytes) -> bool:
         """Returns False if it is there already. Of two that try at once, one succeeds."""
@@ -158,6 +162,10 @@ class Remote:
                 f"the remote's copy of {error.md5} was damaged, and has been deleted; "
                 "`teachback submit` pushes or makes it again"
             ) from None
+
+    def _in_parts(self, part_bytes: int) -> dict[str, int]:
+        is_s3 = self.store.url.startswith("s3://")
+        return {"chunksize": part_bytes, "max_concurrency": _PARTS_AT_ONCE} if is_s3 else {}
 
     def _full(self, path: str) -> str:
         return f"{self._root.rstrip('/')}/{path}"
