@@ -13,6 +13,7 @@ from kfp import components, dsl, kubernetes
 from kfp.compiler import Compiler
 from ruamel.yaml import YAML
 
+import teachback
 from support import toy
 from support.cluster import cut_an_upload
 from support.events import Listener
@@ -249,6 +250,30 @@ def test_results_that_the_first_release_pushed_are_found_and_used(services, tmp_
 
     assert run.executed == set()
     assert run.metadata(BASELINE)["dvc_md5"] == model
+
+
+def test_what_other_code_made_while_its_stage_was_kept_is_no_hit(services, tmp_path):
+    setting, stage = new_setting(services, tmp_path), "prepare-en-ha"
+    laptop, until = setting.laptop, ("run", "--until", stage)
+    edit_params(laptop.folder, {"tracking.enabled": False})
+    package = shutil.copytree(Path(teachback.__file__).parent, tmp_path / "edited/teachback")
+    source = package / "corpus/normalisation.py"
+    edit = "return normalise(text)\n", "return normalise(text).upper()\n"
+    source.write_text(source.read_text().replace(*edit))
+    edited = Workspace(laptop.folder, laptop.environment | {"PYTHONPATH": str(package.parent)})
+    laptop.teachback(*until)
+    edited.call("teachback", "keep")
+    toy.write_part(laptop.folder, "en-ha", "train", toy.rows(["en", "ha"], 150, seed=7))
+    edited.call("teachback", *until)
+    laptop.call("dvc", "push", "--run-cache")
+    wrong = laptop.locked(stage, "corpora/bitext/en-ha")
+    laptop.teachback("keep", "--undo")
+
+    _, api = setting.submit()
+    first, second = (setting.run_of(api).run(stage) for _ in range(2))
+
+    assert (stage in first.executed, stage in second.executed) == (True, False)
+    assert first.metadata(stage)["dvc_md5"] == second.metadata(stage)["dvc_md5"] != wrong
 
 
 def test_a_preemption_and_a_simultaneous_run_leave_the_model_that_a_laptop_makes(

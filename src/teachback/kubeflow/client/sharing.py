@@ -1,14 +1,11 @@
 """Puts on the remote what this workspace has that a cluster needs, or could reuse."""
 
-import json
-
 from teachback.events import Events
 from teachback.history.archive import Archive
 from teachback.kubeflow.compile.launching import carried_entries, own_sources
 from teachback.kubeflow.remote.results import Results
 from teachback.kubeflow.remote.stage_cache import StageCache
 from teachback.kubeflow.remote.store import Remote
-from teachback.pipeline import layout
 from teachback.pipeline.dvc import run_cache
 from teachback.pipeline.dvc.lock import Lock
 from teachback.pipeline.dvc.objects import ObjectMissing
@@ -26,8 +23,7 @@ def stages_to_run_here(graph: Graph) -> list[str]:
 
 def stages_on_remote(graph: Graph, remote: Remote) -> set[str]:
     """Under the jobs that `check` has just written here."""
-    fingerprints = json.loads(layout.FINGERPRINTS.read_bytes())
-    cache = StageCache(remote, graph, fingerprints, carried_entries(graph, Lock()))
+    cache = StageCache(remote, graph, carried_entries(graph, Lock()))
     return set(cache.find_all(graph.stages, {}))
 
 

@@ -1,25 +1,41 @@
 """Finds the results that a remote has for a graph's stages. It downloads no corpus or model."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from teachback.kubeflow.remote.store import Remote
+from teachback.pipeline import layout
 from teachback.pipeline.dvc import run_cache
 from teachback.pipeline.dvc.lock import Entry, Lock
 from teachback.pipeline.graph import Graph, Stage
+from teachback.pipeline.workspace.kept import PlannedJobs
+from teachback.stages.record import Record
 
 
-@dataclass(frozen=True)
+class _UsableResults(PlannedJobs, Remote):
+    """The remote, less the results that other code made while their stages were kept."""
+
+    def __init__(self, remote: Remote) -> None:
+        PlannedJobs.__init__(self)
+        Remote.__init__(self, remote.store)
+
+    def has_outputs(self, entry: Entry) -> bool:
+        records = (x["md5"] for x in entry["outs"] if Path(x["path"]).parent == layout.RECORDS)
+        return super().has_outputs(entry) and not any(
+            self._refuses(Record.model_validate_json(self.objects.read(md5))) for md5 in records
+        )
+
+
 class StageCache:
-    remote: Remote
-    graph: Graph
-    fingerprints: Mapping[str, str]
-    carried: Mapping[str, Entry]  # from the submitter's lock
+    """For the jobs that are written down in this workspace."""
+
+    def __init__(self, remote: Remote, graph: Graph, carried: Mapping[str, Entry]) -> None:
+        self.remote, self.graph = _UsableResults(remote), graph
+        self.carried = carried  # from the submitter's lock
 
     def wanted(self, stage: Stage, ancestors: dict[str, Entry]) -> Entry:
-        fingerprint = self.fingerprints[stage.name]
+        fingerprint = self.remote.fingerprints[stage.name]
         return run_cache.entry_before_running(stage, fingerprint, Lock.of(ancestors))
 
     def find(self, stage: Stage, ancestors: dict[str, Entry]) -> Entry | None:

@@ -78,8 +78,7 @@ def _brief(trigger: Trigger, launch: Launch, remote: Remote, events: Events) -> 
         _require_same_pipeline(launch, config, graph)
         require_no_blockers(config, graph)
         write_jobs(config, graph, events, _lock_of_sources(launch), launch.kept)
-        fingerprints = json.loads(layout.FINGERPRINTS.read_bytes())
-        _require_found(launch.found, StageCache(remote, graph, fingerprints, launch.carried))
+        _require_found(launch.found, StageCache(remote, graph, launch.carried))
 
         write_if_changed(layout.DVC_YAML, render_one_stage(graph.trial))
         with open_repo() as repo:
@@ -101,7 +100,7 @@ def _brief(trigger: Trigger, launch: Launch, remote: Remote, events: Events) -> 
             remote=trigger.remote,
             check=entry,
             jobs=json.loads(layout.JOBS.read_bytes()),
-            fingerprints=fingerprints,
+            fingerprints=json.loads(layout.FINGERPRINTS.read_bytes()),
             machine=read_machine().model_copy(update={"tracking": tracking}),
         )
 

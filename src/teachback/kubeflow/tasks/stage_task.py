@@ -54,8 +54,9 @@ class _Task:
         self.remote = workspace.open_remote(self._briefing.remote, self._launch)
         self._graph = build_graph(config := load_config(trial=self._launch.trial))
         self._pods = pods_of(self._graph, config.cluster)
-        fingerprints, carried = self._briefing.fingerprints, self._launch.carried
-        self._cache = StageCache(self.remote, self._graph, fingerprints, carried)
+        write_if_changed(layout.JOBS, json.dumps(self._briefing.jobs))
+        write_if_changed(layout.FINGERPRINTS, json.dumps(self._briefing.fingerprints))
+        self._cache = StageCache(self.remote, self._graph, self._launch.carried)
         self._progress = Progress(self.remote, self._launch.project, self._briefing.name)
         self._fetched: set[Path] = set()  # the shards of a corpus read the same inputs
 
@@ -157,6 +158,4 @@ class _Task:
         )
         machine = briefing.machine.model_copy(update={"runtime": runtime})
         write_if_changed(layout.MACHINE, machine.model_dump_json())
-        write_if_changed(layout.JOBS, json.dumps(briefing.jobs))
-        write_if_changed(layout.FINGERPRINTS, json.dumps(briefing.fingerprints))
         write_if_changed(layout.DVC_YAML, render_one_stage(stage))
