@@ -1,7 +1,8 @@
 #!/bin/sh
 # Brings up kind, KFP and the standalone overlay, and runs `submit --check` and a tiny recipe there.
 # It needs docker, kind, kubectl, and teachback with its kubeflow and s3 extras. With KEEP=1 it
-# leaves the cluster. It has a kubeconfig of its own, so it cannot touch another cluster.
+# leaves the cluster. Docker needs 3 CPUs and 10 GiB of memory, or pods stay Pending.
+# It has a kubeconfig of its own, so it cannot touch another cluster.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -18,7 +19,7 @@ finish() {
   for forward in $forwards; do kill "$forward"; done
   if [ "$status" != 0 ]; then
     kubectl get pods --all-namespaces
-    kubectl --namespace kubeflow logs --selector app.kubernetes.io/part-of=teachback --prefix --tail 50
+    kubectl --namespace kubeflow logs --selector pipelines.kubeflow.org/v2_component --prefix --tail 50
   fi
   if [ -n "${KEEP:-}" ]; then
     echo "The cluster's kubeconfig and the workspace are in $work."
@@ -30,7 +31,7 @@ finish() {
 }
 
 forward() {
-  kubectl --namespace "$1" port-forward --address 127.0.0.1 "service/$2" "$3" >/dev/null &
+  kubectl --namespace "$1" port-forward --address 127.0.0.1 "service/$2" "$3:$4" >/dev/null &
   forwards="$forwards $!"
   curl --silent --output /dev/null --retry 30 --retry-delay 1 --retry-all-errors "http://127.0.0.1:$3"
 }
@@ -52,9 +53,9 @@ for namespace in kubeflow teachback; do
   kubectl --namespace "$namespace" wait deployment --all --for condition=available --timeout 15m
 done
 
-forward kubeflow ml-pipeline 8888
-forward teachback mlflow 5000
-forward teachback s3 8333
+forward kubeflow ml-pipeline-ui 8888 80
+forward teachback mlflow 5000 5000
+forward teachback s3 8333 8333
 set -a
 # shellcheck source=/dev/null
 . "$work/credentials"
