@@ -201,22 +201,22 @@ def share_of_limits(text):
     return sizes.Spec(*yaml.load_all(text, yaml.CSafeLoader)).share_of_limits
 
 
-def test_the_demo_and_wmt21_leave_a_quarter_of_kfps_limits_free(demo, tmp_path):
-    assert 0.5 < share_of_limits((demo / "pipelines/demo.yaml").read_text()) < 0.75
+def test_the_demo_and_wmt21_leave_room_for_retries(demo, tmp_path):
+    assert 0.5 < share_of_limits((demo / "pipelines/demo.yaml").read_text()) < 0.85
     main(["init", str(tmp_path), "--profile", "wmt21"])
-    assert 0.5 < share_of_limits(text := compiled(tmp_path)) < 0.75
+    assert 0.5 < share_of_limits(text := compiled(tmp_path)) < 0.85
     assert Spec(text).stages("bt2-xh-zu") == [f"bt2-xh-zu-{n}" for n in range(1, 9)]
 
     (tmp_path / "pipeline.yaml").unlink()
-    edit_params(tmp_path, {"student.kd_ratios": list(range(1, 9))})
-    assert "use fewer student.kd_ratios (now 8)" in refusal(tmp_path)
+    edit_params(tmp_path, {"student.kd_ratios": list(range(1, 8))})
+    assert "use fewer student.kd_ratios (now 7)" in refusal(tmp_path)
 
 
 def test_shards_are_spread_over_as_many_pods_as_fit(tmp_path):
     folder = make_workspace(tmp_path, changes={"back_translation.shards": 24})
     spec = Spec(text := compiled(folder))
     assert 8 < len({spec.task_of(f"bt1-en-ha-{n}") for n in range(1, 25)}) < 24
-    assert share_of_limits(text) < 0.75
+    assert share_of_limits(text) < 0.87
 
 
 def test_an_earlier_kfp_gets_no_retry_policy_and_one_too_old_is_refused(tmp_path):

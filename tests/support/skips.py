@@ -9,6 +9,7 @@ ALLOWED = {
     "needs a GPU": "CI has none",
     "this GPU has no *": "precisions differ between GPUs",
     "TEACHBACK_FORMATS is not set": "those published files are not ours to ship",
+    "TEACHBACK_KFP_PROGRAMS is not set": "KFP's and Argo's programs come only as images and source",
     "needs mtdata on PATH": "it is a program that users install apart from teachback",
     "python3.1[2-4] is not on PATH": "CI has one version of Python",
 }

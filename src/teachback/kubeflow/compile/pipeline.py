@@ -23,11 +23,11 @@ from teachback.kubeflow.messages import Launch
 from teachback.kubeflow.resources import look_up_pod, pods_of
 from teachback.kubeflow.versions import Version
 from teachback.pipeline.graph import CHECK, PUBLISH, Graph
-from teachback.stages.job import Job
+from teachback.stages.job import Job, Role
 from teachback.stages.record import job_types
 
-# Shares of the backend's limits. What is left is for retries, each of which adds to the status.
-_AIM, _MOST = 0.75, 0.9
+# Shares of the backend's limits, with one retry of each long task. The aim leaves room for three.
+_AIM, _MOST = 0.87, 0.95
 _LEAST_BYTES_A_TASK = 7_000
 
 
@@ -98,7 +98,7 @@ def _too_large(spec: Spec, config: Config, launch: Launch) -> str:
         remedy = f"use fewer {' or '.join([*settings, directions])} in one run"
     return (
         f"these {len(spec.tasks)} tasks would take {spec.share_of_limits:.0%} of what KFP can hold "
-        f"in one run, and retries need the last {1 - _MOST:.0%}; {remedy}"
+        f"in one run, and the last {1 - _MOST:.0%} is kept as a margin; {remedy}"
     )
 
 
@@ -141,7 +141,10 @@ class _Renderer:
         # for a frame that has no file. A new thread has no such frame, and compiles far faster.
         with ThreadPoolExecutor(1) as thread:
             made = thread.submit(dsl.pipeline, recipe, name=pipeline_name(launch.project))
-        return Spec.of(made.result())
+        retries = sum(self._is_long(name) for name, x in self._tasks.items() if x.pod.retries)
+        read = [x for own in self._feeds.values() for sources in own.values() for x in sources]
+        jobs = [job for name in read for job in self._jobs(name) if job.kind.role is Role.SCORING]
+        return Spec.of(made.result(), retries, sum(len(job.translates) for job in jobs))
 
     def _add_after(self, check: Any) -> None:
         parents, cap = wiring.parents_of(self._feeds), self._cluster.max_parallel_tasks
@@ -178,12 +181,16 @@ class _Renderer:
         image = self._cluster.image
         return {kind: components.stage_component(kind, image, x) for kind, x in uses.items()}
 
+    def _jobs(self, name: str) -> list[Job]:
+        return [stage.job for stage in self._tasks[name].stages] if name in self._tasks else []
+
+    def _is_long(self, name: str) -> bool:
+        return any(job.resumes or job.translates for job in self._jobs(name))
+
     def _configured(self, name: str, task: Any) -> Any:
         """Training and decoding take long, often on nodes that can be pre-empted. Where any other
         task fails, the cause is in the settings or the data, and a retry would not help."""
-        jobs = [stage.job for stage in self._tasks[name].stages] if name in self._tasks else []
-        is_long = any(job.resumes or job.translates for job in jobs)
-        policy: RetryPolicy = "Always" if is_long else "OnError"
+        policy: RetryPolicy = "Always" if self._is_long(name) else "OnError"
         has_policy = self._version.has_retry_policy
         configure(task, self._pods[name], self._cluster, policy if has_policy else None)
         return task.set_display_name(name)
