@@ -4408,23 +4408,23 @@ platforms:
               app.kubernetes.io/part-of: teachback
           secretAsEnv:
           - keyToEnv:
-            - envVar: AWS_ACCESS_KEY_ID
+            - envVar: TEACHBACK_SECRET_AWS_ACCESS_KEY_ID
               secretKey: AWS_ACCESS_KEY_ID
-            - envVar: AWS_SECRET_ACCESS_KEY
+            - envVar: TEACHBACK_SECRET_AWS_SECRET_ACCESS_KEY
               secretKey: AWS_SECRET_ACCESS_KEY
-            - envVar: AWS_SESSION_TOKEN
+            - envVar: TEACHBACK_SECRET_AWS_SESSION_TOKEN
               secretKey: AWS_SESSION_TOKEN
-            - envVar: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
-            - envVar: MLFLOW_TRACKING_URI
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
-            - envVar: MLFLOW_TRACKING_USERNAME
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
               secretKey: MLFLOW_TRACKING_USERNAME
-            - envVar: MLFLOW_TRACKING_PASSWORD
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_PASSWORD
               secretKey: MLFLOW_TRACKING_PASSWORD
-            - envVar: MLFLOW_TRACKING_TOKEN
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_TOKEN
               secretKey: MLFLOW_TRACKING_TOKEN
-            - envVar: HF_TOKEN
+            - envVar: TEACHBACK_SECRET_HF_TOKEN
               secretKey: HF_TOKEN
             optional: true
             secretName: teachback
@@ -4443,23 +4443,23 @@ platforms:
               app.kubernetes.io/part-of: teachback
           secretAsEnv:
           - keyToEnv:
-            - envVar: AWS_ACCESS_KEY_ID
+            - envVar: TEACHBACK_SECRET_AWS_ACCESS_KEY_ID
               secretKey: AWS_ACCESS_KEY_ID
-            - envVar: AWS_SECRET_ACCESS_KEY
+            - envVar: TEACHBACK_SECRET_AWS_SECRET_ACCESS_KEY
               secretKey: AWS_SECRET_ACCESS_KEY
-            - envVar: AWS_SESSION_TOKEN
+            - envVar: TEACHBACK_SECRET_AWS_SESSION_TOKEN
               secretKey: AWS_SESSION_TOKEN
-            - envVar: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
-            - envVar: MLFLOW_TRACKING_URI
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
-            - envVar: MLFLOW_TRACKING_USERNAME
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
               secretKey: MLFLOW_TRACKING_USERNAME
-            - envVar: MLFLOW_TRACKING_PASSWORD
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_PASSWORD
               secretKey: MLFLOW_TRACKING_PASSWORD
-            - envVar: MLFLOW_TRACKING_TOKEN
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_TOKEN
               secretKey: MLFLOW_TRACKING_TOKEN
-            - envVar: HF_TOKEN
+            - envVar: TEACHBACK_SECRET_HF_TOKEN
               secretKey: HF_TOKEN
             optional: true
             secretName: teachback
@@ -4478,23 +4478,23 @@ platforms:
               app.kubernetes.io/part-of: teachback
           secretAsEnv:
           - keyToEnv:
-            - envVar: AWS_ACCESS_KEY_ID
+            - envVar: TEACHBACK_SECRET_AWS_ACCESS_KEY_ID
               secretKey: AWS_ACCESS_KEY_ID
-            - envVar: AWS_SECRET_ACCESS_KEY
+            - envVar: TEACHBACK_SECRET_AWS_SECRET_ACCESS_KEY
               secretKey: AWS_SECRET_ACCESS_KEY
-            - envVar: AWS_SESSION_TOKEN
+            - envVar: TEACHBACK_SECRET_AWS_SESSION_TOKEN
               secretKey: AWS_SESSION_TOKEN
-            - envVar: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
-            - envVar: MLFLOW_TRACKING_URI
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
-            - envVar: MLFLOW_TRACKING_USERNAME
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
               secretKey: MLFLOW_TRACKING_USERNAME
-            - envVar: MLFLOW_TRACKING_PASSWORD
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_PASSWORD
               secretKey: MLFLOW_TRACKING_PASSWORD
-            - envVar: MLFLOW_TRACKING_TOKEN
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_TOKEN
               secretKey: MLFLOW_TRACKING_TOKEN
-            - envVar: HF_TOKEN
+            - envVar: TEACHBACK_SECRET_HF_TOKEN
               secretKey: HF_TOKEN
             optional: true
             secretName: teachback
@@ -4513,23 +4513,23 @@ platforms:
               app.kubernetes.io/part-of: teachback
           secretAsEnv:
           - keyToEnv:
-            - envVar: AWS_ACCESS_KEY_ID
+            - envVar: TEACHBACK_SECRET_AWS_ACCESS_KEY_ID
               secretKey: AWS_ACCESS_KEY_ID
-            - envVar: AWS_SECRET_ACCESS_KEY
+            - envVar: TEACHBACK_SECRET_AWS_SECRET_ACCESS_KEY
               secretKey: AWS_SECRET_ACCESS_KEY
-            - envVar: AWS_SESSION_TOKEN
+            - envVar: TEACHBACK_SECRET_AWS_SESSION_TOKEN
               secretKey: AWS_SESSION_TOKEN
-            - envVar: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
-            - envVar: MLFLOW_TRACKING_URI
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
-            - envVar: MLFLOW_TRACKING_USERNAME
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
               secretKey: MLFLOW_TRACKING_USERNAME
-            - envVar: MLFLOW_TRACKING_PASSWORD
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_PASSWORD
               secretKey: MLFLOW_TRACKING_PASSWORD
-            - envVar: MLFLOW_TRACKING_TOKEN
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_TOKEN
               secretKey: MLFLOW_TRACKING_TOKEN
-            - envVar: HF_TOKEN
+            - envVar: TEACHBACK_SECRET_HF_TOKEN
               secretKey: HF_TOKEN
             optional: true
             secretName: teachback
@@ -4548,23 +4548,23 @@ platforms:
               app.kubernetes.io/part-of: teachback
           secretAsEnv:
           - keyToEnv:
-            - envVar: AWS_ACCESS_KEY_ID
+            - envVar: TEACHBACK_SECRET_AWS_ACCESS_KEY_ID
               secretKey: AWS_ACCESS_KEY_ID
-            - envVar: AWS_SECRET_ACCESS_KEY
+            - envVar: TEACHBACK_SECRET_AWS_SECRET_ACCESS_KEY
               secretKey: AWS_SECRET_ACCESS_KEY
-            - envVar: AWS_SESSION_TOKEN
+            - envVar: TEACHBACK_SECRET_AWS_SESSION_TOKEN
               secretKey: AWS_SESSION_TOKEN
-            - envVar: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
-            - envVar: MLFLOW_TRACKING_URI
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
-            - envVar: MLFLOW_TRACKING_USERNAME
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
               secretKey: MLFLOW_TRACKING_USERNAME
-            - envVar: MLFLOW_TRACKING_PASSWORD
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_PASSWORD
               secretKey: MLFLOW_TRACKING_PASSWORD
-            - envVar: MLFLOW_TRACKING_TOKEN
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_TOKEN
               secretKey: MLFLOW_TRACKING_TOKEN
-            - envVar: HF_TOKEN
+            - envVar: TEACHBACK_SECRET_HF_TOKEN
               secretKey: HF_TOKEN
             optional: true
             secretName: teachback
@@ -4583,23 +4583,23 @@ platforms:
               app.kubernetes.io/part-of: teachback
           secretAsEnv:
           - keyToEnv:
-            - envVar: AWS_ACCESS_KEY_ID
+            - envVar: TEACHBACK_SECRET_AWS_ACCESS_KEY_ID
               secretKey: AWS_ACCESS_KEY_ID
-            - envVar: AWS_SECRET_ACCESS_KEY
+            - envVar: TEACHBACK_SECRET_AWS_SECRET_ACCESS_KEY
               secretKey: AWS_SECRET_ACCESS_KEY
-            - envVar: AWS_SESSION_TOKEN
+            - envVar: TEACHBACK_SECRET_AWS_SESSION_TOKEN
               secretKey: AWS_SESSION_TOKEN
-            - envVar: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
-            - envVar: MLFLOW_TRACKING_URI
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
-            - envVar: MLFLOW_TRACKING_USERNAME
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
               secretKey: MLFLOW_TRACKING_USERNAME
-            - envVar: MLFLOW_TRACKING_PASSWORD
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_PASSWORD
               secretKey: MLFLOW_TRACKING_PASSWORD
-            - envVar: MLFLOW_TRACKING_TOKEN
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_TOKEN
               secretKey: MLFLOW_TRACKING_TOKEN
-            - envVar: HF_TOKEN
+            - envVar: TEACHBACK_SECRET_HF_TOKEN
               secretKey: HF_TOKEN
             optional: true
             secretName: teachback
@@ -4618,23 +4618,23 @@ platforms:
               app.kubernetes.io/part-of: teachback
           secretAsEnv:
           - keyToEnv:
-            - envVar: AWS_ACCESS_KEY_ID
+            - envVar: TEACHBACK_SECRET_AWS_ACCESS_KEY_ID
               secretKey: AWS_ACCESS_KEY_ID
-            - envVar: AWS_SECRET_ACCESS_KEY
+            - envVar: TEACHBACK_SECRET_AWS_SECRET_ACCESS_KEY
               secretKey: AWS_SECRET_ACCESS_KEY
-            - envVar: AWS_SESSION_TOKEN
+            - envVar: TEACHBACK_SECRET_AWS_SESSION_TOKEN
               secretKey: AWS_SESSION_TOKEN
-            - envVar: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
-            - envVar: MLFLOW_TRACKING_URI
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
-            - envVar: MLFLOW_TRACKING_USERNAME
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
               secretKey: MLFLOW_TRACKING_USERNAME
-            - envVar: MLFLOW_TRACKING_PASSWORD
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_PASSWORD
               secretKey: MLFLOW_TRACKING_PASSWORD
-            - envVar: MLFLOW_TRACKING_TOKEN
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_TOKEN
               secretKey: MLFLOW_TRACKING_TOKEN
-            - envVar: HF_TOKEN
+            - envVar: TEACHBACK_SECRET_HF_TOKEN
               secretKey: HF_TOKEN
             optional: true
             secretName: teachback
@@ -4653,23 +4653,23 @@ platforms:
               app.kubernetes.io/part-of: teachback
           secretAsEnv:
           - keyToEnv:
-            - envVar: AWS_ACCESS_KEY_ID
+            - envVar: TEACHBACK_SECRET_AWS_ACCESS_KEY_ID
               secretKey: AWS_ACCESS_KEY_ID
-            - envVar: AWS_SECRET_ACCESS_KEY
+            - envVar: TEACHBACK_SECRET_AWS_SECRET_ACCESS_KEY
               secretKey: AWS_SECRET_ACCESS_KEY
-            - envVar: AWS_SESSION_TOKEN
+            - envVar: TEACHBACK_SECRET_AWS_SESSION_TOKEN
               secretKey: AWS_SESSION_TOKEN
-            - envVar: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
-            - envVar: MLFLOW_TRACKING_URI
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
-            - envVar: MLFLOW_TRACKING_USERNAME
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
               secretKey: MLFLOW_TRACKING_USERNAME
-            - envVar: MLFLOW_TRACKING_PASSWORD
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_PASSWORD
               secretKey: MLFLOW_TRACKING_PASSWORD
-            - envVar: MLFLOW_TRACKING_TOKEN
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_TOKEN
               secretKey: MLFLOW_TRACKING_TOKEN
-            - envVar: HF_TOKEN
+            - envVar: TEACHBACK_SECRET_HF_TOKEN
               secretKey: HF_TOKEN
             optional: true
             secretName: teachback
@@ -4688,23 +4688,23 @@ platforms:
               app.kubernetes.io/part-of: teachback
           secretAsEnv:
           - keyToEnv:
-            - envVar: AWS_ACCESS_KEY_ID
+            - envVar: TEACHBACK_SECRET_AWS_ACCESS_KEY_ID
               secretKey: AWS_ACCESS_KEY_ID
-            - envVar: AWS_SECRET_ACCESS_KEY
+            - envVar: TEACHBACK_SECRET_AWS_SECRET_ACCESS_KEY
               secretKey: AWS_SECRET_ACCESS_KEY
-            - envVar: AWS_SESSION_TOKEN
+            - envVar: TEACHBACK_SECRET_AWS_SESSION_TOKEN
               secretKey: AWS_SESSION_TOKEN
-            - envVar: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
-            - envVar: MLFLOW_TRACKING_URI
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
-            - envVar: MLFLOW_TRACKING_USERNAME
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
               secretKey: MLFLOW_TRACKING_USERNAME
-            - envVar: MLFLOW_TRACKING_PASSWORD
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_PASSWORD
               secretKey: MLFLOW_TRACKING_PASSWORD
-            - envVar: MLFLOW_TRACKING_TOKEN
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_TOKEN
               secretKey: MLFLOW_TRACKING_TOKEN
-            - envVar: HF_TOKEN
+            - envVar: TEACHBACK_SECRET_HF_TOKEN
               secretKey: HF_TOKEN
             optional: true
             secretName: teachback
@@ -4723,23 +4723,23 @@ platforms:
               app.kubernetes.io/part-of: teachback
           secretAsEnv:
           - keyToEnv:
-            - envVar: AWS_ACCESS_KEY_ID
+            - envVar: TEACHBACK_SECRET_AWS_ACCESS_KEY_ID
               secretKey: AWS_ACCESS_KEY_ID
-            - envVar: AWS_SECRET_ACCESS_KEY
+            - envVar: TEACHBACK_SECRET_AWS_SECRET_ACCESS_KEY
               secretKey: AWS_SECRET_ACCESS_KEY
-            - envVar: AWS_SESSION_TOKEN
+            - envVar: TEACHBACK_SECRET_AWS_SESSION_TOKEN
               secretKey: AWS_SESSION_TOKEN
-            - envVar: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
-            - envVar: MLFLOW_TRACKING_URI
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
-            - envVar: MLFLOW_TRACKING_USERNAME
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
               secretKey: MLFLOW_TRACKING_USERNAME
-            - envVar: MLFLOW_TRACKING_PASSWORD
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_PASSWORD
               secretKey: MLFLOW_TRACKING_PASSWORD
-            - envVar: MLFLOW_TRACKING_TOKEN
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_TOKEN
               secretKey: MLFLOW_TRACKING_TOKEN
-            - envVar: HF_TOKEN
+            - envVar: TEACHBACK_SECRET_HF_TOKEN
               secretKey: HF_TOKEN
             optional: true
             secretName: teachback
@@ -4758,23 +4758,23 @@ platforms:
               app.kubernetes.io/part-of: teachback
           secretAsEnv:
           - keyToEnv:
-            - envVar: AWS_ACCESS_KEY_ID
+            - envVar: TEACHBACK_SECRET_AWS_ACCESS_KEY_ID
               secretKey: AWS_ACCESS_KEY_ID
-            - envVar: AWS_SECRET_ACCESS_KEY
+            - envVar: TEACHBACK_SECRET_AWS_SECRET_ACCESS_KEY
               secretKey: AWS_SECRET_ACCESS_KEY
-            - envVar: AWS_SESSION_TOKEN
+            - envVar: TEACHBACK_SECRET_AWS_SESSION_TOKEN
               secretKey: AWS_SESSION_TOKEN
-            - envVar: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
-            - envVar: MLFLOW_TRACKING_URI
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
-            - envVar: MLFLOW_TRACKING_USERNAME
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
               secretKey: MLFLOW_TRACKING_USERNAME
-            - envVar: MLFLOW_TRACKING_PASSWORD
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_PASSWORD
               secretKey: MLFLOW_TRACKING_PASSWORD
-            - envVar: MLFLOW_TRACKING_TOKEN
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_TOKEN
               secretKey: MLFLOW_TRACKING_TOKEN
-            - envVar: HF_TOKEN
+            - envVar: TEACHBACK_SECRET_HF_TOKEN
               secretKey: HF_TOKEN
             optional: true
             secretName: teachback
@@ -4793,23 +4793,23 @@ platforms:
               app.kubernetes.io/part-of: teachback
           secretAsEnv:
           - keyToEnv:
-            - envVar: AWS_ACCESS_KEY_ID
+            - envVar: TEACHBACK_SECRET_AWS_ACCESS_KEY_ID
               secretKey: AWS_ACCESS_KEY_ID
-            - envVar: AWS_SECRET_ACCESS_KEY
+            - envVar: TEACHBACK_SECRET_AWS_SECRET_ACCESS_KEY
               secretKey: AWS_SECRET_ACCESS_KEY
-            - envVar: AWS_SESSION_TOKEN
+            - envVar: TEACHBACK_SECRET_AWS_SESSION_TOKEN
               secretKey: AWS_SESSION_TOKEN
-            - envVar: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
-            - envVar: MLFLOW_TRACKING_URI
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
-            - envVar: MLFLOW_TRACKING_USERNAME
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
               secretKey: MLFLOW_TRACKING_USERNAME
-            - envVar: MLFLOW_TRACKING_PASSWORD
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_PASSWORD
               secretKey: MLFLOW_TRACKING_PASSWORD
-            - envVar: MLFLOW_TRACKING_TOKEN
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_TOKEN
               secretKey: MLFLOW_TRACKING_TOKEN
-            - envVar: HF_TOKEN
+            - envVar: TEACHBACK_SECRET_HF_TOKEN
               secretKey: HF_TOKEN
             optional: true
             secretName: teachback
@@ -4828,23 +4828,23 @@ platforms:
               app.kubernetes.io/part-of: teachback
           secretAsEnv:
           - keyToEnv:
-            - envVar: AWS_ACCESS_KEY_ID
+            - envVar: TEACHBACK_SECRET_AWS_ACCESS_KEY_ID
               secretKey: AWS_ACCESS_KEY_ID
-            - envVar: AWS_SECRET_ACCESS_KEY
+            - envVar: TEACHBACK_SECRET_AWS_SECRET_ACCESS_KEY
               secretKey: AWS_SECRET_ACCESS_KEY
-            - envVar: AWS_SESSION_TOKEN
+            - envVar: TEACHBACK_SECRET_AWS_SESSION_TOKEN
               secretKey: AWS_SESSION_TOKEN
-            - envVar: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
-            - envVar: MLFLOW_TRACKING_URI
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
-            - envVar: MLFLOW_TRACKING_USERNAME
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
               secretKey: MLFLOW_TRACKING_USERNAME
-            - envVar: MLFLOW_TRACKING_PASSWORD
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_PASSWORD
               secretKey: MLFLOW_TRACKING_PASSWORD
-            - envVar: MLFLOW_TRACKING_TOKEN
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_TOKEN
               secretKey: MLFLOW_TRACKING_TOKEN
-            - envVar: HF_TOKEN
+            - envVar: TEACHBACK_SECRET_HF_TOKEN
               secretKey: HF_TOKEN
             optional: true
             secretName: teachback
@@ -4863,23 +4863,23 @@ platforms:
               app.kubernetes.io/part-of: teachback
           secretAsEnv:
           - keyToEnv:
-            - envVar: AWS_ACCESS_KEY_ID
+            - envVar: TEACHBACK_SECRET_AWS_ACCESS_KEY_ID
               secretKey: AWS_ACCESS_KEY_ID
-            - envVar: AWS_SECRET_ACCESS_KEY
+            - envVar: TEACHBACK_SECRET_AWS_SECRET_ACCESS_KEY
               secretKey: AWS_SECRET_ACCESS_KEY
-            - envVar: AWS_SESSION_TOKEN
+            - envVar: TEACHBACK_SECRET_AWS_SESSION_TOKEN
               secretKey: AWS_SESSION_TOKEN
-            - envVar: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
-            - envVar: MLFLOW_TRACKING_URI
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
-            - envVar: MLFLOW_TRACKING_USERNAME
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
               secretKey: MLFLOW_TRACKING_USERNAME
-            - envVar: MLFLOW_TRACKING_PASSWORD
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_PASSWORD
               secretKey: MLFLOW_TRACKING_PASSWORD
-            - envVar: MLFLOW_TRACKING_TOKEN
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_TOKEN
               secretKey: MLFLOW_TRACKING_TOKEN
-            - envVar: HF_TOKEN
+            - envVar: TEACHBACK_SECRET_HF_TOKEN
               secretKey: HF_TOKEN
             optional: true
             secretName: teachback
@@ -4898,23 +4898,23 @@ platforms:
               app.kubernetes.io/part-of: teachback
           secretAsEnv:
           - keyToEnv:
-            - envVar: AWS_ACCESS_KEY_ID
+            - envVar: TEACHBACK_SECRET_AWS_ACCESS_KEY_ID
               secretKey: AWS_ACCESS_KEY_ID
-            - envVar: AWS_SECRET_ACCESS_KEY
+            - envVar: TEACHBACK_SECRET_AWS_SECRET_ACCESS_KEY
               secretKey: AWS_SECRET_ACCESS_KEY
-            - envVar: AWS_SESSION_TOKEN
+            - envVar: TEACHBACK_SECRET_AWS_SESSION_TOKEN
               secretKey: AWS_SESSION_TOKEN
-            - envVar: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
-            - envVar: MLFLOW_TRACKING_URI
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
-            - envVar: MLFLOW_TRACKING_USERNAME
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
               secretKey: MLFLOW_TRACKING_USERNAME
-            - envVar: MLFLOW_TRACKING_PASSWORD
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_PASSWORD
               secretKey: MLFLOW_TRACKING_PASSWORD
-            - envVar: MLFLOW_TRACKING_TOKEN
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_TOKEN
               secretKey: MLFLOW_TRACKING_TOKEN
-            - envVar: HF_TOKEN
+            - envVar: TEACHBACK_SECRET_HF_TOKEN
               secretKey: HF_TOKEN
             optional: true
             secretName: teachback
@@ -4933,23 +4933,23 @@ platforms:
               app.kubernetes.io/part-of: teachback
           secretAsEnv:
           - keyToEnv:
-            - envVar: AWS_ACCESS_KEY_ID
+            - envVar: TEACHBACK_SECRET_AWS_ACCESS_KEY_ID
               secretKey: AWS_ACCESS_KEY_ID
-            - envVar: AWS_SECRET_ACCESS_KEY
+            - envVar: TEACHBACK_SECRET_AWS_SECRET_ACCESS_KEY
               secretKey: AWS_SECRET_ACCESS_KEY
-            - envVar: AWS_SESSION_TOKEN
+            - envVar: TEACHBACK_SECRET_AWS_SESSION_TOKEN
               secretKey: AWS_SESSION_TOKEN
-            - envVar: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
-            - envVar: MLFLOW_TRACKING_URI
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
-            - envVar: MLFLOW_TRACKING_USERNAME
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
               secretKey: MLFLOW_TRACKING_USERNAME
-            - envVar: MLFLOW_TRACKING_PASSWORD
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_PASSWORD
               secretKey: MLFLOW_TRACKING_PASSWORD
-            - envVar: MLFLOW_TRACKING_TOKEN
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_TOKEN
               secretKey: MLFLOW_TRACKING_TOKEN
-            - envVar: HF_TOKEN
+            - envVar: TEACHBACK_SECRET_HF_TOKEN
               secretKey: HF_TOKEN
             optional: true
             secretName: teachback
@@ -4968,23 +4968,23 @@ platforms:
               app.kubernetes.io/part-of: teachback
           secretAsEnv:
           - keyToEnv:
-            - envVar: AWS_ACCESS_KEY_ID
+            - envVar: TEACHBACK_SECRET_AWS_ACCESS_KEY_ID
               secretKey: AWS_ACCESS_KEY_ID
-            - envVar: AWS_SECRET_ACCESS_KEY
+            - envVar: TEACHBACK_SECRET_AWS_SECRET_ACCESS_KEY
               secretKey: AWS_SECRET_ACCESS_KEY
-            - envVar: AWS_SESSION_TOKEN
+            - envVar: TEACHBACK_SECRET_AWS_SESSION_TOKEN
               secretKey: AWS_SESSION_TOKEN
-            - envVar: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
-            - envVar: MLFLOW_TRACKING_URI
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
-            - envVar: MLFLOW_TRACKING_USERNAME
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
               secretKey: MLFLOW_TRACKING_USERNAME
-            - envVar: MLFLOW_TRACKING_PASSWORD
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_PASSWORD
               secretKey: MLFLOW_TRACKING_PASSWORD
-            - envVar: MLFLOW_TRACKING_TOKEN
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_TOKEN
               secretKey: MLFLOW_TRACKING_TOKEN
-            - envVar: HF_TOKEN
+            - envVar: TEACHBACK_SECRET_HF_TOKEN
               secretKey: HF_TOKEN
             optional: true
             secretName: teachback
@@ -5003,23 +5003,23 @@ platforms:
               app.kubernetes.io/part-of: teachback
           secretAsEnv:
           - keyToEnv:
-            - envVar: AWS_ACCESS_KEY_ID
+            - envVar: TEACHBACK_SECRET_AWS_ACCESS_KEY_ID
               secretKey: AWS_ACCESS_KEY_ID
-            - envVar: AWS_SECRET_ACCESS_KEY
+            - envVar: TEACHBACK_SECRET_AWS_SECRET_ACCESS_KEY
               secretKey: AWS_SECRET_ACCESS_KEY
-            - envVar: AWS_SESSION_TOKEN
+            - envVar: TEACHBACK_SECRET_AWS_SESSION_TOKEN
               secretKey: AWS_SESSION_TOKEN
-            - envVar: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
-            - envVar: MLFLOW_TRACKING_URI
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
-            - envVar: MLFLOW_TRACKING_USERNAME
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
               secretKey: MLFLOW_TRACKING_USERNAME
-            - envVar: MLFLOW_TRACKING_PASSWORD
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_PASSWORD
               secretKey: MLFLOW_TRACKING_PASSWORD
-            - envVar: MLFLOW_TRACKING_TOKEN
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_TOKEN
               secretKey: MLFLOW_TRACKING_TOKEN
-            - envVar: HF_TOKEN
+            - envVar: TEACHBACK_SECRET_HF_TOKEN
               secretKey: HF_TOKEN
             optional: true
             secretName: teachback
@@ -5038,23 +5038,23 @@ platforms:
               app.kubernetes.io/part-of: teachback
           secretAsEnv:
           - keyToEnv:
-            - envVar: AWS_ACCESS_KEY_ID
+            - envVar: TEACHBACK_SECRET_AWS_ACCESS_KEY_ID
               secretKey: AWS_ACCESS_KEY_ID
-            - envVar: AWS_SECRET_ACCESS_KEY
+            - envVar: TEACHBACK_SECRET_AWS_SECRET_ACCESS_KEY
               secretKey: AWS_SECRET_ACCESS_KEY
-            - envVar: AWS_SESSION_TOKEN
+            - envVar: TEACHBACK_SECRET_AWS_SESSION_TOKEN
               secretKey: AWS_SESSION_TOKEN
-            - envVar: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
-            - envVar: MLFLOW_TRACKING_URI
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
-            - envVar: MLFLOW_TRACKING_USERNAME
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
               secretKey: MLFLOW_TRACKING_USERNAME
-            - envVar: MLFLOW_TRACKING_PASSWORD
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_PASSWORD
               secretKey: MLFLOW_TRACKING_PASSWORD
-            - envVar: MLFLOW_TRACKING_TOKEN
+            - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_TOKEN
               secretKey: MLFLOW_TRACKING_TOKEN
-            - envVar: HF_TOKEN
+            - envVar: TEACHBACK_SECRET_HF_TOKEN
               secretKey: HF_TOKEN
             optional: true
             secretName: teachback

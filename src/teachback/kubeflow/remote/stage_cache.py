@@ -13,37 +13,24 @@ from teachback.pipeline.workspace.kept import PlannedJobs
 from teachback.stages.record import Record
 
 
-class _UsableResults(PlannedJobs, Remote):
-    """The remote, less the results that other code made while their stages were kept."""
-
-    def __init__(self, remote: Remote) -> None:
-        PlannedJobs.__init__(self)
-        Remote.__init__(self, remote.store)
-
-    def has_outputs(self, entry: Entry) -> bool:
-        records = (x["md5"] for x in entry["outs"] if Path(x["path"]).parent == layout.RECORDS)
-        return super().has_outputs(entry) and not any(
-            self._refuses(Record.model_validate_json(self.objects.read(md5))) for md5 in records
-        )
-
-
 class StageCache:
     """For the jobs that are written down in this workspace."""
 
     def __init__(self, remote: Remote, graph: Graph, carried: Mapping[str, Entry]) -> None:
-        self.remote, self.graph = _UsableResults(remote), graph
+        self.remote, self.graph, self._planned = remote, graph, PlannedJobs()
         self.carried = carried  # from the submitter's lock
 
     def wanted(self, stage: Stage, ancestors: dict[str, Entry]) -> Entry:
-        fingerprint = self.remote.fingerprints[stage.name]
+        fingerprint = self._planned.fingerprints[stage.name]
         return run_cache.entry_before_running(stage, fingerprint, Lock.of(ancestors))
 
     def find(self, stage: Stage, ancestors: dict[str, Entry]) -> Entry | None:
         key, carried = run_cache.key_of(self.wanted(stage, ancestors)), self.carried.get(stage.name)
-        if carried and run_cache.key_of(carried) == key and self.remote.has_outputs(carried):
+        if carried and run_cache.key_of(carried) == key and self._is_usable(carried):
             return carried
         # An earlier split decides this one, and the run cache's key does not know of it.
-        return None if self.earlier_outputs(stage) else run_cache.find_result(self.remote, key)
+        stored = [] if self.earlier_outputs(stage) else run_cache.results(self.remote, key)
+        return next(filter(self._is_usable, stored), None)
 
     def find_all(self, names: Iterable[str], known: Mapping[str, Entry]) -> dict[str, Entry]:
         """What is known, with as many of these stages and their ancestors as can be found."""
@@ -58,3 +45,9 @@ class StageCache:
     def earlier_outputs(self, stage: Stage) -> list[dict[str, Any]]:
         outputs = self.carried.get(stage.name, {}).get("outs", [])
         return [each for each in outputs if Path(each["path"]) in stage.job.frozen_outputs]
+
+    def _is_usable(self, entry: Entry) -> bool:
+        """Not if other code made it while its stage was kept."""
+        md5s = (x["md5"] for x in entry["outs"] if Path(x["path"]).parent == layout.RECORDS)
+        records = (Record.model_validate_json(self.remote.objects.read(md5)) for md5 in md5s)
+        return self.remote.has_outputs(entry) and not any(map(self._planned.refuses, records))

@@ -3,6 +3,7 @@
 Its keys are internal to DVC. Tests send results both ways between a pod and `dvc repro`.
 """
 
+from collections.abc import Iterator
 from copy import deepcopy
 from pathlib import Path
 from typing import Protocol
@@ -20,7 +21,6 @@ class RemoteFiles(Protocol):
     def find(self, folder: str) -> list[str]: ...
     def read(self, path: str) -> bytes | None: ...
     def write(self, path: str, content: bytes) -> None: ...
-    def has_outputs(self, entry: Entry) -> bool: ...
 
 
 def entry_before_running(stage: Stage, fingerprint: str, ancestors: Lock) -> Entry:
@@ -40,13 +40,12 @@ def key_of(entry: Entry) -> str:
     return str(_get_cache_hash(deepcopy(entry), key=True))
 
 
-def find_result(remote: RemoteFiles, key: str) -> Entry | None:
+def results(remote: RemoteFiles, key: str) -> Iterator[Entry]:
     """Runs that raced leave two. Either is right, because later stages go by its hashes."""
     for name in remote.find(_folder(key)):
         entry: Entry = loads_yaml(remote.read(f"{_folder(key)}/{name}") or b"")
-        if entry and key_of(entry) == key and remote.has_outputs(entry):
-            return entry
-    return None
+        if entry and key_of(entry) == key:
+            yield entry
 
 
 def store_result(remote: RemoteFiles, entry: Entry) -> None:

@@ -52,7 +52,7 @@ class PlannedJobs:
     def refuses_output_of(self, stage: str) -> bool:
         """The result in outputs/, once DVC takes it for current."""
         try:
-            return self._refuses(read_record(layout.record_file(stage)))
+            return self.refuses(read_record(layout.record_file(stage)))
         except (OSError, ValueError):  # no result here
             return False
 
@@ -61,11 +61,11 @@ class PlannedJobs:
         if not md5 or lock.fingerprint(stage) != self.fingerprints[stage]:
             return False
         try:
-            return self._refuses(Record.model_validate_json(self._cache.read(md5)))
+            return self.refuses(Record.model_validate_json(self._cache.read(md5)))
         except UserError:  # it is not in the cache, so it cannot be restored either
             return False
 
-    def _refuses(self, record: Record) -> bool:
+    def refuses(self, record: Record) -> bool:
         """A kept stage whose inputs change runs under its old fingerprint, which then passes for
         the old code's. Only the record tells them apart.
         """
