@@ -18,7 +18,8 @@ def score(tmp_path, monkeypatch, capsys):
     def run(references, *flags, **hypotheses):
         for name, lines in {"ref": references, **hypotheses}.items():
             toy.write(tmp_path / name, lines)
-        status = main(["score", "--ref", "ref", "--lang", "en", *hypotheses, *flags])
+        language = [] if "--lang" in flags else ["--lang", "en"]
+        status = main(["score", "--ref", "ref", *language, *hypotheses, *flags])
         return status, capsys.readouterr()
 
     return run
