@@ -138,7 +138,7 @@ def test_a_lock_that_a_kill_cut_short_costs_no_training(folder, cut_after):
 def test_results_can_be_kept_across_an_upgrade(folder, tmp_path, monkeypatch):
     upgraded = shutil.copytree(Path(teachback.__file__).parent, tmp_path / "new/teachback")
     with (upgraded / "training/loop.py").open("a") as file:
-        file.write("UPGRADED = True\n")
+        file.write("Trainer.is_upgraded = True\n")
     monkeypatch.setenv("PYTHONPATH", str(upgraded.parent))
 
     plan = call(folder, "teachback", "plan", "--no-estimate")

@@ -18,7 +18,7 @@ from teachback.files import write_if_changed
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Lock
 from teachback.pipeline.execution.workers import Workers
-from teachback.pipeline.fingerprint import CodeHashes
+from teachback.pipeline.fingerprint import CodeHashes, fingerprint
 from teachback.pipeline.graph import Graph
 from teachback.pipeline.recipe.recipe import build_graph
 from teachback.pipeline.workspace.check import require_no_blockers
@@ -45,11 +45,12 @@ def smoke_test(config: Config, workers: Workers, events: Events, say: Callable[[
         locked={},
     )
     code, copied, workspace = CodeHashes(), set(_copied(graph, inventory, lock)), Path.cwd()
-    jobs = {name: code.job_spec(stage, None).model_dump() for name, stage in graph.stages.items()}
+    specs = {name: code.job_spec(stage, None) for name, stage in graph.stages.items()}
 
     with TemporaryDirectory(prefix="smoke-test-", dir=layout.LOCAL) as folder, chdir(folder):
         write_if_changed(layout.MACHINE, machine.model_dump_json())
-        write_if_changed(layout.JOBS, json.dumps(jobs))
+        write_if_changed(layout.JOBS, json.dumps({x: specs[x].model_dump() for x in specs}))
+        write_if_changed(layout.FINGERPRINTS, json.dumps({x: fingerprint(specs[x]) for x in specs}))
         for name, stage in graph.stages.items():
             if name in copied:
                 for output in stage.job.outputs:
