@@ -248,7 +248,8 @@ def test_results_that_the_first_release_pushed_are_found_and_used(services, tmp_
 
     run = setting.cluster(Spec((laptop.folder / "pipeline.yaml").read_text())).run(BASELINE)
 
-    assert run.executed == set()
+    # These read other pairs' test sets, which that release did not, so they cannot be kept.
+    assert run.executed == {"held-out-en-ha", "held-out-en-zu"}
     assert run.metadata(BASELINE)["dvc_md5"] == model
 
 
