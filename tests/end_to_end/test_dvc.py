@@ -143,7 +143,7 @@ def test_results_can_be_kept_across_an_upgrade(folder, tmp_path, monkeypatch):
 
     plan = call(folder, "teachback", "plan", "--no-estimate")
     assert "To run (the code that baseline runs was edited" in plan
-    call(folder, "dvc", "commit", "--force")
+    call(folder, "teachback", "keep")
 
     assert stages_run(call(folder, "dvc", "repro")) == set()
 

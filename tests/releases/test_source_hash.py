@@ -79,7 +79,7 @@ def test_a_new_section_of_the_report_changes_no_training_kind(package, changed_k
     assert not changed & TRAINING
 
 
-@pytest.mark.parametrize("part", ["model/*", "**/*loss*", "optim/*", "data/sampl*", "data/mix*"])
+@pytest.mark.parametrize("part", ["model/*", "losses/*", "optim/*", "data/sampl*", "data/mix*"])
 def test_a_change_to_the_model_loss_optimiser_or_sampling_changes_every_training_kind(
     package, changed_kinds, part
 ):
