@@ -198,7 +198,8 @@ def test_what_an_edit_made_while_it_was_kept_is_remade_once_the_edit_is_gone(che
 
 
 def test_contributings_new_kind_reaches_dvc_kfp_mlflow_and_lineage(checkout):
-    kind, lines = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text())
+    section = (ROOT / "CONTRIBUTING.md").read_text().split("## Adding a kind of stage")[1]
+    kind, lines = re.findall(r"(?s)```python\n(.*?)```", section)[:2]
     imports, stage = lines.split("\n\n")
     (checkout.package / "stages/data/count_words.py").write_text(kind)
     checkout.append("pipeline/recipe/recipe.py", imports)
