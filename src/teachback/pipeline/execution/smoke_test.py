@@ -1,6 +1,5 @@
 """Every stage, briefly and on a sample of the text, in a folder that is then deleted."""
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import chdir
 from pathlib import Path
@@ -21,7 +20,7 @@ from teachback.pipeline.execution.workers import Workers
 from teachback.pipeline.fingerprint import CodeHashes, fingerprint
 from teachback.pipeline.graph import Graph
 from teachback.pipeline.recipe.recipe import build_graph
-from teachback.pipeline.workspace.check import require_no_blockers
+from teachback.pipeline.workspace.check import require_no_blockers, write_specs
 from teachback.pipeline.workspace.machine import Machine
 from teachback.pipeline.workspace.origins import Inventory, take_inventory
 from teachback.stages.data.ingest import Ingest
@@ -49,8 +48,7 @@ def smoke_test(config: Config, workers: Workers, events: Events, say: Callable[[
 
     with TemporaryDirectory(prefix="smoke-test-", dir=layout.LOCAL) as folder, chdir(folder):
         write_if_changed(layout.MACHINE, machine.model_dump_json())
-        write_if_changed(layout.JOBS, json.dumps({x: specs[x].model_dump() for x in specs}))
-        write_if_changed(layout.FINGERPRINTS, json.dumps({x: fingerprint(specs[x]) for x in specs}))
+        write_specs(specs, {name: fingerprint(spec) for name, spec in specs.items()})
         for name, stage in graph.stages.items():
             if name in copied:
                 for output in stage.job.outputs:

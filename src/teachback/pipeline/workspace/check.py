@@ -86,14 +86,19 @@ def write_jobs(
         )
         write_if_changed(layout.MACHINE, machine.model_dump_json())
         specs = {x: code.job_spec(graph.stages[x], inventory.hashes.get(x)) for x in graph.stages}
-        jobs = {name: spec.model_dump() for name, spec in specs.items()}
         kept = read_kept() if kept is None else kept
         fingerprints = {x: kept.get(own := fingerprint(specs[x]), own) for x in specs}
         if any(lock.fingerprint(x) == fingerprints[x] != fingerprint(specs[x]) for x in specs):
             events.note(_SOME_ARE_KEPT)
-        write_if_changed(layout.JOBS, json.dumps(jobs, indent=1) + "\n")
-        write_if_changed(layout.FINGERPRINTS, json.dumps(fingerprints, indent=1) + "\n")
+        write_specs(specs, fingerprints)
     return specs
+
+
+def write_specs(specs: Mapping[str, JobSpec], fingerprints: dict[str, str]) -> None:
+    """A stage reads both files."""
+    jobs = {name: spec.model_dump() for name, spec in specs.items()}
+    write_if_changed(layout.JOBS, json.dumps(jobs, indent=1) + "\n")
+    write_if_changed(layout.FINGERPRINTS, json.dumps(fingerprints, indent=1) + "\n")
 
 
 def _absent_frozen(graph: Graph, lock: Lock) -> dict[Path, str]:
