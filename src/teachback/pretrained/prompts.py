@@ -7,9 +7,11 @@ from functools import cache
 from typing import Any
 
 import langcodes
+from babel import Locale
 from langcodes.registry_parser import parse_registry
 
 from teachback.config.languages import Direction
+from teachback.config.outside import LanguageModel
 from teachback.corpus.language_id.names import is_language, means
 from teachback.errors import UserError
 from teachback.translation.manifest import Family, Prompt
@@ -97,6 +99,27 @@ class Model:
             f"this model does not list {direction} (it lists {known}); narrow `directions`, "
             "or if it knows both languages, give their English names under `languages`"
         )
+
+
+def instruction_for(model: LanguageModel, direction: Direction) -> str:
+    source, target = (model.languages.get(x) or _english_name(x) for x in direction.languages)
+    return model.instruction.replace("{source}", source).replace("{target}", target)
+
+
+def _english_name(code: str) -> str:
+    """CLDR has the usual names, and the IANA registry has those of thousands more languages."""
+    english, parsed = Locale("en"), langcodes.get(code) if is_language(code) else None
+    name = parsed and (english.languages.get(parsed.language) or _names().get(parsed.language))
+    if not (parsed and name):
+        raise UserError(f"{code} has no known name to tell the model; give it under `languages`")
+    variety = [english.scripts.get(parsed.script), english.territories.get(parsed.territory)]
+    return f"{name} ({', '.join(filter(None, variety))})" if any(variety) else str(name)
+
+
+@cache
+def _names() -> dict[str | None, str]:
+    entries = parse_registry()  # type: ignore[no-untyped-call]
+    return {x["Subtag"]: x["Description"][0] for x in entries if x["Type"] == "language"}
 
 
 def _script(code: str) -> str | None:

@@ -1,8 +1,9 @@
 """The stages that translate: to make training text, and to choose among systems."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from teachback.config.languages import Direction
 from teachback.config.models import Objective
@@ -11,6 +12,8 @@ from teachback.config.steps import TEACHER, SyntheticText
 from teachback.pipeline import layout
 from teachback.pipeline.graph import FINAL, Graph, System, final_stage
 from teachback.pipeline.recipe.data_steps import PreparedData
+from teachback.pipeline.recipe.outside_steps import llm_behind
+from teachback.stages.decode.ask import Ask
 from teachback.stages.decode.decode import Decode
 from teachback.stages.decode.rescoring import FitRescoring
 from teachback.stages.decode.select import Select
@@ -24,6 +27,8 @@ class Hypotheses:
 
     system: Path
     shards: Shards
+    # Of the two parts of dev, if it is behind an API, which a training stage should not wait for.
+    of_dev: list[Path] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -88,6 +93,8 @@ class DecodeSteps:
             return None
         if not kd or kd.system != first:  # otherwise KD is the teacher's hypotheses already
             kd = self._translate_bitext("teacher-hypotheses" if kd else "kd", first, direction)
+        if llm_behind(first, self.graph):
+            kd = replace(kd, of_dev=self._ask_for_dev(first, direction))
         return kd, self._translate_bitext("hypotheses", student, direction)
 
     def rescoring(self, direction: Direction, teacher: Path | None, student: Path) -> Path | None:
@@ -126,6 +133,9 @@ class DecodeSteps:
     def select_final(self, direction: Direction, cheapest_first: dict[str, Path | None]) -> Path:
         pinned = self.config.pinned_final
         candidates = {name: system for name, system in cheapest_first.items() if system}
+        for name in [x for x in candidates if llm_behind(candidates[x], self.graph)]:
+            self.graph.note(f"the {name} needs an API to translate, so it is never `final`")
+            del candidates[name]
         held_out = self.data.held_out_of(direction)
         has_used_dev = "rescoring" in candidates or "combination" in candidates
         dev = held_out.kept_out_dev if has_used_dev else held_out.dev
@@ -163,6 +173,24 @@ class DecodeSteps:
         shards = self._decode(name, direction, system, text, amount)
         return Hypotheses(system, shards)
 
+    def _ask_for_dev(self, llm: Path, direction: Direction) -> list[Path]:
+        held_out = self.data.held_out_of(direction)
+        jobs = {
+            f"teacher-{text.name}-{direction}": Ask(
+                system=llm,
+                direction=direction,
+                text=text,
+                has_references=False,
+                max_lines=None,
+                seed=0,
+                shard=0,
+                shards=1,
+                out=layout.CORPORA / f"teacher-{text.name}" / str(direction) / "part-1",
+            )
+            for text in (held_out.combiner_dev, held_out.kept_out_dev)
+        }
+        return [self.graph.add(name, job).out for name, job in jobs.items()]
+
     def _decode(
         self,
         name: str,
@@ -176,8 +204,12 @@ class DecodeSteps:
         seed = self.config.data.seed
         if backwards and amount.max_lines:  # each round takes a sample of its own
             seed += bt_round - 1
+        is_asked = bool(llm_behind(system, self.graph))
+        how: dict[str, Any] = (
+            {} if is_asked else {"decoding": amount.decoding(self.config.decoding)}
+        )
         for shard in range(amount.shards):
-            job = Decode(
+            job = (Ask if is_asked else Decode)(
                 system=system,
                 direction=direction.reverse if backwards else direction,
                 text=text,
@@ -186,7 +218,7 @@ class DecodeSteps:
                 seed=seed,
                 shard=shard,
                 shards=amount.shards,
-                decoding=amount.decoding(self.config.decoding),
+                **how,
                 out=layout.CORPORA / name / str(direction) / f"part-{shard + 1}",
             )
             suffix = f"-{shard + 1}" if amount.shards > 1 else ""

@@ -1,29 +1,53 @@
 """The stages that bring in models which this run does not train."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from teachback.config.languages import Direction
-from teachback.config.outside import REGISTRY, Pretrained, for_direction
+from teachback.config.outside import REGISTRY, LanguageModel, Pretrained, for_direction
 from teachback.config.sources import Location, ModelFolder, Parent, SystemFolder
 from teachback.config.steps import teacher_name
 from teachback.pipeline import layout
-from teachback.pipeline.graph import System
+from teachback.pipeline.graph import Graph, System
 from teachback.pipeline.recipe.source_steps import SourceSteps
 from teachback.stages.data.held_out import OutsideModel
 from teachback.stages.data.hub_job import is_commit
+from teachback.stages.data.llm import PromptLlm
 from teachback.stages.data.pretrained import ConvertPretrained
 from teachback.stages.data.trainable import MakeTrainable
+
+_LOOPBACK = re.compile(r"(localhost|127(\.\d+){3}|\[::1\])(:\d+)?")
 
 
 class OutsideSteps(SourceSteps):
     def systems(self) -> dict[str, System]:
-        """By their names under `imported` and `pretrained`."""
+        """By their names under `imported` and `pretrained`, less the language models."""
+        with_files = {x: y for x, y in self.config.pretrained.items() if isinstance(y, Pretrained)}
         return {
             **{name: self._imported(name, each) for name, each in self.config.imported.items()},
-            **{name: self._pretrained(name, each) for name, each in self.config.pretrained.items()},
+            **{name: self._pretrained(name, each) for name, each in with_files.items()},
         }
+
+    def language_models(
+        self, bitext: Callable[[Direction], Path], text: dict[str, list[Path]]
+    ) -> dict[str, System]:
+        """Those behind an API. Their prompts need the prepared text."""
+        systems = {}
+        for name, settings in self.config.language_models.items():
+            job = PromptLlm(
+                name=name,
+                settings=settings,
+                bitext={each: bitext(each) for each in self.config.directions_of(name)},
+                text=text,
+                seed=self.config.data.seed,
+                out=layout.MODELS / "pretrained" / name,
+            )
+            self.graph.add(f"pretrained-{name}", job)
+            self.graph.note(f"pretrained.{name}: {_destination(settings)}")
+            systems[name] = dict.fromkeys(job.bitext, job.out)
+        return systems
 
     def models(self) -> list[OutsideModel]:
         """Every one that params.yaml names. Any may have been trained on our dev or test lines."""
@@ -119,3 +143,19 @@ class OutsideSteps(SourceSteps):
             )
             system |= dict.fromkeys(directions, self.graph.add(f"pretrained-{own_name}", job).out)
         return system
+
+
+def _destination(model: LanguageModel) -> str:
+    sent = "the text that it translates, dev and test sources included"
+    sent += ", and pairs of the bitext" if model.examples else ""
+    if _LOOPBACK.fullmatch(model.host):
+        return f"{model.host}, on this machine, will be sent {sent}"
+    return f"text will leave this machine for {model.host}: {sent}"
+
+
+def llm_behind(system: Path, graph: Graph) -> Path | None:
+    """The language model without whose API that system cannot translate."""
+    job = graph.producer(system).job
+    if isinstance(job, PromptLlm):
+        return system
+    return next(filter(None, (llm_behind(each, graph) for each in job.members)), None)

@@ -1,6 +1,6 @@
 """Translates one shard of a corpus: back-translation, distillation and hypotheses alike."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
@@ -20,7 +20,6 @@ from teachback.corpus.folder import (
 )
 from teachback.corpus.parallel import map_in_order
 from teachback.corpus.sampling import batched, sample, sample_size, shard_range
-from teachback.events import Advance
 from teachback.files import replacing
 from teachback.stages.job import (
     Context,
@@ -37,6 +36,7 @@ from teachback.translation.translator import Translator, load_system
 
 _LINES_SORTED_TOGETHER = 2000
 _AT_ONCE = 3
+_LINES_A_STEP = 200  # of the progress bar
 
 
 class Decoded(Result, frozen=True):
@@ -67,16 +67,26 @@ class Decode(Job):
     out: Output[Path]
 
     def run(self, context: Context) -> Decoded:
+        translator = load_system(self.system, self.decoding, context.runtime)
+        return self.write(lambda rows: self._translated(rows, translator, context.resume), context)
+
+    def write(
+        self, translated: Callable[[Iterator[Row]], Iterator[Row]], context: Context
+    ) -> Decoded:
+        """`translated` puts a translation before each of the shard's rows."""
         width = 2 if self.has_references else 1
         total = count_rows(self.text, self.direction.source)
         every_row = read_rows(self.text, self.direction.languages[:width])
         lines = shard_range(sample_size(total, self.max_lines), self.shard, self.shards)
         rows = islice(sample(every_row, total, self.max_lines, self.seed), lines.start, lines.stop)
 
-        translator = load_system(self.system, self.decoding, context.runtime)
-        with context.events.progress(len(lines), "lines") as advance:
-            translated = self._translated(rows, translator, context.resume, advance)
-            written = write_rows(self.out, [OUTPUT, *(INPUT, REFERENCE)[:width]], translated)
+        def counted() -> Iterator[Row]:
+            with context.events.progress(len(lines), "lines") as advance:
+                for batch in batched(translated(rows), _LINES_A_STEP):
+                    yield from batch
+                    advance(len(batch))
+
+        written = write_rows(self.out, [OUTPUT, *(INPUT, REFERENCE)[:width]], counted())
         return Decoded(lines=written, available=total)
 
     @property
@@ -87,7 +97,7 @@ class Decode(Job):
         return f"translated {result.lines:,} lines"
 
     def _translated(
-        self, rows: Iterable[Row], translator: Translator, resume: Path, advance: Advance
+        self, rows: Iterable[Row], translator: Translator, resume: Path
     ) -> Iterator[Row]:
         """Each batch is saved as it ends, and a later attempt reads it back."""
 
@@ -104,6 +114,5 @@ class Decode(Job):
         try:
             for batch in map_in_order(pool, translate, enumerate(batches), ahead=_AT_ONCE - 1):
                 yield from batch
-                advance(len(batch))
         finally:
             pool.shutdown(wait=False)  # Ctrl-C should not wait for them
