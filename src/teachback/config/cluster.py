@@ -1,6 +1,7 @@
 """Settings for Kubeflow. No stage reruns when these change."""
 
-from typing import Annotated, Literal
+from collections.abc import Iterable
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
@@ -69,3 +70,10 @@ class Cluster(Settings):
     )
     max_parallel_tasks: Count | None = None
     pods: Pods = Field(default_factory=Pods)
+
+    def with_variables(self, needed: Iterable[str]) -> Self:
+        """Those that no Secret is listed for come from the usual one."""
+        if not (unlisted := sorted(set(needed).difference(*self.secrets.values()))):
+            return self
+        usual = {"teachback": [*self.secrets.get("teachback", []), *unlisted]}
+        return self.model_copy(update={"secrets": self.secrets | usual})

@@ -43,7 +43,8 @@ def compile_workspace(
     """`found` are the stages whose results are on the remote, and which so need no GPU."""
     for blocker in graph.blockers:
         events.warn(f"{blocker}. Its first task will refuse to run")
-    cluster, small = config.cluster, look_up_pod(config.cluster)
+    keys = (name for each in config.language_models.values() for name in each.variables)
+    cluster, small = config.cluster.with_variables(keys), look_up_pod(config.cluster)
     pods = pods_of(graph, cluster)
     launch = make_launch(config, graph, (), events)
 
