@@ -123,6 +123,8 @@ class Runtime(Settings):
     micro_batch_tokens: Count | None = None
     decode_batch_tokens: Count = 1024
     comet_command: Annotated[str, Field(min_length=1)] = added("comet-score")
+    api_requests_at_once: Count = added(8)
+    api_token_limit: Count | None = added(None)
 
     @property
     def cores(self) -> int:

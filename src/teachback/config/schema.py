@@ -10,7 +10,7 @@ from teachback.config.cluster import Cluster
 from teachback.config.data import Data, Filters, Identifier, LanguageId, Vocabularies
 from teachback.config.languages import Direction
 from teachback.config.models import Architecture, Decoding, EngineName, Objective, Runtime, Training
-from teachback.config.outside import Pretrained, Scoring
+from teachback.config.outside import AnyPretrained, LanguageModel, Scoring
 from teachback.config.sources import FilteredSource, Source
 from teachback.config.steps import (
     FIRST_TEACHER,
@@ -54,7 +54,7 @@ class Config(Settings):
     vocabulary: Vocabularies = Field(default_factory=Vocabularies)
     engine: EngineName = "teachback"
     imported: dict[_SystemName, _Folders] = Field(default_factory=dict)
-    pretrained: dict[_SystemName, Pretrained] = Field(default_factory=dict)
+    pretrained: dict[_SystemName, AnyPretrained] = Field(default_factory=dict)
     training: Training = Field(default_factory=Training)
     baseline: Baseline = Field(default_factory=Baseline)
     control: Control = Field(default_factory=Control)
@@ -117,6 +117,11 @@ class Config(Settings):
         """The names under `pretrained` that some step starts from."""
         inits = {dict(step)["init"] for step in self.trained_steps.values()}
         return [name for name in self.pretrained if name in inits]
+
+    @property
+    def language_models(self) -> dict[str, LanguageModel]:
+        """Those under `pretrained` that are behind an API."""
+        return {x: each for x, each in self.pretrained.items() if isinstance(each, LanguageModel)}
 
     def training_of(self, step: TrainedStep) -> Training:
         return step.training.over(self.training)

@@ -16,7 +16,7 @@ from teachback.history.model_card import LINEAGE, model_card
 from teachback.history.run import Artifact, Run
 from teachback.history.source_names import hide_addresses
 from teachback.history.subjects import Subject
-from teachback.translation.manifest import WEIGHTS
+from teachback.translation.manifest import WEIGHTS, require_no_api
 from teachback.translation.package import Package
 
 _DVC_HASH = re.compile(r"[0-9a-f]{32}(\.dir)?")
@@ -53,6 +53,7 @@ def write_package(parts: Sequence[ChosenSystem], archive: Archive, out: Path) ->
             is_shared = list(models.values()).count(md5) > 1
             folders[md5] = f"model-{len(folders) + 1}" if is_shared else str(direction)
             archive.objects.copy(md5, out / folders[md5], leave_out=[WEIGHTS, TRAINING_TEXT])
+            require_no_api(out / folders[md5])
     systems = {direction: folders[md5] for direction, md5 in models.items()}
     Package(systems=systems, decoding=parts[0].decoding).write(out)
 

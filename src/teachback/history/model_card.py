@@ -14,6 +14,7 @@ from teachback.history.archive import Archive
 from teachback.history.run import Artifact, Run
 from teachback.stages.data.generate import Generate
 from teachback.stages.data.held_out import HoldOut
+from teachback.stages.data.llm import Prompted
 from teachback.stages.data.prepare import Prepare, Prepared
 from teachback.stages.data.pretrained import Converted
 from teachback.stages.data.report_data import NearCopies
@@ -172,6 +173,8 @@ def licence(ancestry: Mapping[str, Any], archive: Archive) -> str:
             f"It descends from {record.job.summary(model)}, which is {terms}."
             + (" That forbids commercial use." if "-nc" in (model.licence or "") else "")
         )
+    for record, llm in results(ancestors, Prompted):
+        notes.append(f"It learnt from {record.job.summary(llm)}, whose terms of use may bind it.")
     return "## Licence\n\n" + " ".join(map(_as_text, dict.fromkeys(notes)))
 
 

@@ -12,6 +12,8 @@ def hide_addresses(ancestry: dict[str, Any], archive: Archive) -> None:
     for traced in [ancestry, *ancestry["earlier"]]:
         run = runs[traced["run"]["id"]]
         names = {copy.as_posix(): name for copy, name in run.outline.source_names.items()}
+        for stage in traced["stages"]:
+            stage["parameters"].pop("settings.api", None)  # a language model's
         for source in traced["sources"]:
             if not (origin := source["origin"]):
                 continue

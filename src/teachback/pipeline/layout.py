@@ -51,6 +51,7 @@ PUBLISHED = LOCAL / "published"
 RUNNING = LOCAL / "running"
 SCRATCH = LOCAL / "scratch"
 RESUME = LOCAL / "resume"
+REPLIES = LOCAL / "replies"
 CLAIMS = LOCAL / "claims"
 
 

@@ -54,6 +54,7 @@ class Context:
     # After `teachback keep`. A kind that has gained inputs runs again even so, and should then
     # give later stages what it gave them before.
     is_kept: bool = False
+    replies: Path | None = None  # a folder for what APIs have answered; it outlasts every run
 
 
 class Result(BaseModel, frozen=True, defer_build=True):

@@ -10,6 +10,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from teachback.config.base import Settings, added
 from teachback.config.languages import Direction
 from teachback.config.models import Architecture, Precision
+from teachback.config.outside import LanguageModel
 from teachback.corpus.vocabulary import language_piece
 from teachback.errors import UserError
 
@@ -27,6 +28,8 @@ SOURCE_VOCABULARY, TARGET_VOCABULARY = "source.model", "target.model"
 PIECES = "pieces.json"
 # In a pretrained model's folder, if it came without SentencePiece's files.
 TOKENIZER = "tokenizer.json"
+# In a language model's folder: the pairs that its prompts may quote, for each direction.
+EXAMPLES = "examples"
 
 # The piece that each id stands for: the source's, and the target's.
 Pieces = tuple[list[str], list[str]]
@@ -99,6 +102,12 @@ class PretrainedManifest(_Manifest):
     special_pieces: list[str]
 
 
+class LlmManifest(_Manifest):
+    kind: Literal["llm"] = "llm"
+    settings: LanguageModel
+    instructions: dict[Direction, str]
+
+
 class Features(NamedTuple):
     """Of a candidate translation. Each log-probability is the mean over its pieces."""
 
@@ -116,7 +125,7 @@ class RescoringManifest(_Manifest):
 
 TrainedManifest = ModelManifest | CombinationManifest
 Manifest = TrainedManifest | ImportedManifest
-AnyManifest = Manifest | PretrainedManifest | RescoringManifest
+AnyManifest = Manifest | PretrainedManifest | LlmManifest | RescoringManifest
 
 
 def read_manifest(folder: Path) -> AnyManifest:
@@ -137,6 +146,18 @@ def read_manifest(folder: Path) -> AnyManifest:
         raise UserError(
             f"{path} is damaged; export it again, or in a workspace run `dvc checkout --force`"
         ) from None
+
+
+def require_no_api(folder: Path) -> None:
+    """A folder may be anyone's, so it never decides where text and a key are sent."""
+    manifest = read_manifest(folder)
+    if isinstance(manifest, CombinationManifest):
+        require_no_api(folder / MEMBERS[0])
+    elif isinstance(manifest, LlmManifest):
+        raise UserError(
+            f"this system needs the API of {manifest.settings.model}, which only a run's stages "
+            "use; choose one that has learnt from it, such as student or final"
+        )
 
 
 def copy_system(folder: Path, out: Path) -> None:

@@ -14,11 +14,13 @@ from teachback.translation.manifest import (
     VOCABULARY,
     CombinationManifest,
     ImportedManifest,
+    LlmManifest,
     PretrainedManifest,
     Prompt,
     RescoringManifest,
     TrainedManifest,
     read_manifest,
+    require_no_api,
 )
 
 SENTENCEPIECE = "sentencepiece.model"
@@ -35,8 +37,9 @@ def write_standalone(
 ) -> None:
     """The other tool is told the beam size and length penalty that the system was scored with."""
     decoding = decoding or Decoding()
+    require_no_api(system)
     manifest = read_manifest(system)
-    if isinstance(manifest, ImportedManifest | PretrainedManifest):
+    if isinstance(manifest, ImportedManifest | PretrainedManifest | LlmManifest):
         raise UserError("this system came from outside; use the files that it came from")
     if isinstance(manifest, RescoringManifest):
         raise UserError("only teachback can rescore; add --system student for the model alone")

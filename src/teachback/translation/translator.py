@@ -2,7 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
@@ -25,11 +26,13 @@ from teachback.translation.manifest import (
     PretrainedManifest,
     RescoringManifest,
     read_manifest,
+    require_no_api,
 )
 from teachback.translation.sides import read_sides
 from teachback.translation.splitting import Tokeniser, split_to_fit
 
 M = TypeVar("M", ModelManifest, CombinationManifest, ImportedManifest)
+Member = Callable[[Sequence[str]], list[str]]  # of a combination, in one direction
 
 
 class Hypothesis(NamedTuple):
@@ -121,10 +124,15 @@ class Translator(ABC):
     def _text(self, pieces: Sentence) -> str: ...
 
 
-def load_system(folder: Path, decoding: Decoding, runtime: Runtime) -> Translator:
+def load_system(
+    folder: Path, decoding: Decoding, runtime: Runtime, first: Member | None = None
+) -> Translator:
+    """`first` takes the place of a combination's first member, if that is behind an API."""
+    if not first:
+        require_no_api(folder)
     match read_manifest(folder):
         case CombinationManifest() as manifest:
-            return _Combination(folder, manifest, decoding, runtime)
+            return _Combination(folder, manifest, decoding, runtime, first)
         case ImportedManifest() as manifest:
             return _Imported(folder, manifest, decoding, runtime)
         case PretrainedManifest() as manifest:
@@ -132,6 +140,7 @@ def load_system(folder: Path, decoding: Decoding, runtime: Runtime) -> Translato
         case RescoringManifest() as manifest:
             return Rescorer(folder, manifest, decoding, runtime)
         case manifest:
+            assert isinstance(manifest, ModelManifest)
             return _Model(folder, manifest, decoding, runtime)
 
 
@@ -231,14 +240,21 @@ class _Combination(_SubwordTranslator[CombinationManifest]):
     """Two systems translate, and the combiner writes one translation from theirs."""
 
     def __init__(
-        self, folder: Path, manifest: CombinationManifest, decoding: Decoding, runtime: Runtime
+        self,
+        folder: Path,
+        manifest: CombinationManifest,
+        decoding: Decoding,
+        runtime: Runtime,
+        first: Member | None,
     ) -> None:
         super().__init__(folder, manifest, decoding, runtime)
-        self._members = [load_system(folder / name, decoding, runtime) for name in MEMBERS]
+        self._given = [first] if first else []
+        self._members = [load_system(folder / x, decoding, runtime) for x in MEMBERS[bool(first) :]]
 
     def _request(self, sentences: list[str], direction: Direction) -> _Request:
         encode = self._vocabulary.encode
-        by_member = [encode(member.translate(sentences, direction)) for member in self._members]
+        members = self._given + [partial(x.translate, direction=direction) for x in self._members]
+        by_member = [encode(translate(sentences)) for translate in members]
         inputs, lengths = [], []
         # Each of the two may fill a third of the positions. Only one that loops is longer.
         room = self._manifest.positions // 3

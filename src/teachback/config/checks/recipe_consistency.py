@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import get_args
 
 from teachback.config.models import Objective
-from teachback.config.outside import REGISTRY
+from teachback.config.outside import REGISTRY, LanguageModel
 from teachback.config.schema import Config
 from teachback.config.steps import SCRATCH, TEACHER, FinalCandidate
 
@@ -109,7 +109,10 @@ def _outside_systems(config: Config) -> Iterator[str]:
         if name not in inits and folders.keys().isdisjoint(config.data.directions):
             yield f"imported.{name}: no pair has its directions, and no `init` starts from it"
     for name, model in config.pretrained.items():
-        if name in config.fine_tuned and "{" in (model.hub or model.path or ""):
+        if isinstance(model, LanguageModel):
+            if name in config.fine_tuned:
+                yield f"pretrained.{name}: a model behind an API cannot be an `init`, but can teach"
+        elif name in config.fine_tuned and "{" in (model.hub or model.path or ""):
             yield f"pretrained.{name}: an `init` needs one model for every direction; name that"
         for direction in model.directions or []:
             if direction not in config.data.directions:
@@ -186,6 +189,8 @@ def _choices(config: Config) -> Iterator[str]:
             f"selection.final: not every direction trains a {pinned.final}; set it to null, "
             f"or to one of {', '.join(filter(is_trained.get, is_trained))}"
         )
+    if pinned.final == "combination" and config.combination.teacher in config.language_models:
+        yield "selection.final: an export cannot call this combination's API; choose another"
     if isinstance(config.combination.with_source, list):
         for direction in config.combination.with_source:
             if direction not in primary:

@@ -39,6 +39,7 @@ def run_stage(name: str, events: Events) -> None:
             machine.origins,
             machine.locked,
             is_kept,
+            layout.REPLIES,
         )
         remove(*outputs, layout.record_file(name), scratch)
         for folder in [scratch, *(output.parent for output in job.outputs)]:

@@ -48,6 +48,8 @@ def smoke_test(config: Config, workers: Workers, events: Events, say: Callable[[
 
     with TemporaryDirectory(prefix="smoke-test-", dir=layout.LOCAL) as folder, chdir(folder):
         write_if_changed(layout.MACHINE, machine.model_dump_json())
+        (workspace / layout.REPLIES).mkdir(exist_ok=True)
+        layout.REPLIES.symlink_to(workspace / layout.REPLIES)  # they are paid for
         write_specs(specs, {name: fingerprint(spec) for name, spec in specs.items()})
         for name, stage in graph.stages.items():
             if name in copied:

@@ -115,6 +115,7 @@ class ModelSteps:
             direction=direction,
             first=first.system,
             first_on_bitext=first.shards,
+            first_on_dev=first.of_dev,
             second=second.system,
             second_on_bitext=second.shards,
             combiner_dev=held_out.combiner_dev,

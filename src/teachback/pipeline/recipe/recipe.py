@@ -16,6 +16,7 @@ def build_graph(config: Config) -> Graph:
     graph = Graph(config.trial)
     outside = OutsideSteps(graph, config).systems()
     data = prepare_data(graph, config)
+    outside |= OutsideSteps(graph, config).language_models(data.bitext_of, data.all_text)
     train = ModelSteps(graph, config, data, outside)
     decode = DecodeSteps(graph, config, data, outside)
     directions = config.data.primary_directions

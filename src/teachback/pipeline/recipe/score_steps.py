@@ -12,6 +12,7 @@ from teachback.evaluation.translations import Translations
 from teachback.pipeline import layout
 from teachback.pipeline.graph import Graph, System
 from teachback.pipeline.recipe.data_steps import PreparedData
+from teachback.pipeline.recipe.outside_steps import llm_behind
 from teachback.pipeline.recipe.source_steps import SourceSteps
 from teachback.stages.data.generate import Generate
 from teachback.stages.data.held_out import HoldOut
@@ -20,6 +21,7 @@ from teachback.stages.data.similarity import ScoreSimilarity
 from teachback.stages.data.split import Split
 from teachback.stages.evaluate.comet import Comet
 from teachback.stages.evaluate.evaluate import Evaluate
+from teachback.stages.evaluate.evaluate_llm import EvaluateLlm
 from teachback.stages.evaluate.off_target import OffTarget
 from teachback.stages.evaluate.report import Report, Reports
 from teachback.stages.evaluate.significance import Significance
@@ -46,6 +48,9 @@ def score_and_report(
             decoding=config.decoding if any(system.values()) else None,
             out=layout.TRANSLATIONS / name,
         )
+        if llms := {x: llm for x, own in system.items() if own and (llm := llm_behind(own, graph))}:
+            decoding = None if llms == system else job.decoding
+            job = EvaluateLlm(**dict(job) | {"decoding": decoding}, llms=llms)
         return graph.add(f"evaluate-{name}", job).out
 
     for name, system in outside.items():

@@ -55,7 +55,8 @@ def blockers(config: Config, graph: Graph) -> list[str]:
     is_missing = {
         _NO_POLYGLOT: "polyglot" in config.identifiers.values() and not find_spec("polyglot"),
         installation.NOT_INSTALLED: config.engine == "fairseq" and not installation.is_installed(),
-        _NO_TRANSFORMERS: config.pretrained and not find_spec("transformers"),
+        _NO_TRANSFORMERS: config.pretrained != config.language_models
+        and not find_spec("transformers"),
         _NO_ENCODERS: config.filters.similarity and not find_spec("sentence_transformers"),
         comet.NOT_INSTALLED.format(command): config.scoring.comet and not shutil.which(command),
     }

@@ -1,5 +1,7 @@
 """Translates dev and the test sets with one system, and scores them. No model depends on it."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from teachback.config.languages import Direction
@@ -20,6 +22,8 @@ from teachback.stages.job import (
     Translating,
 )
 from teachback.translation.text.translator import load_translator
+
+Translate = Callable[[list[str]], list[str]]
 
 
 class Evaluated(Result, frozen=True):
@@ -43,19 +47,22 @@ class Evaluate(Job):
     out: Output[Path]
 
     def run(self, context: Context) -> Evaluated:
+        return self.score(partial(self.load, context=context), context)
+
+    def load(self, direction: Direction, context: Context) -> Translate:
+        if not ((system := self.systems[direction]) and self.decoding):
+            return list
+        translator = load_translator(system, self.decoding, context.runtime)
+        return partial(translator.translate, direction=direction)
+
+    def score(self, load: Callable[[Direction], Translate], context: Context) -> Evaluated:
         scores: dict[str, dict[str, Scores]] = {}
         with context.events.progress(len(self.systems), "directions") as advance:
-            for direction, system in self.systems.items():
-                translator = None
-                if system and self.decoding:
-                    translator = load_translator(system, self.decoding, context.runtime)
+            for direction in self.systems:
+                translate = load(direction)
                 sets = read_dev_and_tests(self.dev[direction], self.tests[direction], direction)
                 for name, text in sets.items():
-                    lines = (
-                        translator.translate(text.sources, direction)
-                        if translator
-                        else text.sources
-                    )
+                    lines = translate(text.sources)
                     write_lines(column_file(self.out / name, str(direction)), lines)
                     first, *further = text.references
                     found = score(lines, first, direction.target, further)

@@ -8,9 +8,18 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
+from teachback.config.base import added
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding
-from teachback.corpus.folder import INPUT, OUTPUT, REFERENCE, Row, count_rows, read_rows
+from teachback.corpus.folder import (
+    INPUT,
+    OUTPUT,
+    REFERENCE,
+    Row,
+    count_rows,
+    read_column,
+    read_rows,
+)
 from teachback.corpus.sampling import sample
 from teachback.corpus.token_file import TokenFile
 from teachback.corpus.vocabulary import EOS
@@ -65,6 +74,7 @@ class TrainCombination(TrainingJob):
     second: Input[SystemPath]
     first_on_bitext: Input[list[Path]]
     second_on_bitext: Input[list[Path]]
+    first_on_dev: Input[list[Path]] = added([])  # on both its parts, if `first` is behind an API
     combiner_dev: Input[Path]
     kept_out_dev: Input[Path]
     dev_upsampling: float
@@ -118,9 +128,11 @@ class TrainCombination(TrainingJob):
     def _translated(self, folder: Path, context: Context) -> list[Row]:
         pairs = list(read_rows(folder, self.direction.languages))
         sources, references = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-        hypotheses = [
+        asked = dict(zip((self.combiner_dev, self.kept_out_dev), self.first_on_dev, strict=False))
+        hypotheses = [list(read_column(asked[folder], OUTPUT))] if asked else []
+        hypotheses += [
             load_system(member, self.decoding, context.runtime).translate(sources, self.direction)
-            for member in self.members
+            for member in self.members[len(hypotheses) :]
         ]
         return list(zip(sources, *hypotheses, references, strict=True))
 
