@@ -8,6 +8,7 @@ from teachback.cli.console import Console
 from teachback.cli.trials import open_one_trial
 from teachback.errors import UserError
 from teachback.pipeline.workspace.plan import Plan, make_plan
+from teachback.planning.api_usage import api_usage
 from teachback.planning.estimate import estimate
 
 
@@ -15,6 +16,8 @@ def plan(variant: str, seed: int | None, is_timed: bool) -> None:
     config, graph = open_one_trial(variant, seed, console := Console())
     show_plan(found := make_plan(config, graph, console))
     pending = [name for name in graph.stages if name not in found.current]
+    for sentence in api_usage(graph, pending, config.runtime):
+        print(sentence)
     if not (is_timed and pending):
         return
     try:
