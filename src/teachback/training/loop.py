@@ -14,6 +14,7 @@ from teachback.training.device import product_precision
 from teachback.training.distributed.process_group import SINGLE_PROCESS, ProcessGroup
 from teachback.training.gradients import Gradients
 from teachback.training.model.transformer import Transformer
+from teachback.training.optim.adam import sum_of_squares
 from teachback.training.optim.muon import optimiser_for
 from teachback.training.optim.schedules import learning_rate_at
 from teachback.training.spec import Checkpoint, Progress, TrainingContext, TrainingSpec
@@ -127,7 +128,7 @@ class Trainer:
 
     def _save(self) -> None:
         progress, weights = self._progress, self._optimiser.weights
-        self._require_finite(self._gradient_norm.item(), weights.dot(weights).item())
+        self._require_finite(self._gradient_norm.item(), sum_of_squares(weights).item())
         progress.seconds += time.monotonic() - self._saved_at
         if self._group.is_main:
             save_state(self._tensors(), progress, self._context.resume)

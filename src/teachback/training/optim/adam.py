@@ -4,6 +4,7 @@ It uses PyTorch's fused function, because its Optimizer class takes seconds to i
 """
 
 from collections.abc import Iterable
+from functools import reduce
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +12,11 @@ from torch.optim.adam import adam
 
 BETAS = (0.9, 0.98)
 EPSILON = 1e-8
+_LONGEST_DOT = 1 << 30  # CUDA refuses 2^31 numbers, and NLLB's 3.3B model has more
+
+
+def sum_of_squares(vector: Tensor) -> Tensor:
+    return reduce(torch.add, (part.dot(part) for part in vector.split(_LONGEST_DOT)))
 
 
 class Adam:
@@ -48,7 +54,7 @@ class Adam:
 
     def step(self, learning_rate: float) -> Tensor:
         """Clears the gradient, and returns the norm that it had before clipping."""
-        norm = self.gradient.dot(self.gradient).sqrt_()
+        norm = sum_of_squares(self.gradient).sqrt_()
         excess = (norm / self._clip_norm).clamp_(min=1) if self._clip_norm else None
         if self._weight_decay and self._decayed:
             torch._foreach_mul_(self._decayed, 1 - learning_rate * self._weight_decay)
