@@ -2,11 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeVar
 
 import ctranslate2
 
@@ -16,8 +16,10 @@ from teachback.errors import UserError, exhaustion
 from teachback.translation.cublas import load_installed_cublas, missing_cublas_explained
 
 Sentence = list[str]  # of pieces
+T = TypeVar("T")
 
 _LENGTH_STEP = 16
+_SMALLEST_BATCH = 64  # tokens
 
 
 class BeamSearch:
@@ -92,15 +94,28 @@ class BeamSearch:
         self, sources: Sequence[Sentence], targets: Sequence[Sentence], start: Sequence[str]
     ) -> list[float]:
         """The mean log-probability of a piece of each target."""
-        with missing_cublas_explained():
-            results = self._translator.score_batch(
+        results = self._within_memory(
+            lambda batch_tokens: self._translator.score_batch(
                 list(sources),
                 [[*start, *target] for target in targets],
-                max_batch_size=self._batch_tokens,
+                max_batch_size=batch_tokens,
                 batch_type="tokens",
                 max_input_length=self._positions,
             )
+        )
         return [fmean(each.log_probs[len(start) :]) for each in results]
+
+    def _within_memory(self, work: Callable[[int], T]) -> T:
+        """Halves the tokens in a batch, for good, until a GPU has room for it."""
+        while True:
+            tried = self._batch_tokens  # another thread may halve it meanwhile
+            try:
+                with missing_cublas_explained():
+                    return work(tried)
+            except RuntimeError as error:
+                if not exhaustion(str(error)) or tried <= _SMALLEST_BATCH:
+                    raise
+                self._batch_tokens = min(self._batch_tokens, tried // 2)
 
     def _mean_log_probability(self, score: float, length: int) -> float:
         """CTranslate2 has divided the sum by a power of the length, which counts </s>."""
@@ -114,7 +129,12 @@ class BeamSearch:
         **options: Any,
     ) -> list[ctranslate2.TranslationResult | None]:
         """None for a source with no pieces, as when a tokeniser has dropped its only character."""
-        search = partial(self._in_batches, sources, expected_lengths, start)
+
+        def search(wanted: list[int], **options: Any) -> dict[int, ctranslate2.TranslationResult]:
+            return self._within_memory(
+                partial(self._in_batches, sources, expected_lengths, start, wanted, **options)
+            )
+
         wanted, results = [index for index, source in enumerate(sources) if source], {}
         if self.suppresses_only_on_retry:
             results = search(wanted, **options)
@@ -133,6 +153,7 @@ class BeamSearch:
         expected_lengths: Sequence[int],
         start: Sequence[str],
         wanted: list[int],
+        batch_tokens: int,
         **options: Any,
     ) -> dict[int, ctranslate2.TranslationResult]:
         """A batch has one limit on output length. Only sentences with the same limit share a
@@ -144,7 +165,7 @@ class BeamSearch:
 
         pending: dict[int, ctranslate2.AsyncTranslationResult] = {}
         for limit, indices in by_limit.items():
-            for batch in batched(indices, max(1, self._batch_tokens // len(sources[indices[0]]))):
+            for batch in batched(indices, max(1, batch_tokens // len(sources[indices[0]]))):
                 results = self._translator.translate_batch(
                     [sources[index] for index in batch],
                     target_prefix=[list(start)] * len(batch) if start else None,
@@ -156,8 +177,7 @@ class BeamSearch:
                     **options,
                 )
                 pending |= dict(zip(batch, results, strict=True))
-        with missing_cublas_explained():
-            return {index: each.result() for index, each in pending.items()}
+        return {index: each.result() for index, each in pending.items()}
 
     def _output_limit(self, expected_length: int) -> int:
         steps = math.ceil(expected_length * self._decoding.max_length_ratio / _LENGTH_STEP + 0.5)
@@ -176,8 +196,15 @@ def at_nearest_precision(
 ) -> Decoding:
     """For a model that chose its precision on another machine. Every device has float32."""
     device = "cuda" if decoding_gpus(runtime) else "cpu"
-    is_supported = precision in ctranslate2.get_supported_compute_types(device)
+    is_supported = precision in {"auto", *ctranslate2.get_supported_compute_types(device)}
     return decoding.model_copy(update={"precision": precision if is_supported else "float32"})
+
+
+def without_float16(precision: DecodingPrecision, runtime: Runtime) -> DecodingPrecision:
+    """For T5 and MADLAD, whose activations overflow it, so that they write nothing."""
+    if precision not in ("auto", "float16"):
+        return precision
+    return "bfloat16" if decoding_gpus(runtime) else "float32"
 
 
 def decoding_gpus(runtime: Runtime) -> int:

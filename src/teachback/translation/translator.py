@@ -12,7 +12,12 @@ from teachback.config.models import Decoding, Runtime
 from teachback.corpus.normalisation import normalise
 from teachback.corpus.vocabulary import WORD_START
 from teachback.errors import UserError
-from teachback.translation.beam_search import BeamSearch, Sentence, at_nearest_precision
+from teachback.translation.beam_search import (
+    BeamSearch,
+    Sentence,
+    at_nearest_precision,
+    without_float16,
+)
 from teachback.translation.characters import Repertoire
 from teachback.translation.combiner_input import combiner_input
 from teachback.translation.foreign_pieces import load_tokeniser, read_ranks
@@ -274,7 +279,10 @@ class _Pretrained(Translator):
         self._pieces = load_tokeniser(folder)
         super().__init__(manifest.directions, self._pieces, manifest.max_sentence_tokens)
         self._prompts, self._special = manifest.prompts, set(manifest.special_pieces)
-        own = at_nearest_precision(decoding, manifest.precision or decoding.precision, runtime)
+        precision = manifest.precision or decoding.precision
+        if manifest.family in ("t5", "madlad"):
+            precision = without_float16(precision, runtime)
+        own = at_nearest_precision(decoding, precision, runtime)
         self._search = BeamSearch(folder / CTRANSLATE2, ["<unk>"], manifest.positions, own, runtime)
         self._ranks = read_ranks(folder)
 
