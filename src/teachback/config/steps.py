@@ -86,6 +86,7 @@ class BackTranslation(SyntheticText):
     rounds: Annotated[int, Field(ge=1, le=10)] = 2
     tag: bool = True
     helpers: bool = False
+    max_lines_for_teachers: Count | None = added(None)  # in each round but the last
 
 
 class Distillation(SyntheticText):
