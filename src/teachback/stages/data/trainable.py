@@ -1,10 +1,12 @@
 """Makes a pretrained model something that our trainer can start from."""
 
 import shutil
+from itertools import chain
 from pathlib import Path
 
+from teachback.corpus.folder import read_column
 from teachback.corpus.sampling import sample_languages
-from teachback.corpus.vocabulary import language_piece, tag_pieces
+from teachback.corpus.vocabulary import BT_PIECE, language_piece, tag_pieces
 from teachback.errors import UserError, needing_extra
 from teachback.stages.job import Context, Input, Job, Kind, Model, Output, Result, Role, SystemPath
 from teachback.translation.manifest import (
@@ -25,7 +27,12 @@ class Trimmed(Result, frozen=True):
 class MakeTrainable(Job):
     """It writes weights and a vocabulary, and no decoder: `converted` does the translating."""
 
-    kind = Kind("trainable", Role.DATA, version=1)
+    kind = Kind(
+        "trainable",
+        Role.DATA,
+        version=2,
+        change="text keeps its spelling, and new pieces start from equivalents",
+    )
 
     name: str  # under `pretrained`
     converted: Input[SystemPath]
@@ -60,6 +67,7 @@ class MakeTrainable(Job):
         from teachback.pretrained.importing import import_weights, starting_rows
         from teachback.pretrained.loading import read_settings
         from teachback.pretrained.prompts import Model
+        from teachback.pretrained.sentencepiece_model import normaliser_of
         from teachback.pretrained.trimming import trim_vocabulary
         from teachback.training.checkpoints import save_tensors
 
@@ -72,14 +80,19 @@ class MakeTrainable(Job):
         )
         settings, their_pieces = read_settings(snapshot.folder), converted_pieces(self.converted)
         shape, model = architecture_of(settings), Model(settings, their_pieces, self.languages)
-        their_tags = {language_piece(each): model.tag(each) for each in self.text}
+        tags = tag_pieces(self.text, self.source_tags)
+        their_tags = {tag: tag for tag in tags} | {BT_PIECE: model.back_translation_tag or BT_PIECE}
+        their_tags |= {language_piece(each): model.tag(each) for each in self.text}
         if not (original := self.converted / VOCABULARY).exists():
             raise UserError("it has no sentencepiece.bpe.model; add the one from its publisher")
 
         lines = (x for _, x in sample_languages(self.text, self.lines_per_language, self.seed))
-        tags = tag_pieces(self.text, self.source_tags)
-        pieces = trim_vocabulary(original, lines, self.size, tags, self.out_vocabulary).pieces
-        rows = starting_rows(pieces, their_pieces, their_tags)
+        every_line = (y for x in self.text for each in self.text[x] for y in read_column(each, x))
+        characters = set(chain.from_iterable(every_line))
+        pieces = trim_vocabulary(
+            original, lines, characters, self.size, tags, self.out_vocabulary
+        ).pieces
+        rows = starting_rows(pieces, their_pieces, their_tags, normaliser_of(original))
         self.out.mkdir()
         save_tensors(import_weights(snapshot, self.unpickle, rows), self.out / WEIGHTS)
         shutil.copyfile(self.out_vocabulary, self.out / VOCABULARY)
