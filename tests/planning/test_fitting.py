@@ -8,6 +8,7 @@ import pytest
 from support.workspaces import checked
 from teachback.cli.main import main
 from teachback.config.loading import load_config
+from teachback.pipeline.recipe.recipe import build_graph
 from teachback.planning.estimate import estimate, stage_seconds
 from teachback.planning.speeds import Speeds
 
@@ -207,6 +208,20 @@ def test_a_pretrained_teacher_is_fine_tuned_gently_and_distilled(tmp_path, argum
     assert not config.multilingual.model.classic_settings
     assert not config.rescoring.enabled
     assert config.distillation.text == "both"
+
+    teacher, pods = config.training_of(config.teacher_bt1), config.cluster.pods
+    assert 3000 < teacher.updates == config.multilingual.training.updates <= 5000
+    graph = build_graph(config)
+    first, last = (graph.stages[f"bt{x}-en-yo"].job.max_lines for x in (1, 2))
+    read = teacher.updates * teacher.batch_tokens / 2 / 2 / 30  # half is BT, in two directions
+    assert first == pytest.approx(read, rel=0.05)
+    assert last == config.back_translation.max_lines != first
+    assert (config.decoding.length_penalty, config.back_translation.precision) == (1, "auto")
+    assert (pods.default.memory, pods.training.gpus, pods.decoding.gpus) == ("10Gi", 1, 1)
+    assert (config.runtime.decode_batch_tokens, config.runtime.activation_checkpointing) == (
+        8192,
+        False,
+    )
 
 
 @pytest.mark.parametrize(

@@ -29,13 +29,13 @@ NLLB_CODES = [
 ]
 
 
-def _pieces(file, **options):
+def _pieces(file, more_text=(), **options):
     lines = [line for language in ("en", "ha", "zu") for line in toy.lines(language, 50, seed=0)]
-    lines.append("translate English to Hausa:")
+    lines += ["translate English to Hausa:", *more_text]
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(lines),
         model_writer=(model := io.BytesIO()),
-        vocab_size=90,
+        vocab_size=90 + len(more_text),
         hard_vocab_limit=False,
         character_coverage=1.0,
         minloglevel=2,
@@ -59,13 +59,15 @@ def _saved(folder, tokenizer, kind, config):
     return folder
 
 
-def nllb(folder, **shape):
-    pieces = _pieces(folder / "sentencepiece.bpe.model", model_type="bpe")
+def nllb(folder, more_text=(), nameless_rows=0, **shape):
+    pieces = _pieces(folder / "sentencepiece.bpe.model", more_text, model_type="bpe")
     ids = {piece: n for n, piece in enumerate(["<s>", "<pad>", "</s>", "<unk>", *pieces])}
     halves = ((piece[:cut], piece[cut:]) for piece in pieces for cut in range(1, len(piece)))
     merges = [(left, right) for left, right in halves if left in ids and right in ids]
+    if nameless_rows:  # in the hub's order
+        ids |= {piece: n for n, piece in enumerate([*NLLB_CODES, "<mask>"], len(ids))}
     tokenizer = transformers.NllbTokenizer(ids, merges, extra_special_tokens=NLLB_CODES)
-    config = transformers.M2M100Config(vocab_size=len(tokenizer), **_BART | shape)
+    config = transformers.M2M100Config(vocab_size=len(tokenizer) + nameless_rows, **_BART | shape)
     return _saved(folder, tokenizer, transformers.M2M100ForConditionalGeneration, config)
 
 

@@ -66,6 +66,11 @@ def convert(
 ) -> PretrainedManifest:
     with faults_explained():
         settings = read_settings(snapshot.folder)
+        if precision == "float16" and settings["model_type"] == "t5":
+            raise UserError(
+                "T5 and MADLAD overflow in float16, and write nothing; "
+                "set `precision` to bfloat16, int8 or float32"
+            )
         converter = _Converter(snapshot.folder, is_pickled(snapshot, unpickle))
         converter.convert(str(out / CTRANSLATE2), quantization=precision or "float32")
     _copy_tokeniser(snapshot.folder, out)

@@ -74,6 +74,17 @@ class Model:
             )
         return tags[codes[0]]
 
+    @property
+    def back_translation_tag(self) -> str | None:
+        """NLLB's languages are followed by <MINED_DATA>, <MMT_BT_DATA> and <SMT_BT_DATA>.
+
+        On the hub they have kept their rows but not their names: the second is the first filler.
+        """
+        languages = set(self._tags("nllb").values())
+        last = max((row for row, piece in enumerate(self.pieces) if piece in languages), default=0)
+        found = self.pieces[last + 2 : last + 3]
+        return found[0] if languages and found in (["madeupword0"], ["<MMT_BT_DATA>"]) else None
+
     def _require_trained_for(self, language: str, key: str, direction: Direction) -> None:
         own = self.settings.get(key) or ""
         is_other = _is_one_language(own) and not means(own, language)

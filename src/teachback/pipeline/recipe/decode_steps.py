@@ -55,6 +55,9 @@ class DecodeSteps:
         """Makes training data for each direction, by translating its target language backwards."""
         settings, made = self.config.back_translation, {}
         named = settings.teacher if number == 1 else None
+        if number < self.config.bt_rounds and (most := settings.max_lines_for_teachers):
+            most = min(most, settings.max_lines or most)
+            settings = settings.model_copy(update={"max_lines": most})
         for direction in self._directions_for_bt(number):
             if not (text := self.data.monolingual.get(direction.target)):
                 reason = f"{direction.target} has no monolingual text"

@@ -16,8 +16,10 @@ from teachback.evaluation.translations import Translated, Translations
 from teachback.stages.data.hub_job import Fetched, HubJob
 from teachback.stages.job import Context, Input, Kind, Output, Role, Scored
 
+# It needs an old torchmetrics, which imports the pkg_resources that setuptools 82 dropped.
+INSTALL = "pipx install unbabel-comet --preinstall 'setuptools<81'"
 NOT_INSTALLED = (
-    "scoring.comet needs the command {}; run `pipx install unbabel-comet`, "
+    f"scoring.comet needs the command {{}}; run `{INSTALL}`, "
     "or give its path as runtime.comet_command"
 )
 _CHECKPOINT = "checkpoints/model.ckpt"
