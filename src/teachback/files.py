@@ -35,6 +35,14 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """A command's output folder, which appears whole and replaces nothing."""
+    with creating(path.resolve()) as partial:
+        partial.mkdir()
+        yield partial
+
+
+@contextmanager
 def creating(path: Path) -> Iterator[Path]:
     """As `replacing`, for a user's output: it replaces nothing, and one job at a time makes it.
 
