@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from teachback.cli.new_folder import new_folder
 from teachback.errors import UserError
-from teachback.files import creating
+from teachback.files import creating, new_folder
 
 
 @pytest.fixture(params=["with links", "without"])

@@ -3,7 +3,6 @@
 To add new names to the list: PYTHONPATH=tests python tests/releases/test_surface.py
 """
 
-import argparse
 import inspect
 import io
 import json
@@ -17,22 +16,22 @@ from pydantic import BaseModel
 
 import teachback
 from support import toy
-from teachback.cli.arguments import build_parser
-from teachback.cli.main import main
+from teachback.cli.main import build_app, main
 from teachback.config.migration import CHANGES, Respelt
 from teachback.config.schema import Config
 
 PINNED = Path(__file__).with_name("surface.txt")
-INTERNAL_COMMANDS = ("stage", "task")
 
 
 def commands():
-    (parsers,) = (x for x in build_parser()._actions if isinstance(x, argparse._SubParsersAction))
-    for name, parser in parsers.choices.items():
-        for action in [] if name in INTERNAL_COMMANDS else parser._actions:
-            for flag in action.option_strings or [action.metavar or action.dest]:
+    for name, command in (app := build_app()).resolved_commands().items():
+        if name.startswith("-") or not command.show:
+            continue
+        yield from (f"teachback {name} {flag}" for flag in command.help_flags)
+        for each in command.assemble_argument_collection(default_parameter=app.default_parameter):
+            for flag in each.names:
                 yield f"teachback {name} {flag}"
-                yield from (f"teachback {name} {flag} {choice}" for choice in action.choices or ())
+                yield from (f"teachback {name} {flag} {x}" for x in each.get_choices() or ())
 
 
 def keys(annotation, path):

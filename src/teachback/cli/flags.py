@@ -1,48 +1,70 @@
 """The flags that several commands share."""
 
-import argparse
-from collections.abc import Callable
-from typing import Any
+import math
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar
 
-SYSTEM_HELP = "a row of the tables (default: final)"
-REPEATED: dict[str, Any] = {"action": "append", "default": []}
+from cyclopts import Group, Parameter, validators
+from pydantic import ValidationError
 
-AddCommand = Callable[[str, str | None], argparse.ArgumentParser]  # a name, and any purpose
+from teachback.config.sources import Reading
+from teachback.config.trials import BASE
+from teachback.errors import UserError
 
-
-def add_direction(command: argparse.ArgumentParser, required: bool = True) -> None:
-    command.add_argument("--from", dest="source", required=required, metavar="LANG")
-    command.add_argument("--to", dest="target", required=required, metavar="LANG")
-
-
-def add_label(command: argparse.ArgumentParser) -> None:
-    command.add_argument(
-        "--label", type=_label, metavar="TEXT", help="names the run (default: what changed)"
-    )
+R = TypeVar("R", bound=Reading)
 
 
-def add_json(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
+def _not_blank(_: object, text: str | None) -> None:
+    if text is not None and not text.strip():
+        raise ValueError("it is empty")
 
 
-def add_system(command: argparse.ArgumentParser, instead: str, meaning: str) -> None:
-    add_direction(command, required=False)
-    choice = command.add_mutually_exclusive_group()
-    choice.add_argument("--system", default="final", help=SYSTEM_HELP)
-    choice.add_argument("--model", metavar=instead, help=meaning)
+def _above_zero(_: object, hours: float | None) -> None:
+    if hours is not None and not 0 < hours < math.inf:
+        raise ValueError("expected a number above 0, such as 1.5")
 
 
-def add_seed(command: argparse.ArgumentParser, default: str) -> None:
-    meaning = f"one of training.seed (default: {default})"
-    command.add_argument("--seed", type=int, metavar="N", help=meaning)
+_FORMATS = "text, tsv, csv, xlsx, jsonl, parquet, arrow, tmx, xliff, po, wmt or sgm"
+
+SEVERAL = Parameter(consume_multiple=1)  # as in `--langs en ha`; any list's flag can be repeated
+FROM, TO = Parameter("--from", metavar="LANG"), Parameter("--to", metavar="LANG")
+# For the flags of a command that exclude each other.
+EITHER = Parameter(group=("Parameters", Group(validator=validators.mutually_exclusive)))
+
+Json = Annotated[bool, Parameter("--json", help="print JSON")]
+Hours = Annotated[float | None, Parameter(validator=_above_zero)]
+Label = Annotated[
+    str | None, Parameter(validator=_not_blank, help="names the run (default: what changed)")
+]
+Variant = Annotated[str, Parameter(metavar="NAME", help="under `variants`")]
+Seed = Annotated[int | None, Parameter(help="one of training.seed (default: the first)")]
+TableRow = Annotated[str, Parameter(help="a row of the score tables")]
+NoSplit = Annotated[bool, Parameter(help="take each line for one sentence")]
+FileFormat = Annotated[str | None, Parameter(help=_FORMATS)]
+Encoding = Annotated[str | None, Parameter(help="of text that is not UTF-8, such as cp1252")]
 
 
-def add_trial(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--variant", default="base", metavar="NAME", help="under `variants`")
-    add_seed(command, "the first")
+@dataclass(frozen=True)
+class SystemFlags:
+    """Which system `export` or `translate` was asked for."""
+
+    system: str
+    variant: str
+    seed: int | None
+    model: str | None
+    source: str | None
+    target: str | None
+
+    def __post_init__(self) -> None:
+        if self.model and (self.variant != BASE or self.seed is not None):
+            raise UserError("--model names one system already; leave out --variant and --seed")
 
 
-def _label(text: str) -> str:
-    if not text.strip():
-        raise argparse.ArgumentTypeError("is empty")
-    return text
+def reading_flags(settings: type[R], **values: Any) -> R:
+    """Checks the flags that say how to read a file, as a source's keys of the same names."""
+    try:
+        return settings.model_validate(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        flag = f"--{problem['loc'][0]}: " if problem["loc"] else ""
+        raise UserError(flag + problem["msg"]) from None

@@ -1,18 +1,50 @@
 """The command line. A command's module is imported only when it runs, so that help is instant."""
 
+import ast
 import atexit
 import gc
 import os
+import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib import import_module
-from keyword import iskeyword
-from typing import NoReturn
+from pathlib import Path
+from typing import Any, Literal, NoReturn
 
-from teachback.cli.arguments import build_parser
+from cyclopts import App, CycloptsError, Parameter, Token, convert
+
 from teachback.config.secrets import without_passwords
 from teachback.errors import UserError
+
+# Each is a function. Its parameters are the command's flags, and its docstring is the help.
+COMMANDS = (
+    "running.init:init",
+    "text.preview:preview",
+    "text.dropped:dropped",
+    "running.pin:pin",
+    "running.plan:plan",
+    "running.plan:preflight",
+    "running.run:run",
+    "running.keep:keep",
+    "results.compare:compare",
+    "results.ui:ui",
+    "results.lineage:lineage",
+    "results.publish:publish",
+    "results.retrain:retrain",
+    "results.promote:promote",
+    "results.gc:gc",
+    "cluster.compile:compile",
+    "cluster.kubeflow_runs:submit",
+    "cluster.kubeflow_runs:pull",
+    "systems.translate:translate",
+    "systems.serve:serve",
+    "text.score:score",
+    "systems.export:export",
+    "systems.fairseq_tools:import_",
+    "systems.fairseq_tools:fairseq",
+    "main:completion",
+)
+_UNLISTED = ("running.stage:stage", "cluster.task:task")  # for dvc.yaml and Kubeflow's containers
 
 # Python's default of 700 spends a fifth of torch's import in the collector.
 ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
@@ -36,18 +68,79 @@ def main_and_exit(argv: Sequence[str] | None = None) -> NoReturn:
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     os.environ.update(_NO_TELEMETRY | os.environ)
-    arguments = vars(build_parser().parse_args(argv))
-    package, name = arguments.pop("package"), arguments.pop("command")
-    command = f"{name}_" if iskeyword(name) else name
+    words = _marked(sys.argv[1:] if argv is None else argv)
     try:
-        status = getattr(import_module(f"{package}.{command}"), command)(**arguments)
+        app = build_app(with_summaries=not words or words[0].startswith("-"))
+        command, arguments, _ = app.parse_args(words)
+        status = command(*arguments.args, **arguments.kwargs)
         sys.stdout.flush()
     except BrokenPipeError:  # as in `teachback translate | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (UserError, OSError) as error:
+    except (CycloptsError, UserError, OSError) as error:
         print(f"error: {without_passwords(str(error))}", file=sys.stderr)
-        return 1
+        return 2 if isinstance(error, CycloptsError) else 1
     except KeyboardInterrupt:
         return 130
-    return int(status or 0)
+    return int(status or 0) if words else 2
+
+
+def build_app(with_summaries: bool = False) -> App:
+    app = App(
+        name="teachback",
+        help="Builds translation systems for languages with little data.",
+        version=_version,
+        help_format="plaintext",
+        print_error=False,
+        exit_on_error=False,
+        default_parameter=Parameter(
+            converter=_convert, negative=(), json_list=False, show_default=lambda x: x or None
+        ),
+    )
+    for position, path in enumerate(COMMANDS + _UNLISTED):
+        app.command(
+            f"teachback.cli.{path}",
+            help=_summary(path) if with_summaries else None,
+            show=path in COMMANDS,
+            sort_key=position,
+            version_flags=(),
+        )
+    return app
+
+
+def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
+    """Print a script that completes commands and flags in your shell."""
+    print(build_app(with_summaries=True).generate_completion(shell=shell))
+
+
+def _summary(path: str) -> str:
+    """From the source, because importing every command takes seconds."""
+    module, name = path.split(":")
+    source = Path(__file__).parent.joinpath(*module.split(".")).with_suffix(".py").read_bytes()
+    functions = {x.name: x for x in ast.parse(source).body if isinstance(x, ast.FunctionDef)}
+    return (ast.get_docstring(functions[name]) or "").partition("\n")[0]
+
+
+def _marked(words: Sequence[str]) -> list[str]:
+    """So that neither fairseq's flags nor a value such as "-20% text" are taken for our flags."""
+    if len(words) > 2 and words[0] == "fairseq":
+        return [*words[:2], "--", *words[2:]]
+    marked = list(words[:1])
+    for word in words[1:]:
+        if re.match(r"-[^=]* ", word) and re.fullmatch(r"--[\w-]+", marked[-1]):
+            word = f"{marked.pop()}={word}"
+        marked.append(word)
+    return marked
+
+
+def _convert(kind: Any, tokens: Sequence[Token]) -> Any:
+    """Cyclopts would round 1.5 to a whole number."""
+    if kind is int and not re.fullmatch(r"-?\d+", tokens[0].value):
+        raise ValueError("expected a whole number")
+    return convert(kind, tokens)
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return f"teachback {version('teachback')}"

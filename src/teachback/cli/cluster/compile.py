@@ -1,17 +1,33 @@
 """teachback compile"""
 
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from teachback.cli.console import Console
+from teachback.cli.flags import Seed, Variant
 from teachback.cli.trials import open_one_trial
+from teachback.config.trials import BASE
 from teachback.errors import UserError, needing_extra
 from teachback.files import write_if_changed
 from teachback.kubeflow.versions import CURRENT, parse_version
 
 
 def compile(
-    output: Path, components: Path | None, kfp: str | None, variant: str, seed: int | None
+    *,
+    output: Annotated[Path, Parameter(alias="-o")] = Path("pipeline.yaml"),
+    components: Path | None = None,
+    kfp: str | None = None,
+    variant: Variant = BASE,
+    seed: Seed = None,
 ) -> None:
+    """Write this workspace's pipeline for Kubeflow.
+
+    Args:
+        components: write its components too, to this folder
+        kfp: the version of the KFP that will run it (default: 2.18)
+    """
     with needing_extra("kubeflow"):
         from teachback.kubeflow.compile.components import GENERATED
         from teachback.kubeflow.compile.pipeline import compile_workspace, component_files

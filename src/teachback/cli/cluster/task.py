@@ -9,7 +9,7 @@ from teachback.kubeflow.tasks.probes import PROBES, probe_task
 from teachback.pipeline.graph import CHECK, PUBLISH
 
 
-def task(component: str, executor_input: str) -> None:
+def task(component: str, executor_input: str, /) -> None:
     adopt_secrets(os.environ)
     executor = Executor(executor_input)
     if component == CHECK:

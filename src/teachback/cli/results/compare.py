@@ -2,9 +2,13 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
 
 from teachback.cli.console import Console
+from teachback.cli.flags import TableRow
 from teachback.config.languages import Direction
 from teachback.config.loading import load_config, load_trials
 from teachback.config.trials import Trial
@@ -18,20 +22,33 @@ from teachback.history.archive import Archive
 from teachback.history.changes import changed_sources
 from teachback.history.run import Run
 from teachback.history.trial_runs import read_translations, run_with
+from teachback.pipeline.graph import FINAL
 
 _LEAST_SHARED = 0.5  # of the smallest set. With less, these are other sets, not corrected ones.
 
 
-def compare(names: list[str], system: str, sets: list[str], metric: str, form: str) -> None:
+def compare(
+    *names: Annotated[str, Parameter("NAME")],
+    system: TableRow = FINAL,
+    sets: Annotated[Sequence[str], Parameter("--set")] = (),
+    metric: Literal["bleu", "chrf", "chrfpp"] = "bleu",
+    format: Literal["text", "csv", "latex"] = "text",
+) -> None:
+    """Set variants side by side: mean, deviation and significance.
+
+    Args:
+        names: variants or runs; the rest are tested against the first (default: base, and each)
+        sets: (default: dev and every test set)
+    """
     archive, console = Archive(), Console()
     if not (runs := dict(_runs_by_name(names, archive, console))):
         raise UserError("no whole run has today's settings; start with `teachback run`")
     _warn_of_other_differences([run for each in runs.values() for run in each], console)
-    print(FORMATS[form](list(_compare(runs, system, sets, metric, archive))), end="")
+    print(FORMATS[format](list(_compare(runs, system, sets, metric, archive))), end="")
 
 
 def _runs_by_name(
-    names: list[str], archive: Archive, events: Events
+    names: Sequence[str], archive: Archive, events: Events
 ) -> Iterator[tuple[str, list[Run]]]:
     """A variant's seeds, or else the one run with that id or label."""
     variants = load_trials()
@@ -72,7 +89,7 @@ def _warn_of_other_differences(runs: list[Run], events: Events) -> None:
 
 
 def _compare(
-    runs: dict[str, list[Run]], system: str, sets: list[str], metric: str, archive: Archive
+    runs: dict[str, list[Run]], system: str, sets: Sequence[str], metric: str, archive: Archive
 ) -> Iterator[Comparison]:
     found: dict[str, dict[Direction, list[tuple[str, Translated]]]] = defaultdict(dict)
     for name, run in ((name, run) for name, seeds in runs.items() for run in seeds):

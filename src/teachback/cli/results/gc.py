@@ -1,6 +1,9 @@
 """teachback gc. It publishes nothing, and opens MLflow only to unregister."""
 
 from collections.abc import Sequence
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from teachback.config.loading import load_config
 from teachback.errors import UserError
@@ -14,7 +17,21 @@ from teachback.pipeline.execution.saved_work import superseded_work
 from teachback.pipeline.workspace.machine import workspace_lock
 
 
-def gc(keep: list[str], unregister: bool, yes: bool, unshared: bool) -> None:
+def gc(
+    *,
+    keep: Annotated[Sequence[str], Parameter(metavar="RUN")] = (),
+    unregister: bool = False,
+    unshared: bool = False,
+    yes: bool = False,
+) -> None:
+    """Free the disk of earlier runs, but keep every registered model.
+
+    Args:
+        keep: keep all of this run too
+        unregister: also remove earlier model versions, unless they have an alias or were champion
+        unshared: no other workspace uses this one's DVC cache
+        yes: without it, only say what would go
+    """
     tracking, archive = load_config().tracking, Archive()
     if unregister:
         tracking.require_enabled("--unregister")

@@ -3,12 +3,15 @@
 import json
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from teachback.cli.new_folder import new_folder
+from cyclopts import Parameter
+
+from teachback.cli.flags import Json
 from teachback.cli.results import lineage_text
 from teachback.config.outside import REGISTRY
 from teachback.errors import UserError
+from teachback.files import new_folder
 from teachback.history.ancestry import describe_run, trace
 from teachback.history.archive import CURRENT, PREVIOUS, Archive
 from teachback.history.changes import compare
@@ -16,8 +19,24 @@ from teachback.history.subjects import Subject, find_subject
 
 
 def lineage(
-    name: str | None, run: str | None, diff: list[str] | None, restore: Path | None, as_json: bool
+    name: Annotated[str | None, Parameter("X")] = None,
+    /,
+    *,
+    run: str | None = None,
+    diff: Annotated[list[str] | None, Parameter(consume_multiple=True, metavar="RUN")] = None,
+    restore: Path | None = None,
+    as_json: Json = False,
 ) -> None:
+    """Trace a model, corpus or score to its sources; or list the runs.
+
+    Args:
+        name: a system (final/en-ha), a score (test/final/en-ha), a stage (bt1-en-ha),
+            a path under outputs/, a DVC hash, or models:/NAME@ALIAS
+        run: an id, a label or `previous` (default: current)
+        diff: compare two runs (default: previous current)
+        restore: copy X to this new folder
+    """
+
     def show(found: Any, as_lines: Callable[[Any], Iterable[str]]) -> None:
         print(json.dumps(found, indent=1) if as_json else "\n".join(as_lines(found)))
 

@@ -1,8 +1,10 @@
 """teachback promote"""
 
 import sys
+from typing import Annotated
 
 from teachback.cli.console import Console
+from teachback.cli.flags import FROM, TO
 from teachback.config.languages import matching_directions
 from teachback.config.loading import load_config
 from teachback.errors import UserError
@@ -15,24 +17,37 @@ from teachback.tracking.registry.champions import FinalModel, final_models
 
 
 def promote(
-    source: str | None, target: str | None, number: int | None, force: bool, rollback: bool
+    *,
+    source: Annotated[str | None, FROM] = None,
+    target: Annotated[str | None, TO] = None,
+    version: int | None = None,
+    force: bool = False,
+    rollback: bool = False,
 ) -> int:
-    """Each direction is judged by itself. The status is 1 if any was refused."""
-    if rollback and (force or number is not None):
+    """Make the candidate the champion, unless it is worse on dev.
+
+    Each direction is judged by itself. The status is 1 if any was refused.
+
+    Args:
+        version: in place of the candidate
+        force: even if it is worse
+        rollback: go back to the one before
+    """
+    if rollback and (force or version is not None):
         raise UserError("--rollback takes neither --force nor --version")
     config, archive, status = load_config(), Archive(), 0
     config.tracking.require_enabled("promote")
     with open_project(config.tracking.project_name) as project:
         registry = publish(project, archive, Console()).registry
         chosen = _choose(final_models(registry, archive.runs), source, target)
-        if number is not None and len(chosen) > 1:
+        if version is not None and len(chosen) > 1:
             raise UserError("--version is of one direction; give --from and --to")
         for final in chosen:
             try:
                 if rollback:
                     outcome = promotion.roll_back(final)
                 else:
-                    outcome = promotion.promote(final, number, force, config, archive)
+                    outcome = promotion.promote(final, version, force, config, archive)
                 print(f"{final.direction}: {outcome}", flush=True)
             except UserError as error:
                 print(f"error: {final.direction}: {error}", file=sys.stderr)

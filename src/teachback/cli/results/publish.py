@@ -4,6 +4,7 @@ import os
 from contextlib import chdir
 
 from teachback.cli.console import Console
+from teachback.cli.flags import Label
 from teachback.config.loading import load_config
 from teachback.config.secrets import without_secrets
 from teachback.config.tracking import LABEL_VARIABLE, Tracking
@@ -18,7 +19,8 @@ from teachback.tracking import local_store
 from teachback.tracking.up_to_date import mark_up_to_date
 
 
-def publish(label: str | None) -> None:
+def publish(*, label: Label = None) -> None:
+    """Bring MLflow up to date with every run in history/."""
     tracking, archive = load_config().tracking, Archive()
     archive.store_current(label)
     retain_outputs(archive)

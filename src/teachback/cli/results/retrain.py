@@ -2,14 +2,16 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+from cyclopts import Parameter
 from ruamel.yaml import YAML
 
 from teachback.cli.console import Console
+from teachback.cli.flags import SEVERAL, Hours, Label
 from teachback.cli.main import main
 from teachback.config.languages import Pair
 from teachback.config.loading import PARAMS, load_config, params_values, parse_config
@@ -36,11 +38,23 @@ _HALVINGS = 10  # of the logarithm of that range, which leaves about 1%
 
 
 def retrain(
-    bitext: list[str], monolingual: list[str], hours: float | None, label: str | None, runs: bool
+    *,
+    bitext: Annotated[Sequence[str], SEVERAL, Parameter(metavar="[PAIR=]FILE")] = (),
+    monolingual: Annotated[Sequence[str], SEVERAL, Parameter(metavar="LANG=FILE")] = (),
+    hours: Hours = None,
+    label: Label = None,
+    no_run: bool = False,
 ) -> int:
-    """params.yaml is written only once the new settings are known to work."""
-    if hours is not None and not 0 < hours < math.inf:
-        raise UserError(f"--hours: expected a number above 0, such as 1.5, not {hours:g}")
+    """Continue the champions on more text, for a fraction of the time.
+
+    params.yaml is written only once the new settings are known to work.
+
+    Args:
+        bitext: new sentence pairs, as a path or a URL
+        monolingual: new text in one language
+        hours: fill this much time on this machine (default: a few passes over the bitext)
+        no_run: only write the settings
+    """
     before, archive, console = load_config(), Archive(), Console()
     if is_running():
         raise UserError("a run is going in this workspace; retrain when it has ended")
@@ -65,7 +79,7 @@ def retrain(
     print(f"Wrote to {PARAMS}:{changes}" if changes else f"{PARAMS} has its settings already.")
     if monolingual and not config.back_translation.enabled:
         console.warn("the students learn from monolingual text only with back_translation.enabled")
-    if not runs:
+    if no_run:
         print("Next: `teachback run`, or `teachback submit`.")
         return 0
     status = main(["run", f"--label={label or f'retrained on {date.today()}'}"])
@@ -75,7 +89,7 @@ def retrain(
 
 
 def _with_new_text(
-    params: str, config: Config, bitext: list[str], monolingual: list[str]
+    params: str, config: Config, bitext: Sequence[str], monolingual: Sequence[str]
 ) -> Overrides:
     """Each file goes at the end of its list of sources, unless it is there already."""
     lists: Overrides = {}
@@ -97,7 +111,7 @@ def _sources_at(params: str, key: str) -> list[Any]:
     return value if isinstance(value, list) else [value] if value else []
 
 
-def _bitext_keys(config: Config, arguments: list[str]) -> Iterator[tuple[str, str]]:
+def _bitext_keys(config: Config, arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
     pairs = {str(direction): pair for direction, pair in config.data.directions.items()}
     primary: set[Pair] = set(config.data.primary_directions.values())
     for argument in arguments:
@@ -111,7 +125,7 @@ def _bitext_keys(config: Config, arguments: list[str]) -> Iterator[tuple[str, st
             raise UserError(f"--bitext: write {forms}, not {argument!r}")
 
 
-def _monolingual_keys(config: Config, arguments: list[str]) -> Iterator[tuple[str, str]]:
+def _monolingual_keys(config: Config, arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
     for argument in arguments:
         language, _, path = argument.partition("=")
         if language not in config.data.languages or not path:

@@ -18,7 +18,13 @@ from teachback.tracking.server import Server
 from teachback.tracking.views import browser_defaults, pages, published_views
 
 
-def ui(port: int | None, browser: bool) -> None:
+def ui(*, port: int | None = None, no_browser: bool = False) -> None:
+    """Compare the scores of systems and runs in MLflow.
+
+    Args:
+        port: (default: 5000, or any that is free)
+        no_browser: only print links
+    """
     config = load_config()
     config.tracking.require_enabled("ui")
     with open_project(config.tracking.project_name) as project:
@@ -28,7 +34,7 @@ def ui(port: int | None, browser: bool) -> None:
     first = next(iter(found.values()))
     if project.uri.startswith(("http://", "https://")):
         _print_links(address := _without_credentials(project.uri), found)
-        if browser:
+        if not no_browser:
             webbrowser.open(address + first)
         return
 
@@ -37,7 +43,7 @@ def ui(port: int | None, browser: bool) -> None:
         server = Server(project.uri, port, defaults)
         _print_links(server.address, found)
         print("The links hold this server's token. Ctrl-C stops it.", flush=True)
-        if browser:  # in a thread, because `open` waits for some browsers to end
+        if not no_browser:  # in a thread, because `open` waits for some browsers to end
             Thread(
                 target=webbrowser.open, args=[server.single_use_address + first], daemon=True
             ).start()

@@ -1,12 +1,15 @@
 """teachback init"""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import chdir
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
+
+from cyclopts import Parameter
 
 from teachback.cli.console import Console
+from teachback.cli.flags import SEVERAL, Hours
 from teachback.config.languages import Direction, Pair
 from teachback.config.loading import params_values, parse_config
 from teachback.config.outside import NamedModel
@@ -28,25 +31,43 @@ from teachback.planning.workload import measure_text
 from teachback.pretrained.architecture import architecture_of
 
 T = TypeVar("T", Pair, Direction)
+_Names = Annotated[Sequence[str], Parameter(metavar="en-ha,en-zu")]
 
 _FOR_ANY_CORPUS = ("small", "gpu")
 _DEFAULT_HOURS = 2  # for `small`; `gpu` is often written on one machine and run on another
 
 
 def init(
-    folder: Path,
-    profile: Profile | None,
-    corpus: Path | None,
-    bitext: list[Path],
-    monolingual: list[str],
-    pairs: list[str],
-    helpers: list[str],
-    directions: list[str],
-    hours: float | None,
-    control: bool,
-    pretrained: str | None,
-    unpickle: bool,
+    folder: Annotated[Path, Parameter("DIR")],
+    /,
+    *,
+    profile: Profile | None = None,
+    corpus: Path | None = None,
+    bitext: Sequence[Path] = (),
+    monolingual: Annotated[Sequence[str], SEVERAL, Parameter(metavar="LANG=FILE")] = (),
+    pairs: _Names = (),
+    helpers: _Names = (),
+    directions: _Names = (),
+    hours: Hours = None,
+    control: bool = False,
+    pretrained: str | None = None,
+    unpickle: bool = False,
 ) -> None:
+    """Create a workspace.
+
+    Args:
+        profile: the sizes and budgets to start from (default: small with your text, else demo)
+        corpus: a folder that holds parallel/<pair>/{train,dev,test}.<lang> and mono/<lang>.txt
+        bitext: or a file of sentence pairs, with --pairs; repeat it for several
+        monolingual: text in one language, beside --bitext
+        pairs: the pairs to use (default: all)
+        helpers: pairs that only the multilingual models learn
+        directions: the only ones to build systems for (default: both ways of each pair)
+        hours: fill this much time on this machine (default: what the text needs, up to 2 hours)
+        control: also train plain bilingual models for as long as the recipe, to compare with
+        pretrained: fine-tune this NLLB or M2M-100 model: its name on the hub, or ./a-folder
+        unpickle: trust its weights if they are a pickle
+    """
     wanted, helping = _parse_all(Pair, "--pairs", pairs), _parse_all(Pair, "--helpers", helpers)
     primary = _parse_all(Direction, "--directions", directions)
     if bitext and (corpus or helping or len(wanted) != 1):
@@ -55,7 +76,7 @@ def init(
         raise UserError("--monolingual goes with --bitext; a --corpus has its own, in mono/")
     if unpickle and not pretrained:
         raise UserError("--unpickle goes with --pretrained")
-    text = OwnFiles(bitext, _parse_files(monolingual, wanted[0])) if bitext else corpus
+    text = OwnFiles(list(bitext), _parse_files(monolingual, wanted[0])) if bitext else corpus
     profile = profile or ("small" if text else "demo")
     is_fitted = bool(text) and profile in _FOR_ANY_CORPUS
     if (hours or control) and not text and profile != "demo":
@@ -129,9 +150,9 @@ def _sizes_for_large_scripts(config: Config) -> dict[str, int]:
     return own
 
 
-def _parse_all(kind: type[T], flag: str, names: list[str]) -> list[T]:
+def _parse_all(kind: type[T], flag: str, lists: Sequence[str]) -> list[T]:
     try:
-        return list(map(kind.parse, names))
+        return [kind.parse(name.strip()) for each in lists if each for name in each.split(",")]
     except ValueError as error:
         raise UserError(f"{flag}: {error}") from None
 

@@ -1,6 +1,9 @@
 """teachback keep"""
 
 from collections.abc import Iterator
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from teachback.cli.console import Console
 from teachback.cli.trials import planned_graph
@@ -12,7 +15,13 @@ from teachback.pipeline.fingerprint import CodeHashes, fingerprint
 from teachback.pipeline.workspace.kept import Kept, kept_stages
 
 
-def keep(stages: list[str], undo: bool) -> None:
+def keep(*stages: Annotated[str, Parameter("STAGE")], undo: bool = False) -> None:
+    """Keep stored results in use after an upgrade, so that they do not rerun.
+
+    Args:
+        stages: a stage, or its first words (default: all)
+        undo: let them rerun after all
+    """
     _, graph = planned_graph()
     names = [name for start in stages for name in graph.stages_named(start)]
     if not undo:  # a model is kept only if the text that it learnt from is

@@ -5,8 +5,12 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from teachback.cli.console import Console
+from teachback.cli.flags import EITHER, Label
 from teachback.cli.main import main_and_exit
 from teachback.cli.results.publish import publish_after_run
 from teachback.cli.running.plan import show_plan
@@ -41,14 +45,24 @@ _FOR_TRACKING = ["teachback.tracking.runs.live", "mlflow.store.tracking.sqlalche
 
 
 def run(
-    label: str | None,
-    variants: list[str],
-    every_variant: bool,
-    seed: int | None,
-    until: list[str],
-    is_smoke_test: bool,
+    *,
+    label: Label = None,
+    variants: Annotated[Sequence[str], EITHER, Parameter("--variant", metavar="NAME")] = (),
+    all_variants: Annotated[bool, EITHER] = False,
+    seed: int | None = None,
+    until: Annotated[Sequence[str], Parameter(metavar="STAGE")] = (),
+    is_smoke_test: Annotated[bool, Parameter("--smoke-test")] = False,
 ) -> None:
-    first, *others = trials = choose_trials(variants, every_variant, seed)
+    """Plan, run what is out of date as `dvc repro` would, and print the scores.
+
+    Args:
+        variants: repeat it for several
+        all_variants: the base, and each
+        seed: one of training.seed (default: each in turn)
+        until: a stage, or its first words, such as baseline
+        is_smoke_test: try every stage briefly on a sample of the text, and keep nothing
+    """
+    first, *others = trials = choose_trials(variants, all_variants, seed)
     if is_smoke_test:
         if until or label:
             raise UserError(
@@ -87,7 +101,7 @@ def _smoke_test(trials: Iterable[Trial]) -> None:
         print(f"All {stages} stages of {trial.variant} work on a sample. Nothing was kept.")
 
 
-def _run_trial(trial: Trial, until: list[str], others_follow: bool) -> None:
+def _run_trial(trial: Trial, until: Sequence[str], others_follow: bool) -> None:
     config, graph = open_trial(trial, console := Console())
     targets = [name for start in until for name in graph.stages_named(start)] or None
     show_plan(plan := make_plan(config, graph, console))

@@ -18,7 +18,7 @@ from teachback.tracking.local_store import is_local
 from teachback.tracking.up_to_date import is_up_to_date
 
 
-def stage(name: str, variant: str = BASE, seed: int | None = None) -> None:
+def stage(name: str, /, *, variant: str = BASE, seed: int | None = None) -> None:
     if name == CHECK:
         _check(Trial(variant=variant, seed=seed))
     elif name == PUBLISH:

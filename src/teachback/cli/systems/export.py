@@ -3,15 +3,19 @@
 import shlex
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
 
 from teachback.cli.console import Console
-from teachback.cli.new_folder import new_folder
-from teachback.cli.systems.choosing import Choice, choose_systems, system_folder
+from teachback.cli.flags import EITHER, FROM, TO, Seed, SystemFlags, TableRow, Variant
+from teachback.cli.systems.system_choice import choose_systems, system_folder
 from teachback.config.languages import Direction
+from teachback.config.trials import BASE
 from teachback.corpus.training_text import TRAINING_TEXT
 from teachback.errors import UserError, needing_extra
 from teachback.evaluation.usability import unusable_verdicts
+from teachback.files import new_folder
 from teachback.history.archive import Archive
 from teachback.history.exporting import ChosenSystem, write_package
 from teachback.history.model_card import licence
@@ -19,14 +23,34 @@ from teachback.stages.record import gather_scores
 from teachback.translation.standalone import CTRANSLATE2_FORMAT, write_standalone
 
 
-def export(folder: Path, form: str, force: bool, **choice: Any) -> None:
-    if form == "teachback":
-        _for_teachback(Choice(**choice), folder, force)
+def export(
+    folder: Annotated[Path, Parameter("DIR")],
+    /,
+    *,
+    format: Literal["teachback", "fairseq", "ctranslate2", "transformers"] = "teachback",
+    source: Annotated[str | None, FROM] = None,
+    target: Annotated[str | None, TO] = None,
+    system: Annotated[TableRow, EITHER] = "final",
+    model: Annotated[str | None, EITHER, Parameter(metavar="URI")] = None,
+    variant: Variant = BASE,
+    seed: Seed = None,
+    force: bool = False,
+) -> None:
+    """Write a system as a folder that needs no workspace.
+
+    Args:
+        format: teachback's own has a model card and every direction
+        model: a registered version, such as models:/NAME@champion
+        force: even if it is unusable on dev
+    """
+    choice = SystemFlags(system, variant, seed, model, source, target)
+    if format == "teachback":
+        _for_teachback(choice, folder, force)
     else:
-        _for_another_tool(Choice(**choice), form, folder, force)
+        _for_another_tool(choice, format, folder, force)
 
 
-def _for_teachback(choice: Choice, folder: Path, force: bool) -> None:
+def _for_teachback(choice: SystemFlags, folder: Path, force: bool) -> None:
     parts = choose_systems(choice, archive := Archive())
     described = " and ".join(part.describe(part.models) for part in parts)
     if any(part.decoding != parts[0].decoding for part in parts):
@@ -41,7 +65,7 @@ def _for_teachback(choice: Choice, folder: Path, force: bool) -> None:
     print(f"Its README.md is the model card. Try: {shlex.join(command)}")
 
 
-def _for_another_tool(choice: Choice, form: str, folder: Path, force: bool) -> None:
+def _for_another_tool(choice: SystemFlags, form: str, folder: Path, force: bool) -> None:
     writer = CTRANSLATE2_FORMAT
     if form == "fairseq":
         from teachback.fairseq.exporting import FAIRSEQ_FORMAT as writer  # it imports torch

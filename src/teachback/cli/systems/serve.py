@@ -10,19 +10,33 @@ from aiohttp.http import HttpProcessingError
 
 from teachback.api import Translator
 from teachback.cli.console import Console
+from teachback.cli.flags import NoSplit
 from teachback.config.models import Runtime
 from teachback.errors import UserError
 from teachback.serving.service import SECONDS_TO_SEND, make_app
 
 
 def serve(
-    model: Path, host: str, port: int, threads: int | None, max_characters: int, split: bool
+    *,
+    model: Path,
+    host: str = "127.0.0.1",
+    port: int = 5000,
+    threads: int | None = None,
+    max_characters: int = 50_000,
+    no_split: NoSplit = False,
 ) -> None:
+    """Translate over HTTP, with LibreTranslate's API.
+
+    Args:
+        model: an export's folder
+        threads: (default: every core)
+        max_characters: in one request
+    """
     if not 0 <= port < 1 << 16:
         raise UserError(f"--port is from 0, for any free one, to 65535; not {port}")
     if max_characters < 1:
         raise UserError(f"--max-characters is at least 1, not {max_characters}")
-    translator = Translator(model, threads=threads, split_sentences=split)
+    translator = Translator(model, threads=threads, split_sentences=not no_split)
     app = make_app(translator, max_characters, Runtime(threads=threads).cores, host)
     directions = ", ".join("-".join(each) for each in translator.directions)
     asyncio.run(_until_stopped(app, host, port, directions))

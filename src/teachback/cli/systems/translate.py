@@ -8,10 +8,23 @@ from contextlib import ExitStack
 from functools import partial
 from io import BufferedReader
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Annotated, cast
+
+from cyclopts import Parameter
 
 from teachback.api import Translator
 from teachback.cli.console import Console
+from teachback.cli.flags import (
+    EITHER,
+    FROM,
+    TO,
+    Encoding,
+    NoSplit,
+    Seed,
+    SystemFlags,
+    TableRow,
+    Variant,
+)
 from teachback.config.languages import Direction, choose_direction
 from teachback.config.trials import BASE
 from teachback.corpus.readers.decoding import decode_lines
@@ -34,20 +47,36 @@ _Lines = Iterable[tuple[str, Translation]]  # with their places
 
 
 def translate(
-    files: list[Path],
-    output: Path | None,
-    sheet_for_review: Path | None,
-    split: bool,
-    encoding: str | None,
-    column: str | None,
-    sheet: str | None,
-    **choice: Any,
+    *files: Annotated[Path, Parameter("FILE")],
+    source: Annotated[str | None, FROM] = None,
+    target: Annotated[str | None, TO] = None,
+    system: Annotated[TableRow, EITHER] = "final",
+    model: Annotated[str | None, EITHER, Parameter(metavar="FOLDER")] = None,
+    variant: Variant = BASE,
+    seed: Seed = None,
+    output: Path | None = None,
+    sheet_for_review: Annotated[Path | None, Parameter("--review", metavar="SHEET.xlsx")] = None,
+    column: str | None = None,
+    sheet: str | None = None,
+    encoding: Encoding = None,
+    no_split: NoSplit = False,
 ) -> None:
+    """Translate documents, or standard input line for line.
+
+    Args:
+        files: plain text, SRT, WebVTT, PO, XLIFF, .docx, .xlsx, CSV or TSV
+        model: an export; it needs no workspace
+        output: a new file, or a folder for several (default: NAME.LANG.SUFFIX beside each)
+        sheet_for_review: also list every line with its confidence and flags, doubtful ones first
+        column: of a spreadsheet: its heading, or its letter
+        sheet: of a workbook that has several
+    """
     if sheet_for_review and sheet_for_review.suffix.lower() != ".xlsx":
         raise UserError(f"--review writes an Excel workbook; name it {sheet_for_review.stem}.xlsx")
     if missing := [each for each in files if not each.is_file()]:
         raise UserError(f"{missing[0]} is not a file")
-    direction, review = (_exported if choice["model"] else _in_workspace)(split, **choice)
+    choice, split = SystemFlags(system, variant, seed, model, source, target), not no_split
+    direction, review = _exported(model, choice, split) if model else _in_workspace(choice, split)
     originals = [Original(each, direction, encoding, column, sheet) for each in files]
     for each in originals:  # so that a refusal comes before any work
         reader_of(each)
@@ -69,23 +98,20 @@ def translate(
     Console().note(f"Wrote {sheet_for_review}, with the lines that most need checking first.")
 
 
-def _exported(
-    split: bool, model: str, source: str | None, target: str | None, **others: Any
-) -> tuple[Direction, Review]:
-    if others["variant"] != BASE or others["seed"] is not None:
-        raise UserError("--model names one system already; leave out --variant and --seed")
+def _exported(model: str, choice: SystemFlags, split: bool) -> tuple[Direction, Review]:
     translator = Translator(model, split_sentences=split)
-    direction = choose_direction(list(map(Direction, translator.directions)), source, target)
+    directions = list(map(Direction, translator.directions))
+    direction = choose_direction(directions, choice.source, choice.target)
     return direction, partial(translator.review, source=direction.source, target=direction.target)
 
 
-def _in_workspace(split: bool, **choice: Any) -> tuple[Direction, Review]:
-    from teachback.cli.systems.choosing import Choice, system_folder
+def _in_workspace(choice: SystemFlags, split: bool) -> tuple[Direction, Review]:
+    from teachback.cli.systems.system_choice import system_folder
     from teachback.config.loading import load_config
     from teachback.history.archive import Archive
 
     runtime = load_config().runtime
-    with system_folder(Choice(**choice), Archive(), leave_out=(WEIGHTS,)) as found:
+    with system_folder(choice, Archive(), leave_out=(WEIGHTS,)) as found:
         if found.chosen:
             Console().note(f"Translating with {found.chosen.describe([found.direction])}.")
         decoding = at_nearest_precision(found.decoding, found.decoding.precision, runtime)

@@ -32,7 +32,13 @@ from teachback.stages.train.training_job import Trained, TrainingJob
 _PREPARE_FIRST = "`teachback run --until report-data` prepares the text, and `dvc pull` fetches it"
 
 
-def dropped(source: str, reason: str) -> None:
+def dropped(*, source: str = "", reason: str = "") -> None:
+    """Print each segment that is dropped from a source, as TSV.
+
+    Args:
+        source: part of a source's key or of a file's name
+        reason: part of a reason, such as ratio
+    """
     config, graph = planned_graph()
     # Not from their records, so that it also works after a filter has stopped the run.
     jobs = [stage.job for stage in graph.stages.values()]

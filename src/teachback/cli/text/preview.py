@@ -6,10 +6,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Annotated, Any
+
+from cyclopts import Parameter
 
 from teachback.cli.console import Console
-from teachback.cli.text.reading import reading_arguments
+from teachback.cli.flags import SEVERAL, Encoding, FileFormat, reading_flags
 from teachback.config.languages import language_code
 from teachback.config.sources import Source
 from teachback.corpus.filters.alignment import SLIPPED, with_alignment_checked
@@ -25,9 +27,32 @@ from teachback.errors import UserError
 _SEGMENTS_BEFORE_PRINTING = 100_000
 
 
-def preview(files: list[str], languages: list[str], columns: str | None, **reading: Any) -> None:
+def preview(
+    files: Annotated[list[str], Parameter("FILE")],
+    /,
+    *,
+    languages: Annotated[list[str], SEVERAL, Parameter("--langs", metavar="LANG")],
+    member: str | None = None,
+    format: FileFormat = None,
+    encoding: Encoding = None,
+    columns: Annotated[str | None, Parameter(metavar="en=2,ha=3")] = None,
+    sheet: str | None = None,
+    quoting: Annotated[bool | None, Parameter(negative="--no-quoting")] = None,
+) -> None:
+    """Print a source's segments as they are read, before filtering.
+
+    The flags after --langs say how to read it, as a source's keys of the same names do.
+
+    Args:
+        files: one file, or one a language
+        member: of an archive: a name or a glob, which may hold {lang}
+        columns: by name, or by number from 1
+        sheet: of a workbook
+        quoting: whether quotes enclose cells, or are text
+    """
     console, account = Console(), Account()
-    source = _source(files, languages, reading | {"columns": _parse_columns(columns, languages)})
+    table = {"columns": _parse_columns(columns, languages), "sheet": sheet, "quoting": quoting}
+    source = _source(files, languages, member=member, format=format, encoding=encoding, **table)
     with TemporaryDirectory() as scratch:
         segments = read_source(
             [
@@ -75,7 +100,7 @@ def _lines(segments: Iterable[Segment], account: Account) -> Iterator[bytes]:
             yield "\t".join(map(for_training, segment.texts)).encode() + b"\n"
 
 
-def _source(files: list[str], languages: list[str], reading: dict[str, Any]) -> Source:
+def _source(files: list[str], languages: list[str], **reading: Any) -> Source:
     if len(files) not in (1, len(languages)) or not len(set(languages)) == len(languages) <= 2:
         raise UserError("give one or two different --langs, and one file or one file for each")
     where = (
@@ -88,7 +113,7 @@ def _source(files: list[str], languages: list[str], reading: dict[str, Any]) -> 
             language_code(language)
     except ValueError as error:
         raise UserError(f"--langs: {error}") from None
-    return reading_arguments(Source, where | reading)
+    return reading_flags(Source, **where, **reading)
 
 
 def _parse_columns(text: str | None, languages: list[str]) -> dict[str, str | int] | None:

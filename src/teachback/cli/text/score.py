@@ -4,10 +4,13 @@ import json
 from itertools import compress, zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from teachback.cli.console import Console
-from teachback.cli.text.reading import language_argument, reading_arguments
+from teachback.cli.flags import Encoding, FileFormat, Json, reading_flags
+from teachback.config.languages import language_code
 from teachback.config.sources import Reading
 from teachback.corpus.normalisation import on_one_line
 from teachback.corpus.readers.columns import UnclearColumnsError
@@ -24,16 +27,28 @@ Lines = list[str]
 
 
 def score(
-    hypotheses: list[str],
-    references: list[str],
-    language: str,
-    as_json: bool,
-    column: str | None,
-    **reading: Any,
+    hypotheses: Annotated[list[str], Parameter("HYP")],
+    /,
+    *,
+    references: Annotated[list[str], Parameter("--ref", metavar="REF")],
+    language: Annotated[str, Parameter("--lang", metavar="LANG")],
+    as_json: Json = False,
+    format: FileFormat = None,
+    encoding: Encoding = None,
+    column: str | None = None,
 ) -> None:
-    language, console = language_argument(language), Console()
+    """Score translations with BLEU, chrF and chrF++, and compare them.
+
+    --format, --encoding and --column say how to read the references, as in `preview`.
+
+    Args:
+        references: repeat it for several references
+        language: the language of the files
+        column: of a table: by name, or by number from 1
+    """
+    language, console = _language(language), Console()
     columns = {language: int(column) if column.isdecimal() else column} if column else None
-    settings = reading_arguments(Reading, reading | {"columns": columns})
+    settings = reading_flags(Reading, format=format, encoding=encoding, columns=columns)
     with TemporaryDirectory() as folder:
         scratch = Path(folder)
         request = Request((language,), settings, scratch, console.note)
@@ -59,6 +74,15 @@ def score(
         print(json.dumps([{"file": x, **y, "skipped": skipped} for x, y in files], indent=1))
     else:
         _print_tables(hypotheses, results)
+
+
+def _language(text: str) -> str:
+    """Also as other tools write it, such as zh-Hant or EN."""
+    language, *variety = text.replace("-", "_").split("_")
+    try:
+        return language_code("_".join([language.lower(), *variety]))
+    except ValueError as error:
+        raise UserError(f"--lang: {error}") from None
 
 
 def _scores(systems: list[Lines], references: list[Lines], language: str) -> list[metrics.Scores]:

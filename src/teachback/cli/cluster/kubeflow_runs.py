@@ -1,15 +1,25 @@
-"""teachback submit"""
+"""teachback submit and pull: a run on Kubeflow, and its results."""
 
 import os
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from teachback.cli.console import Console
+from teachback.cli.flags import Label, Seed, Variant
+from teachback.cli.results.publish import publish_after_run
 from teachback.cli.running.run import run_stages
 from teachback.cli.trials import open_one_trial
+from teachback.config.loading import load_config
+from teachback.config.trials import BASE
 from teachback.errors import UserError, needing_extra
+from teachback.evaluation.tables import aligned
+from teachback.kubeflow.client.pulling import pull_result
 from teachback.kubeflow.remote.progress import Progress
 from teachback.kubeflow.remote.results import Results
 from teachback.kubeflow.remote.store import workspace_remote
 from teachback.kubeflow.tasks.check_task import new_name
+from teachback.pipeline import layout
 from teachback.pipeline.fingerprint import CodeHashes
 from teachback.pipeline.workspace.files import write_generated_files
 
@@ -17,15 +27,25 @@ TOKEN_VARIABLE = "TEACHBACK_KFP_TOKEN"
 
 
 def submit(
-    host: str | None,
-    namespace: str | None,
-    token: str | None,
-    label: str | None,
-    follow: bool,
-    check: bool,
-    variant: str,
-    seed: int | None,
+    *,
+    host: str | None = None,
+    namespace: str | None = None,
+    token: str | None = None,
+    label: Label = None,
+    follow: bool = False,
+    check: bool = False,
+    variant: Variant = BASE,
+    seed: Seed = None,
 ) -> int:
+    """Push this workspace's sources and results, and run it on Kubeflow.
+
+    Args:
+        host: the URL of KFP (default: cluster.host)
+        namespace: (default: cluster.namespace)
+        token: (default: $TEACHBACK_KFP_TOKEN, which is safer)
+        follow: wait for the run to end
+        check: only try the image, Secrets, remote, MLflow and GPUs from inside pods
+    """
     with needing_extra("kubeflow"):
         from teachback.kubeflow.client import following, sharing
         from teachback.kubeflow.client.checking import check_cluster
@@ -65,3 +85,23 @@ def submit(
         if state != SUCCEEDED:
             raise UserError(f"the run ended as {state}; submit it again to go on from there")
     return 0
+
+
+def pull(name: Annotated[str | None, Parameter("RUN")] = None, /, *, force: bool = False) -> None:
+    """Bring a Kubeflow run's parameters, lock and outputs here; or list the runs.
+
+    Args:
+        name: its name, or KFP's id for it
+        force: even over local edits
+    """
+    results = Results(remote := workspace_remote(), load_config().tracking.project_name)
+    if not name:
+        rows = [
+            [x.name, f"{x.date.astimezone():%Y-%m-%d %H:%M}", x.run, x.label]
+            for x in results.every()
+        ]
+        print(aligned([["name", "ended", "run", "label"], *rows], left=4))
+        return
+    pull_result(results.find(name), results, remote, force)
+    publish_after_run(load_config().tracking)
+    print("\n" + layout.SUMMARY.read_text(encoding="utf-8"), end="")

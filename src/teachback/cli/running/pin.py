@@ -3,6 +3,9 @@
 import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from teachback.cli.console import Console
 from teachback.config.sources import Location
@@ -14,7 +17,15 @@ from teachback.pipeline import layout
 from teachback.pipeline.workspace.pins import PINS, Pin, editing_pins, read_pins
 
 
-def pin(source: str, digest: str | None) -> None:
+def pin(
+    source: str, /, *, digest: Annotated[str | None, Parameter("--to", metavar="HASH")] = None
+) -> None:
+    """Accept that a URL or a hub model has changed since it was first fetched.
+
+    Args:
+        source: a URL or a model, as sources.lock has it
+        digest: a file's SHA-256, or a model's commit (default: fetch it to find out)
+    """
     if source not in (known := read_pins()):
         listed = "".join(f"\n  {name}" for name in known) or " nothing yet"
         raise UserError(f"{source} is not in {PINS}, which has{listed}")

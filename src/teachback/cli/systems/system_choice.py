@@ -9,11 +9,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from teachback.cli.console import Console
+from teachback.cli.flags import SystemFlags
 from teachback.cli.trials import choose_trials
 from teachback.config.languages import Direction, choose_direction, matching_directions
 from teachback.config.loading import load_config
 from teachback.config.models import Decoding
-from teachback.config.trials import BASE, MAIN, Trial
+from teachback.config.trials import MAIN, Trial
 from teachback.errors import UserError
 from teachback.history.archive import Archive
 from teachback.history.champions import CANDIDATE, run_in_use
@@ -25,31 +26,6 @@ from teachback.pipeline.recipe.recipe import build_graph
 
 
 @dataclass(frozen=True)
-class Choice:
-    """As the flags give it."""
-
-    system: str
-    variant: str
-    seed: int | None
-    model: str | None
-    source: str | None
-    target: str | None
-
-    def __post_init__(self) -> None:
-        if self.model and (self.variant != BASE or self.seed is not None):
-            raise UserError("--model names one system already; leave out --variant and --seed")
-
-    @property
-    def trial(self) -> Trial:
-        return choose_trials([self.variant], every_variant=False, seed=self.seed)[0]
-
-    @property
-    def row(self) -> str:
-        """In the score tables."""
-        return FINAL if self.system == CANDIDATE else self.system
-
-
-@dataclass(frozen=True)
 class SystemFolder:
     path: Path
     direction: Direction
@@ -57,18 +33,18 @@ class SystemFolder:
     chosen: ChosenSystem | None  # None where no run has recorded it
 
 
-def choose_systems(choice: Choice, archive: Archive) -> list[ChosenSystem]:
+def choose_systems(choice: SystemFlags, archive: Archive) -> list[ChosenSystem]:
     """In the directions that match. There are several if their champions are of different runs."""
     if choice.model:
         whole = _registered(choice.model, archive)
         directions = matching_directions(whole.models, choice.source, choice.target)
         return [replace(whole, models={each: whole.models[each] for each in directions})]
-    latest = _run_of(choice.trial, archive)
-    name = choice.system if choice.system in latest.systems else choice.row
+    latest = _run_of(_trial(choice), archive)
+    name = choice.system if choice.system in latest.systems else _row(choice)
     wanted = (rows := Graph(systems=latest.systems)).system(name)
     if choice.source and choice.target and Direction((choice.source, choice.target)) not in wanted:
         rows.find_system(name, choice.source, choice.target)  # names one that does
-    is_shipping = choice.system == FINAL and choice.trial == MAIN
+    is_shipping = choice.system == FINAL and _trial(choice) == MAIN
     models: dict[Run, dict[Direction, Artifact]] = defaultdict(dict)
     for direction in matching_directions(wanted, choice.source, choice.target):
         run = run_in_use(latest, direction, archive, load_config()) if is_shipping else latest
@@ -83,7 +59,7 @@ def choose_systems(choice: Choice, archive: Archive) -> list[ChosenSystem]:
     if not models:
         raise UserError(
             f"run {latest.id} has not got as far as {name}; "
-            f"go on with `{_run_command(choice.trial)}`"
+            f"go on with `{_run_command(_trial(choice))}`"
         )
     newest_first = sorted(models, key=lambda run: run.about.date, reverse=True)
     return [ChosenSystem(name, run, models[run], run.decoding) for run in newest_first]
@@ -91,15 +67,15 @@ def choose_systems(choice: Choice, archive: Archive) -> list[ChosenSystem]:
 
 @contextmanager
 def system_folder(
-    choice: Choice, archive: Archive, leave_out: tuple[str, ...] = ()
+    choice: SystemFlags, archive: Archive, leave_out: tuple[str, ...] = ()
 ) -> Iterator[SystemFolder]:
     """A copy from DVC's cache, because outputs/ holds whichever variant ran last."""
     with TemporaryDirectory() as folder:
         copy = Path(folder, "system")
         if not (choice.model or archive.runs):  # its stages may have been run without DVC
-            config = load_config(trial=choice.trial)
+            config = load_config(trial=_trial(choice))
             graph = build_graph(config)
-            direction, found = graph.find_system(choice.row, choice.source, choice.target)
+            direction, found = graph.find_system(_row(choice), choice.source, choice.target)
             shutil.copytree(found, copy, ignore=shutil.ignore_patterns(*leave_out))
             yield SystemFolder(copy, direction, config.decoding, None)
             return
@@ -107,6 +83,15 @@ def system_folder(
         chosen = parts[direction := choose_direction(parts, choice.source, choice.target)]
         archive.objects.copy(chosen.models[direction].md5, copy, leave_out)
         yield SystemFolder(copy, direction, chosen.decoding, chosen)
+
+
+def _trial(choice: SystemFlags) -> Trial:
+    return choose_trials([choice.variant], every_variant=False, seed=choice.seed)[0]
+
+
+def _row(choice: SystemFlags) -> str:
+    """In the score tables."""
+    return FINAL if choice.system == CANDIDATE else choice.system
 
 
 def _run_of(trial: Trial, archive: Archive) -> Run:
