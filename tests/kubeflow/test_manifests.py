@@ -15,7 +15,7 @@ from support.processes import wait_until
 from support.services import free_ports, running
 from support.tracking import Workspace
 from support.workspaces import make_workspace
-from teachback.cli.arguments import build_parser
+from teachback.cli.main import build_app
 from teachback.config.cluster import Cluster
 
 pytestmark = pytest.mark.services
@@ -175,5 +175,6 @@ def test_the_translation_service_passes_restricted_pod_security(kubectl):
     objects = yaml.safe_load_all(kubectl("kustomize", K8S / "serve").stdout)
     (pod,) = (x["spec"]["template"]["spec"] for x in objects if x["kind"] == "Deployment")
     (container,) = pod["containers"]
-    flags = build_parser().parse_args(container["command"][1:])
-    assert flags.port == container["startupProbe"]["httpGet"]["port"]
+    _, flags, _ = build_app().parse_args(container["command"][1:])
+    flags.apply_defaults()
+    assert flags.arguments["port"] == container["startupProbe"]["httpGet"]["port"]

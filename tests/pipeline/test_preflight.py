@@ -55,8 +55,6 @@ def test_it_tries_the_models_of_the_variant_that_was_planned(tmp_path, monkeypat
     variants = {"wide": {"baseline.model.width": 128}}
     monkeypatch.chdir(make_workspace(tmp_path / "variant", changes={"variants": variants}))
     tried = []
-    monkeypatch.setattr(
-        "teachback.cli.running.preflight.run_preflight", lambda x, _: tried.append(x)
-    )
+    monkeypatch.setattr("teachback.cli.running.plan.run_preflight", lambda x, _: tried.append(x))
     assert main(["plan", "--variant", "wide", "--no-estimate"]) == main(["preflight"]) == 0
     assert tried[0].baseline.model.width == 128
