@@ -7,6 +7,10 @@ import pytest
 
 from support.documents import flags, left, translated
 from support.translating import losing_stand_ins
+from teachback.config.sources import Limits, Reading
+from teachback.corpus.readers.documents import Document
+from teachback.corpus.readers.segments import Request
+from teachback.corpus.readers.xliff import read_xliff
 
 XLIFF_1 = """<?xml version="1.0"?>
 <xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">
@@ -119,3 +123,18 @@ def test_in_version_2_no_state_is_initial_and_markers_protect_text(tmp_path):
     )
     out, _ = translated(tmp_path / "a.xlf", re.sub(r"(?s)<segment.*</segment>", segments, XLIFF_2))
     assert targets(out) == ["ja kare", f"tsoho {start}fish", f"small{end} tsuntsu"]
+
+
+@pytest.mark.parametrize("version", [XLIFF_1, XLIFF_2])
+def test_what_we_filled_in_is_no_bitext_until_someone_has_reviewed_it(tmp_path, version):
+    def pairs(path):
+        return {x.texts for x in read_xliff(*opened(path)) if x.texts[1].strip()}
+
+    def opened(path):
+        return Document(path, "a", Limits()), Request(("en", "ha"), Reading(), tmp_path, print)
+
+    out, tally = translated(path := tmp_path / "a.xlf", version)
+    assert tally.translated
+    assert pairs(out) == (before := pairs(path))
+    out.write_text(re.sub(r'state="[\w-]*"', 'state="final"', out.read_text("utf-8")), "utf-8")
+    assert pairs(out) > before

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from copy import deepcopy
 from functools import cache, partial
 
+from teachback.corpus.readers.xliff import BY_MACHINE
 from teachback.formats.original import Original
 from teachback.formats.pieces import (
     ALREADY_TRANSLATED,
@@ -165,6 +166,7 @@ def _set_target(segment: Element, source: Element, target: Element) -> None:
     target.attrib.pop(_XML_LANG, None)
     if name_of(segment) == "segment":
         segment.set("state", "translated")
+        segment.set("subState", BY_MACHINE)
     else:
         _mark_for_review(target)
 

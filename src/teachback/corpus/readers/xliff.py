@@ -8,6 +8,7 @@ from teachback.corpus.readers.markup import XML_LANG, Element, elements
 from teachback.corpus.readers.segments import Request, Segments
 from teachback.corpus.readers.units import Unit, other_language, read_units
 
+BY_MACHINE = "teachback:machine-translation"  # our subState, as XLIFF 2 has no state that says so
 # Such a target is a stand-in: a copy of the source, or the translation of an older one.
 _UNTRANSLATED = ("new", "needs-translation", "needs-adaptation", "needs-l10n", "initial")
 _ACCEPTED = ("translated", "signed-off", "final")
@@ -44,6 +45,8 @@ def _marked(side: Element | None) -> dict[str | None, Element | None]:
 
 def _is_stand_in(element: Element) -> bool:
     state, qualifier = element.get("state"), element.get("state-qualifier", "")
+    if state == "translated" and element.get("subState") == BY_MACHINE:
+        return True
     return state in _UNTRANSLATED or (state not in _ACCEPTED and qualifier.startswith(_SUGGESTED))
 
 
