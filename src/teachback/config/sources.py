@@ -10,8 +10,9 @@ from teachback.config.languages import Direction, Language
 LANGUAGE_PLACEHOLDER = "{lang}"
 
 Format = Literal[
-    "text", "tsv", "csv", "xlsx", "jsonl", "parquet", "arrow", "tmx", "xliff", "po", "wmt", "sgm"
-]
+    "text", "tsv", "csv", "xlsx", "jsonl", "parquet", "arrow", "tmx", "xliff", "po", "wmt", "sgm",
+    "docx", "html", "subtitles", "usfm",
+]  # fmt: skip
 CldrPart = Literal["train", "dev", "test", "monolingual"]
 _Text = Annotated[str, Field(min_length=1)]
 _Column = Annotated[_Text | Count, expecting("a column's name, or its number counting from 1")]
