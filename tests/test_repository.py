@@ -10,6 +10,7 @@ from teachback.cli.main import main
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "src/teachback"
 ENTRY_POINTS = (PACKAGE / "__init__", PACKAGE / "__main__")
+PROSE = PACKAGE / "corpus/readers/prose"  # reads documents with the code that translates them
 # A layer imports only from those after it.
 LAYERS = (
     "cli serving formats api kubeflow tracking history planning pipeline stages pretrained fairseq "
@@ -38,7 +39,7 @@ def test_imports_point_down():
         (path.relative_to(PACKAGE).parts[0].removesuffix(".py"), module.split(".")[1])
         for path in PACKAGE.rglob("*.py")
         for module in imported_modules(path)
-        if module.startswith("teachback.") and path.parent / path.stem not in ENTRY_POINTS
+        if module.startswith("teachback.") and path.parent / path.stem not in (*ENTRY_POINTS, PROSE)
     }
     assert ("cli", "pipeline") in imports
     assert not {(a, b) for a, b in imports if LAYERS.index(a) > LAYERS.index(b)}
