@@ -9,8 +9,13 @@ from html.parser import HTMLParser
 from itertools import pairwise
 from typing import NamedTuple
 
+import webencodings
+
 from teachback.errors import UserError
+from teachback.formats.original import Original
 from teachback.formats.pieces import LETTER, Contents, Piece, Slot, Splices, left, passage_of
+from teachback.formats.plain import head_of
+from teachback.formats.word_direction import is_right_to_left
 from teachback.translation.text.spans import ARGUMENT, TAG
 
 _Attributes = Sequence[tuple[str, str | None]]
@@ -37,6 +42,9 @@ _SHOWN_ATTRIBUTES = _names("abbr alt aria-description aria-label label placehold
 _ATTRIBUTE = re.compile(r"""[\s/]*+([^\s/>=]++)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>]*+))?""")
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|line-through")
 _SPACES = re.compile(r"[ \t\r\n\f]+")
+_CHARSET = re.compile(
+    r"""(?:<meta\s[^<>]*?charset|\A<\?xml\s[^<>]*?encoding)\s*+=\s*+["']?([\w:.-]++)""", re.I
+)
 
 
 class _Token(NamedTuple):
@@ -48,27 +56,72 @@ class _Token(NamedTuple):
 
 def read_html(text: str) -> Contents:
     splices = Splices(text)
-    return Contents(list(_pieces(splices)), lambda: splices.applied().encode())
+    return Contents(list(html_pieces(splices)), lambda: splices.applied().encode())
 
 
-def _pieces(splices: Splices) -> Iterator[Piece]:
-    elements, slots, mark = _OpenElements(), list[Slot](), TAG
+def read_page(original: Original) -> Contents:
+    """A file, which also says what its encoding and its language are."""
+    label = _CHARSET.search(head_of(original.path).decode("latin-1"))
+    declared = label and webencodings.lookup(label[1])  # to a browser, latin1 is cp1252
+    is_believed = declared and not declared.name.startswith("utf-16")  # its label was legible
+    splices = Splices(original.text(declared.codec_info.name if declared and is_believed else None))
+    try:
+        pieces = list(html_pieces(splices))
+    except UserError as error:
+        raise original.damaged(error) from None
+
+    def saved() -> bytes:
+        return original.encoded(_relabelled(splices.applied(), original))
+
+    return Contents(pieces, saved)
+
+
+def _relabelled(page: str, original: Original) -> str:
+    splices, tokens = Splices(page), _Tokeniser().tokens(page)
+    tags = [(x, after.start) for x, after in pairwise(tokens) if x.kind != "text"]
+    labels = [found for x, end in tags if (found := _CHARSET.match(page, x.start, end))]
+    for label in labels:
+        if label[1].lower() != "utf-8":
+            splices.replace(*label.span(1), "utf-8")
+    first = {tag.name: (tag, end) for tag, end in reversed(tags) if tag.kind == "start"}
+    if "head" in first and not labels and not page.isascii():
+        splices.replace(end := first["head"][1], end, '<meta charset="utf-8">')
+    was, now = map(is_right_to_left, original.direction.languages)
+    language = original.direction.target.replace("_", "-")
+    for tag, end in (first[name] for name in ("html", "body") if name in first):
+        said = {"lang": language, "xml:lang": language}
+        said |= {"dir": "rtl" if now else "ltr"} if was != now else {}
+        for found in _ATTRIBUTE.finditer(page, tag.start + 1 + len(tag.name), end):
+            if found[2] and (value := said.get(found[1].lower())):
+                splices.replace(*found.span(2), f'"{value}"')
+        missing = [x for x in ("lang", "dir") if x in said and x not in tag.attributes]
+        if tag.name == "html":
+            splices.replace(end - 1, end - 1, "".join(f' {x}="{said[x]}"' for x in missing))
+    return splices.applied()
+
+
+def html_pieces(splices: Splices, line: int = 1) -> Iterator[Piece]:
+    """`line` is that of the text's start."""
+    elements, slots, mark, shown, began = _OpenElements(), list[Slot](), TAG, "", ""
     for token, following in pairwise(_Tokeniser().tokens(splices.text)):
-        start, end, place = token.start, following.start, f"character {token.start + 1}"
+        start, end, place = token.start, following.start, f"line {line}"
+        line += splices.text.count("\n", start, end)
         if token.kind != "text":
             is_wanted, ends_a_sentence = elements.take(token)
             yield from _attributes(splices, token, end, place) if is_wanted else ()
             mark = ARGUMENT if token.name in ("img", "input") else mark
         elif elements.are_translated:
-            slots.append(_slot(splices, start, end, mark))
-            mark, ends_a_sentence = TAG, False
+            began = began if slots else place
+            slots.append(_slot(splices, start, end, mark)._replace(shown=shown))
+            mark, shown, ends_a_sentence = TAG, "", False
         else:
             yield from left(splices.text[start:end], place, "code, or marked not to translate")
+            shown += _SPACES.sub(" ", html.unescape(splices.text[start:end]))
             mark, ends_a_sentence = ARGUMENT, False
         if ends_a_sentence or end == len(splices.text):
             if any(LETTER.search(slot.text) for slot in slots):
-                yield passage_of(slots, place)
-            slots = []
+                yield passage_of(slots, began, shown_after=shown)
+            slots, shown = [], ""
 
 
 def _slot(splices: Splices, start: int, end: int, mark: str) -> Slot:

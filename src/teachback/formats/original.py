@@ -20,6 +20,10 @@ class Original:
     column: str | None = None
     sheet: str | None = None
 
+    @property
+    def name(self) -> str:
+        return str(self.path)
+
     def text(self, declared: str | None = None) -> str:
         """`declared` is the encoding that the file itself names."""
         blocks: list[str] = []
@@ -55,13 +59,13 @@ class Original:
     def require_modest(self, size: int) -> None:
         if size > MOST_BYTES:
             raise UserError(
-                f"{self.path} holds over {MOST_BYTES >> 20} MB; split it, "
-                "or give plain text on standard input"
+                f"{self.name} holds over {MOST_BYTES >> 20} MB; split it, "
+                "or give its text as plain text, which `translate` takes on standard input"
             )
 
     def damaged(self, cause: object) -> UserError:
         return UserError(
-            f"{self.path} is damaged, or is no {self.path.suffix} file ({cause}); "
+            f"{self.name} is damaged, or is no {Path(self.name).suffix or 'such'} file ({cause}); "
             "save it again as one"
         )
 

@@ -1,11 +1,11 @@
 """What a format finds in a file. Each piece of its text is a passage, or is left with a reason."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from typing import NamedTuple
 
 import regex
 
-from teachback.translation.text.spans import MARK
+from teachback.translation.text.spans import BREAK, MARK
 
 ALREADY_TRANSLATED = "already translated"
 STARTS_A_FORMULA = tuple("=+-@\t\r")  # in a spreadsheet's cell
@@ -19,6 +19,13 @@ class Passage(NamedTuple):
     place: str  # for the reviewer, such as "cue 12"
     put: Callable[[str], None]
     reserved: str = ""  # characters that would break the file if a model added or dropped one
+    shown: str | None = None  # where its marks stand for something that a reader sees
+
+    @property
+    def as_shown(self) -> str:
+        """What a reader sees, for a corpus. Its only marks are breaks."""
+        text = self.text if self.shown is None else self.shown
+        return str(MARK.sub(lambda mark: BREAK * (mark[0] == BREAK), text))
 
 
 class Left(NamedTuple):
@@ -41,17 +48,31 @@ class Slot(NamedTuple):
     mark: str  # for the element before it
     text: str
     put: Callable[[str], None]
+    shown: str = ""  # what that element shows, such as a word of code
 
 
-def passage_of(slots: Sequence[Slot], place: str) -> Piece:
+def passage_of(
+    slots: Sequence[Slot],
+    place: str,
+    unspaced: Container[int] = (),
+    reserved: str = "",
+    shown_after: str = "",
+) -> Piece:
+    """The slots numbered in `unspaced` cannot begin with a space, so the one before takes it."""
+
     def put(translation: str) -> None:
-        for slot, text in zip(slots, MARK.split(translation), strict=True):
+        texts = MARK.split(translation)
+        for n in range(len(texts) - 1, 0, -1):
+            if n in unspaced and texts[n].startswith(" "):
+                texts[n - 1 : n + 1] = texts[n - 1].rstrip(" ") + " ", texts[n].lstrip(" ")
+        for slot, text in zip(slots, texts, strict=True):
             slot.put(text)
 
     text = slots[0].text + "".join(slot.mark + slot.text for slot in slots[1:])
     if any(MARK.search(slot.text) for slot in slots):
         return Left(text, place, "has Unicode noncharacters")
-    return Passage(text, place, put)
+    shown = "".join(slot.mark + slot.shown + slot.text for slot in slots)
+    return Passage(text, place, put, reserved, shown + shown_after)
 
 
 def left(text: str, place: str, reason: str) -> Iterator[Left]:

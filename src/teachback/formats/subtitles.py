@@ -24,6 +24,7 @@ _NOT_SHOWN = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)\b")
 _TAG = r"<[^<>]*+>|\{[^{}]*+\}"
 _LABEL = r"(?:\p{Lu}[^\s:]*+|\p{Lo}[^\s:]*+)(?: [^\s:\p{Ll}][^\s:]*+){0,3}(?::(?!\d|//)|：)"
 _NEW_SPEAKER = regex.compile(rf"<v[ .]|(?:{_TAG})*+(?:[-–—♪\[(]|>>|&gt;&gt;|{_LABEL})")
+_NOT_SPOKEN = regex.compile(rf"{_TAG}|^(?:{_TAG})*+(?:[-–—]|>>|&gt;&gt;) *+")
 _WORD = re.compile(rf"(?:{_TAG}|[^ ])++")
 
 
@@ -67,7 +68,7 @@ def _speech(time: str, lines: list[_Line], splices: Splices) -> Passage:
             wrapped = _wrapped(re.sub("(?<!-)--++>", "->", translation), len(lines))  # not a timing
             splices.replace(lines[0].start(), lines[-1].end(1), lines[0][2].join(wrapped))
 
-    return Passage(text, f"cue at {time}", put)
+    return Passage(text, f"cue at {time}", put, shown=_NOT_SPOKEN.sub("", text))
 
 
 def _wrapped(text: str, count: int) -> list[str]:

@@ -31,6 +31,8 @@ _IN_A_WORD = rf"[[\p{{L}}\p{{M}}]--[{UNSPACED_CLASS}]]"
 _INSIDE_A_WORD = regex.compile(rf"(?V1)(?<={_IN_A_WORD})(?:[{FORMAT}{_SOFT}]++{_IN_A_WORD}++)++")
 _LAST_NUMBER = regex.compile(r"(?r)\d[\d.,]*")
 _LONGEST_EXPONENT = 3  # in letters
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_NOTE_NUMBER = regex.compile(r"(?<![\p{L}\p{N}])[⁰¹²³⁴-⁹]++")  # or a verse's
 _DELETIONS, _INSERTIONS = {"del", "moveFrom"}, {"ins", "moveTo"}
 
 
@@ -103,7 +105,20 @@ def paragraph_pieces(paragraph: Element, styles: Styles, place: str) -> Iterator
         if MARK.search(text := "".join(each.text for each in stretches)):
             yield Left(text, place, "has Unicode noncharacters")
         elif LETTER.search(text):
-            yield Passage(marked := _marked(stretches), place, partial(_put, stretches, marked))
+            put = partial(_put, stretches, marked := _marked(stretches))
+            shown = "".join(map(_shown, items)) if role == _Role.LIVE else None
+            yield Passage(marked, place, put, shown=shown and _NOTE_NUMBER.sub("", shown))
+
+
+def _shown(item: _Item) -> str:
+    text, name = item.element.text or "", name_of(item.element)
+    if item.role is None:
+        return "-" if name == "noBreakHyphen" else BREAK * (_MARK_OF[name] == BREAK)
+    if item.role == _Role.EXPONENT:
+        position = item.element.getparent().find("{*}rPr/{*}vertAlign")
+        is_index = position is not None and _value(position) == "subscript"
+        return text if is_index else text.translate(_RAISED)
+    return text if item.role in (_Role.LIVE, _Role.FIELD) else ""
 
 
 def _items(paragraph: Element, styles: Styles) -> Iterator[_Item]:

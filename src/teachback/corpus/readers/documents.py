@@ -34,6 +34,12 @@ _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": zstd.open,
 }
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+# Hidden files, Office's locks, Windows' notes on a folder, and what a saved web page comes with.
+_HOLDS_NO_TEXT = re.compile(
+    r"(?:^|/)(?:\.|~\$|thumbs\.db$|desktop\.ini$)"
+    r"|\.(?:png|jpe?g|gif|svg|webp|ico|css|js|woff2?|ttf|mp[34]|wav)$",
+    re.IGNORECASE,
+)
 DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError)
 
 
@@ -109,6 +115,14 @@ class Document:
 
     def damaged(self, cause: object) -> UserError:
         return UserError(f"{self.name} is cut short or damaged ({cause}); get it again")
+
+
+def files_in(folder: Path) -> list[Path]:
+    """At any depth, less what holds no text. Of a Paratext project, only its books."""
+    every = (x for x in sorted(folder.rglob("*")) if x.is_file())
+    files = [x for x in every if not _HOLDS_NO_TEXT.search(x.relative_to(folder).as_posix())]
+    books = [x for x in files if x.parent == folder and x.suffix.lower() in (".sfm", ".usfm")]
+    return books if books and folder / "Settings.xml" in files else files
 
 
 def is_compressed(head: bytes) -> bool:

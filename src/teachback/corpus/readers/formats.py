@@ -3,16 +3,19 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from teachback.config.sources import Format
 from teachback.corpus.readers import archives, delimited, records, wmt
 from teachback.corpus.readers.documents import Document, is_compressed
 from teachback.corpus.readers.plain import read_text
 from teachback.corpus.readers.po import read_po
+from teachback.corpus.readers.prose import read_prose
 from teachback.corpus.readers.segments import Request, Segments
 from teachback.corpus.readers.spreadsheet import read_xlsx
 from teachback.corpus.readers.tmx import read_tmx
 from teachback.corpus.readers.unreadable import (
+    WEB_PAGES,
     first_tag,
     refuse_non_corpus,
     refuse_other_text_format,
@@ -28,6 +31,12 @@ class Reader:
     roots: tuple[str, ...] = ()  # the first tag
     magic: tuple[bytes, ...] = ()  # how a binary format begins
     has_one_language: bool = False
+    is_prose: bool = False  # a document, whose segments are its sentences
+
+
+def _prose(name: Format, *suffixes: str, magic: tuple[bytes, ...] = ()) -> Reader:
+    read = partial(read_prose, name)
+    return Reader(read, suffixes, magic=magic, has_one_language=True, is_prose=True)
 
 
 READERS: dict[Format, Reader] = {
@@ -45,9 +54,16 @@ READERS: dict[Format, Reader] = {
     "xliff": Reader(read_xliff, (".xliff", ".xlf"), ("xliff",)),
     "wmt": Reader(wmt.read_wmt_xml, (), ("dataset",)),
     "sgm": Reader(wmt.read_sgm, (".sgm",), ("srcset", "refset", "mteval"), has_one_language=True),
+    "docx": _prose("docx", ".docx", ".docm"),
+    "html": _prose("html", *WEB_PAGES),
+    "subtitles": _prose("subtitles", ".srt", ".vtt"),
+    "usfm": _prose("usfm", ".usfm", ".sfm"),
 }
 
 _TABLES = ("tsv", "csv", "xlsx", "jsonl", "parquet", "arrow")
+_ZIPPED = ("xlsx", "docx")
+_USFM = re.compile(r"\A\\id [0-9A-Z]{3}\b|^\\c \d+\s[\s\S]*^\\v \d", re.MULTILINE)
+_SUBTITLES = re.compile(r"WEBVTT\b|\d+\s+[\d:,.]+ --> \d")
 _PO_ENTRY = re.compile(r'^msgid ".*"\s*(?:".*"\s*)*^msg(?:str|id_plural) "', re.MULTILINE)
 _JSON = re.compile(r'(?:\[\s*)?\{\s*"[^"]*"\s*:')
 _TABBED_LINES_IN_A_TABLE = 0.8
@@ -67,8 +83,11 @@ def reader_for(document: Document, request: Request) -> Reader:
 
 def is_archive(document: Document, request: Request) -> bool:
     head = document.head()
-    is_workbook = request.settings.format == "xlsx" or _by_suffix(document, request) == "xlsx"
-    return archives.is_tar(head) or (archives.is_zip(head) and not is_workbook)
+    named = _by_suffix(document, request)
+    # With `format: docx`, docs.zip is an archive of Word files.
+    is_given = request.settings.format in _ZIPPED and document.bare_name.suffix.lower() != ".zip"
+    is_office = named in _ZIPPED or is_given
+    return archives.is_tar(head) or (archives.is_zip(head) and not is_office)
 
 
 def is_packed(head: bytes) -> bool:
@@ -88,7 +107,9 @@ def format_of(document: Document, request: Request) -> Format:
     for name, reader in READERS.items():
         if root in reader.roots or head.startswith(reader.magic):
             return name
-    if found := _by_suffix(document, request):
+    if (found := _by_suffix(document, request)) == "usfm" and not _USFM.search(text):
+        refuse_other_text_format(document, text)  # Toolbox's files are .sfm too
+    if found:
         return found
     if text.startswith("<?xml") or document.bare_name.suffix.lower() == ".xml":
         raise UserError(
@@ -98,6 +119,10 @@ def format_of(document: Document, request: Request) -> Format:
         return "jsonl"
     if _PO_ENTRY.search(text):
         return "po"
+    if _USFM.search(text):
+        return "usfm"
+    if _SUBTITLES.match(text):
+        return "subtitles"
     refuse_other_text_format(document, text)
     if len(request.languages) > 1:
         return "tsv" if request.settings.columns or "\t" in text else "text"

@@ -5,13 +5,13 @@ import re
 from teachback.corpus.readers.documents import Document
 from teachback.errors import UserError
 
+WEB_PAGES = (".html", ".htm", ".xhtml")
 _AS_TEXT = "save its text as plain text, with one segment a line"
-_AS_TABLE = "align its cues, and save them as TMX or a table"
 _SET_FORMAT = ", or set `format` to text if it is that already"
 
 _BY_BYTES = {
     rb"%PDF-": "a PDF; extract its text first",
-    rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file; save it as .xlsx",
+    rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file; save it as .xlsx or .docx",
     rb"7z\xbc\xaf": "a 7z archive; unpack it first",
     rb"Rar!\x1a": "a RAR archive; unpack it first",
     rb"version https://git-lfs": "a Git LFS pointer; fetch the file with `git lfs pull`",
@@ -22,30 +22,24 @@ _BY_BYTES = {
     rb"\x89PNG\r|\xff\xd8\xff[\xdb-\xee]|GIF8[79]a": "an image, not text",
 }
 _BY_TEXT = {
-    r"\A\{\\rtf": f"an RTF document; {_AS_TEXT}",
-    r"\A\\id [0-9A-Z]{3}\b|^\\c \d+\s[\s\S]*^\\v \d": "USFM; extract its verses, one a line",
+    r"\A\{\\rtf": "an RTF document; save it as .docx",
     r"\A\\_sh v|\A\\lx ": "a Toolbox file; export it as a table",
-    r"\AWEBVTT\b": f"a WebVTT subtitle file; {_AS_TABLE}",
-    r"\A\d+\s+[\d:,.]+ --> \d": f"an SRT subtitle file; {_AS_TABLE}",
-    r"\A\[Script Info\]": f"an SSA subtitle file; {_AS_TABLE}",
+    r"\A\[Script Info\]": "an SSA subtitle file; save it as SRT",
     r"^1(\t[^\t\n]+){9}\n2(\t[^\t\n]+){9}$": "CoNLL-U; extract its `# text` lines",
     r"^\\documentclass\b": f"a LaTeX document; {_AS_TEXT}",
 }
 _BY_SUFFIX = {
-    (".docx", ".docm"): f"a Word document; {_AS_TEXT}",
     (".pptx",): f"a PowerPoint presentation; {_AS_TEXT}",
-    (".usfm",): "USFM; extract its verses, one a line",
-    (".html", ".xhtml"): f"a web page; {_AS_TEXT}",
     (".properties", ".strings"): "a file of a program's strings; convert it to XLIFF or PO",
     (".yaml",): "YAML; convert it to JSON Lines or a table",
 }
 # Formats that are zip archives, by a member that they have.
 _BY_MEMBER = {
-    "word/document.xml": _BY_SUFFIX[".docx", ".docm"],
+    "word/document.xml": "a Word document; name it .docx, or set `format` to docx",
     "ppt/presentation.xml": _BY_SUFFIX[(".pptx",)],
     "xl/workbook.xml": "an Excel workbook; name it .xlsx, or set `format` to xlsx",
     "xl/workbook.bin": "a binary Excel workbook; save it as .xlsx",
-    "META-INF/manifest.xml": "an OpenDocument file; save it as .xlsx, CSV or plain text",
+    "META-INF/manifest.xml": "an OpenDocument file; save it as .xlsx, .docx or plain text",
     "META-INF/container.xml": f"an EPUB book; {_AS_TEXT}",
 }
 _FIRST_TAG = re.compile(
@@ -61,8 +55,12 @@ def refuse_non_corpus(document: Document) -> None:
     """What a failed download or a wrong click leaves in a corpus's place."""
     if not (head := document.head()):
         raise UserError(f"{document.name} is empty; fill it, or leave it out")
-    if first_tag(document.opening_text()) == "html":
-        raise UserError(f"{document.name} is a web page, not a corpus; download it again")
+    is_named_a_page = document.bare_name.suffix.lower() in WEB_PAGES
+    if first_tag(document.opening_text()) == "html" and not is_named_a_page:
+        raise UserError(
+            f"{document.name} is a web page, not a corpus; download it again, "
+            "or name it .html if you want the page's own text"
+        )
     for magic, what in _BY_BYTES.items():
         if re.match(magic, head):
             raise UserError(f"{document.name} is {what}")
