@@ -10,6 +10,7 @@ from teachback.config.loading import PARAMS, params_values
 from teachback.config.origin import LocalFile, Origin
 from teachback.config.secrets import refuse_secrets
 from teachback.config.sources import Location, ModelFolder, NestedModelFolder, Parent, SystemFolder
+from teachback.corpus.readers.documents import files_in
 from teachback.errors import UserError
 from teachback.events import Events
 from teachback.files import file_digest, write_if_changed
@@ -116,7 +117,7 @@ def _find(location: Location, known: "_FileHashes", problems: list[str]) -> Orig
         if any(path.resolve().is_relative_to(ours.resolve()) for ours in _OVERWRITTEN):
             problems.append(f"{path} is in a folder that runs overwrite; move it elsewhere")
         elif not path.is_file():
-            problems.append(f"{path} is not a file; name one, or use a glob such as {path}/*.txt")
+            problems.append(f"{path} is not a file, nor a folder with text in it")
     if len(files) > 1 and location.checksums:
         problems.append(f"{location.path} matches several files, which cannot share a checksum")
     found = {name: LocalFile(path=path, md5=known.md5(path)) for name, path in files.items()}
@@ -155,6 +156,8 @@ def _files_under(folder: Path) -> dict[str, Path]:
 
 def _matching_files(pattern: Path) -> dict[str, Path]:
     """By the name for each one's copy. A file that is really called a[1].txt is no pattern."""
+    if pattern.is_dir() and (files := files_in(pattern)):
+        return {path.relative_to(pattern).as_posix(): path for path in files}
     if pattern.exists():
         return {pattern.name.lstrip("."): pattern}
     root = Path(*takewhile(lambda part: not glob.has_magic(part), pattern.parts))
