@@ -2,11 +2,34 @@ import re
 
 import pytest
 
+from teachback.config.languages import Direction
+from teachback.evaluation.report.blocks import Fold, Grid, Quote, Section
 from teachback.evaluation.report.charts import line_chart
 from teachback.evaluation.report.lineage import Box, Origin, lay_out
 from teachback.evaluation.report.page import Page
 from teachback.evaluation.report.verdicts import verdict
 from teachback.evaluation.tables import Sweep
+
+
+def page(**parts):
+    empty = {key: {} for key in ["tables", "choices", "funnels", "samples", "lineages"]}
+    empty |= dict.fromkeys(["verdicts", "caveats", "gains", "curves", "signatures"], ())
+    empty |= {"histograms": (), "sweeps": (), "sweep_chart": None}
+    return Page(**empty | parts, trial="base", gains_on="test").as_html()
+
+
+def test_a_section_draws_each_kind_of_block_and_its_text_stays_text():
+    texts = {"reference": "a <b> c"}
+    quote = Quote("line 1", Direction.parse("en-ha"), "<i>", texts, {"reference": [(2, 5)]})
+    inner = [Grid(["", "final"], [["<u>", "3%"]]), line_chart("curve", {"x": [(0, 1)]}), quote]
+
+    html = page(sections=[Section("Own part", ["<s>", Fold("More", inner)])])
+
+    assert '<a href="#own-part">Own part</a>' in html
+    assert '<h2 id="own-part">' in html
+    for drawn in ["&lt;s&gt;", "&lt;u&gt;</bdi></th><td>3%", 'id="chart-curve"', "&lt;i&gt;"]:
+        assert drawn in html
+    assert "a <mark>&lt;b&gt;</mark> c" in html
 
 
 def test_the_sweep_has_a_row_for_each_ratio_that_any_direction_tried():
@@ -16,12 +39,8 @@ def test_the_sweep_has_a_row_for_each_ratio_that_any_direction_tried():
         Sweep("ha-en", "bleu", {0.0: 24.0}, chosen=0.0),
     ]
     chart = line_chart("dev BLEU", {x.direction: sorted(x.dev_scores.items()) for x in sweeps})
-    empty = {
-        key: {} for key in ["tables", "choices", "funnels", "samples", "lineages", "histograms"]
-    }
-    empty |= dict.fromkeys(["verdicts", "caveats", "gains", "curves", "signatures"], ())
 
-    html = Page(**empty, trial="base", gains_on="test", sweeps=sweeps, sweep_chart=chart).as_html()
+    html = page(sweeps=sweeps, sweep_chart=chart)
 
     rows = re.findall(r"<tr><th>(\d)</th>\s*<td.*?>(.*?)</td><td.*?>(.*?)</td>", html)
     assert rows == [("0", "", "24.0"), ("1", "21.5", ""), ("2", "21.2", "")]

@@ -8,6 +8,7 @@ from html import escape
 
 from teachback.corpus.filters.funnel import Counts
 from teachback.evaluation.metrics import FAULTS
+from teachback.evaluation.report.blocks import Section
 from teachback.evaluation.report.charts import LineChart
 from teachback.evaluation.report.glossary import meanings
 from teachback.evaluation.report.lineage import Origin, lay_out
@@ -75,6 +76,7 @@ class Page:
     histograms: Sequence[Histogram]
     samples: Mapping[str, Sequence[Sample]]  # by direction
     signatures: Sequence[str]
+    sections: Sequence[Section] = ()
 
     def as_html(self) -> str:
         from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -86,6 +88,7 @@ class Page:
             trim_blocks=True,
             lstrip_blocks=True,
         )
+        environment.filters["kind"] = lambda block: type(block).__name__
         tables = [table for by_metric in self.tables.values() for table in by_metric.values()]
         constants = {
             "MEAN": MEAN,

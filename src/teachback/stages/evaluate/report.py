@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from teachback.config.base import Settings, added
@@ -12,6 +12,7 @@ from teachback.corpus.filters.funnel import Counts
 from teachback.corpus.scored_sets import DEV, MAIN_TEST_SET
 from teachback.evaluation.control import control_caveats, control_table
 from teachback.evaluation.metrics import COLUMNS, METRICS
+from teachback.evaluation.report.blocks import Section
 from teachback.evaluation.report.charts import line_chart
 from teachback.evaluation.report.page import Page
 from teachback.evaluation.report.sections import (
@@ -28,12 +29,16 @@ from teachback.evaluation.usability import unusable_verdicts
 from teachback.stages.data.prepare import Prepared
 from teachback.stages.decode.select import Selected
 from teachback.stages.evaluate.ancestors import final_selections, origins
+from teachback.stages.evaluate.evidence import Evidence
 from teachback.stages.evaluate.histograms import histograms
 from teachback.stages.evaluate.raw_files import with_raw_files
 from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
 from teachback.stages.record import Record, gather_scores, read_record, results
 from teachback.stages.train.student import kd_sweeps
 from teachback.stages.train.training_job import Trained, TrainingJob
+
+# The sections that follow the score tables. One that has nothing to say returns None.
+SECTIONS: list[Callable[[Evidence], Section | None]] = []
 
 _ONLY_ON_THE_PAGE = "chrfpp"
 _DEMONSTRATION = (
@@ -77,11 +82,15 @@ class Report(Job):
         caveats += control_caveats(scores, columns[0])
         if self.is_demonstration:
             caveats.append(_DEMONSTRATION)
-        page = self._page(records, scores, columns, caveats)
+        translated = [x for x in self.translations.read() if x.direction in self.primary]
+        evidence = Evidence(records, scores, columns[0], translated)
+        sections = [section for make in SECTIONS if (section := make(evidence))]
+        page = self._page(records, scores, columns, caveats, sections)
 
         worse = [f"{each.direction}: {each.words}." for each in page.verdicts if each.is_worse]
         notes = "\n".join([*worse, *caveats])
-        summary = "\n\n".join([*_summary(page.choices, scores, columns), notes])
+        further = [section.summary for section in sections if section.summary]
+        summary = "\n\n".join([*_summary(page.choices, scores, columns), *further, notes])
         self.out.scores.write_text(json.dumps(scores, indent=1) + "\n", encoding="utf-8")
         if self.out.headline:
             figures = json.dumps(headline(scores, _main_set(scores), columns[0]), indent=1)
@@ -93,7 +102,12 @@ class Report(Job):
         return Result()
 
     def _page(
-        self, records: list[Record], scores: AllScores, columns: Columns, caveats: list[str]
+        self,
+        records: list[Record],
+        scores: AllScores,
+        columns: Columns,
+        caveats: list[str],
+        sections: list[Section],
     ) -> Page:
         tables = {x: score_tables(scores[x], columns) for x in sorted(scores, key=DEV.__eq__)}
         main, finals = _main_set(scores), final_selections(records, columns[0])
@@ -126,6 +140,7 @@ class Report(Job):
                 dev_samples(self.translations, {x: [*y.means] for x, (_, y) in finals.items()})
             ),
             signatures=signatures(scores, COLUMNS),
+            sections=sections,
         )
 
     def _write_curves(self, records: list[Record]) -> None:

@@ -1,0 +1,15 @@
+"""What a section of the report may draw on."""
+
+from dataclasses import dataclass
+
+from teachback.evaluation.tables import AllScores
+from teachback.evaluation.translations import Translated
+from teachback.stages.record import Record
+
+
+@dataclass(frozen=True)
+class Evidence:
+    records: list[Record]  # of every stage that trains, decodes or scores, and some that prepare
+    scores: AllScores
+    primary: list[str]  # directions
+    translated: list[Translated]  # dev and each test set, in those directions
