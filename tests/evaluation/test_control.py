@@ -1,4 +1,5 @@
 from teachback.evaluation.control import control_caveats, control_table
+from teachback.evaluation.tables import Scoreboard
 
 DIRECTIONS = ["en-ha", "ha-en", "xh-zu"]
 
@@ -13,10 +14,8 @@ def scored(*results):
 
 
 def test_dev_alone_says_where_the_recipe_did_no_more_than_longer_training():
-    scores = {
-        "dev": scored((23, 0.001), (20.4, 0.3), (19.5, 0.2)),
-        "test": scored((18, 0.001), (25, 0.001), (25, 0.001)),
-    }
+    dev = scored((23, 0.001), (20.4, 0.3), (19.5, 0.2))
+    scores = Scoreboard({"dev": dev, "test": scored((18, 0.001), (25, 0.001), (25, 0.001))})
 
     beaten, level = control_caveats(scores, DIRECTIONS)
 
@@ -28,12 +27,12 @@ def test_dev_alone_says_where_the_recipe_did_no_more_than_longer_training():
 
 
 def test_a_significant_loss_is_called_worse():
-    scores = {"dev": scored((23, 0.001), (23, 0.001), (15, 0.001))}
+    scores = Scoreboard({"dev": scored((23, 0.001), (23, 0.001), (15, 0.001))})
     (caveat,) = control_caveats(scores, DIRECTIONS)
     assert caveat == "final is significantly worse than the control on dev in xh-zu."
 
 
 def test_a_run_without_a_control_has_no_table_and_no_caveat():
-    scores = {"dev": {"final": {"en-ha": {"bleu": 20}}}}
+    scores = Scoreboard({"dev": {"final": {"en-ha": {"bleu": 20}}}})
     assert control_table(scores, DIRECTIONS) is None
     assert not list(control_caveats(scores, DIRECTIONS))

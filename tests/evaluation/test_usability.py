@@ -1,5 +1,6 @@
 import pytest
 
+from teachback.evaluation.tables import Scoreboard
 from teachback.evaluation.usability import is_judged, unusable_verdicts, why_unusable
 
 SOUND = {"bleu": 12.0, "chrf": 40.0, "looping": 0.02, "empty": 0.0, "off_target": 0.01}
@@ -7,7 +8,7 @@ COPY = SOUND | {"bleu": 2.0, "chrf": 14.0, "off_target": 1.0}
 
 
 def scores(own, copy=COPY, set_name="dev"):
-    return {set_name: {"copy": {"en-ha": copy}, "final": {"en-ha": SOUND | own}}}
+    return Scoreboard({set_name: {"copy": {"en-ha": copy}, "final": {"en-ha": SOUND | own}}})
 
 
 @pytest.mark.parametrize(
@@ -35,5 +36,6 @@ def test_the_identifiers_own_mistakes_and_a_bleu_of_zero_for_all_do_not_count():
 def test_a_test_set_decides_nothing():
     on_test = scores({"looping": 1.0}, set_name="test")
     assert not is_judged(on_test, "final", "en-ha")
-    assert is_judged(on_test | scores({}), "final", "en-ha")
-    assert not why_unusable(on_test | scores({}), "final", "en-ha")
+    on_both = Scoreboard(on_test.stored | scores({}).stored)
+    assert is_judged(on_both, "final", "en-ha")
+    assert not why_unusable(on_both, "final", "en-ha")

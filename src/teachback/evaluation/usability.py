@@ -3,24 +3,22 @@
 from collections.abc import Iterable, Iterator
 
 from teachback.corpus.scored_sets import DEV
-from teachback.evaluation.tables import AllScores
+from teachback.evaluation.tables import Scoreboard
 
 # The share of lines that may have one fault, beyond the share of the references that have it.
 MOST_FAULTY = 0.2
 _FAULTS = {"looping": "loop", "empty": "are empty", "off_target": "are in another language"}
 
 
-def is_judged(scores: AllScores, system: str, direction: str) -> bool:
+def is_judged(scores: Scoreboard, system: str, direction: str) -> bool:
     """Whether its run got as far as all the scores that the verdict reads."""
-    dev = scores.get(DEV, {})
-    cells = (dev.get(name, {}).get(direction, {}) for name in (system, "copy"))
+    cells = (scores.of(DEV, name, direction) for name in (system, "copy"))
     return all({"chrf", *_FAULTS} <= cell.keys() for cell in cells)
 
 
-def why_unusable(scores: AllScores, system: str, direction: str) -> list[str]:
+def why_unusable(scores: Scoreboard, system: str, direction: str) -> list[str]:
     """No reasons for a usable system, or for one that has not been scored."""
-    dev = scores.get(DEV, {})
-    own, copy = (dev.get(name, {}).get(direction, {}) for name in (system, "copy"))
+    own, copy = (scores.of(DEV, name, direction) for name in (system, "copy"))
     reasons = []
     # BLEU may tie: it is 0 for every system where no line has four words.
     if own and copy and (own["chrf"] <= copy["chrf"] or own["bleu"] < copy["bleu"]):
@@ -34,7 +32,7 @@ def why_unusable(scores: AllScores, system: str, direction: str) -> list[str]:
     return reasons
 
 
-def unusable_verdicts(scores: AllScores, system: str, directions: Iterable[str]) -> Iterator[str]:
+def unusable_verdicts(scores: Scoreboard, system: str, directions: Iterable[str]) -> Iterator[str]:
     """A sentence for each direction in which the system is unusable."""
     for direction in directions:
         if reasons := why_unusable(scores, system, direction):

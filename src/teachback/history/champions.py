@@ -12,7 +12,6 @@ from teachback.history.promotions import latest_promotions
 from teachback.history.run import Artifact, Run
 from teachback.pipeline import layout
 from teachback.pipeline.graph import FINAL, final_stage
-from teachback.stages.record import gather_scores
 
 CANDIDATE = "candidate"  # as a system: the latest run's own `final`
 
@@ -27,10 +26,10 @@ def run_in_use(latest: Run, direction: Direction, archive: Archive, config: Conf
         return champion
     if not (parent := continued_run(latest, direction, archive)):
         return latest
-    before, now = (gather_scores(x.records(archive.objects).values()) for x in (parent, latest))
+    before, now = (x.scores(archive.objects) for x in (parent, latest))
     if why_unusable(before, FINAL, str(direction)):  # so it never was champion
         return latest
-    old, new = (now.get(DEV, {}).get(x, {}).get(str(direction)) for x in (LAST_CHAMPION, FINAL))
+    old, new = (now.of(DEV, x, direction) for x in (LAST_CHAMPION, FINAL))
     metric = config.selection.metric
     if not config.tracking.enabled and old and new and new[metric] >= old[metric]:
         return latest

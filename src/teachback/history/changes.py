@@ -1,7 +1,7 @@
 """What differs between two runs: what was changed, what that reran, and how the scores moved."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -10,6 +10,7 @@ from teachback.config.loading import with_variant
 from teachback.config.secrets import without_secrets
 from teachback.corpus.scored_sets import DEV
 from teachback.evaluation.metrics import METRICS
+from teachback.evaluation.tables import Entry
 from teachback.history.run import Run, Step, flatten
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.objects import Objects
@@ -22,6 +23,7 @@ LONGEST_LABEL = 120
 def compare(old: Run, new: Run, objects: Objects) -> dict[str, Any]:
     """As JSON."""
     before, after = old.records(objects), new.records(objects)
+    was = gather_scores(before.values())
     text_before, text_after = _scored_text(old, objects), _scored_text(new, objects)
     return {
         "from": old.id,
@@ -37,8 +39,11 @@ def compare(old: Run, new: Run, objects: Objects) -> dict[str, Any]:
         "reused": [name for name, step in new.steps.items() if old.steps.get(name) == step],
         "removed": [name for name in old.steps if name not in new.steps],
         "scores": [
-            move | {"same_text": text_before(move) == text_after(move)}
-            for move in _score_moves(before, after)
+            {"set": x.set_name, "system": x.system, "direction": x.direction}
+            | {name: {"from": earlier[name], "to": x.scores[name]} for name in METRICS}
+            | {"same_text": text_before(x) == text_after(x)}
+            for x in gather_scores(after.values())
+            if (earlier := was.of(x.set_name, x.system, x.direction))
         ],
     }
 
@@ -114,25 +119,15 @@ def _why(old: Step | None, new: Step, before: Record | None, after: Record) -> l
     return [reason for reason, holds in reasons.items() if holds] or ["run again"]
 
 
-def _score_moves(before: dict[str, Record], after: dict[str, Record]) -> Iterator[dict[str, Any]]:
-    old, new = gather_scores(before.values()), gather_scores(after.values())
-    for set_name, systems in new.items():
-        for system, row in systems.items():
-            for direction, cell in row.items():
-                if was := old.get(set_name, {}).get(system, {}).get(direction):
-                    moves = {name: {"from": was[name], "to": cell[name]} for name in METRICS}
-                    yield {"set": set_name, "system": system, "direction": direction, **moves}
-
-
-def _scored_text(run: Run, objects: Objects) -> Callable[[dict[str, Any]], dict[str, str]]:
+def _scored_text(run: Run, objects: Objects) -> Callable[[Entry], dict[str, str]]:
     """Gives the hashes of the files on which a score was taken."""
     evaluations, files = run.evaluations(objects), cache(objects.files)
 
-    def hashes(score: dict[str, Any]) -> dict[str, str]:
-        (step, job), is_dev = evaluations[score["system"]], score["set"] == DEV
-        folder = (job.dev if is_dev else job.tests)[Direction.parse(score["direction"])]
+    def hashes(score: Entry) -> dict[str, str]:
+        (step, job), is_dev = evaluations[score.system], score.set_name == DEV
+        folder = (job.dev if is_dev else job.tests)[Direction.parse(score.direction)]
         found = files(next(each.md5 for each in step.inputs if each.path == folder))
-        own = "" if is_dev else f"{score['set']}/{score['direction']}/"
+        own = "" if is_dev else f"{score.set_name}/{score.direction}/"
         return {name: md5 for name, md5 in found.items() if name.startswith(own)}
 
     return hashes

@@ -6,8 +6,8 @@ from typing import Any
 
 from teachback.config.languages import Direction
 from teachback.config.steps import SCRATCH
-from teachback.evaluation.metrics import METRICS, Scores
-from teachback.evaluation.tables import AllScores, signatures
+from teachback.evaluation.metrics import METRICS
+from teachback.evaluation.tables import Cell, Entry, Scoreboard, signatures
 from teachback.evaluation.usability import unusable_verdicts
 from teachback.history.ancestry import without_losers
 from teachback.history.archive import Archive
@@ -67,26 +67,23 @@ def _usage(direction: Direction) -> Iterator[str]:
     )
 
 
-def _scores(name: str, directions: list[str], scores: AllScores) -> Iterator[str]:
+def _scores(name: str, directions: list[str], scores: Scoreboard) -> Iterator[str]:
     yield "## Scores"
-    own = {
-        set_name: {name: {x: cell for x, cell in systems[name].items() if x in directions}}
-        for set_name, systems in scores.items()
-        if name in systems
-    }
-    if not own:
+    if not (own := [x for x in scores if x.system == name and x.direction in directions]):
         yield "Its run did not score it."
         return
-    others = [x for x in _YARDSTICKS if x != name and any(x in each for each in scores.values())]
+    others = [x for x in _YARDSTICKS if x != name and any(x == each.system for each in scores)]
     rows = [
         [
-            _as_text(set_name),
-            direction,
-            *(_with_interval(cell, metric) for metric in _SHOWN_METRICS),
-            *(_against(cell, x, scores[set_name].get(x, {}).get(direction)) for x in others),
+            _as_text(each.set_name),
+            each.direction,
+            *(
+                _with_interval(scores.cell(each.set_name, name, each.direction, x))
+                for x in _SHOWN_METRICS
+            ),
+            *(_against(each, yardstick, scores) for yardstick in others),
         ]
-        for set_name, systems in own.items()
-        for direction, cell in systems[name].items()
+        for each in own
     ]
     header = ["Set", "Direction", *_SHOWN_METRICS.values(), *(f"BLEU of the {x}" for x in others)]
     yield _table(header, rows)
@@ -99,16 +96,14 @@ def _scores(name: str, directions: list[str], scores: AllScores) -> Iterator[str
     yield "\n".join(f"- `{each}`" for each in signatures(own, _SHOWN_METRICS))
 
 
-def _with_interval(cell: Scores, metric: str) -> str:
-    interval = cell.get(f"{metric}_ci")
-    return f"{cell[metric]:.1f}" + ("" if interval is None else f" ± {interval:.1f}")
+def _with_interval(cell: Cell) -> str:
+    return f"{cell.value:.1f}" + ("" if cell.interval is None else f" ± {cell.interval:.1f}")
 
 
-def _against(cell: Scores, yardstick: str, theirs: Scores | None) -> str:
-    p_value = cell.get(f"bleu_p_{yardstick}")
-    return (f"{theirs['bleu']:.1f}" if theirs else "-") + (
-        f" (p = {p_value:.3f})" if p_value else ""
-    )
+def _against(own: Entry, yardstick: str, scores: Scoreboard) -> str:
+    theirs = scores.of(own.set_name, yardstick, own.direction)
+    test = scores.cell(own.set_name, own.system, own.direction, "bleu").tests.get(yardstick)
+    return (f"{theirs['bleu']:.1f}" if theirs else "-") + (f" (p = {test[1]:.3f})" if test else "")
 
 
 def _data(ancestors: Sequence[Record], ancestry: Mapping[str, Any]) -> Iterator[str]:

@@ -14,6 +14,7 @@ from teachback.config.migration import FORMER_MEANINGS, migrated
 from teachback.config.models import Decoding
 from teachback.config.schema import Config
 from teachback.config.trials import BASE
+from teachback.evaluation.tables import Scoreboard
 from teachback.history.outline import Outline
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Lock
@@ -23,7 +24,7 @@ from teachback.pipeline.fingerprint import short_hash
 from teachback.pipeline.graph import CHECK, Graph, System, final_stage
 from teachback.pipeline.recipe.recipe import build_graph
 from teachback.stages.evaluate.evaluate import Evaluate
-from teachback.stages.record import JobSpec, Record
+from teachback.stages.record import JobSpec, Record, gather_scores
 
 _ID_LENGTH = 8
 _OUR_FOLDERS = (f"{layout.OUTPUTS}/", f"{layout.REPORTS}/")
@@ -164,6 +165,9 @@ class Run:
 
     def records(self, objects: Objects) -> dict[str, Record]:
         return {name: step.record(objects) for name, step in self.steps.items()}
+
+    def scores(self, objects: Objects) -> Scoreboard:
+        return gather_scores(self.records(objects).values())
 
     def producer(self, artifact: Artifact) -> Step:
         return self._producers[artifact]

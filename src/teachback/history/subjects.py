@@ -13,7 +13,6 @@ from teachback.history.archive import CURRENT, Archive
 from teachback.history.run import Artifact, Run, Step
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.objects import Objects
-from teachback.stages.record import gather_scores
 
 _HASH = re.compile(r"[0-9a-f]{6,32}(\.dir)?")
 _SCORE = re.compile(r"(?P<set>[^/]+)/(?P<system>[^/]+)/(?P<direction>\w+-\w+)")
@@ -82,8 +81,7 @@ def _by_system(name: str, run: Run, objects: Objects) -> Subject | None:
         return None
     if match.re is _SYSTEM:
         return _of(run, [each for each in step.inputs if each.path == job.systems[direction]])
-    scores = gather_scores(run.records(objects).values())
-    if not (cell := scores.get(match["set"], {}).get(match["system"], {}).get(str(direction))):
+    if not (cell := run.scores(objects).of(match["set"], match["system"], direction)):
         return None
     # The stage scored every direction, and this score comes from one.
     used = [job.systems[direction], (job.dev if match["set"] == DEV else job.tests)[direction]]

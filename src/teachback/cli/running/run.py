@@ -15,7 +15,7 @@ from teachback.config.schema import Config
 from teachback.config.tracking import LABEL_VARIABLE
 from teachback.config.trials import MAIN, Trial
 from teachback.errors import UserError
-from teachback.evaluation.tables import aligned, score_table
+from teachback.evaluation.tables import aligned
 from teachback.files import replace_links_by_copies
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.repo import open_repo
@@ -125,8 +125,8 @@ def _scores_so_far(config: Config, graph: Graph, done: list[str]) -> Iterator[st
     if choices := [f"{x.stage}: {x.job.summary(each)}" for x, each in results(records, Selected)]:
         yield "\n".join(choices)
     primary = list(map(str, config.data.primary_directions))
-    for name, systems in gather_scores(records).items():
-        yield score_table(systems, "bleu", primary, []).as_text(f"{name} BLEU")
+    for name in (scores := gather_scores(records)).sets:
+        yield scores.table(name, "bleu", primary).as_text(f"{name} BLEU")
 
 
 def run_stages(

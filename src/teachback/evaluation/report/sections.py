@@ -3,34 +3,31 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from teachback.corpus.scored_sets import DEV
-from teachback.evaluation.metrics import COLUMNS, FAULTS, Scores
+from teachback.evaluation.metrics import COLUMNS, FAULTS
 from teachback.evaluation.report.charts import LineChart, Point, line_chart
 from teachback.evaluation.report.page import Gain, Sample
-from teachback.evaluation.tables import MEAN, Table, score_table
-from teachback.evaluation.translations import Translated, Translations
+from teachback.evaluation.tables import MEAN, Scoreboard, Table
+from teachback.evaluation.translations import Translated
 
 _EVENLY_SPACED, _AT_EACH_EXTREME = 40, 20  # lines of each direction
 
 Columns = tuple[list[str], list[str]]  # the primary directions, and the others
 
 
-def score_tables(systems: Mapping[str, Mapping[str, Scores]], columns: Columns) -> dict[str, Table]:
-    tables = {label: score_table(systems, metric, *columns) for metric, label in COLUMNS.items()}
+def score_tables(scores: Scoreboard, set_name: str, columns: Columns) -> dict[str, Table]:
+    tables = {label: scores.table(set_name, x, *columns) for x, label in (COLUMNS | FAULTS).items()}
     for fault, label in FAULTS.items():
-        references = {
-            direction: {fault: cell[f"{fault}_of_references"]}
-            for direction, cell in systems["copy"].items()
-            if fault in cell
-        }
-        tables[label] = score_table({"references": references, **systems}, fault, *columns)
+        if row := scores.table(set_name, f"{fault}_of_references", *columns).rows.get("copy"):
+            tables[label] = Table(tables[label].columns, {"references": row, **tables[label].rows})
     return {label: table for label, table in tables.items() if table.rows}
 
 
-def gains(systems: Mapping[str, Mapping[str, Scores]], bleu: Table) -> Iterator[Gain]:
+def gains(scores: Scoreboard, primary: list[str]) -> Iterator[Gain]:
+    bleu = scores.table(scores.main_set, "bleu", primary)
     means = {system: row[MEAN].value for system, row in bleu.rows.items() if MEAN in row}
     for system, mean in means.items():
-        if (previous := systems[system][bleu.columns[0]].get("previous")) in means:
+        previous = scores.of(scores.main_set, system, bleu.columns[0]).get("previous")
+        if previous in means:
             yield Gain(system, mean, previous, means[previous])
 
 
@@ -44,16 +41,8 @@ def loss_chart(title: str, curve: Sequence[Mapping[str, float]]) -> LineChart:
     return line_chart(title, series)
 
 
-def dev_samples(
-    translations: Translations, candidates: Mapping[str, list[str]]
-) -> Iterator[tuple[str, list[Sample]]]:
+def samples(dev: Translated, systems: list[str]) -> list[Sample]:
     """From dev, so that nobody learns the test set by reading reports."""
-    for each in translations.read():
-        if each.set_name == DEV and (direction := str(each.direction)) in candidates:
-            yield direction, _samples(each, ["final", "baseline", *candidates[direction]])
-
-
-def _samples(dev: Translated, systems: list[str]) -> list[Sample]:
     from sacrebleu import CHRF
 
     chrf, references = CHRF(), dev.text.references[0]

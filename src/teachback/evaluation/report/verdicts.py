@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from teachback.corpus.scored_sets import DEV
-from teachback.evaluation.tables import MEAN, AllScores, Cell, score_table
+from teachback.evaluation.tables import MEAN, Cell, Scoreboard
 from teachback.evaluation.usability import why_unusable
 
 _YARDSTICKS = ("baseline", "control")
@@ -19,13 +19,14 @@ class Verdict:
     details: list[str]
 
 
-def verdict(scores: AllScores, set_name: str, direction: str, shipped: str) -> Verdict:
-    """It reports on `set_name`. What is fit to ship goes by dev, and the caveats say why."""
-    set_name = set_name if direction in scores[set_name]["final"] else DEV
-    cell = _final(scores, set_name, direction)
+def verdict(scores: Scoreboard, direction: str, shipped: str) -> Verdict:
+    """It reports on test. What is fit to ship goes by dev, and the caveats say why."""
+    set_name = scores.main_set if scores.of(scores.main_set, "final", direction) else DEV
+    cell = scores.cell(set_name, "final", direction, "bleu")
     is_unusable = bool(why_unusable(scores, "final", direction))
-    has_paid = not is_unusable and all(cell.verdict(x) > 0 for x in _tested_against(cell))
-    better = [name for name in _tested_against(cell) if cell.verdict(name) < 0]
+    yardsticks = [name for name in _YARDSTICKS if name in cell.tests]
+    has_paid = not is_unusable and all(cell.verdict(x) > 0 for x in yardsticks)
+    better = [name for name in yardsticks if cell.verdict(name) < 0]
     if is_unusable:
         words = "The result is not fit to ship"
     elif better:
@@ -42,8 +43,9 @@ def verdict(scores: AllScores, set_name: str, direction: str, shipped: str) -> V
     return Verdict(direction, words, has_paid, bool(better), [ships, *_comparisons(cell)])
 
 
-def headline(scores: AllScores, set_name: str, directions: list[str]) -> dict[str, float]:
+def headline(scores: Scoreboard, directions: list[str]) -> dict[str, float]:
     """Means over the directions: few enough that `dvc metrics show` fits a terminal."""
+    set_name = scores.main_set
     wanted = {
         "bleu": (set_name, "final", "bleu"),
         "chrf": (set_name, "final", "chrf"),
@@ -53,21 +55,13 @@ def headline(scores: AllScores, set_name: str, directions: list[str]) -> dict[st
     return {
         name: round(row[MEAN].value, 2)
         for name, (on, system, metric) in wanted.items()
-        if MEAN in (row := score_table(scores[on], metric, directions, []).rows.get(system, {}))
+        if MEAN in (row := scores.table(on, metric, directions).rows.get(system, {}))
     }
 
 
-def _final(scores: AllScores, set_name: str, direction: str) -> Cell:
-    return score_table(scores[set_name], "bleu", [direction], []).rows["final"][direction]
-
-
-def _tested_against(cell: Cell) -> list[str]:
-    return [name for name in _YARDSTICKS if name in (cell.tests or {})]
-
-
 def _comparisons(cell: Cell) -> Iterator[str]:
-    for name in _tested_against(cell):
-        gain, p_value = (cell.tests or {})[name]
-        side = "above" if gain >= 0 else "below"
-        significant = "significant" if cell.verdict(name) else "not significant"
-        yield f"That is {abs(gain):.1f} {side} the {name} ({significant}, p = {p_value:.3f})."
+    for name, (gain, p_value) in cell.tests.items():
+        if name != "previous":
+            side = ("above" if gain >= 0 else "below") + (" the" if name in _YARDSTICKS else "")
+            significant = "significant" if cell.verdict(name) else "not significant"
+            yield f"That is {abs(gain):.1f} {side} {name} ({significant}, p = {p_value:.3f})."

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from teachback.evaluation.tables import AllScores
+from teachback.evaluation.tables import Scoreboard
 from teachback.evaluation.translations import Translated
 from teachback.stages.record import Record
 
@@ -10,6 +10,6 @@ from teachback.stages.record import Record
 @dataclass(frozen=True)
 class Evidence:
     records: list[Record]  # of every stage that trains, decodes or scores, and some that prepare
-    scores: AllScores
+    scores: Scoreboard
     primary: list[str]  # directions
     translated: list[Translated]  # dev and each test set, in those directions

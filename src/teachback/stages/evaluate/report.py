@@ -9,7 +9,7 @@ from teachback.config.base import Settings, added
 from teachback.config.languages import Direction
 from teachback.config.trials import MAIN, Trial
 from teachback.corpus.filters.funnel import Counts
-from teachback.corpus.scored_sets import DEV, MAIN_TEST_SET
+from teachback.corpus.scored_sets import DEV
 from teachback.evaluation.control import control_caveats, control_table
 from teachback.evaluation.metrics import COLUMNS, METRICS
 from teachback.evaluation.report.blocks import Section
@@ -17,13 +17,13 @@ from teachback.evaluation.report.charts import line_chart
 from teachback.evaluation.report.page import Page
 from teachback.evaluation.report.sections import (
     Columns,
-    dev_samples,
     gains,
     loss_chart,
+    samples,
     score_tables,
 )
 from teachback.evaluation.report.verdicts import headline, verdict
-from teachback.evaluation.tables import AllScores, score_table, signatures
+from teachback.evaluation.tables import Scoreboard, signatures
 from teachback.evaluation.translations import Translations
 from teachback.evaluation.usability import unusable_verdicts
 from teachback.stages.data.prepare import Prepared
@@ -85,15 +85,15 @@ class Report(Job):
         translated = [x for x in self.translations.read() if x.direction in self.primary]
         evidence = Evidence(records, scores, columns[0], translated)
         sections = [section for make in SECTIONS if (section := make(evidence))]
-        page = self._page(records, scores, columns, caveats, sections)
+        page = self._page(evidence, columns, caveats, sections)
 
         worse = [f"{each.direction}: {each.words}." for each in page.verdicts if each.is_worse]
         notes = "\n".join([*worse, *caveats])
         further = [section.summary for section in sections if section.summary]
         summary = "\n\n".join([*_summary(page.choices, scores, columns), *further, notes])
-        self.out.scores.write_text(json.dumps(scores, indent=1) + "\n", encoding="utf-8")
+        self.out.scores.write_text(json.dumps(scores.stored, indent=1) + "\n", encoding="utf-8")
         if self.out.headline:
-            figures = json.dumps(headline(scores, _main_set(scores), columns[0]), indent=1)
+            figures = json.dumps(headline(scores, columns[0]), indent=1)
             self.out.headline.write_text(figures + "\n", encoding="utf-8")
         self.out.summary.write_text(summary + "\n", encoding="utf-8")
         self.out.page.write_text(page.as_html(), encoding="utf-8")
@@ -102,29 +102,27 @@ class Report(Job):
         return Result()
 
     def _page(
-        self,
-        records: list[Record],
-        scores: AllScores,
-        columns: Columns,
-        caveats: list[str],
-        sections: list[Section],
+        self, evidence: Evidence, columns: Columns, caveats: list[str], sections: list[Section]
     ) -> Page:
-        tables = {x: score_tables(scores[x], columns) for x in sorted(scores, key=DEV.__eq__)}
-        main, finals = _main_set(scores), final_selections(records, columns[0])
+        records, scores = evidence.records, evidence.scores
+        finals = final_selections(records, columns[0])
+        dev = {str(x.direction): x for x in evidence.translated if x.set_name == DEV}
         sweeps = list(kd_sweeps(records))
         lines = {sweep.direction: sorted(sweep.dev_scores.items()) for sweep in sweeps}
         sources = {k: v for _, x in results(records, Prepared) for k, v in x.sources.items()}
         return Page(
             trial=str(self.trial),
-            verdicts=[verdict(scores, main, x, choice.winner) for x, (_, choice) in finals.items()],
+            verdicts=[verdict(scores, x, choice.winner) for x, (_, choice) in finals.items()],
             caveats=caveats,
             lineages={
                 x: with_raw_files(origins(final, records), records, self.file_names)
                 for x, (final, _) in finals.items()
             },
-            tables=tables,
-            gains_on=main,
-            gains=list(gains(scores[main], tables[main][METRICS["bleu"]])),
+            tables={
+                x: score_tables(scores, x, columns) for x in sorted(scores.sets, key=DEV.__eq__)
+            },
+            gains_on=scores.main_set,
+            gains=list(gains(scores, columns[0])),
             choices={
                 x.stage: x.job.summary(choice) or "" for x, choice in results(records, Selected)
             },
@@ -136,9 +134,10 @@ class Report(Job):
                 "Machine translations, as filtered for training": _synthetic_text(records),
             },
             histograms=histograms(records),
-            samples=dict(
-                dev_samples(self.translations, {x: [*y.means] for x, (_, y) in finals.items()})
-            ),
+            samples={
+                x: samples(dev[x], ["final", "baseline", *choice.means])
+                for x, (_, choice) in finals.items()
+            },
             signatures=signatures(scores, COLUMNS),
             sections=sections,
         )
@@ -153,10 +152,6 @@ class Report(Job):
                 writer.writerows(model.curve)
 
 
-def _main_set(scores: AllScores) -> str:
-    return MAIN_TEST_SET if MAIN_TEST_SET in scores else DEV
-
-
 def _synthetic_text(records: list[Record]) -> dict[str, Counts]:
     found = {
         title: model.data[stream]
@@ -167,11 +162,11 @@ def _synthetic_text(records: list[Record]) -> dict[str, Counts]:
     return dict(sorted(found.items()))
 
 
-def _summary(choices: Mapping[str, str], scores: AllScores, columns: Columns) -> Iterator[str]:
+def _summary(choices: Mapping[str, str], scores: Scoreboard, columns: Columns) -> Iterator[str]:
     yield "\n".join(f"{stage}: {choice}" for stage, choice in choices.items())
-    for set_name, systems in scores.items():
+    for set_name in scores.sets:
         for metric, label in COLUMNS.items():
-            table = score_table(systems, metric, *columns)
+            table = scores.table(set_name, metric, *columns)
             if table.rows and metric != _ONLY_ON_THE_PAGE:
                 yield table.as_text(f"{set_name} {label}")
     if against_the_control := control_table(scores, columns[0]):
