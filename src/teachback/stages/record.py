@@ -13,7 +13,7 @@ from pydantic import Field
 from teachback import stages
 from teachback.config.base import Settings, added
 from teachback.errors import UserError
-from teachback.evaluation.tables import AllScores, merge_scores
+from teachback.evaluation.tables import Scoreboard, merge_scores
 from teachback.stages.job import Context, Job, Kind, Result, Role
 
 R = TypeVar("R", bound=Result)
@@ -57,8 +57,9 @@ def results(records: Iterable[Record], result_type: type[R]) -> Iterator[tuple[R
     return ((x, x.result) for x in records if isinstance(x.result, result_type))
 
 
-def gather_scores(records: Iterable[Record]) -> AllScores:
-    return merge_scores(x.job.scores(x.result) for x in records if x.role is Role.SCORING)
+def gather_scores(records: Iterable[Record]) -> Scoreboard:
+    scoring = (each for each in records if each.role is Role.SCORING)
+    return Scoreboard(merge_scores(each.job.scores(each.result) for each in scoring))
 
 
 def job_types() -> Iterator[type[Job]]:

@@ -23,11 +23,9 @@ def describe(
     if role is Role.SCORING:
         scores = gather_scores(step.record(remote.objects) for step in steps)
         return {
-            f"{set_name}/{system}/bleu/{direction}": cell["bleu"]
-            for set_name, systems in scores.items()
-            for system, row in systems.items()
-            for direction, cell in row.items()
-            if "bleu" in cell
+            f"{each.set_name}/{each.system}/bleu/{each.direction}": each.scores["bleu"]
+            for each in scores
+            if "bleu" in each.scores
         }
     if len(steps) > 1:
         return {}  # whatever is here is copied into the Workflow, for each task that reads it

@@ -39,7 +39,7 @@ def _bleu(stage: str, run: Run, records: Mapping[str, Record]) -> float | None:
     models = {name: step.output_under(layout.MODELS) for name, step in run.steps.items()}
     md5 = own.md5 if (own := models[stage]) else None
     copies = {each.path for each in models.values() if each and each.md5 == md5}
-    tests = gather_scores(records.values()).get(MAIN_TEST_SET, {})
+    scores = gather_scores(records.values())
     only = run.final_stages.get(stage)
     by_direction = {
         direction: cell["bleu"]
@@ -47,7 +47,7 @@ def _bleu(stage: str, run: Run, records: Mapping[str, Record]) -> float | None:
         if isinstance(job := record.job, Evaluate)
         for direction in ([only] if only else run.primary_directions)
         if job.systems.get(direction) in copies
-        and (cell := tests.get(job.system, {}).get(str(direction)))
+        and (cell := scores.of(MAIN_TEST_SET, job.system, direction))
     }
     return fmean(by_direction.values()) if by_direction else None
 

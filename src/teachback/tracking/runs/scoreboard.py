@@ -50,7 +50,7 @@ def metric_name(metric: str, direction: str, set_name: str = MAIN_TEST_SET) -> s
 
 def _system_rows(records: Sequence[Record], primary: list[str]) -> Iterator[_Row]:
     rows: dict[str, _Row] = {}
-    for set_name, systems in gather_scores(records).items():
+    for set_name, systems in gather_scores(records).stored.items():
         for system, cells in systems.items():
             row = rows.setdefault(system, _Row(system, {"system": system}, {}))
             row.metrics.update(_metrics(cells, primary, set_name))
