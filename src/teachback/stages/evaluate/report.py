@@ -15,13 +15,7 @@ from teachback.evaluation.metrics import COLUMNS, METRICS
 from teachback.evaluation.report.blocks import Section
 from teachback.evaluation.report.charts import line_chart
 from teachback.evaluation.report.page import Page
-from teachback.evaluation.report.sections import (
-    Columns,
-    gains,
-    loss_chart,
-    samples,
-    score_tables,
-)
+from teachback.evaluation.report.sections import Columns, gains, loss_chart, samples, score_tables
 from teachback.evaluation.report.verdicts import headline, verdict
 from teachback.evaluation.tables import Scoreboard, signatures
 from teachback.evaluation.translations import Translations
