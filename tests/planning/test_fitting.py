@@ -246,3 +246,28 @@ def test_the_control_has_the_recipes_layout_and_word_dropout_for_its_own_epochs(
     assert control.architecture == student.architecture
     assert control.architecture.positions == "rotary"
     assert control.training.word_dropout > config.baseline.training.word_dropout
+
+
+@pytest.mark.parametrize(
+    ("dev_word", "loanwords", "back_translates"),
+    [("one", 0, False), ("Lagos", 0.5, False), ("omi", 0, True)],
+)
+def test_devs_unseen_words_ask_for_loanwords_or_for_back_translation(
+    tmp_path, machine, dev_word, loanwords, back_translates
+):
+    (folder := tmp_path / "corpus/parallel/en-yo").mkdir(parents=True)
+    (tmp_path / "corpus/mono").mkdir()
+    line = "one " * 9
+    for name, text in {
+        "train.en": f"{line}\n" * 6000,
+        "train.yo": f"{line}\n" * 6000,
+        "dev.en": f"{line}Lagos\n" * 100,
+        "dev.yo": f"{line}{dev_word}\n" * 100,
+        "../../mono/yo.txt": f"{line}omi\n" * 3000,
+    }.items():
+        (folder / name).write_text(text)
+    corpus = ["--corpus", str(tmp_path / "corpus"), "--hours", "0.1"]
+    assert main(["init", str(tmp_path / "work"), *corpus]) == 0
+
+    config = load_config(tmp_path / "work/params.yaml")
+    assert (config.training.loanwords, bool(config.bt_rounds)) == (loanwords, back_translates)

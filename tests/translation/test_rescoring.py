@@ -11,8 +11,8 @@ from teachback.corpus.folder import write_rows
 from teachback.corpus.training_text import TrainingText
 from teachback.errors import UserError
 from teachback.evaluation.significance import Bootstrap
-from teachback.stages.decode.rescoring import fit_weights
-from teachback.translation.manifest import MEMBERS, Features, read_manifest
+from teachback.stages.decode.rescoring import best_search, fit_weights
+from teachback.translation.manifest import MEMBERS, Features, Search, read_manifest
 from teachback.translation.standalone import CTRANSLATE2_FORMAT, write_standalone
 from teachback.translation.translator import Rescorer, load_system
 
@@ -99,3 +99,25 @@ def test_final_is_chosen_on_lines_that_the_weights_were_not_fitted_on():
     fitted, final = stages["rescoring-en-ha"].job, stages["final-en-ha"].job
     assert final.candidates["rescoring"] == fitted.out
     assert (fitted.dev.name, final.dev[EN_HA].name) == ("dev-for-combiner", "dev-kept-out")
+
+
+def test_dev_chooses_a_search_one_setting_at_a_time_and_never_for_length_alone():
+    def tried(search):
+        gains = {"bt_tag": 1, "patience": 1, "repetition_penalty": 0.1, "length_penalty": 5}
+        score = sum(gain for key, gain in gains.items() if getattr(search, key))
+        return score, 1.3 if search.length_penalty else 0.9
+
+    assert best_search(tried, knows_bt_tag=True) == Search(bt_tag=True, patience=3)
+    assert best_search(tried, knows_bt_tag=False) == Search(patience=3)
+
+
+def test_the_chosen_search_is_the_one_that_translates(system):
+    lines = toy.lines("en", 10, seed="new")
+
+    def translated(**search):
+        manifest = read_manifest(system).model_copy(update={"search": Search(**search)})
+        manifest.write(system)
+        return load_system(system, Decoding(), RUNTIME).n_best(lines, EN_HA, 8)
+
+    plain = translated()
+    assert translated(bt_tag=True) != plain != translated(repetition_penalty=1.5)

@@ -67,6 +67,7 @@ class Training(Settings):
     dropout: Rate = 0.1
     word_dropout: Rate = added(0.0)
     concatenation: Rate = added(0.0)
+    loanwords: Rate = added(0.0)
     label_smoothing: Rate = 0.1
     weight_decay: NonNegative = 0.0
     clip_norm: Positive | None = 1.0
@@ -102,6 +103,8 @@ class Noise(Settings):
 class Decoding(Settings):
     beam_size: Count = 5
     length_penalty: NonNegative = 1.0
+    patience: Annotated[int, Field(ge=1, le=10)] = added(1)  # beams of finished translations
+    repetition_penalty: Annotated[float, Field(ge=1)] = added(1.0)
     max_length_ratio: Positive = 2.0
     precision: DecodingPrecision = "float32"
 

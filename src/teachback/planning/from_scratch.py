@@ -11,6 +11,7 @@ from teachback.planning.sizes import (
     Params,
     differences,
     dropouts_for,
+    loanwords_for,
     models_from,
     shape_of,
     vocabulary_size,
@@ -19,6 +20,7 @@ from teachback.planning.sizes import (
 
 # Monolingual text, as a multiple of the bitext.
 _LEAST_FOR_BT, _LEAST_FOR_BT_IN_A_SHORT_RUN = 0.1, 1
+_NEW_WORDS_WORTH_BT = 0.03  # the share of dev's words that only the monolingual text has
 _LEAST_FOR_DAE, _ENOUGH_FOR_FULL_DAE = 1, 5
 _MOST_BT_SHARE = 0.5  # of the examples
 _FIRST_TEACHER_SHARE, _BT_TEACHER_SHARE = 0.5, 0.25  # of the budget; the students have the rest
@@ -38,6 +40,7 @@ class FromScratch(Rule):
         dropouts = dropouts_for(self.teacher, epochs, text)
         return {
             **self.baseline(tokens),
+            "training.loanwords": loanwords_for(self.text),
             **self._helpers(tokens),
             **self._first_teacher(first, dropouts),
             **self._back_translation(later, dropouts, bt_share),
@@ -52,8 +55,8 @@ class FromScratch(Rule):
             )
         elif not self._bt_share(tokens):
             yield (
-                "no back-translation or DAE: there is less monolingual text than bitext, and in "
-                "these hours the students gain more from the bitext"
+                "no back-translation or DAE: the monolingual text is less than the bitext and adds "
+                "few of dev's words, so in these hours the students gain more from the bitext"
             )
         elif self._ratio < _LEAST_FOR_DAE:
             yield (
@@ -75,7 +78,9 @@ class FromScratch(Rule):
 
     def _bt_share(self, tokens: float) -> float:
         """0 where it would take updates from a bitext that still has more to teach."""
-        least = _LEAST_FOR_BT if tokens >= self.enough_tokens else _LEAST_FOR_BT_IN_A_SHORT_RUN
+        is_wanted = self.text.unseen.in_monolingual >= _NEW_WORDS_WORTH_BT
+        has_time = tokens >= self.enough_tokens
+        least = _LEAST_FOR_BT if is_wanted or has_time else _LEAST_FOR_BT_IN_A_SHORT_RUN
         if self._ratio < least:
             return 0
         return round(min(_MOST_BT_SHARE, self._ratio / (1 + self._ratio)), 2)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from teachback.config.models import Architecture
+from teachback.planning.dev_words import UnseenWords
 
 Params = dict[str, Any]  # the values of params.yaml, or overrides of them
 
@@ -44,6 +45,7 @@ class Text:
     line: float  # the mean length of a monolingual line
     directions: int  # the primary ones
     dev_length: float  # of a dev line, as a multiple of a training line's
+    unseen: UnseenWords
 
 
 def models_from(smallest: Architecture) -> list[Architecture]:
@@ -88,6 +90,11 @@ def dropouts_for(model: Architecture, epochs: float, text: float) -> Params:
 def concatenation_for(text: Text) -> float:
     """Examples become as long as dev lines. Where they are already, it only slows learning."""
     return round(within(1 - 1 / text.dev_length, 0.0, 0.5), 1)
+
+
+def loanwords_for(text: Text) -> float:
+    """About as many in a training sentence as dev's sentences have, at eight words each."""
+    return round(within(8 * text.unseen.copied, 0.0, 0.5), 1)
 
 
 def weight_decay_for(learning_rate: float, updates_an_epoch: float) -> float:

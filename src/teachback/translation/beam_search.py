@@ -150,6 +150,8 @@ class BeamSearch:
                     target_prefix=[list(start)] * len(batch) if start else None,
                     beam_size=self._decoding.beam_size,
                     length_penalty=self._decoding.length_penalty,
+                    patience=self._decoding.patience,
+                    repetition_penalty=self._decoding.repetition_penalty,
                     max_input_length=0,  # never truncate
                     max_decoding_length=limit,
                     asynchronous=True,

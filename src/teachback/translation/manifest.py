@@ -9,7 +9,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from teachback.config.base import Settings, added
 from teachback.config.languages import Direction
-from teachback.config.models import Architecture, Precision
+from teachback.config.models import Architecture, Decoding, Precision
 from teachback.corpus.vocabulary import language_piece
 from teachback.errors import UserError
 
@@ -108,10 +108,23 @@ class Features(NamedTuple):
     length: float  # the logarithm of its characters
 
 
+class Search(Settings):
+    """How a student finds its candidates. Each value that is set overrides `decoding`'s."""
+
+    patience: int | None = None
+    length_penalty: float | None = None
+    repetition_penalty: float | None = None
+    bt_tag: bool = False  # it then writes as the monolingual text does
+
+    def applied_to(self, decoding: Decoding) -> Decoding:
+        return decoding.model_copy(update=self.model_dump(exclude={"bt_tag"}, exclude_none=True))
+
+
 class RescoringManifest(_Manifest):
     kind: Literal["rescoring"] = "rescoring"
     candidates: int
     weights: Features
+    search: Search = added(Search())
 
 
 TrainedManifest = ModelManifest | CombinationManifest

@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding, Runtime
 from teachback.corpus.normalisation import normalise
-from teachback.corpus.vocabulary import WORD_START
+from teachback.corpus.vocabulary import BT_PIECE, WORD_START
 from teachback.errors import UserError
 from teachback.translation.beam_search import BeamSearch, Sentence, at_nearest_precision
 from teachback.translation.characters import Repertoire
@@ -162,19 +162,34 @@ class _SubwordTranslator(Translator, Generic[M]):
 
 
 class _Model(_SubwordTranslator[ModelManifest]):
+    _tags: Sequence[str] = ()
+
     def _request(self, sentences: list[str], direction: Direction) -> _Request:
         prompt = self._manifest.prompt(direction)
-        return self._request_after(prompt.source, sentences)._replace(start=prompt.target)
+        request = self._request_after([*self._tags, *prompt.source], sentences)
+        return request._replace(start=prompt.target)
 
-    def score(self, sources: list[str], targets: list[str], direction: Direction) -> list[float]:
+    def score(
+        self, sources: list[str], targets: list[str], direction: Direction, tags: Sequence[str] = ()
+    ) -> list[float]:
         """The mean log-probability of a piece of each target."""
         request = self._request(sources, direction)
-        return self._search.score(
-            request.sources, self._request_after([], targets).sources, request.start
-        )
+        tagged = [[*tags, *each] for each in request.sources]
+        return self._search.score(tagged, self._request_after([], targets).sources, request.start)
 
 
-class Rescorer(_Model):
+class Student(_Model):
+    """A rescoring's, alone, with the search that finds its candidates."""
+
+    def __init__(
+        self, folder: Path, manifest: RescoringManifest, decoding: Decoding, runtime: Runtime
+    ) -> None:
+        own = manifest.search.applied_to(decoding).with_beam(manifest.candidates)
+        super().__init__(*_member(folder / MEMBERS[1]), own, runtime)
+        self._tags = [BT_PIECE] if manifest.search.bt_tag else []
+
+
+class Rescorer(Student):
     """A student whose teacher reorders its best few translations.
 
     Translating them back shows what they leave out (Yee et al. 2019).
@@ -183,9 +198,9 @@ class Rescorer(_Model):
     def __init__(
         self, folder: Path, manifest: RescoringManifest, decoding: Decoding, runtime: Runtime
     ) -> None:
-        teacher, student = ((folder / name, _model_manifest(folder / name)) for name in MEMBERS)
-        super().__init__(*student, decoding.with_beam(manifest.candidates), runtime)
-        self._teacher, self._rescoring = _Model(*teacher, decoding, runtime), manifest
+        super().__init__(folder, manifest, decoding, runtime)
+        self._teacher = _Model(*_member(folder / MEMBERS[0]), decoding, runtime)
+        self._rescoring = manifest
 
     def translate(self, lines: Sequence[str], direction: Direction) -> list[str]:
         return [best.text for (best,) in self.n_best(lines, direction, 1)]
@@ -206,7 +221,7 @@ class Rescorer(_Model):
         found = super().n_best(lines, direction, self._rescoring.candidates)
         sources = [line for line, own in zip(lines, found, strict=True) for _ in own]
         texts = [each.text for own in found for each in own]
-        forward = iter(self._teacher.score(sources, texts, direction))
+        forward = iter(self._teacher.score(sources, texts, direction, self._tags))
         reverse = iter(self._teacher.score(texts, sources, direction.reverse))
 
         def features(each: Hypothesis) -> Features:
@@ -216,10 +231,10 @@ class Rescorer(_Model):
         return [[(each, features(each)) for each in own] for own in found]
 
 
-def _model_manifest(folder: Path) -> ModelManifest:
+def _member(folder: Path) -> tuple[Path, ModelManifest]:
     if not isinstance(manifest := read_manifest(folder), ModelManifest):
         raise UserError(f"{folder} cannot rescore or be rescored; export its system again")
-    return manifest
+    return folder, manifest
 
 
 class _Imported(_SubwordTranslator[ImportedManifest]):

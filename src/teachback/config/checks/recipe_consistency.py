@@ -75,7 +75,7 @@ def _engine(config: Config) -> Iterator[str]:
             "engine: fairseq has no muon; set training.optimizer to adam, "
             "and every learning_rate to about a third"
         )
-    for key in ("frozen_layers", "word_dropout", "concatenation"):
+    for key in ("frozen_layers", "word_dropout", "concatenation", "loanwords"):
         if any(getattr(each, key) for each in trainings):
             yield f"engine: fairseq has no `{key}`; set it to 0 under every `training`"
     for key, model in models.items():

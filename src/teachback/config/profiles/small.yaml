@@ -45,6 +45,7 @@ training:
   weight_decay: 0.05
   dropout: 0.05
   concatenation: 0        # the chance that a sentence is joined to another
+  loanwords: 0            # the chance that both sides get a word to copy
   learn_placeholders: true  # one pair in 20 teaches it to copy addresses and tags
   validate_every: 250
   patience: null          # validations without a better dev loss; null never stops early
@@ -122,6 +123,7 @@ combination:
   training: {updates: 1200, learning_rate: 0.003, warmup_updates: 30, validate_every: 100}
 
 selection:
+  metric: chrf            # on a small dev set it is steadier than bleu
   teacher: null           # pin an objective; null picks on dev
   final: null             # pin baseline, student, teacher, rescoring or combination
 

@@ -90,7 +90,9 @@ class DecodeSteps:
             kd = self._translate_bitext("teacher-hypotheses" if kd else "kd", first, direction)
         return kd, self._translate_bitext("hypotheses", student, direction)
 
-    def rescoring(self, direction: Direction, teacher: Path | None, student: Path) -> Path | None:
+    def rescoring(
+        self, direction: Direction, teacher: Path | None, student: Path, bt: Shards
+    ) -> Path | None:
         if not (self.config.rescoring.enabled and teacher):
             return None
         job = FitRescoring(
@@ -101,6 +103,7 @@ class DecodeSteps:
             candidates=self.config.rescoring.candidates,
             metric=self.config.selection.metric,
             decoding=self.config.decoding,
+            knows_bt_tag=self.config.back_translation.tag and bool(bt),
             out=layout.MODELS / "rescoring" / str(direction),
         )
         self.graph.add(f"rescoring-{direction}", job)

@@ -35,12 +35,11 @@ def build_graph(config: Config) -> Graph:
 
     for direction in directions:
         kd = decode.distil(direction, teacher)
-        sweep = train.students(
-            direction, baseline[direction], teacher, kd.shards, bt.get(direction, [])
-        )
+        bt2 = bt.get(direction, [])
+        sweep = train.students(direction, baseline[direction], teacher, kd.shards, bt2)
         student = decode.select_student(direction, sweep)
 
-        rescoring = decode.rescoring(direction, teacher, student)
+        rescoring = decode.rescoring(direction, teacher, student, bt2)
         hypotheses = decode.hypotheses(direction, teacher, kd.of_bitext, student)
         combination = train.combiner(direction, teacher, *hypotheses) if hypotheses else None
 

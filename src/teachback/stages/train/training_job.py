@@ -76,6 +76,7 @@ class TrainingJob(Job):
             context.scratch,
             self.training.learn_placeholders,
             context.runtime.cores,
+            self.training.loanwords,
         )
 
     @property

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, compress, islice
 from pathlib import Path
@@ -20,6 +20,7 @@ from teachback.errors import UserError
 from teachback.events import Events
 from teachback.training.data.copying import with_stand_ins
 from teachback.training.data.examples import Translation
+from teachback.training.data.loanwords import Loanwords
 from teachback.training.data.mixture import Part
 from teachback.translation.manifest import Prompt
 
@@ -37,6 +38,7 @@ class TrainingData:
     scratch: Path
     learns_placeholders: bool = False
     processes: int = 1
+    loanwords: float = 0
     funnels: dict[str, Funnel] = field(default_factory=dict, init=False)  # by stream
     _bitexts: dict[Path, _Portions] = field(default_factory=dict, init=False)
 
@@ -51,6 +53,9 @@ class TrainingData:
             source, target = files[direction.source], files[direction.target]
             own = _after(source_piece(portion.tag), prompt) if portion.tag else prompt
             stream = self._stream(_numbered(name, number), source, target, own)
+            if self.loanwords:
+                loanwords = Loanwords.of(source, self.vocabulary, self.loanwords)
+                stream = replace(stream, loanwords=loanwords)
             parts.append(Part(stream, portion.weight))
         return parts
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from teachback.corpus.token_file import TokenFile
 from teachback.corpus.vocabulary import EOS, Tokens
+from teachback.training.data.loanwords import Loanwords
 
 TASKS = ("mt", "mlm", "dae")
 
@@ -31,7 +32,8 @@ class Example(NamedTuple):
 
 
 class Stream(Protocol):
-    is_noised: ClassVar[bool]
+    @property
+    def is_noised(self) -> bool: ...
 
     @property
     def name(self) -> str: ...
@@ -50,12 +52,16 @@ class Translation:
     """The MT task: `tags source </s>` to `target_tags target </s>`."""
 
     task: ClassVar[str] = "mt"
-    is_noised: ClassVar[bool] = False
     name: str
     source: TokenFile
     target: TokenFile
     tags: Sequence[int] = ()
     target_tags: Sequence[int] = ()
+    loanwords: Loanwords | None = None
+
+    @property
+    def is_noised(self) -> bool:
+        return self.loanwords is not None
 
     def __len__(self) -> int:
         return len(self.source)
@@ -65,11 +71,14 @@ class Translation:
         return np.maximum(source, len(self.target_tags) + self.target.lengths(indices)) + 1
 
     def example(self, index: int, rng: Generator, progress: float) -> Example:
-        return self.concatenated([index])
+        return self.concatenated([index], rng)
 
-    def concatenated(self, indices: Sequence[int]) -> Example:
+    def concatenated(self, indices: Sequence[int], rng: Generator) -> Example:
         source, target = list(self.tags), list(self.target_tags)
         for index in indices:
-            source += self.source[index]
-            target += self.target[index]
+            pair = self.source[index], self.target[index]
+            if self.loanwords:
+                pair = self.loanwords.added(*pair, rng)
+            source += pair[0]
+            target += pair[1]
         return Example(self.task, [*source, EOS], [*target, EOS], sentences=len(indices))

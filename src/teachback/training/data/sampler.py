@@ -70,7 +70,7 @@ class Sampler:
                 bits.state = state
                 bits.advance((int(places[start]) + 1) * _RANDOM_NUMBERS_AN_EXAMPLE)
             if isinstance(stream, Translation):
-                examples.append(stream.concatenated(indices[start : ends[number]]))
+                examples.append(stream.concatenated(indices[start : ends[number]], rng))
             else:
                 examples.append(stream.example(indices[start], rng, progress))
         return examples
