@@ -100,7 +100,9 @@ class DecodeSteps:
             kd = replace(kd, of_dev=self._ask_for_dev(first, direction))
         return kd, self._translate_bitext("hypotheses", student, direction)
 
-    def rescoring(self, direction: Direction, teacher: Path | None, student: Path) -> Path | None:
+    def rescoring(
+        self, direction: Direction, teacher: Path | None, student: Path, bt: Shards
+    ) -> Path | None:
         if not (self.config.rescoring.enabled and teacher):
             return None
         job = FitRescoring(
@@ -111,6 +113,7 @@ class DecodeSteps:
             candidates=self.config.rescoring.candidates,
             metric=self.config.selection.metric,
             decoding=self.config.decoding,
+            knows_bt_tag=self.config.back_translation.tag and bool(bt),
             out=layout.MODELS / "rescoring" / str(direction),
         )
         self.graph.add(f"rescoring-{direction}", job)
