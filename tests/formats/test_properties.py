@@ -3,21 +3,38 @@
 A writer draws a document, and with `done` the same one with its translations copied in.
 """
 
+import io
+import json
 import random
 import re
 from collections import Counter
+from functools import cache
 from itertools import count
 from xml.etree import ElementTree
 
+import cmarkgfm
+import lxml.html
+import pptx
 import pytest
+import usfmtc
+from cmarkgfm.cmark import Options
 
-from support.documents import each_line, run, text_cell, unzipped, word_file, workbook_file, zipped
+from support.documents import (
+    each_line,
+    run,
+    text_cell,
+    translated,
+    unzipped,
+    word_file,
+    workbook_file,
+    zipped,
+)
 from support.events import Listener
 from support.models import EN_HA
 from support.mutation import FUZZ, mutations
+from support.translating import losing_stand_ins
 from teachback.errors import UserError
 from teachback.formats import suffixes
-from teachback.formats.html import read_html
 from teachback.formats.original import Original
 from teachback.formats.pieces import Left
 from teachback.serving.passages import translate_contents
@@ -145,6 +162,107 @@ def page(draw, done):
     return draw.some(lambda: draw.some(element), draw.newline)
 
 
+def markdown(draw, done):
+    def words(*oddities):
+        forms = ["{}", "{}", "**{}**", "_{}_", "~~{}~~", "`{}`", "[{}](a.md)", "![{}](a.png)"]
+        forms += ["<b>{}</b>", "*a [{}][b] c*", "{}[^1]", "{} <https://a.org>", "<kbd>{}</kbd>"]
+        signs = (r" \* ", " &amp; ", r" \| ", *oddities)
+        return draw.some(lambda: draw.choice(forms).format(draw.text(*signs)), " ")
+
+    def lines(start):
+        return f"{draw.text()} " + words(f"\n{start}")
+
+    blocks = [
+        *(lambda: lines(""), lambda: f"## {words()} ##", lambda: f"{words()}\n==="),
+        lambda: "> " + lines("> ") + "  \n> " + words(),
+        lambda: "- [x] " + lines("  ") + "\n\n  1. " + lines("     "),
+        lambda: f"| {words()} | 5 |\n|---|--:|\n| {words()} | {words()} |",
+        *(lambda: f"```\n{draw.text()}\n```", lambda: f"<div>\n{draw.text()}\n</div>"),
+    ]
+    head = f"---\ntitle: {draw.text()}\nslug: {draw.text()}\n---\n" if draw.random() < 0.3 else ""
+    body = draw.some(lambda: draw.choice(blocks)(), "\n\n")
+    return f"{head}{body}\n\n[b]: /b\n\n[^1]: {draw.text()}\n".replace("\n", draw.newline)
+
+
+def app_strings(draw, done):
+    def value(depth):
+        kinds = [
+            lambda: draw.text(' " ', "\n", " {{n}} ", " $t(a.b) ", " | ", " \\ "),
+            lambda: draw.choice([1.5, None, True, "", "a.png"]),
+            lambda: [value(depth + 1) for _ in range(draw.randrange(3))],
+            lambda: {f'{n}":,{{': value(depth + 1) for n in range(draw.randrange(4))},
+        ]
+        return draw.choice(kinds[: 4 if depth < 3 else 2])()
+
+    strings = {"a": value(0), "@a": {"description": draw.text()}, "b": value(0), "c": draw.text()}
+    style = {"indent": draw.choice([None, 2, "\t"]), "ensure_ascii": draw.random() < 0.5}
+    return json.dumps(strings, **style).replace("\n", draw.newline)
+
+
+def android(draw, done):
+    def text():
+        forms = ["{}", '"{}"', "<b>{}</b>", "<x:g id='a'>{}</x:g>".replace("'", '"'), "{} %1$,d"]
+        signs = (r" \' ", r"\n", " &amp; ", r" \u00e9 ", "\n  ")
+        return draw.some(lambda: draw.choice(forms).format(draw.text(*signs)), " ")
+
+    forms = [
+        *['<string name="a">{}</string>', '<string name="b" translatable="false">{}</string>'],
+        '<plurals name="c"><item quantity="other">{}</item></plurals><!-- a -->',
+        '<string-array name="d"><item>@string/a</item><item>{}</item></string-array>',
+    ]
+    body = draw.some(lambda: draw.choice(forms).format(text()), "\n")
+    body += f'<string name="e"><![CDATA[<i>{draw.text()}</i>]]></string>'
+    return f'<resources xmlns:x="urn:xliff">\n{body}\n</resources>\n'.replace("\n", draw.newline)
+
+
+@cache
+def empty_show():
+    """With one layout of the usual eleven, which are slow to read."""
+    show = pptx.Presentation()
+    for layout in [each for each in show.slide_layouts if each.name != "Title Only"]:
+        show.slide_layouts.remove(layout)
+    show.slides.add_slide(show.slide_layouts[0]).notes_slide.notes_text_frame.text = ""
+    show.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+def presentation(draw, done):
+    def fill(frame):
+        for _ in range(draw.randint(1, 3)):
+            (part := frame.paragraphs[0].add_run()).text = f"{draw.text()} "
+            part.font.bold = draw.choice([None, True])
+            part.hyperlink.address = draw.choice([None, f"https://example.org/{len(draw.words)}"])
+            if draw.random() < 0.2:
+                frame.paragraphs[0].add_line_break()
+
+    slide = (show := pptx.Presentation(io.BytesIO(empty_show()))).slides[0]
+    fill(slide.shapes.title.text_frame)
+    fill(slide.notes_slide.notes_text_frame)
+    fill(slide.shapes.add_table(1, 2, 0, 0, 9, 9).table.cell(0, 1).text_frame)
+    fill(slide.shapes.add_group_shape().shapes.add_textbox(0, 0, 9, 9).text_frame)
+    show.save(content := io.BytesIO())
+    return zipped(unzipped(content.getvalue()))
+
+
+def usfm(draw, done):
+    numbers = count(1)
+
+    def words():
+        forms = ["{}", "{}", r"\nd {}\nd*", r"\wj a \+add {}\+add*\wj*", r'\w {}|lemma="a"\w*']
+        forms += [r"a\f + \fr 1:1 \ft {} \fq b\f*", r"a\x - \xo 1:1 \xt {}\x*", "{}\n\\q2 a"]
+        forms += [r'\qt-s |who="A"\*{}\qt-e\*', r'a\fig {}|src="a.png" size="col" ref="1"\fig*']
+        return draw.some(lambda: draw.choice(forms).format(draw.text("~", "\n")), " ")
+
+    def verse():
+        before = draw.choice(["", "", "\\q1\n", "\\s1 {}\n\\p\n", "\\rem {}\n\\m\n"])
+        return (before.format(draw.text()) if "{}" in before else before) + (
+            f"\\v {next(numbers)} {words()}\n"
+        )
+
+    head = f"\\id JON {draw.text()}\n\\h {draw.text()}\n\\mt1 {draw.text()}\n\\c 1\n\\p\n"
+    return (head + draw.some(verse)).replace("\n", draw.newline)
+
+
 WRITERS = {
     "a.txt": plain,
     "a.srt": subtitles,
@@ -155,6 +273,11 @@ WRITERS = {
     "a.xlsx": workbook,
     "a.docx": word,
     "a.html": page,
+    "a.md": markdown,
+    "a.json": app_strings,
+    "a.xml": android,
+    "a.pptx": presentation,
+    "a.usfm": usfm,
 }
 each_format = pytest.mark.parametrize("name", WRITERS)
 
@@ -165,8 +288,6 @@ def drawn(name, seed, done=False):
 
 
 def read(path, content):
-    if path.suffix == ".html":
-        return read_html(content.decode(errors="replace"))
     path.write_bytes(content)
     return suffixes.reader_of(original := Original(path, EN_HA))(original)
 
@@ -174,7 +295,8 @@ def read(path, content):
 def comparable(content):
     if not content.startswith(b"PK"):
         return content.decode()
-    return "".join(map(ElementTree.canonicalize, unzipped(content).values()))
+    parts = (x for name, x in unzipped(content).items() if name.endswith((".xml", ".rels")))
+    return "".join(map(ElementTree.canonicalize, parts))
 
 
 @each_format
@@ -200,6 +322,70 @@ def test_every_word_is_translated_or_counted_as_left(tmp_path, name):
         assert counted == sum(bool(MARK.sub("", x.text).strip()) for x in contents.pieces), seed
 
 
+def skeleton(root):
+    shown = ("alt", "title")
+    return [
+        (x.tag, len(x), {key: value for key, value in x.attrib.items() if key not in shown})
+        for x in root.iter()
+    ]
+
+
+def html_structure(text):
+    return skeleton(lxml.html.document_fromstring(text))
+
+
+def markdown_structure(content):
+    """By GitHub's own parser, which knows no front matter."""
+    text = re.sub(r"(?s)\A---.*?\n---", "", content.decode())
+    options = Options.CMARK_OPT_UNSAFE | Options.CMARK_OPT_FOOTNOTES
+    return html_structure(cmarkgfm.github_flavored_markdown_to_html(text, options))
+
+
+def json_structure(value):
+    if isinstance(value, dict | list):
+        items = value.items() if isinstance(value, dict) else enumerate(value)
+        return [(key, json_structure(each)) for key, each in items]
+    return re.findall(r"\{\{n\}\}|\$t\(a\.b\)|\|", value) if isinstance(value, str) else value
+
+
+def slide_structure(content):
+    (slide,) = pptx.Presentation(io.BytesIO(content)).slides
+    links = slide.element.xpath("//a:r[a:rPr/a:hlinkClick]")
+    assert all(each.text.strip() for each in links)
+    return skeleton(slide.element), skeleton(slide.notes_slide.element)
+
+
+def usfm_structure(content):
+    """By the reference parser of USFM's committee."""
+    return skeleton(usfmtc.USX.fromUsfm(content.decode()).getroot())
+
+
+STRUCTURES = {
+    "a.html": lambda content: html_structure(content.decode()),
+    "a.md": markdown_structure,
+    "a.json": lambda content: json_structure(json.loads(content)),
+    "a.xml": lambda content: skeleton(ElementTree.fromstring(content)),
+    "a.pptx": slide_structure,
+    "a.usfm": usfm_structure,
+}
+SIGNS = [*"*_`[]<>&#|\\\"'~{}@-", "1.", "**", "<b>", "]]>", "---", "\\v 1"]
+
+
+@pytest.mark.parametrize("name", STRUCTURES)
+def test_another_reader_finds_the_same_structure_whatever_the_model_writes(tmp_path, name):
+    def errs(text):
+        """It may write markup, lose its stand-ins, or turn its words round."""
+        words = (losing_stand_ins(text) if chance.random() < 0.3 else text).split()
+        words.insert(chance.randint(0, len(words)), chance.choice([*SIGNS, *["kare"] * 9]))
+        return " ".join(words[:: chance.choice([1, 1, -1])])
+
+    for seed in range(20 * FUZZ):
+        chance, (content, _) = random.Random(seed), drawn(name, seed)
+        out, tally = translated(tmp_path / name, content, errs)
+        assert tally.translated or tally.left, seed
+        assert STRUCTURES[name](out.read_bytes()) == STRUCTURES[name](content), seed
+
+
 FRAGMENTS = [
     *(each.encode() for each in '"<>&\\\n\r\t;,|0\0\ufdd1\ufdd4\ufeff'),
     *(b"\xff", b"-->", b"<![x", b"&#0;", b"&a;", b"<!-- a -->", b"<?a?>", b"9" * 30, b"\\777"),
@@ -215,6 +401,8 @@ def test_a_damaged_document_is_translated_or_refused(tmp_path, name):
         if content.startswith(b"PK"):  # a zip's checksums would hide all damage from the parser
             parts = unzipped(content)
             for part, xml in parts.items():
+                if name == "a.pptx" and not re.search(r"(?:/slide1|presentation)\.xml", part):
+                    continue
                 damaged = mutations(xml, 12, FRAGMENTS)
                 cases += [(seed, zipped(parts | {part: each})) for seed, each in damaged]
         for seed, damaged in cases:

@@ -1,4 +1,4 @@
-"""The zip of XML parts that a Word or Excel file is. A part that is not changed is copied."""
+"""The zip of XML parts that an Office file is. A part that is not changed is copied."""
 
 import io
 import zipfile

@@ -1,11 +1,11 @@
 """What a format finds in a file. Each piece of its text is a passage, or is left with a reason."""
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import regex
 
-from teachback.translation.text.spans import BREAK, MARK
+from teachback.translation.text.spans import BREAK, MARK, unmask
 
 ALREADY_TRANSLATED = "already translated"
 STARTS_A_FORMULA = tuple("=+-@\t\r")  # in a spreadsheet's cell
@@ -73,6 +73,21 @@ def passage_of(
         return Left(text, place, "has Unicode noncharacters")
     shown = "".join(slot.mark + slot.shown + slot.text for slot in slots)
     return Passage(text, place, put, reserved, shown + shown_after)
+
+
+def hiding(spans: Iterable[tuple[int, int, str]], passage: Passage) -> Passage:
+    """Puts a mark for each span, which has its start, its end and that mark."""
+    own = [(*mark.span(), mark[0]) for mark in MARK.finditer(passage.text)]
+    masked, hidden, done = Splices(passage.text), [], 0
+    for start, end, mark in sorted([*spans, *own]):
+        if start >= done:
+            masked.replace(start, done := end, mark)
+            hidden.append(passage.text[start:end])
+
+    def put(translation: str) -> None:
+        passage.put(unmask(translation, iter(hidden)))
+
+    return passage._replace(text=masked.applied(), put=put)
 
 
 def left(text: str, place: str, reason: str) -> Iterator[Left]:

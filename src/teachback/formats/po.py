@@ -16,10 +16,18 @@ from babel.messages.plurals import get_plural
 
 from teachback.errors import UserError
 from teachback.formats.original import Original
-from teachback.formats.pieces import ALREADY_TRANSLATED, Contents, Left, Passage, Piece, Splices
+from teachback.formats.pieces import (
+    ALREADY_TRANSLATED,
+    Contents,
+    Left,
+    Passage,
+    Piece,
+    Splices,
+    hiding,
+)
 from teachback.formats.plain import head_of
 from teachback.translation.text.placeholders import placeholders
-from teachback.translation.text.spans import ARGUMENT, MARK, TAG, mask
+from teachback.translation.text.spans import ARGUMENT, TAG, mask
 
 _Entry = Any  # a match of _ENTRY
 
@@ -197,17 +205,7 @@ def _placeholders(text: str, formats: list[str]) -> Counter[str]:
 
 def _passage(text: str, place: str, formats: list[str], put: Callable[[str], None]) -> Passage:
     """Placeholders that the translator finds by itself are left to it: it knows which may move."""
-    found = [(x.start(), x.end(), TAG) for x in regex.finditer(f"{_CONTROL}|{MARK.pattern}", text)]
+    found = [(x.start(), x.end(), TAG) for x in regex.finditer(_CONTROL, text)]
     if _placeholders(text, formats) - Counter(mask(text, lambda _: True).spans):
         found += [(*span, ARGUMENT) for each in formats for span in placeholders(text, each)]
-    masked, hidden, done = Splices(text), [], 0
-    for start, end, mark in sorted(found):
-        if start >= done:
-            masked.replace(start, done := end, mark)
-            hidden.append(text[start:end])
-
-    def restore(translation: str) -> None:
-        spans = iter(hidden)
-        put(MARK.sub(lambda _: next(spans), translation))
-
-    return Passage(masked.applied(), place, restore, reserved="%{}" if formats else "")
+    return hiding(found, Passage(text, place, put, reserved="%{}" if formats else ""))

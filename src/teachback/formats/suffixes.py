@@ -1,5 +1,6 @@
 """The formats that `translate` takes, by suffix. Each is imported only when it is needed."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
@@ -20,9 +21,15 @@ _READERS = {
     ".html": "html:read_page",
     ".htm": "html:read_page",
     ".xhtml": "html:read_page",
+    ".md": "markdown:read_markdown",
+    ".markdown": "markdown:read_markdown",
+    ".json": "app_json:read_json",
+    ".arb": "app_json:read_json",
+    ".xml": "android:read_android",
     ".usfm": "usfm:read_usfm",
     ".sfm": "usfm:read_usfm",
     ".docx": "word:read_docx",
+    ".pptx": "powerpoint:read_pptx",
     ".xlsx": "workbook:read_xlsx",
     ".csv": "delimited:read_delimited",
     ".tsv": "delimited:read_delimited",
@@ -45,8 +52,19 @@ def reader_of(original: Original) -> Callable[[Original], Contents]:
 
 
 def translated_name(path: Path, source: str, target: str) -> str:
-    """talk.srt and talk.en.srt become talk.ha.srt, and news.en becomes news.ha."""
+    """talk.srt and talk.en.srt become talk.ha.srt, news.en news.ha, and en.json ha.json."""
+    if path.stem == source or (path.suffix == ".arb" and path.stem.endswith(f"_{source}")):
+        return path.stem.removesuffix(source) + target + path.suffix.replace(".pot", ".po")
     if path.suffix == f".{source}":
         return f"{path.stem}.{target}"
     suffix = ".po" if path.suffix.lower() == ".pot" else path.suffix
     return f"{path.stem.removesuffix(f'.{source}')}.{target}{suffix}"
+
+
+def translated_path(path: Path, source: str, target: str) -> Path:
+    """Beside it, except for Android's strings: a second set in values/ would break the build."""
+    folder = path.resolve().parent
+    if path.suffix == ".xml" and folder.name in ("values", f"values-{source}"):
+        qualifier = target if len(target) == 2 else "+".join(["b", *target.split("_")])
+        return Path(os.path.relpath(folder.with_name(f"values-{qualifier}") / path.name))
+    return path.with_name(translated_name(path, source, target))

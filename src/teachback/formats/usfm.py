@@ -167,7 +167,7 @@ class _Book:
 
     def _add_text(self, start: int, end: int, is_opened: bool) -> None:
         block = self._current
-        if block.open_markers or block.kind == "caption":  # attributes follow a bar
+        if block.open_markers or block.kind in ("caption", r"\periph"):  # attributes follow a bar
             end = bar if (bar := self.splices.text.find("|", start, end)) >= 0 else end
         if reason := next(filter(None, map(_CHARACTERS_LEFT.get, block.open_markers[-4:])), None):
             block = self._add(block.kind or "reference", reason)

@@ -136,7 +136,7 @@ def _items(paragraph: Element, styles: Styles) -> Iterator[_Item]:
             elif name == "instrText" and fields:
                 fields[-1] = (fields[-1] + (child.text or ""))[:100]
             if name in ("t", "delText"):
-                is_link = bool(fields or names & {"hyperlink", "fldSimple"})
+                is_link = bool(fields or names & {"hyperlink", "fldSimple"} or _link(node))
                 look, text = styles.properties(node, style), child.text or ""
                 is_field = (is_link and text.isdigit()) or _is_filled_in(around, fields)
                 yield _Item(child, _role(text, names, look, is_field), is_link)
@@ -206,7 +206,14 @@ def _change(last: Element | None, run: Element) -> str:
         return TAG
     if last.getparent() is not run.getparent():
         return _SOFT if _INSERTIONS & {name_of(x.getparent()) for x in (last, run)} else TAG
+    if _link(last) != _link(run):
+        return TAG
     return FORMAT if _look(last) != _look(run) else ""
+
+
+def _link(run: Element) -> list[list[str]]:
+    """In a drawing, it is among a run's properties."""
+    return [each.values() for each in run.iterfind("{*}rPr/{*}hlinkClick")]
 
 
 def _look(run: Element) -> list[object]:

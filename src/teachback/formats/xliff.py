@@ -23,7 +23,7 @@ from teachback.formats.xml_tree import (
     beside,
     name_of,
     parse,
-    serialised,
+    serialised_like,
 )
 from teachback.translation.text.spans import ARGUMENT, BREAK, TAG
 
@@ -32,7 +32,6 @@ _ENCLOSE_TEXT = {"g", "mrk", "pc"}
 _STAND_FOR_A_WORD = {"x", "ph", "cp", "mrk", "sm"}
 _PLACEHOLDING_STATES = ("new", "needs-translation")
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
-_PROLOG = re.compile(rb"(?:\xef\xbb\xbf)?(?:<\?xml\s[^>]*>)?\s*(?=<[^\0])")
 _INDENTATION = re.compile(r"(?<![ \t])[ \t]*+\n[ \t]++")
 
 
@@ -51,17 +50,7 @@ def read_xliff(original: Original) -> Contents:
             file.set(target_key, target.replace("_", "-"))
         for unit in list(file.iter("{*}trans-unit", "{*}unit")):
             pieces += _Unit(unit, is_template).pieces()
-
-    def saved() -> bytes:
-        text = serialised(root) + b"\n"
-        text = text.replace(b"\n", b"\r\n") if b"\r\n" in content else text
-        if root.getroottree().docinfo.encoding.upper() == "UTF-8" and (
-            own := _PROLOG.match(content)
-        ):
-            return own[0] + text.partition(b"\n")[2]
-        return text
-
-    return Contents(pieces, saved)
+    return Contents(pieces, lambda: serialised_like(root, content))
 
 
 class _Unit:

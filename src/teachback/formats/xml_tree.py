@@ -10,6 +10,7 @@ from teachback.formats.original import Original
 Element = Any
 
 XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
+_PROLOG = re.compile(rb"(?:\xef\xbb\xbf)?(?:<\?xml\s[^>]*>)?\s*(?=<[^\0])")
 _FORBIDDEN = re.compile("[\0-\x08\v\f\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -25,6 +26,15 @@ def serialised(root: Element) -> bytes:
     standalone = ' standalone="yes"' if tree.docinfo.standalone else ""
     declaration = f'<?xml version="1.0" encoding="UTF-8"{standalone}?>\n'
     return declaration.encode() + bytes(etree.tostring(tree, encoding="UTF-8"))
+
+
+def serialised_like(root: Element, content: bytes) -> bytes:
+    """With the declaration and the line ends of the file that it was read from."""
+    text = serialised(root) + b"\n"
+    text = text.replace(b"\n", b"\r\n") if b"\r\n" in content else text
+    if root.getroottree().docinfo.encoding.upper() == "UTF-8" and (own := _PROLOG.match(content)):
+        return own[0] + text.partition(b"\n")[2]
+    return text
 
 
 def name_of(node: Element) -> str:

@@ -121,7 +121,7 @@ def test_a_blank_side_costs_its_own_pair_alone(tmp_path):
         ("\n<!DOCTYPE html>\n<html><body>404</body></html>", "is a web page"),
         ("<HTML><title>Forbidden</title>", "is a web page"),
         ('<?xml version="1.0"?><Error>NoSuchKey</Error>', "begins with <error>"),
-        ("%PDF-1.7\n", "is a PDF"),
+        ("%PDF-1.7\n", "is damaged"),
         ("version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         ("{\\rtf1\\ansi Sannu}", "is an RTF"),
         ("# text = a b\n" + "".join(f"{n}" + "\t_" * 9 + "\n" for n in (1, 2)), "is CoNLL-U"),

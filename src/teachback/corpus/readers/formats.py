@@ -56,12 +56,15 @@ READERS: dict[Format, Reader] = {
     "sgm": Reader(wmt.read_sgm, (".sgm",), ("srcset", "refset", "mteval"), has_one_language=True),
     "docx": _prose("docx", ".docx", ".docm"),
     "html": _prose("html", *WEB_PAGES),
+    "markdown": _prose("markdown", ".md", ".markdown"),
+    "pptx": _prose("pptx", ".pptx"),
+    "pdf": _prose("pdf", ".pdf", magic=(b"%PDF-",)),
     "subtitles": _prose("subtitles", ".srt", ".vtt"),
     "usfm": _prose("usfm", ".usfm", ".sfm"),
 }
 
 _TABLES = ("tsv", "csv", "xlsx", "jsonl", "parquet", "arrow")
-_ZIPPED = ("xlsx", "docx")
+_ZIPPED = ("xlsx", "docx", "pptx")
 _USFM = re.compile(r"\A\\id [0-9A-Z]{3}\b|^\\c \d+\s[\s\S]*^\\v \d", re.MULTILINE)
 _SUBTITLES = re.compile(r"WEBVTT\b|\d+\s+[\d:,.]+ --> \d")
 _PO_ENTRY = re.compile(r'^msgid ".*"\s*(?:".*"\s*)*^msg(?:str|id_plural) "', re.MULTILINE)

@@ -4,20 +4,23 @@
 learns from the same sentences that it will be given. Both are imported only when they are needed.
 """
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+import regex
 
 from teachback.config.languages import Direction
 from teachback.config.sources import Format
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.segments import Request, Segment, Segments
 from teachback.formats.original import Original
-from teachback.formats.pieces import LETTER, Contents, Left
+from teachback.formats.pieces import LETTER, Contents, Left, Passage, Piece
 from teachback.translation.text.spans import BREAK, MARK, mask, unmask
 
-_ENDS_A_LINE = re.compile(f"[\r\n{BREAK}]")
+_ENDS_A_LINE = regex.compile(f"[\r\n{BREAK}]")
+_RUNS_ON = regex.compile(r"[,،、，]\n|\P{Sentence_Terminal}\n\p{Ll}")
+_MOST_CUES = 4  # in one sentence; automatic captions have no stops at all
 
 
 class Sentence(NamedTuple):
@@ -45,8 +48,8 @@ def read_prose(format: Format, document: Document, request: Request) -> Segments
 def sentences(format: Format, document: Document, request: Request) -> Iterator[Sentence]:
     """`request` has the document's one language. In plain text, each line is a paragraph."""
     (language,) = request.languages
-    number = 0
-    for piece in _reader(format)(_Source.of(document, request)).pieces:
+    number, pieces = 0, _reader(format)(_Source.of(document, request)).pieces
+    for piece in _with_cues_joined(pieces) if format == "subtitles" else pieces:
         if isinstance(piece, Left):
             text = " ".join(MARK.sub("", piece.text).split())
             yield Sentence(text, piece.place, max(1, number), piece.reason)
@@ -64,6 +67,19 @@ def verses(document: Document, request: Request) -> Iterator[Verse]:
         yield Verse(*reference, text, str(reference))
 
 
+def _with_cues_joined(pieces: Sequence[Piece]) -> Iterator[Piece]:
+    """A sentence goes on in a cue that begins in lower case, or that follows a comma."""
+    yield from (each for each in pieces if isinstance(each, Left))
+    speeches: list[list[Passage]] = []
+    for cue in (each for each in pieces if isinstance(each, Passage)):
+        before = speeches[-1][-1].as_shown if speeches and len(speeches[-1]) < _MOST_CUES else "."
+        is_new_speaker = cue.text.startswith(("-", "–", "—", "<v"))
+        if is_new_speaker or not _RUNS_ON.search(f"{before}\n{cue.as_shown}"):
+            speeches.append([])
+        speeches[-1].append(cue)
+    yield from (x[0]._replace(shown=" ".join(cue.as_shown for cue in x)) for x in speeches)
+
+
 def _split(line: str, language: str) -> Iterator[str]:
     from teachback.translation.text.sentences import between_breaks, split_sentences
 
@@ -71,14 +87,17 @@ def _split(line: str, language: str) -> Iterator[str]:
     spans = iter(masked.spans)
     for block in between_breaks(masked.text):
         for each in split_sentences(block, language):
-            if sentence := unmask(each, spans).strip():
-                yield sentence
+            if LETTER.search(sentence := unmask(each, spans)):
+                yield sentence.strip()
 
 
 def _reader(format: Format) -> Callable[[Original], Contents]:
     """Named outright, so that a change to one of them is seen as a change to the stage."""
     from teachback.formats.html import read_page
+    from teachback.formats.markdown import read_markdown
+    from teachback.formats.pdf import read_pdf
     from teachback.formats.plain import read_lines
+    from teachback.formats.powerpoint import read_pptx
     from teachback.formats.subtitles import read_subtitles
     from teachback.formats.usfm import read_usfm
     from teachback.formats.word import read_docx
@@ -87,6 +106,9 @@ def _reader(format: Format) -> Callable[[Original], Contents]:
         "text": lambda original: read_lines(original.text()),
         "docx": read_docx,
         "html": read_page,
+        "markdown": read_markdown,
+        "pdf": read_pdf,
+        "pptx": read_pptx,
         "subtitles": read_subtitles,
         "usfm": read_usfm,
     }

@@ -10,7 +10,6 @@ _AS_TEXT = "save its text as plain text, with one segment a line"
 _SET_FORMAT = ", or set `format` to text if it is that already"
 
 _BY_BYTES = {
-    rb"%PDF-": "a PDF; extract its text first",
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file; save it as .xlsx or .docx",
     rb"7z\xbc\xaf": "a 7z archive; unpack it first",
     rb"Rar!\x1a": "a RAR archive; unpack it first",
@@ -29,14 +28,13 @@ _BY_TEXT = {
     r"^\\documentclass\b": f"a LaTeX document; {_AS_TEXT}",
 }
 _BY_SUFFIX = {
-    (".pptx",): f"a PowerPoint presentation; {_AS_TEXT}",
     (".properties", ".strings"): "a file of a program's strings; convert it to XLIFF or PO",
     (".yaml",): "YAML; convert it to JSON Lines or a table",
 }
 # Formats that are zip archives, by a member that they have.
 _BY_MEMBER = {
     "word/document.xml": "a Word document; name it .docx, or set `format` to docx",
-    "ppt/presentation.xml": _BY_SUFFIX[(".pptx",)],
+    "ppt/presentation.xml": "a PowerPoint file; name it .pptx, or set `format` to pptx",
     "xl/workbook.xml": "an Excel workbook; name it .xlsx, or set `format` to xlsx",
     "xl/workbook.bin": "a binary Excel workbook; save it as .xlsx",
     "META-INF/manifest.xml": "an OpenDocument file; save it as .xlsx, .docx or plain text",
