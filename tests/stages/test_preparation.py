@@ -119,3 +119,14 @@ def test_test_lines_leave_a_paragraph_however_many_sentences_they_have(folder):
     toy.write(folder / "corpus/mono/ha.txt", [" ".join(SENTENCES[:7]), whole])
     run_without_dvc(folder, "prepare-ha")
     assert prepared(folder, "ha") == [(SENTENCES[n],) for n in (0, 2, 5, 6)]
+
+
+def test_test_lines_leave_a_folder_of_documents_too(folder):
+    whole = " ".join(each.replace("jimla", "magana") for each in SENTENCES)
+    toy.write_part(folder, "en-ha", "test", [("two", " ".join(SENTENCES[3:5])), ("all", whole)])
+    toy.write(folder / "pages/a.html", [f"<p>{' '.join(SENTENCES[2:6])}</p>"])
+    toy.write(folder / "pages/more/b.md", [whole, "", SENTENCES[7]])
+    params = folder / "params.yaml"
+    params.write_text(params.read_text().replace("corpus/mono/ha.txt", "pages"))
+    run_without_dvc(folder, "prepare-ha")
+    assert prepared(folder, "ha") == [(SENTENCES[n],) for n in (2, 5, 7)]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
+from itertools import groupby
 
 from teachback.corpus.normalisation import for_training, matching_key
 from teachback.corpus.readers.segments import Segment
@@ -27,7 +28,7 @@ class Paragraphs:
 
         Of bitext, only what was reviewed is split: we translated it sentence by sentence.
         """
-        for segment in segments:
+        for segment in self._with_held_out_whole(segments):
             may_split = not segment.fault and (len(self.languages) == 1 or segment.is_reviewed)
             if may_split and max(map(length_in_letters, segment.texts)) > _LONGEST_UNSPLIT:
                 texts = map(for_training, segment.texts)
@@ -37,6 +38,30 @@ class Paragraphs:
                     yield from (segment._replace(texts=row) for row in zip(*sides, strict=True))
                     continue
             yield segment
+
+    def _with_held_out_whole(self, segments: Iterable[Segment]) -> Iterator[Segment]:
+        """A document's paragraphs come split, so a test line in one is put together again."""
+        for place, own in groupby(segments, lambda x: isinstance(x.number, str) and x.place):
+            if place:
+                yield from self._rejoined(list(own))
+            else:
+                yield from own
+
+    def _rejoined(self, paragraph: list[Segment]) -> Iterator[Segment]:
+        def joined(start: int, stop: int) -> Segment:
+            sides = zip(*(each.texts for each in paragraph[start:stop]), strict=True)
+            return paragraph[start]._replace(texts=tuple(map(" ".join, sides)), fault=None)
+
+        def is_held_out(segment: Segment) -> bool:
+            return any(matching_key(text) in self.held_out for text in segment.texts)
+
+        start, end = 0, len(paragraph)
+        while start < end:
+            stops = [*range(start + 2, min(end, start + _MOST_SENTENCES_HELD_OUT) + 1)]
+            stops += [end] if start == 0 and end > _MOST_SENTENCES_HELD_OUT else []
+            stop = max((x for x in stops if is_held_out(joined(start, x))), default=None)
+            yield joined(start, stop) if stop else paragraph[start]
+            start = stop or start + 1
 
     def _sentences(self, text: str, language: str) -> Iterator[str]:
         """A test line of several sentences stays whole, or the filters would not know it."""
