@@ -34,7 +34,7 @@ from teachback.files import creating
 from teachback.formats.original import Original, undecodable
 from teachback.formats.pieces import Left
 from teachback.formats.plain import HEAD_BYTES, require_plain
-from teachback.formats.suffixes import reader_of, translated_name
+from teachback.formats.suffixes import reader_of, translated_name, translated_path
 from teachback.serving.passages import BEYOND_THE_MODEL, Review, translate_contents, usable
 from teachback.translation.beam_search import at_nearest_precision
 from teachback.translation.manifest import WEIGHTS
@@ -64,7 +64,8 @@ def translate(
     """Translate documents, or standard input line for line.
 
     Args:
-        files: plain text, SRT, WebVTT, PO, XLIFF, .docx, .xlsx, CSV or TSV
+        files: plain text, .docx, .pptx, .xlsx, CSV, TSV, HTML, Markdown, SRT, WebVTT, USFM, PO,
+            XLIFF, an app's JSON, or Android's strings
         model: an export; it needs no workspace
         output: a new file, or a folder for several (default: NAME.LANG.SUFFIX beside each)
         sheet_for_review: also list every line with its confidence and flags, doubtful ones first
@@ -125,7 +126,9 @@ def _outputs(files: Sequence[Path], output: Path | None, direction: Direction) -
         return [output]
     if output and output.is_file():
         raise UserError(f"{output} is a file; for several files, give --output a folder")
-    return [(output or x.parent) / translated_name(x, *direction.languages) for x in files]
+    if output:
+        return [output / translated_name(x, *direction.languages) for x in files]
+    return [translated_path(x, *direction.languages) for x in files]
 
 
 def _require_new(outputs: Sequence[Path], files: Sequence[Path]) -> None:
