@@ -4,10 +4,11 @@ from functools import partial
 
 import pytest
 
-from support.documents import each_line
+from support.documents import each_line, translated
 from support.events import Listener
 from support.models import EN_HA
 from support.translating import losing_stand_ins, scripted
+from teachback.config.languages import Direction
 from teachback.formats.html import read_html
 from teachback.serving.passages import translate_contents
 
@@ -49,3 +50,13 @@ def test_no_words_move_into_or_out_of_what_is_hidden_or_struck_out(tag):
 def test_what_a_model_writes_stays_text():
     found = in_hausa("<p title=dog>dog &lt;i&gt;</p>", review=each_line(lambda x: f'"><{x}'))
     assert found == '<p title="&quot;&gt;&lt;dog">"&gt;&lt;dog &lt;i&gt;</p>'
+
+
+def test_a_page_says_its_new_language_and_encoding(tmp_path):
+    page = "<html lang=en><head><meta charset='latin1'></head><p>small café".encode("cp1252")
+    out, _ = translated(tmp_path / "a.html", page, direction=Direction(("en", "ur")))
+    assert out.read_text("utf-8") == (
+        '<html lang="ur" dir="rtl"><head><meta charset=\'utf-8\'></head><p>ƙarami café'
+    )
+    out, _ = translated(tmp_path / "a.html", "<head></head>small")
+    assert out.read_text("utf-8") == '<head><meta charset="utf-8"></head>ƙarami'

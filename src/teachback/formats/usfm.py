@@ -73,7 +73,8 @@ class Reference(NamedTuple):
 
     def __str__(self) -> str:
         verses = f":{self.first}" + f"-{self.last}" * (self.last > self.first)
-        return f"{self.book} {self.chapter}{verses if self.first else ''}".strip()
+        within = f"{self.chapter}{verses}" if self.first else self.chapter or ""
+        return f"{self.book} {within}".strip() or "the start"
 
 
 @dataclass

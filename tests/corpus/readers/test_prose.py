@@ -1,4 +1,5 @@
 import gzip
+from collections import Counter
 
 import pytest
 
@@ -11,7 +12,28 @@ from teachback.corpus.readers.segments import Request
 from teachback.errors import UserError
 
 TEXT = ["Boil the water first.", "Then let it cool.", "Drink it within a day."]
+
+
+def pdf(*pages):
+    """Each page is a list of lines: how far up it is, its text, and perhaps a size."""
+
+    def drawn(up, text, size=10):
+        return f"BT /F {size} Tf 50 {up} Td ({text}) Tj ET\n"
+
+    font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    kids = " ".join(f"{3 + 2 * n} 0 R" for n in range(len(pages)))
+    parts = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
+    for lines in pages:
+        page = f"/Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents {len(parts) + 2} 0 R"
+        stream = "".join(drawn(*line) for line in lines)
+        parts += [f"<<{page}{font}>>", f"<</Length {len(stream)}>>stream\n{stream}endstream"]
+    objects = "".join(f"{n} 0 obj\n{part}\nendobj\n" for n, part in enumerate(parts, 1))
+    return f"%PDF-1.4\n{objects}trailer<</Root 1 0 R>>\n%%EOF\n"
+
+
 DOCUMENTS = {
+    "a.md": "Boil the **water**\nfirst. Then let it [cool](a.md).\n\n- Drink it within a `day`.\n",
+    "a.pdf": pdf([(700, "Boil the water first. Then"), (688, "let it cool."), (660, TEXT[2])]),
     "a.docx": word_file(
         run("Boil the wa") + run("ter", "<w:b/>") + run(" first. Then let it cool."), run(TEXT[2])
     ),
@@ -80,6 +102,37 @@ def test_a_sentence_is_what_a_reader_sees_and_the_rest_is_counted(tmp_path):
     assert texts(put(tmp_path, "a.htm", page.encode("cp1252"))) == ["Type ls at the café’s $"]
 
 
+def test_a_sentence_runs_on_into_the_next_cue_but_not_the_next_speaker(tmp_path):
+    cues = ["If it is cloudy,", "I boil it", "for longer", "- and then?"]
+    text = "".join(f"1\n00:00:0{n},000 --> 00:00:09,000\n{x}\n\n" for n, x in enumerate(cues))
+    expected = ["If it is cloudy, I boil it for longer", "and then?"]
+    assert texts(put(tmp_path, "a.srt", text)) == expected
+
+
+def test_a_pdfs_lines_are_joined_as_a_reader_joins_them(tmp_path):
+    def page(number, *lines):
+        body = [(700 - 12 * n, line) for n, line in enumerate(lines)]
+        return [(770, "Clean water"), *body, (30, str(number))]
+
+    first = page(
+        1, "It is well-known that the wa-", "ter of a well is not a well-", "known risk to those in"
+    )
+    second = page(2, "Kano with water.", "A short title", "Then they can drink all of it.")
+    path = put(tmp_path, "a.pdf", pdf([(730, "A heading", 16), *first], second, page(3), []))
+    result = read(path, languages=("en",))
+    assert [(x.texts[0], x.number) for x in result.segments if not x.fault] == [
+        ("A heading", "page 1, paragraph 1"),
+        (
+            "It is well-known that the water of a well is not a well-known risk to those in "
+            "Kano with water.",
+            "page 1, paragraph 2",
+        ),
+        ("A short title", "page 2, paragraph 1"),
+        ("Then they can drink all of it.", "page 2, paragraph 2"),
+    ]
+    assert Counter(x for x, _ in result.faults) == {"a running head or foot": 6, "no text layer": 1}
+
+
 def test_a_verse_has_its_own_words_alone(tmp_path):
     assert [each[:5] for each in verses(*opened(put(tmp_path, "a.usfm", BOOK)))] == [
         ("MAT", 1, 1, 1, "The Lord spoke, and they heard. They left."),
@@ -94,6 +147,7 @@ def test_a_verse_has_its_own_words_alone(tmp_path):
     [
         ("a.docx.gz", gzip.compress(b"red dog"), r"^a\.docx\.gz is damaged"),
         ("a.html", b"<p>caf\xe9 au lait", r"^a\.html, line 1 is not UTF-8; set `encoding`"),
+        ("a.pdf", pdf([]), "has no text layer; add one with OCR"),
         ("a.sfm", "\\_sh v3.0\n\\lx kare\n", "is a Toolbox file"),
     ],
 )
