@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from collections import Counter
 from html.entities import html5
 
 import regex
@@ -20,6 +21,8 @@ _IGNORED_ASCII = bytes(code for code in range(128) if not chr(code).isalnum())
 # Only with its semicolon: the &copy=1 of an address is text.
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|(\w+;))")
 _MOST_TIMES_ESCAPED = 4
+_THOUSANDS_SEPARATOR = regex.compile(r"(?<=\d)[,.' \u066c](?=(?:\d\d,){0,4}\d{3}(?!\d))")
+_NUMBER = regex.compile(r"\d+(?:[.,\u066b]\d+)?")
 
 
 def normalise(text: str) -> str:
@@ -53,3 +56,11 @@ def matching_key(text: str) -> str:
     folded = unicodedata.normalize("NFC", text.casefold())
     key = folded.encode(errors="ignore").translate(None, _IGNORED_ASCII).decode()
     return key if key.isalnum() else str(_IGNORED_IN_MATCHING.sub("", key))
+
+
+def numbers_in(text: str) -> Counter[str]:
+    """The same for 1,000.5 and 1.000,5, in any script's digits."""
+    return Counter(
+        "".join(str(unicodedata.decimal(character, ".")) for character in number).lstrip("0")
+        for number in _NUMBER.findall(_THOUSANDS_SEPARATOR.sub("", text))
+    )

@@ -1,20 +1,15 @@
 """What a reviewer should check in a translation."""
 
 import math
-import unicodedata
-from collections import Counter
 from collections.abc import Iterator
 from enum import StrEnum
 
-import regex
-
 from teachback.config.languages import Direction
 from teachback.corpus.filters.machine_output import loops
+from teachback.corpus.normalisation import numbers_in
 from teachback.corpus.scripts import length_in_letters
 from teachback.translation.text.units import unit_changed
 
-_THOUSANDS_SEPARATOR = regex.compile(r"(?<=\d)[,.' \u066c](?=(?:\d\d,){0,4}\d{3}(?!\d))")
-_NUMBER = regex.compile(r"\d+(?:[.,\u066b]\d+)?")
 _MOST_LENGTH_RATIO = 2  # about one in a hundred of people's own translations is beyond it
 _SLACK_LETTERS = 8  # a word or two may well become several
 
@@ -39,7 +34,7 @@ def faults(source: str, translation: str, direction: Direction) -> Iterator[Flag
         yield Flag.LENGTH
     if loops(source, translation):
         yield Flag.LOOP
-    if _numbers(source) != _numbers(translation):
+    if numbers_in(source) != numbers_in(translation):
         yield Flag.NUMBER
     if unit_changed(source, translation, direction):
         yield Flag.UNIT
@@ -49,11 +44,3 @@ def length_difference(source: str, translation: str) -> float:
     """The logarithm of their ratio, which is negative if the translation is the shorter."""
     given, written = (length_in_letters(each) + _SLACK_LETTERS for each in (source, translation))
     return math.log(written / given)
-
-
-def _numbers(text: str) -> Counter[str]:
-    """The same for 1,000.5 and 1.000,5, in any script's digits."""
-    return Counter(
-        "".join(str(unicodedata.decimal(character, ".")) for character in number).lstrip("0")
-        for number in _NUMBER.findall(_THOUSANDS_SEPARATOR.sub("", text))
-    )
