@@ -7,13 +7,15 @@ from pydantic import Field, model_validator
 from teachback.config.base import OneOrMore, Settings, expecting
 from teachback.config.languages import Direction, Language
 from teachback.config.models import Precision
-from teachback.config.sources import Location
 
 REGISTRY = "models:/"  # starts the URI of a registered version
 IN_HISTORY = f"{REGISTRY}history/"  # and this, with RUN/STAGE, that of a model in history/
 # The name under `imported` for the models that `retrain` continues. Their shapes may differ.
 LAST_CHAMPION = "last-champion"
 
+SystemName = Annotated[
+    str, Field(pattern=r"^[a-z][a-z0-9_-]*$"), expecting("a name in lower case, such as last-year")
+]
 _Text = Annotated[str, Field(min_length=1)]
 
 
@@ -64,13 +66,6 @@ class Comet(NamedModel):
         if not self.unpickle:
             raise ValueError("COMET's checkpoints are pickles; if you trust it, add unpickle: true")
         return self
-
-
-class Scoring(Settings):
-    spbleu: Annotated[
-        bool | Location, expecting("true, false, or a SentencePiece model's path or URL")
-    ] = False
-    comet: Comet | None = None
 
 
 def for_direction(template: str, direction: Direction) -> str:

@@ -5,12 +5,13 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, PrivateAttr
 
-from teachback.config.base import Settings, expecting
+from teachback.config.base import Settings
 from teachback.config.cluster import Cluster
 from teachback.config.data import Data, Filters, Identifier, LanguageId, Vocabularies
 from teachback.config.languages import Direction
 from teachback.config.models import Architecture, Decoding, EngineName, Objective, Runtime, Training
-from teachback.config.outside import Pretrained, Scoring
+from teachback.config.outside import Pretrained, SystemName
+from teachback.config.scoring import Scoring
 from teachback.config.sources import FilteredSource, Source
 from teachback.config.steps import (
     FIRST_TEACHER,
@@ -33,9 +34,6 @@ from teachback.config.tracking import Tracking
 from teachback.config.trials import MAIN, Trial
 
 Profile = Literal["demo", "small", "gpu", "wmt21"]
-_SystemName = Annotated[
-    str, Field(pattern=r"^[a-z][a-z0-9_-]*$"), expecting("a name in lower case, such as last-year")
-]
 _Folders = Annotated[dict[Direction, Annotated[str, Field(min_length=1)]], Field(min_length=1)]
 
 
@@ -53,8 +51,8 @@ class Config(Settings):
     language_id: LanguageId = Field(default_factory=LanguageId)
     vocabulary: Vocabularies = Field(default_factory=Vocabularies)
     engine: EngineName = "teachback"
-    imported: dict[_SystemName, _Folders] = Field(default_factory=dict)
-    pretrained: dict[_SystemName, Pretrained] = Field(default_factory=dict)
+    imported: dict[SystemName, _Folders] = Field(default_factory=dict)
+    pretrained: dict[SystemName, Pretrained] = Field(default_factory=dict)
     training: Training = Field(default_factory=Training)
     baseline: Baseline = Field(default_factory=Baseline)
     control: Control = Field(default_factory=Control)
@@ -71,7 +69,7 @@ class Config(Settings):
     tracking: Tracking = Field(default_factory=Tracking)
     cluster: Cluster = Field(default_factory=Cluster)
     runtime: Runtime = Field(default_factory=Runtime)
-    variants: dict[_SystemName, dict[str, Any]] = Field(default_factory=dict)
+    variants: dict[SystemName, dict[str, Any]] = Field(default_factory=dict)
 
     _trial: Trial = PrivateAttr(MAIN)
     _sample: Sample | None = PrivateAttr(None)

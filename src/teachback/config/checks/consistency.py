@@ -17,6 +17,33 @@ def inconsistencies(config: Config) -> Iterator[str]:
     yield from _languages(config)
     yield from recipe_inconsistencies(config)
     yield from _variants(config)
+    yield from _scoring(config)
+
+
+def _scoring(config: Config) -> Iterator[str]:
+    directions = config.data.directions
+    for key, limits in config.scoring.bar.items():
+        for direction in limits if isinstance(limits, dict) else ():
+            if direction not in directions:
+                yield f"scoring.bar.{key}: no pair has {direction}"
+    for name, sets in config.scoring.translations.items():
+        key = f"scoring.translations.{name}"
+        if name in {*config.imported, *config.pretrained, "previous", "reference", "references"}:
+            yield f"{key}: this name is taken; choose another"
+        if not any(sets.values()):
+            yield f"{key}: is empty; give a file, as in {{test: {{en-ha: FILE}}}}"
+        for set_name, direction, source in ((x, *y) for x in sets for y in sets[x].items()):
+            pair = config.data.pairs[directions[direction]] if direction in directions else None
+            given = pair and {"test": pair.test, **pair.more_tests}.get(set_name)
+            if not pair:
+                yield f"{key}.{set_name}: no pair has {direction}"
+            elif set_name not in (known := ["dev", "test", *pair.more_tests]):
+                yield f"{key}.{set_name}: the sets of {direction} are {', '.join(known)}"
+            elif given and all(each.direction == direction.reverse for each in given):
+                yield f"{key}.{set_name}: this set is only for {direction.reverse}"
+            else:
+                problems = _source(source, (direction.target,))
+                yield from (f"{key}.{set_name}.{direction}: {each}" for each in problems)
 
 
 def _variants(config: Config) -> Iterator[str]:

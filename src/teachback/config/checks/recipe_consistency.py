@@ -99,7 +99,8 @@ def _starts(config: Config) -> Iterator[str]:
 
 def _outside_systems(config: Config) -> Iterator[str]:
     inits = [getattr(config, key).init for key in _OWN_STARTS]
-    for section, names in (("imported", config.imported), ("pretrained", config.pretrained)):
+    rows = {"imported": config.imported, "pretrained": config.pretrained}
+    for section, names in (rows | {"scoring.translations": config.scoring.translations}).items():
         for name in names:
             if name in _OWN_NAMES or name.startswith(f"{TEACHER}-bt"):
                 yield f"{section}.{name}: the recipe uses this name; choose another"

@@ -81,6 +81,7 @@ def _shortened(config: Config) -> Config:
     steps["student"] = _with(steps["student"], use_bitext=True)
     data = _with(config.data, split_lines=_SAMPLE.to_score)
     filters = _with(config.filters, max_dropped=1.0)  # the first lines may be unlike the rest
+    steps["scoring"] = _with(config.scoring, translations={})  # they are of the whole sets
     return _with(config, **steps, data=data, filters=filters).on_sample(_SAMPLE)
 
 
