@@ -12,6 +12,16 @@ from teachback.errors import UserError
 METRICS = {"bleu": "BLEU", "chrf": "chrF", "chrfpp": "chrF++"}  # MLflow refuses a + in a name
 COLUMNS = METRICS | {"bleu_nfc": "BLEU (NFC)", "spbleu": "spBLEU", "comet": "COMET"}
 FAULTS = {"off_target": "Off-target", "empty": "Empty", "looping": "Looping"}  # shares of lines
+MISTAKES = {  # shares of the chances to make them
+    "missed_numbers": "Missed numbers",
+    "invented_numbers": "Invented numbers",
+    "missed_names": "Missed names",
+    "missed_common_words": "Missed common words",
+    "missed_rare_words": "Missed rare words",
+    "missed_unseen_words": "Missed unseen words",
+    "too_short": "Too short",
+    "too_long": "Too long",
+}
 
 # sacrebleu's tokenisers for BLEU. Kana comes first, since Japanese and Korean also use Han.
 _TOKENISERS = {"Hira": "ja-mecab", "Hang": "ko-mecab", "Hani": "zh"}

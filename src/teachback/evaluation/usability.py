@@ -1,7 +1,10 @@
 """Whether a system is fit to ship. The verdict is read from its scores on dev, never on test."""
 
 from collections.abc import Iterable, Iterator
+from typing import get_args
 
+from teachback.config.languages import Direction
+from teachback.config.scoring import Bar, Quality
 from teachback.corpus.scored_sets import DEV
 from teachback.evaluation.tables import Scoreboard
 
@@ -32,8 +35,31 @@ def why_unusable(scores: Scoreboard, system: str, direction: str) -> list[str]:
     return reasons
 
 
-def unusable_verdicts(scores: Scoreboard, system: str, directions: Iterable[str]) -> Iterator[str]:
-    """A sentence for each direction in which the system is unusable."""
-    for direction in directions:
+def limits_for(bar: Bar, direction: str) -> dict[str, float]:
+    own = Direction.parse(direction)
+    limits = {key: x.get(own) if isinstance(x, dict) else x for key, x in bar.items()}
+    return {key: limit for key, limit in limits.items() if limit is not None}
+
+
+def why_below(bar: Bar, scores: Scoreboard, system: str, direction: str) -> list[str]:
+    """What was not measured does not pass."""
+    own, reasons = scores.of(DEV, system, direction), []
+    for key, limit in limits_for(bar, direction).items():
+        if key not in own:
+            reasons.append(f"its {key} has not been measured")
+        elif key in get_args(Quality) and own[key] < limit:
+            reasons.append(f"its {key} is {own[key]:.2f}, under {limit:g}")
+        elif key not in get_args(Quality) and own[key] > limit:
+            reasons.append(f"its {key} is {own[key]:.4f}, over {limit:g}")
+    return reasons
+
+
+def objections(
+    scores: Scoreboard, system: str, directions: Iterable[object], bar: Bar
+) -> Iterator[str]:
+    """To shipping it: a sentence for each direction in which it is unusable or misses the bar."""
+    for direction in map(str, directions):
         if reasons := why_unusable(scores, system, direction):
             yield f"{system} {direction} is unusable: on dev, {', and '.join(reasons)}."
+        elif reasons := why_below(bar, scores, system, direction):
+            yield f"{system} {direction} misses scoring.bar: on dev, {', and '.join(reasons)}."

@@ -1,12 +1,15 @@
 """Which run's `final` is in use: the latest, or else the champion's. It needs no MLflow."""
 
+from collections.abc import Iterable, Iterator
+
 from teachback.config.languages import Direction
+from teachback.config.loading import load_config
 from teachback.config.models import Decoding
 from teachback.config.outside import IN_HISTORY, LAST_CHAMPION
 from teachback.config.schema import Config
 from teachback.corpus.scored_sets import DEV
 from teachback.errors import UserError
-from teachback.evaluation.usability import why_unusable
+from teachback.evaluation.usability import objections
 from teachback.history.archive import Archive
 from teachback.history.promotions import latest_promotions
 from teachback.history.run import Artifact, Run
@@ -27,7 +30,7 @@ def run_in_use(latest: Run, direction: Direction, archive: Archive, config: Conf
     if not (parent := continued_run(latest, direction, archive)):
         return latest
     before, now = (x.scores(archive.objects) for x in (parent, latest))
-    if why_unusable(before, FINAL, str(direction)):  # so it never was champion
+    if any(objections(before, FINAL, [direction], parent.bar)):  # so it never was champion
         return latest
     old, new = (now.of(DEV, x, direction) for x in (LAST_CHAMPION, FINAL))
     metric = config.selection.metric
@@ -51,19 +54,34 @@ def final_model(run: Run, direction: Direction) -> Artifact | None:
     return step.output_under(layout.MODELS) if step else None
 
 
-def _promoted_since(latest: Run, direction: Direction, archive: Archive) -> Run | None:
-    def runs_with(md5: str, decoding: Decoding | None) -> list[Run]:
-        same = (x for x in archive.runs if (own := final_model(x, direction)) and own.md5 == md5)
-        return [run for run in same if decoding in (None, run.decoding)]
+def objections_today(
+    run: Run, system: str, directions: Iterable[Direction], archive: Archive
+) -> Iterator[str]:
+    """By the bar that params.yaml has now. A later run may have measured more of the same model."""
+    bar = load_config().scoring.bar
+    for direction in directions:
+        model = final_model(run, direction) if system == FINAL else None
+        same = _runs_with(model.md5, run.decoding, direction, archive) if model else []
+        scored = [run, *(x for x in same if x.about.is_complete and x.lock.trial == run.lock.trial)]
+        yield from objections(scored[-1].scores(archive.objects), system, [direction], bar)
 
+
+def _runs_with(
+    md5: str, decoding: Decoding | None, direction: Direction, archive: Archive
+) -> list[Run]:
+    same = (x for x in archive.runs if (own := final_model(x, direction)) and own.md5 == md5)
+    return [run for run in same if decoding in (None, run.decoding)]
+
+
+def _promoted_since(latest: Run, direction: Direction, archive: Archive) -> Run | None:
     model, promotion = final_model(latest, direction), latest_promotions().get(str(direction))
     if not (model and promotion):
         return None
     # A later run that only scores the same model again does not make it a new one.
-    if promotion.date < runs_with(model.md5, latest.decoding)[0].about.date:
+    if promotion.date < _runs_with(model.md5, latest.decoding, direction, archive)[0].about.date:
         return None
     decoding = promotion.decodings[-1] if promotion.decodings else None
-    if not (runs := runs_with(promotion.champions[-1], decoding)):
+    if not (runs := _runs_with(promotion.champions[-1], decoding, direction, archive)):
         raise UserError(
             f"the run of the {direction} champion is not in {layout.HISTORY}/; get it with "
             f"`git pull`, or take the final of run {latest.id} with `--system {CANDIDATE}`"

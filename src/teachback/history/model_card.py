@@ -8,9 +8,9 @@ from teachback.config.languages import Direction
 from teachback.config.steps import SCRATCH
 from teachback.evaluation.metrics import METRICS
 from teachback.evaluation.tables import Cell, Entry, Scoreboard, signatures
-from teachback.evaluation.usability import unusable_verdicts
 from teachback.history.ancestry import without_losers
 from teachback.history.archive import Archive
+from teachback.history.champions import objections_today
 from teachback.history.run import Artifact, Run
 from teachback.stages.data.generate import Generate
 from teachback.stages.data.held_out import HoldOut
@@ -44,7 +44,7 @@ def model_card(
     scores = gather_scores(records.values())
     sections = [
         f"# {_as_text(name)}: {', '.join(directions)}",
-        *(f"**{_as_text(each)}**" for each in unusable_verdicts(scores, name, directions)),
+        *(f"**{_as_text(each)}**" for each in objections_today(run, name, models, archive)),
         f"Trained with teachback {about.teachback}, in run {run.id} of {about.date:%Y-%m-%d} "
         f"({_as_text(about.label)}).",
         *_usage(next(iter(models))),

@@ -7,12 +7,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import TypeAdapter
+
 from teachback.config.base import Settings, added
 from teachback.config.languages import Direction
 from teachback.config.loading import parse_config, with_variant
 from teachback.config.migration import FORMER_MEANINGS, migrated
 from teachback.config.models import Decoding
 from teachback.config.schema import Config
+from teachback.config.scoring import Bar
 from teachback.config.trials import BASE
 from teachback.evaluation.tables import Scoreboard
 from teachback.history.outline import Outline
@@ -132,6 +135,11 @@ class Run:
     @property
     def decoding(self) -> Decoding:
         return Decoding.model_validate(self._settings["decoding"])
+
+    @property
+    def bar(self) -> Bar:
+        """As it was when the run was made."""
+        return TypeAdapter(Bar).validate_python(self._settings.get("scoring", {}).get("bar", {}))
 
     @property
     def final_stages(self) -> dict[str, Direction]:

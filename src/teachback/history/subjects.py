@@ -13,6 +13,8 @@ from teachback.history.archive import CURRENT, Archive
 from teachback.history.run import Artifact, Run, Step
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.objects import Objects
+from teachback.stages.evaluate.supplied import EvaluateSupplied
+from teachback.stages.job import paths_in
 
 _HASH = re.compile(r"[0-9a-f]{6,32}(\.dir)?")
 _SCORE = re.compile(r"(?P<set>[^/]+)/(?P<system>[^/]+)/(?P<direction>\w+-\w+)")
@@ -85,6 +87,9 @@ def _by_system(name: str, run: Run, objects: Objects) -> Subject | None:
         return None
     # The stage scored every direction, and this score comes from one.
     used = [job.systems[direction], (job.dev if match["set"] == DEV else job.tests)[direction]]
+    for file in job.files if isinstance(job, EvaluateSupplied) else ():
+        if (file.set_name, file.direction) == (match["set"], direction):
+            used += paths_in(file)
     narrowed = replace(step, inputs=tuple(x for x in step.inputs if x.path in used))
     return Subject(run, [narrowed], step.products, cell)
 

@@ -54,5 +54,5 @@ def read_translations(run: Run, system: str, objects: Objects) -> Iterator[Trans
         for direction in (x for x in run.primary_directions if x in job.systems):
             dev, tests = Path(folder, job.dev[direction]), Path(folder, job.tests[direction])
             for name, text in read_dev_and_tests(dev, tests, direction).items():
-                lines = read_lines(column_file(Path(folder, job.out, name), str(direction)))
-                yield Translated(name, direction, text, {system: list(lines)})
+                if (file := column_file(Path(folder, job.out, name), str(direction))).is_file():
+                    yield Translated(name, direction, text, {system: list(read_lines(file))})

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from teachback.config.languages import Direction
 from teachback.evaluation.report.charts import LineChart
@@ -27,11 +28,10 @@ class Quote:
 
     def pieces(self, name: str) -> list[str]:
         """Plain and marked text in turn."""
-        text, ends = (
-            self.translations[name],
-            [x for span in self.marked.get(name, ()) for x in span],
-        )
-        return [text[start:end] for start, end in zip([0, *ends], [*ends, None], strict=True)]
+        text, ends = self.translations[name], [0]
+        for start, end in sorted(self.marked.get(name, ())):
+            ends += [max(start, ends[-1]), max(end, ends[-1])]  # one name may be inside another
+        return [text[start:end] for start, end in pairwise([*ends, len(text)])]
 
 
 @dataclass(frozen=True)

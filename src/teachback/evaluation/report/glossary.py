@@ -17,7 +17,7 @@ _MEANINGS = {
     "combination": "A model that reads the teacher's and the student's output, and writes its own.",
     "final": "The system that ships: the best on dev, unless params.yaml names one.",
 }
-_OTHER = "A model that params.yaml brings in from elsewhere."
+_OTHER = "A model, or someone else's translations, that params.yaml brings in."
 
 
 def meanings(systems: Iterable[str]) -> dict[str, str]:

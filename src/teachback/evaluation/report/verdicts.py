@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from teachback.config.scoring import Bar
 from teachback.corpus.scored_sets import DEV
 from teachback.evaluation.tables import MEAN, Cell, Scoreboard
-from teachback.evaluation.usability import why_unusable
+from teachback.evaluation.usability import limits_for, why_below, why_unusable
 
 _YARDSTICKS = ("baseline", "control")
 
@@ -19,7 +20,7 @@ class Verdict:
     details: list[str]
 
 
-def verdict(scores: Scoreboard, direction: str, shipped: str) -> Verdict:
+def verdict(scores: Scoreboard, direction: str, shipped: str, bar: Bar) -> Verdict:
     """It reports on test. What is fit to ship goes by dev, and the caveats say why."""
     set_name = scores.main_set if scores.of(scores.main_set, "final", direction) else DEV
     cell = scores.cell(set_name, "final", direction, "bleu")
@@ -29,6 +30,8 @@ def verdict(scores: Scoreboard, direction: str, shipped: str) -> Verdict:
     better = [name for name in yardsticks if cell.verdict(name) < 0]
     if is_unusable:
         words = "The result is not fit to ship"
+    elif why_below(bar, scores, "final", direction):
+        words, has_paid = "The result misses your bar", False
     elif better:
         words = f"The result is worse than the {' and the '.join(better)}"
     elif shipped in _YARDSTICKS:
@@ -40,7 +43,10 @@ def verdict(scores: Scoreboard, direction: str, shipped: str) -> Verdict:
     else:
         words = "The recipe gave no significant gain"
     ships = f"What ships is {shipped}, at {cell.value:.1f} BLEU on {set_name}."
-    return Verdict(direction, words, has_paid, bool(better), [ships, *_comparisons(cell)])
+    details = [ships, *_comparisons(cell)]
+    if limits_for(bar, direction) and not why_below(bar, scores, "final", direction):
+        details.append("It meets your bar on dev.")
+    return Verdict(direction, words, has_paid, bool(better), details)
 
 
 def headline(scores: Scoreboard, directions: list[str]) -> dict[str, float]:

@@ -1,29 +1,32 @@
 """The stages that score every system, and report. No model depends on them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from teachback.config.languages import Direction
+from teachback.config.languages import Direction, Pair
 from teachback.config.schema import Config
 from teachback.config.source_names import file_name, given_names
 from teachback.config.sources import Location
 from teachback.config.steps import teacher_name
+from teachback.corpus.scored_sets import DEV, MAIN_TEST_SET
 from teachback.evaluation.translations import Translations
 from teachback.pipeline import layout
 from teachback.pipeline.graph import Graph, System
 from teachback.pipeline.recipe.data_steps import PreparedData
 from teachback.pipeline.recipe.source_steps import SourceSteps
 from teachback.stages.data.generate import Generate
-from teachback.stages.data.held_out import HoldOut
+from teachback.stages.data.held_out import HoldOut, ScoredText
 from teachback.stages.data.prepare import Prepare
 from teachback.stages.data.similarity import ScoreSimilarity
 from teachback.stages.data.split import Split
+from teachback.stages.evaluate.breakdown import Breakdown
 from teachback.stages.evaluate.comet import Comet
 from teachback.stages.evaluate.evaluate import Evaluate
 from teachback.stages.evaluate.off_target import OffTarget
 from teachback.stages.evaluate.report import Report, Reports
 from teachback.stages.evaluate.significance import Significance
 from teachback.stages.evaluate.spbleu import SpBleu
+from teachback.stages.evaluate.supplied import EvaluateSupplied, SuppliedFile
 from teachback.stages.job import Role
 
 # `publish` copies it to reports/, with its run's name.
@@ -53,11 +56,23 @@ def score_and_report(
             graph.systems[name] = scored
     systems = {"copy": evaluate("copy", dict.fromkeys(directions))}
     systems |= {name: evaluate(name, system) for name, system in graph.systems.items()}
+    for name in (supplied := list(config.scoring.translations)):
+        files = list(_supplied_files(graph, config, name))
+        covered = dict.fromkeys(each.direction for each in files)
+        job = EvaluateSupplied(
+            systems=covered,
+            dev={direction: dev[direction] for direction in covered},
+            tests={direction: tests[direction] for direction in covered},
+            decoding=None,
+            files=files,
+            out=layout.TRANSLATIONS / name,
+        )
+        systems[name] = graph.add(f"evaluate-{name}", job).out
     translations = Translations(systems=systems, dev=dev, tests=tests)
 
     significance = Significance(
         translations=translations,
-        yardsticks=["baseline", "control"] if config.control.enabled else ["baseline"],
+        yardsticks=["baseline", *(["control"] if config.control.enabled else []), *supplied],
         previous=_previous_steps(config),
         previous_by_choice=_first_after_selection(graph, config),
     )
@@ -84,6 +99,15 @@ def score_and_report(
             copy.as_posix(): given.get(each) or file_name(each.path)
             for copy, each in graph.sources.items()
         },
+        bitext={direction: data.bitext_of(direction) for direction in primary},
+        supplied=supplied,
+        breakdowns=[
+            each
+            for pair in dict.fromkeys(primary.values())
+            for each in _breakdowns(graph, pair, config.scoring.by or [])
+            if each.columns or len(each.sources) > 1
+        ],
+        bar=config.scoring.bar,
         out=Reports(
             scores=layout.SCORES,
             headline=layout.HEADLINE,
@@ -93,6 +117,41 @@ def score_and_report(
         ),
     )
     graph.add("report", report)
+
+
+def _supplied_files(graph: Graph, config: Config, name: str) -> Iterator[SuppliedFile]:
+    for set_name, by_direction in config.scoring.translations[name].items():
+        for direction, source in by_direction.items():
+            (translations,) = SourceSteps(graph, config).ingest(
+                f"scoring.translations.{name}.{set_name}.{direction}",
+                f"{name}+{set_name}+{direction}",
+                [source],
+                (direction.target,),
+            )
+            given = _given_sets(graph, config.data.directions[direction]).get(set_name, [])
+            yield SuppliedFile(
+                set_name=set_name,
+                direction=direction,
+                translations=translations,
+                given=[each.source for each in given if each.direction in (None, direction)],
+            )
+
+
+def _breakdowns(graph: Graph, pair: Pair, columns: list[str]) -> Iterator[Breakdown]:
+    given = _given_sets(graph, pair)
+    for name, texts in given.items():
+        sources = [each.source for each in texts]
+        yield Breakdown(pair=pair, sets=[name], sources=sources, columns=columns)
+    if (split := graph.stages.get(f"split-{pair}")) and isinstance(split.job, Split):
+        drawn = [name for name in (DEV, MAIN_TEST_SET) if name not in given]
+        yield Breakdown(pair=pair, sets=drawn, sources=split.job.train, columns=columns)
+
+
+def _given_sets(graph: Graph, pair: Pair) -> dict[str, list[ScoredText]]:
+    """Those that are not drawn from the bitext."""
+    job = graph.stages[f"held-out-{pair}"].job
+    assert isinstance(job, HoldOut)
+    return ({DEV: job.given[: len(job.dev)]} if job.dev else {}) | job.tests
 
 
 def _further_metrics(graph: Graph, config: Config, translations: Translations) -> None:

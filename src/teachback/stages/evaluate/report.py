@@ -3,36 +3,46 @@
 import csv
 import json
 from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 
 from teachback.config.base import Settings, added
 from teachback.config.languages import Direction
+from teachback.config.scoring import Bar
 from teachback.config.trials import MAIN, Trial
 from teachback.corpus.filters.funnel import Counts
+from teachback.corpus.folder import read_column
 from teachback.corpus.scored_sets import DEV
 from teachback.evaluation.control import control_caveats, control_table
+from teachback.evaluation.groups import FEWEST_LINES, GroupScore
 from teachback.evaluation.metrics import COLUMNS, METRICS
+from teachback.evaluation.mistakes import Analysis, count_words
 from teachback.evaluation.report.blocks import Section
 from teachback.evaluation.report.charts import line_chart
 from teachback.evaluation.report.page import Page
 from teachback.evaluation.report.sections import Columns, gains, loss_chart, samples, score_tables
 from teachback.evaluation.report.verdicts import headline, verdict
-from teachback.evaluation.tables import Scoreboard, signatures
+from teachback.evaluation.tables import AllScores, Scoreboard, merge_scores, signatures
 from teachback.evaluation.translations import Translations
-from teachback.evaluation.usability import unusable_verdicts
+from teachback.evaluation.usability import objections
 from teachback.stages.data.prepare import Prepared
 from teachback.stages.decode.select import Selected
 from teachback.stages.evaluate.ancestors import final_selections, origins
+from teachback.stages.evaluate.breakdown import Breakdown, by_group
+from teachback.stages.evaluate.error_analysis import what_goes_wrong
 from teachback.stages.evaluate.evidence import Evidence
 from teachback.stages.evaluate.histograms import histograms
 from teachback.stages.evaluate.raw_files import with_raw_files
-from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
+from teachback.stages.job import Context, Input, Job, Kind, Output, Role, Scored
 from teachback.stages.record import Record, gather_scores, read_record, results
 from teachback.stages.train.student import kd_sweeps
 from teachback.stages.train.training_job import Trained, TrainingJob
 
 # The sections that follow the score tables. One that has nothing to say returns None.
-SECTIONS: list[Callable[[Evidence], Section | None]] = []
+SECTIONS: list[Callable[[Evidence], Section | None]] = [
+    what_goes_wrong,
+    by_group,
+]
 
 _ONLY_ON_THE_PAGE = "chrfpp"
 _DEMONSTRATION = (
@@ -48,12 +58,19 @@ class Reports(Settings):
     page: Path
 
 
+class Reported(Scored, frozen=True):
+    not_metrics = ("scores", "groups")
+
+    scores: AllScores = added({})  # of the error analysis
+    groups: list[GroupScore] = added([])
+
+
 class Report(Job):
     kind = Kind(
         "report",
         Role.SCORING,
-        version=4,
-        change="it says when `final` is worse, and its lineage names the raw files",
+        version=5,
+        change="it says what goes wrong, and scores each source of a set",
     )
 
     records: Input[list[Path]]
@@ -64,20 +81,23 @@ class Report(Job):
     is_demonstration: bool
     trial: Trial = added(MAIN)
     file_names: dict[str, str] = added({})  # of the user's files, by the folder of their copies
+    bitext: Input[dict[Direction, Path]] = added({})  # of the primary directions
+    supplied: list[str] = added([])  # the rows that are someone else's translations
+    breakdowns: Input[list[Breakdown]] = added([])
+    bar: Bar = added({})
     out: Output[Reports]
 
-    def run(self, context: Context) -> Result:
-        records = list(map(read_record, self.records))
-        scores = gather_scores(records)
-        columns = list(map(str, self.primary)), list(map(str, self.others))
+    def run(self, context: Context) -> Reported:
+        evidence, own_scores = self._evidence(context)
+        records, scores = evidence.records, evidence.scores
+        columns = evidence.primary, list(map(str, self.others))
         every = [read_record(self.data_report), *records]
-        caveats = list(unusable_verdicts(scores, "final", columns[0]))
+        caveats = list(objections(scores, "final", self.primary, self.bar))
         caveats += dict.fromkeys(x for each in every for x in each.job.caveats(each.result))
         caveats += control_caveats(scores, columns[0])
+        caveats += self._idle_columns(evidence.groups)
         if self.is_demonstration:
             caveats.append(_DEMONSTRATION)
-        translated = [x for x in self.translations.read() if x.direction in self.primary]
-        evidence = Evidence(records, scores, columns[0], translated)
         sections = [section for make in SECTIONS if (section := make(evidence))]
         page = self._page(evidence, columns, caveats, sections)
 
@@ -93,7 +113,36 @@ class Report(Job):
         self.out.page.write_text(page.as_html(), encoding="utf-8")
         self._write_curves(records)
         context.events.note(f"wrote {self.out.summary}")
-        return Result()
+        return Reported(scores=own_scores, groups=evidence.groups)
+
+    def _evidence(self, context: Context) -> tuple[Evidence, AllScores]:
+        """With the scores that this stage adds."""
+        records = list(map(read_record, self.records))
+        translated = [x for x in self.translations.read() if x.direction in self.primary]
+        words = cache(lambda x: count_words(read_column(self.bitext[x], x.target)))
+        analyses = [Analysis.of(each, words(each.direction)) for each in translated]
+        own = merge_scores(
+            x.translated.as_table({system: x.scores(system) for system in x.findings})
+            for x in analyses
+        )
+        scores = Scoreboard(merge_scores([gather_scores(records).stored, own]))
+        compared = ["final", "baseline", *self.supplied]
+        groups = [
+            found
+            for each in self.breakdowns
+            for found in each.scores(translated, compared, self.file_names, context.scratch)
+        ]
+        groups.sort(key=lambda each: each.set == DEV)
+        primary = list(map(str, self.primary))
+        return Evidence(records, scores, primary, translated, compared, analyses, groups), own
+
+    def _idle_columns(self, groups: list[GroupScore]) -> Iterator[str]:
+        asked = {column for each in self.breakdowns for column in each.columns}
+        for column in sorted(asked - {each.by for each in groups}):
+            yield (
+                f"scoring.by: no set is from a table whose column {column!r} parts it into groups "
+                f"of {FEWEST_LINES} lines or more; check the heading."
+            )
 
     def _page(
         self, evidence: Evidence, columns: Columns, caveats: list[str], sections: list[Section]
@@ -106,7 +155,9 @@ class Report(Job):
         sources = {k: v for _, x in results(records, Prepared) for k, v in x.sources.items()}
         return Page(
             trial=str(self.trial),
-            verdicts=[verdict(scores, x, choice.winner) for x, (_, choice) in finals.items()],
+            verdicts=[
+                verdict(scores, x, choice.winner, self.bar) for x, (_, choice) in finals.items()
+            ],
             caveats=caveats,
             lineages={
                 x: with_raw_files(origins(final, records), records, self.file_names)
@@ -129,7 +180,7 @@ class Report(Job):
             },
             histograms=histograms(records),
             samples={
-                x: samples(dev[x], ["final", "baseline", *choice.means])
+                x: samples(dev[x], [*evidence.compared, *choice.means])
                 for x, (_, choice) in finals.items()
             },
             signatures=signatures(scores, COLUMNS),

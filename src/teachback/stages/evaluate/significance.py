@@ -15,7 +15,7 @@ class Significance(Job):
     kind = Kind("significance", Role.SCORING, version=2, change="BLEU's tokeniser goes by script")
 
     translations: Input[Translations]
-    yardsticks: list[str]  # the baseline, and any control
+    yardsticks: list[str]  # the baseline, any control, and anyone else's translations
     previous: dict[str, str]
     previous_by_choice: Input[dict[str, Path]]  # the record of the stage that chose it
 

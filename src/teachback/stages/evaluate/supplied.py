@@ -1,0 +1,93 @@
+"""Scores someone else's translations, from files, so that they are a row of every table."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from teachback.config.base import Settings
+from teachback.config.languages import Direction
+from teachback.corpus.folder import INPUT, column_file
+from teachback.corpus.normalisation import on_one_line
+from teachback.corpus.readers.segments import BLANK, HEADING
+from teachback.corpus.scored_sets import DEV, ScoredSet
+from teachback.corpus.sources.raw_text import RawSource
+from teachback.errors import UserError
+from teachback.evaluation.metrics import score
+from teachback.stages.data.held_out import reason_to_skip
+from teachback.stages.evaluate.evaluate import Evaluate
+from teachback.stages.job import Context, Input, Kind, Role
+
+# Translations score this many times more chrF on their own references than on other lines'.
+_LEAST_GAIN = 1.15
+_LINES_TO_TELL = 20
+
+
+class SuppliedFile(Settings):
+    set_name: str
+    direction: Direction
+    translations: RawSource
+    given: list[RawSource]  # what the set was read from; nothing if it was drawn
+
+
+class EvaluateSupplied(Evaluate):
+    """A file follows the set as the user gave it, or as it is scored, with some lines left out."""
+
+    kind = Kind("evaluate_supplied", Role.SCORING, version=1)
+
+    files: Input[list[SuppliedFile]]
+
+    def translate(
+        self, direction: Direction, sets: dict[str, ScoredSet], context: Context
+    ) -> Iterator[tuple[str, list[str]]]:
+        for file in (each for each in self.files if each.direction == direction):
+            text = sets[file.set_name]
+            lines = self._in_step(file, text.sources, context.scratch)
+            is_checked = file.translations.files[0].reading.check_alignment
+            if is_checked and not _fits(lines, text.references[0], direction.target):
+                raise UserError(
+                    f"{file.translations.name}: its lines fit other lines' references about as "
+                    f"well as their own, so they seem not to translate {self._sources(file)} "
+                    "in order. Translate that file, or set `check_alignment: false`"
+                )
+            yield file.set_name, lines
+
+    def _in_step(self, file: SuppliedFile, sources: list[str], scratch: Path) -> list[str]:
+        """Blank lines at the end of a file may or may not be part of it."""
+        segments = (x for x in file.translations.read(scratch) if x.fault != HEADING)
+        lines = ["" if each.fault else on_one_line(each.texts[0]) for each in segments]
+        filled = max(number for number, line in enumerate(lines, 1) if line)
+        given = _given_sources(file, scratch)
+        for order in filter(None, (given, sources)):
+            if filled <= len(order) <= len(lines):
+                rows = zip(order, lines, strict=False)  # the scored lines are among them, in order
+                return [next(line for x, line in rows if x == source) for source in sources]
+        also = f", or of the {len(given):,} that you gave" if len(given) > len(sources) else ""
+        raise UserError(
+            f"{file.translations.name} has {filled:,} lines; give one for each of the "
+            f"{len(sources):,} in {self._sources(file)}{also}"
+        )
+
+    def _sources(self, file: SuppliedFile) -> Path:
+        if file.set_name == DEV:
+            return column_file(self.dev[file.direction], file.direction.source)
+        return column_file(self.tests[file.direction] / file.set_name / str(file.direction), INPUT)
+
+
+def _given_sources(file: SuppliedFile, scratch: Path) -> list[str]:
+    """Blank for a line that is not scored because it could not be read."""
+    lines = []
+    for source in file.given:
+        segments = [each for each in source.read(scratch) if each.fault != HEADING]
+        while segments[-1].fault == BLANK:
+            segments.pop()
+        side = source.languages.index(file.direction.source)
+        lines += ["" if reason_to_skip(x) else on_one_line(x.texts[side]) for x in segments]
+    return lines
+
+
+def _fits(lines: list[str], references: list[str], language: str) -> bool:
+    half = len(lines) // 2
+    own, others = (
+        score(each, references, language, names=["chrf"])["chrf"]
+        for each in (lines, lines[half:] + lines[:half])
+    )
+    return len(lines) < _LINES_TO_TELL or bool(own > _LEAST_GAIN * others)
