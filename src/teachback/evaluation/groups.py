@@ -56,7 +56,7 @@ def read_labels(
     for column in columns:
         for place, cell in _cells(source, column, scratch):
             if place in places and cell:
-                labels[places[place]].setdefault(column, cell)
+                labels[places[place]][column] = cell
     return labels
 
 

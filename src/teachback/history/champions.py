@@ -57,13 +57,15 @@ def final_model(run: Run, direction: Direction) -> Artifact | None:
 def objections_today(
     run: Run, system: str, directions: Iterable[Direction], archive: Archive
 ) -> Iterator[str]:
-    """By the bar that params.yaml has now. A later run may have measured more of the same model."""
+    """By the bar that params.yaml has now."""
     bar = load_config().scoring.bar
     for direction in directions:
-        model = final_model(run, direction) if system == FINAL else None
-        same = _runs_with(model.md5, run.decoding, direction, archive) if model else []
-        scored = [run, *(x for x in same if x.about.is_complete and x.lock.trial == run.lock.trial)]
-        yield from objections(scored[-1].scores(archive.objects), system, [direction], bar)
+        scores, model = run.scores(archive.objects), final_model(run, direction)
+        # A later run may have scored the same model by what the bar has gained since.
+        if model and system == FINAL and bar.keys() - scores.of(DEV, FINAL, direction).keys():
+            latest = _runs_with(model.md5, run.decoding, direction, archive)[-1]
+            scores = latest.scores(archive.objects)
+        yield from objections(scores, system, [direction], bar)
 
 
 def _runs_with(

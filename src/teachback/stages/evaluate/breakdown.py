@@ -46,7 +46,7 @@ class Breakdown(Settings):
             name = f"{names[number]} ({SOURCE} {number + 1})"
             labels |= read_labels(source, name, self.columns, wanted, scratch)
         for each in own:
-            for by in (SOURCE, *self.columns):
+            for by in dict.fromkeys([SOURCE, *self.columns]):
                 yield from score_groups(each, labels, by, systems)
 
 
