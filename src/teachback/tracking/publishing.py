@@ -11,7 +11,7 @@ from mlflow.entities import Run as MlflowRun
 from mlflow.entities.model_registry import ModelVersion
 
 from teachback.config.trials import MAIN
-from teachback.evaluation.usability import is_judged, unusable_verdicts
+from teachback.evaluation.usability import is_judged, objections
 from teachback.events import Events
 from teachback.history.archive import Archive
 from teachback.history.garbage import model_made_by
@@ -22,7 +22,7 @@ from teachback.pipeline import layout
 from teachback.pipeline.dvc.objects import ObjectMissing
 from teachback.pipeline.graph import FINAL
 from teachback.pipeline.workspace.machine import in_turn
-from teachback.stages.record import Record, gather_scores
+from teachback.stages.record import Record
 from teachback.tracking import tags
 from teachback.tracking.notes import keep_notes
 from teachback.tracking.project import Experiment, Project
@@ -230,11 +230,11 @@ class Publisher:
             if MAIN not in (lock.trial, run.lock.trial) or final.stage not in run.steps:
                 continue
             try:
-                scores = gather_scores(run.records(self._objects).values())
+                scores = run.scores(self._objects)
             except ObjectMissing:
                 lacks_one = True
                 continue
-            if verdicts := list(unusable_verdicts(scores, FINAL, [direction])):
+            if verdicts := list(objections(scores, FINAL, [direction], run.bar)):
                 continue
             if not (version := self._final_version(run, final.stage)):
                 lacks_one = True

@@ -11,11 +11,10 @@ from teachback.cli.systems.choosing import Choice, choose_systems, system_folder
 from teachback.config.languages import Direction
 from teachback.corpus.training_text import TRAINING_TEXT
 from teachback.errors import UserError, needing_extra
-from teachback.evaluation.usability import unusable_verdicts
 from teachback.history.archive import Archive
+from teachback.history.champions import objections_today
 from teachback.history.exporting import ChosenSystem, write_package
 from teachback.history.model_card import licence
-from teachback.stages.record import gather_scores
 from teachback.translation.standalone import CTRANSLATE2_FORMAT, write_standalone
 
 
@@ -64,8 +63,7 @@ def _for_another_tool(choice: Choice, form: str, folder: Path, force: bool) -> N
 def _require_usable(
     chosen: ChosenSystem, directions: Iterable[Direction], archive: Archive, force: bool
 ) -> None:
-    scores = gather_scores(chosen.run.records(archive.objects).values())
-    verdicts = " ".join(unusable_verdicts(scores, chosen.name, map(str, directions)))
+    verdicts = " ".join(objections_today(chosen.run, chosen.name, directions, archive))
     if verdicts and not force:
         raise UserError(
             f"{verdicts} Train for longer or on more text, choose other directions with "

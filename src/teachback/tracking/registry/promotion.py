@@ -12,12 +12,11 @@ from teachback.corpus.folder import read_column
 from teachback.errors import UserError
 from teachback.evaluation.metrics import METRICS
 from teachback.evaluation.significance import Bootstrap
-from teachback.evaluation.usability import unusable_verdicts
 from teachback.history.archive import Archive
+from teachback.history.champions import objections_today
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.objects import ObjectMissing
 from teachback.pipeline.graph import FINAL
-from teachback.stages.record import gather_scores
 from teachback.tracking import tags
 from teachback.tracking.registry.champions import FinalModel, Holder
 from teachback.tracking.registry.models import pointer_of
@@ -72,8 +71,7 @@ def _refuse(version: ModelVersion, final: FinalModel, reason: str) -> NoReturn:
 
 def _require_usable(version: ModelVersion, final: FinalModel, archive: Archive) -> None:
     run = next((each for each in archive.runs if each.id == version.tags[tags.RUN]), None)
-    scores = gather_scores(run.records(archive.objects).values()) if run else {}
-    if verdict := next(unusable_verdicts(scores, FINAL, [str(final.direction)]), None):
+    if run and (verdict := next(objections_today(run, FINAL, [final.direction], archive), None)):
         _refuse(version, final, f"{verdict} --force makes version {version.version} champion")
 
 
