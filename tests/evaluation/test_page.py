@@ -78,7 +78,7 @@ def test_the_verdict_follows_the_gains_and_their_significance(
     systems = {name: {"en-ha": {"bleu": x, "chrf": x}} for name, x in rows.items()}
     systems["final"]["en-ha"] |= {"bleu_p_baseline": p_baseline, "bleu_p_control": p_control}
 
-    found = verdict(Scoreboard({"dev": systems, "test": systems}), "en-ha", shipped)
+    found = verdict(Scoreboard({"dev": systems, "test": systems}), "en-ha", shipped, bar={})
 
     assert (found.words, found.has_paid) == (words, words == "The recipe paid")
     assert f"{abs(bleu - 20):.1f} {'above' if bleu >= 20 else 'below'} the baseline" in str(found)

@@ -1,7 +1,8 @@
 import pytest
 
+from teachback.config.scoring import Scoring
 from teachback.evaluation.tables import Scoreboard
-from teachback.evaluation.usability import is_judged, unusable_verdicts, why_unusable
+from teachback.evaluation.usability import is_judged, objections, why_unusable
 
 SOUND = {"bleu": 12.0, "chrf": 40.0, "looping": 0.02, "empty": 0.0, "off_target": 0.01}
 COPY = SOUND | {"bleu": 2.0, "chrf": 14.0, "off_target": 1.0}
@@ -22,7 +23,7 @@ def scores(own, copy=COPY, set_name="dev"):
     ],
 )
 def test_each_fault_makes_a_system_unusable(own, reason):
-    (verdict,) = unusable_verdicts(scores(own), "final", ["en-ha"])
+    (verdict,) = objections(scores(own), "final", ["en-ha"], bar={})
     assert verdict.startswith("final en-ha is unusable")
     assert reason in verdict
 
@@ -39,3 +40,21 @@ def test_a_test_set_decides_nothing():
     on_both = Scoreboard(on_test.stored | scores({}).stored)
     assert is_judged(on_both, "final", "en-ha")
     assert not why_unusable(on_both, "final", "en-ha")
+
+
+@pytest.mark.parametrize(
+    ("bar", "reason"),
+    [
+        ({"chrf": 40, "looping": 0.02, "bleu": {"ha-en": 99}}, None),
+        ({"chrf": 40.1}, "its chrf is 40.00, under 40.1"),
+        ({"looping": {"en-ha": 0.01}}, "its looping is 0.0200, over 0.01"),
+        ({"missed_names": 0.5}, "its missed_names has not been measured"),
+    ],
+)
+def test_a_bar_is_a_floor_for_a_score_and_a_ceiling_for_a_fault_on_dev(bar, reason):
+    on_test = scores({"chrf": 99.0, "looping": 0.9, "missed_names": 0.0}, set_name="test")
+    both = Scoreboard(on_test.stored | scores({}).stored)
+
+    found = list(objections(both, "final", ["en-ha"], Scoring(bar=bar).bar))
+
+    assert found == ([f"final en-ha misses scoring.bar: on dev, {reason}."] if reason else [])

@@ -143,7 +143,7 @@ def test_the_report_loads_nothing_else_and_shows_markup_as_text(story, page):
     assert re.fullmatch(r"teachback report: [\d :-]+ more Hausa \(run \w+\)", page.title())
     expect(page.get_by_text("more Hausa (run")).to_be_in_viewport()
     expect(page.get_by_role("row", name="mt-dae The multilingual model")).to_be_visible()
-    expect(page.get_by_text(toy.MARKUP).first).to_be_visible()
+    expect(page.locator(".samples").get_by_text(toy.MARKUP).first).to_be_visible()
     expect(page.locator("table.scores tr.final").first).to_contain_text("±")
     expect(page.get_by_role("img", name="teacher-bt1").locator("polyline")).to_have_count(3)
 
