@@ -30,7 +30,7 @@ def promote(
 
     Args:
         version: in place of the candidate
-        force: even if it is worse
+        force: even if it is worse, unusable, or under scoring.bar
         rollback: go back to the one before
     """
     if rollback and (force or version is not None):

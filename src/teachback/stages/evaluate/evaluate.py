@@ -1,12 +1,11 @@
 """Translates dev and the test sets with one system, and scores them. No model depends on it."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding
 from teachback.corpus.folder import column_file, write_lines
-from teachback.corpus.scored_sets import ScoredSet, read_dev_and_tests
+from teachback.corpus.scored_sets import read_dev_and_tests
 from teachback.evaluation.metrics import Scores, score
 from teachback.evaluation.tables import AllScores
 from teachback.stages.job import (
@@ -46,27 +45,23 @@ class Evaluate(Job):
     def run(self, context: Context) -> Evaluated:
         scores: dict[str, dict[str, Scores]] = {}
         with context.events.progress(len(self.systems), "directions") as advance:
-            for direction in self.systems:
+            for direction, system in self.systems.items():
+                translator = None
+                if system and self.decoding:
+                    translator = load_translator(system, self.decoding, context.runtime)
                 sets = read_dev_and_tests(self.dev[direction], self.tests[direction], direction)
-                for name, lines in self.translate(direction, sets, context):
+                for name, text in sets.items():
+                    lines = (
+                        translator.translate(text.sources, direction)
+                        if translator
+                        else text.sources
+                    )
                     write_lines(column_file(self.out / name, str(direction)), lines)
-                    first, *further = sets[name].references
+                    first, *further = text.references
                     found = score(lines, first, direction.target, further)
                     scores.setdefault(name, {})[str(direction)] = found
                 advance(1)
         return Evaluated(scores=scores)
-
-    def translate(
-        self, direction: Direction, sets: dict[str, ScoredSet], context: Context
-    ) -> Iterator[tuple[str, list[str]]]:
-        translator = None
-        if (system := self.systems[direction]) and self.decoding:
-            translator = load_translator(system, self.decoding, context.runtime)
-        for name, text in sets.items():
-            yield (
-                name,
-                translator.translate(text.sources, direction) if translator else text.sources,
-            )
 
     @property
     def system(self) -> str:

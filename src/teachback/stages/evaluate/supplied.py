@@ -1,19 +1,18 @@
 """Scores someone else's translations, from files, so that they are a row of every table."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from teachback.config.base import Settings
 from teachback.config.languages import Direction
-from teachback.corpus.folder import INPUT, column_file
+from teachback.corpus.folder import INPUT, column_file, write_lines
 from teachback.corpus.normalisation import on_one_line
 from teachback.corpus.readers.segments import BLANK, HEADING
-from teachback.corpus.scored_sets import DEV, ScoredSet
+from teachback.corpus.scored_sets import DEV, read_dev_and_tests
 from teachback.corpus.sources.raw_text import RawSource
 from teachback.errors import UserError
-from teachback.evaluation.metrics import score
+from teachback.evaluation.metrics import Scores, score
 from teachback.stages.data.held_out import reason_to_skip
-from teachback.stages.evaluate.evaluate import Evaluate
+from teachback.stages.evaluate.evaluate import Evaluate, Evaluated
 from teachback.stages.job import Context, Input, Kind, Role
 
 # Translations score this many times more chrF on their own references than on other lines'.
@@ -35,11 +34,11 @@ class EvaluateSupplied(Evaluate):
 
     files: Input[list[SuppliedFile]]
 
-    def translate(
-        self, direction: Direction, sets: dict[str, ScoredSet], context: Context
-    ) -> Iterator[tuple[str, list[str]]]:
-        for file in (each for each in self.files if each.direction == direction):
-            text = sets[file.set_name]
+    def run(self, context: Context) -> Evaluated:
+        scores: dict[str, dict[str, Scores]] = {}
+        for file in self.files:
+            direction, name = file.direction, file.set_name
+            text = read_dev_and_tests(self.dev[direction], self.tests[direction], direction)[name]
             lines = self._in_step(file, text.sources, context.scratch)
             is_checked = file.translations.files[0].reading.check_alignment
             if is_checked and not _fits(lines, text.references[0], direction.target):
@@ -48,7 +47,11 @@ class EvaluateSupplied(Evaluate):
                     f"well as their own, so they seem not to translate {self._sources(file)} "
                     "in order. Translate that file, or set `check_alignment: false`"
                 )
-            yield file.set_name, lines
+            write_lines(column_file(self.out / name, str(direction)), lines)
+            first, *further = text.references
+            found = score(lines, first, direction.target, further)
+            scores.setdefault(name, {})[str(direction)] = found
+        return Evaluated(scores=scores)
 
     def _in_step(self, file: SuppliedFile, sources: list[str], scratch: Path) -> list[str]:
         """Blank lines at the end of a file may or may not be part of it."""
