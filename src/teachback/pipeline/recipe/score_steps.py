@@ -105,7 +105,6 @@ def score_and_report(
             each
             for pair in dict.fromkeys(primary.values())
             for each in _breakdowns(graph, pair, config.scoring.by or [])
-            if each.columns or len(each.sources) > 1
         ],
         bar=config.scoring.bar,
         out=Reports(
@@ -138,13 +137,17 @@ def _supplied_files(graph: Graph, config: Config, name: str) -> Iterator[Supplie
 
 
 def _breakdowns(graph: Graph, pair: Pair, columns: list[str]) -> Iterator[Breakdown]:
+    """Only where there may be groups, since the report then reads the sources again."""
     given = _given_sets(graph, pair)
     for name, texts in given.items():
-        sources = [each.source for each in texts]
-        yield Breakdown(pair=pair, sets=[name], sources=sources, columns=columns)
-    if (split := graph.stages.get(f"split-{pair}")) and isinstance(split.job, Split):
-        drawn = [name for name in (DEV, MAIN_TEST_SET) if name not in given]
-        yield Breakdown(pair=pair, sets=drawn, sources=split.job.train, columns=columns)
+        counts = (sum(x.direction in (None, each) for x in texts) for each in pair.directions)
+        if columns or max(counts) > 1:
+            sources = [each.source for each in texts]
+            yield Breakdown(pair=pair, sets=[name], sources=sources, columns=columns)
+    if drawn := [name for name in (DEV, MAIN_TEST_SET) if name not in given]:
+        split = graph.stages[f"split-{pair}"].job
+        if isinstance(split, Split) and (columns or len(split.train) > 1):
+            yield Breakdown(pair=pair, sets=drawn, sources=split.train, columns=columns)
 
 
 def _given_sets(graph: Graph, pair: Pair) -> dict[str, list[ScoredText]]:
