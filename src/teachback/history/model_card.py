@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from pathlib import Path
 
 from teachback.config.languages import Direction
 from teachback.config.steps import SCRATCH
 from teachback.evaluation.metrics import METRICS
 from teachback.evaluation.tables import Cell, Entry, Scoreboard, signatures
-from teachback.history.ancestry import without_losers
+from teachback.history.ancestry import Ancestry, RawCopy
 from teachback.history.archive import Archive
 from teachback.history.champions import objections_today
-from teachback.history.run import Artifact, Run
+from teachback.history.run import Artifact
 from teachback.stages.data.generate import Generate
 from teachback.stages.data.held_out import HoldOut
 from teachback.stages.data.prepare import Prepare, Prepared
@@ -30,16 +30,12 @@ _MARKUP = re.compile(r"[<>&\[\]`*~$|\\\r\n]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def model_card(
-    name: str,
-    models: Mapping[Direction, Artifact],
-    run: Run,
-    ancestry: Mapping[str, Any],
-    archive: Archive,
+    name: str, models: Mapping[Direction, Artifact], ancestry: Ancestry, archive: Archive
 ) -> str:
     """Markdown."""
+    run, ancestry = ancestry.subject.run, ancestry.without_losers()
     records = run.records(archive.objects)
-    ancestry = without_losers(ancestry, records)
-    ancestors = [records[each["stage"]] for each in reversed(ancestry["stages"])]
+    ancestors = [each.record for each in reversed(ancestry.stages)]
     about, directions = run.about, list(map(str, models))
     scores = gather_scores(records.values())
     sections = [
@@ -51,7 +47,7 @@ def model_card(
         *_scores(name, directions, scores),
         *_data(ancestors, ancestry),
         *_lineage(models, ancestors, ancestry),
-        licence(ancestry, archive),
+        licence(ancestry),
         *_limits(directions, records),
     ]
     return "\n\n".join(sections) + "\n"
@@ -106,15 +102,15 @@ def _against(own: Entry, yardstick: str, scores: Scoreboard) -> str:
     return (f"{theirs['bleu']:.1f}" if theirs else "-") + (f" (p = {test[1]:.3f})" if test else "")
 
 
-def _data(ancestors: Sequence[Record], ancestry: Mapping[str, Any]) -> Iterator[str]:
-    origins = {source["path"]: source["origin"] or "generated" for source in ancestry["sources"]}
+def _data(ancestors: Sequence[Record], ancestry: Ancestry) -> Iterator[str]:
+    origins = {each.artifact.path: each.origin or "generated" for each in ancestry.sources}
     # Not what only shaped a vocabulary, or was only kept apart from dev and test.
     readers = (each.job for each in ancestors if each.role in (Role.TRAINING, Role.DECODING))
     learnt_from = {path for job in readers for path in job.inputs}
     rows = [
         [
             _as_text(source.name.removeprefix("data.")),
-            _as_text(", ".join(dict.fromkeys(origins[x.folder.as_posix()] for x in source.files))),
+            _as_text(", ".join(dict.fromkeys(origins[x.folder] for x in source.files))),
             f"{prepared.sources[source.name].read:,}",
             f"{prepared.sources[source.name].kept:,}",
         ]
@@ -128,36 +124,34 @@ def _data(ancestors: Sequence[Record], ancestry: Mapping[str, Any]) -> Iterator[
 
 
 def _lineage(
-    models: Mapping[Direction, Artifact], ancestors: Sequence[Record], ancestry: Mapping[str, Any]
+    models: Mapping[Direction, Artifact], ancestors: Sequence[Record], ancestry: Ancestry
 ) -> Iterator[str]:
     yield "## Lineage"
     yield _table(["Direction", "DVC hash"], ([str(x), f"`{models[x].md5}`"] for x in models))
-    parents = {each["path"]: each for each in ancestry["sources"] if "parent" in each}
+    parents = {each.artifact.path: each for each in ancestry.sources if each.parent}
     steps = [[record.stage, what] for record in ancestors if (what := _outcome(record, parents))]
     steps += [
-        [stage, f"taken from run {each['parent']['run']}"]
-        for each in parents.values()
-        for stage in each["parent"]["made_by"]
+        [stage, f"taken from run {parent.run}"]
+        for parent in filter(None, (each.parent for each in ancestry.sources))
+        for stage in parent.made_by
     ]
     yield _table(["Stage", "Result"], (list(map(_as_text, step)) for step in steps))
     yield f"`{LINEAGE}` adds the candidates that lost, and every stage's settings."
 
 
-def _outcome(record: Record, parents: Mapping[str, Any]) -> str | None:
+def _outcome(record: Record, parents: Mapping[Path, RawCopy]) -> str | None:
     summary = record.job.summary(record.result)
     if not isinstance(record.job, TrainingJob):
         return summary
-    start = str(record.job.start_from or SCRATCH)
-    start = parents[start]["origin"] if start in parents else start.rpartition("models/")[2]
-    return f"{summary} from {start}"
+    if (start := record.job.start_from) and start in parents:
+        return f"{summary} from {parents[start].origin}"
+    return f"{summary} from {str(start or SCRATCH).rpartition('models/')[2]}"
 
 
-def licence(ancestry: Mapping[str, Any], archive: Archive) -> str:
+def licence(ancestry: Ancestry) -> str:
     """A section of Markdown. A pretrained ancestor's binds it, however many runs ago that was."""
-    runs, ancestors = {run.id: run for run in archive.runs}, []
-    for traced in [ancestry, *ancestry["earlier"]]:
-        records = runs[traced["run"]["id"]].records(archive.objects)
-        ancestors += [records[x["stage"]] for x in without_losers(traced, records)["stages"]]
+    every = [ancestry, *ancestry.earlier]
+    ancestors = [stage.record for each in every for stage in each.without_losers().stages]
     notes = ["The licences of its data may bind it."]
     for record, model in results(ancestors, Converted):
         terms = (

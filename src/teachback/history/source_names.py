@@ -1,21 +1,22 @@
 """What an export calls each source."""
 
-from typing import Any
+from dataclasses import replace
 
 from teachback.config.source_names import file_name, is_link
-from teachback.history.archive import Archive
+from teachback.history.ancestry import Ancestry, RawCopy
 
 
-def hide_addresses(ancestry: dict[str, Any], archive: Archive) -> None:
-    """Replaces the path or URL of each source in a lineage, and in its earlier runs."""
-    runs = {run.id: run for run in archive.runs}
-    for traced in [ancestry, *ancestry["earlier"]]:
-        run = runs[traced["run"]["id"]]
-        names = {copy.as_posix(): name for copy, name in run.outline.source_names.items()}
-        for source in traced["sources"]:
-            if not (origin := source["origin"]):
-                continue
-            name = file_name(origin)
-            if is_link(origin):
-                source["files"] = dict(zip([name], source["files"].values(), strict=False))
-            source["origin"] = names.get(source["path"]) or name
+def without_addresses(ancestry: Ancestry) -> Ancestry:
+    """With a name in place of the path or URL of each source, also in its earlier runs."""
+
+    def named(source: RawCopy) -> RawCopy:
+        if not source.origin:
+            return source
+        name, files = file_name(source.origin), source.files
+        if is_link(source.origin):
+            files = dict(zip([name], files.values(), strict=False))
+        given = ancestry.subject.run.outline.source_names.get(source.artifact.path)
+        return replace(source, origin=given or name, files=files)
+
+    earlier = list(map(without_addresses, ancestry.earlier))
+    return replace(ancestry, sources=list(map(named, ancestry.sources)), earlier=earlier)

@@ -8,6 +8,7 @@ from typing import Any
 
 from teachback.evaluation.metrics import METRICS
 from teachback.evaluation.tables import aligned
+from teachback.history.ancestry import Ancestry, describe_run
 from teachback.history.changes import as_text
 
 _WIDTH = 110
@@ -27,32 +28,34 @@ def runs(found: list[dict[str, Any]]) -> Iterator[str]:
     yield aligned([["  run", "date", "teachback", "label"], *rows], left=4)
 
 
-def ancestry(found: dict[str, Any]) -> Iterator[str]:
-    run = found["run"]
-    yield from (f"{each['path']}  {each['md5']}" for each in found["artifacts"])
-    for metric, label in METRICS.items() if "scores" in found else ():
-        yield f"{label} {found['scores'][metric]:.2f}  {found['scores'][f'{metric}_signature']}"
+def ancestry(found: Ancestry) -> Iterator[str]:
+    run, scores = describe_run(found.subject.run), found.subject.scores or {}
+    yield from (f"{each.path}  {each.md5}" for each in found.subject.artifacts)
+    for metric, label in METRICS.items() if scores else ():
+        yield f"{label} {scores[metric]:.2f}  {scores[f'{metric}_signature']}"
     yield f"in run {run['id']} of {_date(run)}: {_label(run)}"
-    for stage in found["stages"]:
-        code = f", code {stage['code']}" if stage["code"] else ""
-        yield f"\n{stage['stage']}  (run {stage['run']}, teachback {stage['teachback']}{code})"
-        yield from _headed("wrote", (f"{x['md5']:36}  {x['path']}" for x in stage["outputs"]))
-        yield from _headed("saved", map(_checkpoint, stage.get("checkpoints", [])))
-        yield from _headed("chose", [stage["winner"]] if "winner" in stage else [])
-        yield from _headed("commit", [stage["revision"]] if stage.get("revision") else [])
-        yield from _headed("read", (f"{x['md5']:36}  {x['path']}" for x in stage["inputs"]))
-        settings = (f"{k}={as_text(v)}".replace(", ", ",") for k, v in stage["parameters"].items())
+    for stage in found.stages:
+        step, made_in, facts = stage.step, stage.made_in, stage.facts
+        code = f", code {stage.record.code}" if stage.record.code else ""
+        yield f"\n{step.stage}  (run {made_in.id}, teachback {made_in.about.teachback}{code})"
+        yield from _headed("wrote", (f"{x.md5:36}  {x.path}" for x in step.products))
+        yield from _headed("saved", map(_checkpoint, facts.get("checkpoints", [])))
+        yield from _headed("chose", filter(None, [facts.get("winner")]))
+        yield from _headed("commit", filter(None, [facts.get("revision")]))
+        yield from _headed("read", (f"{x.md5:36}  {x.path}" for x in step.inputs))
+        settings = (f"{k}={as_text(v)}".replace(", ", ",") for k, v in stage.parameters.items())
         yield from _headed("with", _wrapped(settings))
     yield "\nRaw files"
-    for source in found["sources"]:
-        yield f"  {source['origin'] or 'generated'}, stored as {source['path']}  {source['md5']}"
-        if parent := source.get("parent"):
-            for stage, md5 in parent["made_by"].items():
-                yield f"{_INDENT}{md5}  made by {stage} in run {parent['run']}"
+    for source in found.sources:
+        copy = source.artifact
+        yield f"  {source.origin or 'generated'}, stored as {copy.path}  {copy.md5}"
+        if source.parent:
+            for name, md5 in source.parent.made_by.items():
+                yield f"{_INDENT}{md5}  made by {name} in run {source.parent.run}"
         else:
-            yield from (f"{_INDENT}{md5}  {name}" for name, md5 in source["files"].items())
-    for earlier in found.get("earlier", []):
-        yield f"\n== Passed on from run {earlier['run']['id']} =="
+            yield from (f"{_INDENT}{md5}  {name}" for name, md5 in source.files.items())
+    for earlier in found.earlier:
+        yield f"\n== Passed on from run {earlier.subject.run.id} =="
         yield from ancestry(earlier)
 
 
