@@ -10,11 +10,11 @@ from typing import Any
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding
 from teachback.corpus.training_text import TRAINING_TEXT
-from teachback.history.ancestry import trace
+from teachback.history.ancestry import Ancestry, trace
 from teachback.history.archive import Archive
 from teachback.history.model_card import LINEAGE, model_card
 from teachback.history.run import Artifact, Run
-from teachback.history.source_names import hide_addresses
+from teachback.history.source_names import without_addresses
 from teachback.history.subjects import Subject
 from teachback.translation.manifest import WEIGHTS
 from teachback.translation.package import Package
@@ -33,12 +33,10 @@ class ChosenSystem:
         listed = ", ".join(map(str, directions))
         return f"{self.name} {listed} of run {self.run.id} ({self.run.about.label})"
 
-    def ancestry(self, archive: Archive) -> dict[str, Any]:
+    def ancestry(self, archive: Archive) -> Ancestry:
         models = list(dict.fromkeys(self.models.values()))
         steps = list(dict.fromkeys(map(self.run.producer, models)))
-        ancestry = trace(Subject(self.run, steps, models), archive)
-        hide_addresses(ancestry, archive)
-        return ancestry
+        return without_addresses(trace(Subject(self.run, steps, models), archive))
 
 
 def write_package(parts: Sequence[ChosenSystem], archive: Archive, out: Path) -> None:
@@ -58,11 +56,10 @@ def write_package(parts: Sequence[ChosenSystem], archive: Archive, out: Path) ->
 
     ancestries = [part.ancestry(archive) for part in parts]
     cards = (
-        model_card(x.name, x.models, x.run, y, archive)
-        for x, y in zip(parts, ancestries, strict=True)
+        model_card(x.name, x.models, y, archive) for x, y in zip(parts, ancestries, strict=True)
     )
     (out / "README.md").write_text("\n".join(cards), encoding="utf-8")
-    lineage, *others = ancestries
+    lineage, *others = (each.as_json() for each in ancestries)
     for other in others:
         lineage["earlier"] += [other, *other.pop("earlier")]
     text = json.dumps(_without_hashes(lineage, but=set(folders)), indent=1, ensure_ascii=False)

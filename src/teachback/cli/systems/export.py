@@ -80,7 +80,7 @@ def _for_another_tool(choice: SystemFlags, form: str, folder: Path, force: bool)
             write_standalone(found.path, found.direction, writer, out, found.decoding)
             if found.chosen:
                 with (out / "README.md").open("a", encoding="utf-8") as page:
-                    page.write(f"\n{licence(found.chosen.ancestry(archive), archive)}\n")
+                    page.write(f"\n{licence(found.chosen.ancestry(archive))}\n")
     print(f"Wrote {name} to {folder}. Its README.md says how to use it.")
 
 
