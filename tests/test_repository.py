@@ -13,8 +13,8 @@ ENTRY_POINTS = (PACKAGE / "__init__", PACKAGE / "__main__")
 PROSE = PACKAGE / "corpus/readers/prose"  # reads documents with the code that translates them
 # A layer imports only from those after it.
 LAYERS = (
-    "cli serving formats api kubeflow tracking history planning pipeline stages pretrained fairseq "
-    "training translation evaluation corpus config files events errors"
+    "cli workspace serving formats api kubeflow tracking history planning pipeline stages "
+    "pretrained fairseq training translation evaluation corpus config files events errors"
 ).split()
 
 

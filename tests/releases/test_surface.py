@@ -49,11 +49,15 @@ def keys(annotation, path):
 
 def python_api():
     yield from (f"teachback.{name}" for name in teachback.__all__)
-    for name, member in vars(teachback.Translator).items():
-        if name == "__init__" or not name.startswith("_"):
-            yield f"Translator.{name}"
-            parameters = inspect.signature(member).parameters if callable(member) else ()
-            yield from (f"Translator.{name}({each})" for each in parameters)
+    yield from (
+        f"teachback.score({each})" for each in inspect.signature(teachback.score).parameters
+    )
+    for owner in (teachback.Translator, teachback.Workspace):
+        for name, member in vars(owner).items():
+            if name == "__init__" or not name.startswith("_"):
+                yield f"{owner.__name__}.{name}"
+                parameters = inspect.signature(member).parameters if callable(member) else ()
+                yield from (f"{owner.__name__}.{name}({each})" for each in parameters)
 
 
 def score_json():
