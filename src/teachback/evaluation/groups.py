@@ -98,7 +98,7 @@ def score_groups(
 
 def _grouped(labels: Sequence[str]) -> Mapping[str, list[int]]:
     """Case does not part a group, which is called as its first line has it."""
-    alike, groups = defaultdict(list), defaultdict(list)
+    alike, groups = defaultdict(list), defaultdict[str, list[int]](list)
     for line, label in enumerate(labels):
         alike[label.casefold()].append(line)
     for lines in sorted(alike.values(), key=len, reverse=True):

@@ -9,13 +9,12 @@ from cyclopts import Parameter
 
 from teachback.cli.flags import Json
 from teachback.cli.results import lineage_text
-from teachback.config.outside import REGISTRY
 from teachback.errors import UserError
 from teachback.files import new_folder
-from teachback.history.ancestry import describe_run, trace
+from teachback.history.ancestry import trace
 from teachback.history.archive import CURRENT, PREVIOUS, Archive
 from teachback.history.changes import compare
-from teachback.history.subjects import Subject, find_subject
+from teachback.workspace import Workspace, subject_named
 
 
 def lineage(
@@ -49,25 +48,14 @@ def lineage(
         old, new = map(archive.find, [*(diff or [PREVIOUS]), CURRENT][:2])
         show(compare(old, new, archive.objects), lineage_text.comparison)
     elif not name:
-        current = archive.current if archive.stored else archive.find()
-        runs = [describe_run(each) | {"is_current": each is current} for each in archive.runs]
-        show(runs, lineage_text.runs)
+        if not archive.stored:
+            archive.find()  # which says how to start
+        show(Workspace().runs(), lineage_text.runs)
     elif restore:
-        subject = _find(name, run, archive)
+        subject = subject_named(name, run, archive)
         with new_folder(restore) as folder:
             subject.copy_to(folder, archive.objects)
         print(f"Restored {name} of run {subject.run.id} to {restore}.")
     else:
-        show(trace(_find(name, run, archive), archive), lineage_text.ancestry)
-
-
-def _find(name: str, run: str | None, archive: Archive) -> Subject:
-    if not name.startswith(REGISTRY):
-        return find_subject(name, archive, run)
-    if run:
-        raise UserError("a model version belongs to one run; leave --run out")
-    from teachback.tracking import tags
-    from teachback.tracking.registry.versions import find_version
-
-    version = find_version(name)
-    return find_subject(version.tags[tags.STAGE], archive, version.tags[tags.RUN])
+        found = trace(subject_named(name, run, archive), archive)
+        show(found.as_json(), lambda _: lineage_text.ancestry(found))

@@ -1,7 +1,7 @@
 """teachback score"""
 
 import json
-from itertools import compress, zip_longest
+from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -10,7 +10,6 @@ from cyclopts import Parameter
 
 from teachback.cli.console import Console
 from teachback.cli.flags import Encoding, FileFormat, Json, reading_flags
-from teachback.config.languages import language_code
 from teachback.config.sources import Reading
 from teachback.corpus.normalisation import on_one_line
 from teachback.corpus.readers.columns import UnclearColumnsError
@@ -20,10 +19,9 @@ from teachback.corpus.readers.segments import HEADING, Request
 from teachback.corpus.readers.sources import Side, read_source, require_same_length
 from teachback.errors import UserError
 from teachback.evaluation import metrics
-from teachback.evaluation.significance import RESAMPLES, Bootstrap
+from teachback.evaluation.any_translations import Lines, language_named, score_systems
+from teachback.evaluation.significance import RESAMPLES
 from teachback.evaluation.tables import aligned
-
-Lines = list[str]
 
 
 def score(
@@ -46,7 +44,7 @@ def score(
         language: the language of the files
         column: of a table: by name, or by number from 1
     """
-    language, console = _language(language), Console()
+    language, console = language_named(language, "--lang"), Console()
     columns = {language: int(column) if column.isdecimal() else column} if column else None
     settings = reading_flags(Reading, format=format, encoding=encoding, columns=columns)
     with TemporaryDirectory() as folder:
@@ -60,44 +58,19 @@ def score(
     for system in systems:
         require_same_length([(name, len(lines)) for name, lines in [system, *dict(given).items()]])
 
-    # A line's references move up, so that the first has no gaps.
-    by_line = [list(filter(None, each)) for each in zip(*(x for _, x in given), strict=True)]
-    if skipped := by_line.count([]):
+    every = [lines for _, lines in given]
+    results = score_systems([lines for _, lines in systems], every, language)
+    if skipped := results[0]["skipped"]:
+        has_reference = list(map(any, zip(*every, strict=True)))
         console.note(
-            f"skipped {skipped:,} of {len(by_line):,} lines, whose reference is blank or missing, "
-            f"first at line {by_line.index([]) + 1}"
+            f"skipped {skipped:,} of {len(has_reference):,} lines, whose reference is blank or "
+            f"missing, first at line {has_reference.index(False) + 1}"
         )
-    every = list(map(list, zip_longest(*filter(None, by_line), fillvalue="")))
-    results = _scores([list(compress(lines, by_line)) for _, lines in systems], every, language)
     if as_json:
         files = zip(hypotheses, results, strict=True)
-        print(json.dumps([{"file": x, **y, "skipped": skipped} for x, y in files], indent=1))
+        print(json.dumps([{"file": file, **scores} for file, scores in files], indent=1))
     else:
         _print_tables(hypotheses, results)
-
-
-def _language(text: str) -> str:
-    """Also as other tools write it, such as zh-Hant or EN."""
-    language, *variety = text.replace("-", "_").split("_")
-    try:
-        return language_code("_".join([language.lower(), *variety]))
-    except ValueError as error:
-        raise UserError(f"--lang: {error}") from None
-
-
-def _scores(systems: list[Lines], references: list[Lines], language: str) -> list[metrics.Scores]:
-    first, *further = references
-    results = [metrics.score(lines, first, language, further) for lines in systems]
-    has_nfc = any("bleu_nfc" in scores for scores in results)
-    for name in metrics.METRICS:
-        resampled = list(map(Bootstrap(name, references, language).resample, systems))
-        for scores, own in zip(results, resampled, strict=True):
-            scores[f"{name}_ci"] = own.interval
-            if own is not resampled[0]:
-                scores[f"{name}_p"] = own.p_value(resampled[0])
-            if has_nfc:
-                scores.setdefault("bleu_nfc", scores["bleu"])
-    return results
 
 
 def _print_tables(files: list[str], results: list[metrics.Scores]) -> None:

@@ -12,6 +12,7 @@ from teachback.evaluation.groups import (
     FEWEST_LINES,
     SOURCE,
     GroupScore,
+    Labels,
     line_keys,
     read_labels,
     score_groups,
@@ -40,7 +41,7 @@ class Breakdown(Settings):
         own = [x for x in translated if x.set_name in self.sets and x.direction in directions]
         wanted = {key for each in own for key in line_keys(each)}
         names = [file_names.get(x.files[0].folder.as_posix(), "generated") for x in self.sources]
-        labels = {}
+        labels: Labels = {}
         # Backwards, so that a line which several sources have belongs to the first.
         for number, source in reversed(list(enumerate(self.sources))):
             name = f"{names[number]} ({SOURCE} {number + 1})"

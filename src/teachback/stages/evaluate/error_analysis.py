@@ -23,7 +23,7 @@ _LEGEND = (
 
 
 def what_goes_wrong(evidence: Evidence) -> Section | None:
-    folds, summaries = [], []
+    folds, summaries = list[Fold](), []
     for direction in evidence.primary:
         analyses = {
             each.translated.set_name: each

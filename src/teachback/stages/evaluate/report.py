@@ -33,7 +33,7 @@ from teachback.stages.evaluate.error_analysis import what_goes_wrong
 from teachback.stages.evaluate.evidence import Evidence
 from teachback.stages.evaluate.histograms import histograms
 from teachback.stages.evaluate.raw_files import with_raw_files
-from teachback.stages.job import Context, Input, Job, Kind, Output, Role, Scored
+from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
 from teachback.stages.record import Record, gather_scores, read_record, results
 from teachback.stages.train.student import kd_sweeps
 from teachback.stages.train.training_job import Trained, TrainingJob
@@ -58,7 +58,7 @@ class Reports(Settings):
     page: Path
 
 
-class Reported(Scored, frozen=True):
+class Reported(Result, frozen=True):
     not_metrics = ("scores", "groups")
 
     scores: AllScores = added({})  # of the error analysis
@@ -114,6 +114,9 @@ class Report(Job):
         self._write_curves(records)
         context.events.note(f"wrote {self.out.summary}")
         return Reported(scores=own_scores, groups=evidence.groups)
+
+    def scores(self, result: Reported) -> AllScores:
+        return result.scores
 
     def _evidence(self, context: Context) -> tuple[Evidence, AllScores]:
         """With the scores that this stage adds."""
