@@ -14,12 +14,11 @@ from teachback.config.languages import Direction
 from teachback.config.trials import BASE
 from teachback.corpus.training_text import TRAINING_TEXT
 from teachback.errors import UserError, needing_extra
-from teachback.evaluation.usability import unusable_verdicts
 from teachback.files import new_folder
 from teachback.history.archive import Archive
+from teachback.history.champions import objections_today
 from teachback.history.exporting import ChosenSystem, write_package
 from teachback.history.model_card import licence
-from teachback.stages.record import gather_scores
 from teachback.translation.standalone import CTRANSLATE2_FORMAT, write_standalone
 
 
@@ -81,15 +80,14 @@ def _for_another_tool(choice: SystemFlags, form: str, folder: Path, force: bool)
             write_standalone(found.path, found.direction, writer, out, found.decoding)
             if found.chosen:
                 with (out / "README.md").open("a", encoding="utf-8") as page:
-                    page.write(f"\n{licence(found.chosen.ancestry(archive), archive)}\n")
+                    page.write(f"\n{licence(found.chosen.ancestry(archive))}\n")
     print(f"Wrote {name} to {folder}. Its README.md says how to use it.")
 
 
 def _require_usable(
     chosen: ChosenSystem, directions: Iterable[Direction], archive: Archive, force: bool
 ) -> None:
-    scores = gather_scores(chosen.run.records(archive.objects).values())
-    verdicts = " ".join(unusable_verdicts(scores, chosen.name, map(str, directions)))
+    verdicts = " ".join(objections_today(chosen.run, chosen.name, directions, archive))
     if verdicts and not force:
         raise UserError(
             f"{verdicts} Train for longer or on more text, choose other directions with "
