@@ -43,7 +43,7 @@ def test_a_sources_settings_are_flags(preview):
         ("a.en a.ha --langs en", "one file or one file for each"),
         ("a.en --langs en en", "different --langs"),
         ("a.en --langs english", "not a language code"),
-        ("a.en --langs en --format docx", "--format"),
+        ("a.en --langs en --format odt", "--format"),
         ("a.en --langs en --member x", "not a zip or tar"),
         ("t.csv --langs en de --columns en=1", "--columns"),
         ("t.csv --langs en de --columns en=0,de=1", "--columns"),
