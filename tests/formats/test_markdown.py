@@ -40,3 +40,5 @@ def test_a_title_in_front_matter_is_translated_and_settings_are_counted(tmp_path
 def test_signs_are_escaped_only_where_they_would_be_markup(tmp_path):
     assert in_hausa(tmp_path, "dog", review=each_line(lambda _: "a_b * c")) == "a_b * c"
     assert in_hausa(tmp_path, "dog", review=each_line(lambda _: "1. *a*")) == r"1\. \*a\*"
+    found = in_hausa(tmp_path, "![dog](a) `b`", review=each_line(lambda _: "` ~ http://a/~b \\"))
+    assert found == r"![\` \~ http://a/~b \\](a) `b`"

@@ -45,7 +45,10 @@ _LEAVES: dict[str, _Rule] = {
 _MARK_OF = {"code_inline": ARGUMENT, "autolink": ARGUMENT, "image": ARGUMENT, "hardbreak": BREAK}
 _TEXT = ("text", "text_special", "softbreak")
 _EMPHASIS = {"em": "em", "strong": "strong", "s": "del"}  # with the element of HTML for each
-_SIGN = re.compile(r"[\\`*_\[\]<>&~#|{$]|!$|^[-+=:!]|(?<=\d)[.)](?= |$)")
+_ADDRESS = r"(?P<address>https?://[\w./?&=#%~+:-]++)"  # GitHub would not unescape it
+# Reading back cannot vouch for these: they act beyond a picture's text, or only on GitHub.
+_UNSAFE_SIGN = re.compile(rf"{_ADDRESS}|[\\`~]")
+_SIGN = re.compile(_ADDRESS + r"|[\\`*_\[\]<>&~#|{$]|!$|^[-+=:!]|(?<=\d)[.)](?= |$)")
 _LINE_BREAK_BEFORE = re.compile(r"[ \t]*+\n\s*+")
 _HTML_TAG = re.compile(r"<[^<>]*+>")
 
@@ -100,11 +103,11 @@ class _Stretch:
 
 
 class _Spelling(NamedTuple):
-    is_escaped: bool
+    signs: re.Pattern[str]  # to escape
     has_html: bool  # for emphasis, since * and _ do not work beside every character
 
 
-_PLAINEST_FIRST = [_Spelling(False, False), _Spelling(True, False), _Spelling(True, True)]
+_PLAINEST_FIRST = [_Spelling(_UNSAFE_SIGN, False), _Spelling(_SIGN, False), _Spelling(_SIGN, True)]
 
 
 @dataclass(frozen=True)
@@ -194,7 +197,7 @@ class Inline:
             elif token.type == "link_close" and self._markup(each) in ("]", "][]"):
                 label = " ".join(self.source[link_start : each.markup_start].split())
                 yield each.markup_start, start, f"][{label}]"  # its text named its address
-            text = _SIGN.sub(r"\\\g<0>", each.new) if spelling.is_escaped else each.new
+            text = spelling.signs.sub(lambda x: x["address"] or f"\\{x[0]}", each.new)
             text = text if start else text.lstrip(" \t")  # or it would be code
             written = self.source[start:end]  # a line break at either end stays
             if text.startswith(" ") and (found := _LINE_BREAK_BEFORE.match(written)):

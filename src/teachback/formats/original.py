@@ -65,7 +65,7 @@ class Original:
 
     def damaged(self, cause: object) -> UserError:
         return UserError(
-            f"{self.name} is damaged, or is no {Path(self.name).suffix or 'such'} file ({cause}); "
+            f"{self.path} is damaged, or is no {self.path.suffix} file ({cause}); "
             "save it again as one"
         )
 

@@ -15,7 +15,7 @@ HEAD_BYTES = 4096
 _ROWS_DOWN_TO_A_HEADER = 5
 
 _BY_FIRST_BYTES = {
-    rb"PK\x03\x04": "an Office file, or another zip archive",
+    rb"PK\x03\x04": "a Word or Excel file, or another zip archive",
     rb"%PDF-": "a PDF",
     rb"\xd0\xcf\x11\xe0": "an old Office file",
     rb"\x1f\x8b|BZh[1-9]1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "a compressed file",

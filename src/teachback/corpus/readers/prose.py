@@ -14,6 +14,7 @@ from teachback.config.languages import Direction
 from teachback.config.sources import Format
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.segments import Request, Segment, Segments
+from teachback.errors import UserError
 from teachback.formats.original import Original
 from teachback.formats.pieces import LETTER, Contents, Left, Passage, Piece
 from teachback.translation.text.spans import BREAK, MARK, mask, unmask
@@ -135,6 +136,12 @@ class _Source(Original):
 
     def text(self, declared: str | None = None) -> str:
         return "".join(self.document.text(self.encoding, declared))
+
+    def damaged(self, cause: object) -> UserError:
+        return UserError(
+            f"{self.name} is damaged, or is in another format ({cause}); "
+            "get it again, or set its `format`"
+        )
 
     def require_modest(self, size: int) -> None:
         self.document.require_modest(self.path.stat().st_size, size)
