@@ -29,7 +29,7 @@ def test_export_refuses_only_the_direction_that_misses_the_bar(workspace, tmp_pa
 
 
 def test_promote_refuses_a_candidate_until_it_meets_the_bar(workspace):
-    promote = ("promote", "--to", "ha")
+    promote = ("promote", "--to", "en")
     workspace.teachback(*promote, "--rollback")
 
     edit_params(workspace.folder, {"scoring.bar": {"missed_names": 0.5}})
