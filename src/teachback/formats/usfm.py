@@ -73,7 +73,8 @@ class Reference(NamedTuple):
 
     def __str__(self) -> str:
         verses = f":{self.first}" + f"-{self.last}" * (self.last > self.first)
-        return f"{self.book} {self.chapter}{verses if self.first else ''}".strip()
+        within = f"{self.chapter}{verses}" if self.first else self.chapter or ""
+        return f"{self.book} {within}".strip() or "the start"
 
 
 @dataclass
@@ -167,7 +168,7 @@ class _Book:
 
     def _add_text(self, start: int, end: int, is_opened: bool) -> None:
         block = self._current
-        if block.open_markers or block.kind == "caption":  # attributes follow a bar
+        if block.open_markers or block.kind in ("caption", r"\periph"):  # attributes follow a bar
             end = bar if (bar := self.splices.text.find("|", start, end)) >= 0 else end
         if reason := next(filter(None, map(_CHARACTERS_LEFT.get, block.open_markers[-4:])), None):
             block = self._add(block.kind or "reference", reason)
