@@ -6,19 +6,19 @@ from teachback.corpus.normalisation import for_training
 from teachback.corpus.scored_sets import DEV
 from teachback.evaluation.metrics import FAULTS, MISTAKES
 from teachback.evaluation.mistakes import RARE_BELOW, Analysis
-from teachback.evaluation.report.blocks import Fold, Grid, Quote, Section
+from teachback.evaluation.report.blocks import Block, Fold, Grid, Quote, Section
 from teachback.evaluation.tables import aligned
 from teachback.stages.evaluate.evidence import Evidence
 
 _KINDS = MISTAKES | {"looping": FAULTS["looping"]}
 _EXAMPLES = 4  # of each kind
 _LEGEND = (
-    "Lower is better. A number or a name is missed if the source and the reference both have it "
+    "A number or a name is missed if the source and the reference both have it "
     "and the translation does not. A word of the reference is missed if the translation lacks it, "
     f"even where it has a good synonym. Rare words are in the bitext 1 to {RARE_BELOW - 1} times, "
     "and unseen words never. A line is too short, which often means an omission, if it has under "
     "two thirds of the reference's length, and too long if it has over one and a half times. "
-    "The examples come from dev, so that nobody learns the test set by reading reports."
+    "The last row is the length of all the translations, as a share of the references'."
 )
 
 
@@ -34,26 +34,28 @@ def what_goes_wrong(evidence: Evidence) -> Section | None:
             grids = {name: _grid(each, evidence) for name, each in analyses.items()}
             examples = _examples(analyses[DEV], evidence.compared)
             folds.append(Fold(direction, [*grids.values(), *examples], is_open=not folds))
-            summaries.append(aligned(zip(grids[DEV].header, *grids[DEV].rows, strict=True)))
-    return Section("What goes wrong", [_LEGEND, *folds], "\n\n".join(summaries)) if folds else None
+            summaries.append(aligned([grids[DEV].header, *grids[DEV].rows]))
+    note = "How often each system makes each mistake, with examples from dev, never from test."
+    blocks: list[Block] = [note, Fold("How they are counted", [_LEGEND]), *folds]
+    return Section("What goes wrong", blocks, "\n\n".join(summaries)) if folds else None
 
 
 def _grid(analysis: Analysis, evidence: Evidence) -> Grid:
     set_name, direction = analysis.translated.set_name, analysis.translated.direction
-    chances = {kind: count for kind in _KINDS if (count := analysis.chances("final", kind))}
+    systems = {
+        x: own for x in evidence.compared if (own := evidence.scores.of(set_name, x, direction))
+    }
+
+    def shares(key: str) -> list[str]:
+        return [f"{own[key]:.1%}" if key in own else "-" for own in systems.values()]
+
     rows = [
-        [system, *(f"{own[x]:.1%}" if x in own else "-" for x in [*chances, "length_ratio"])]
-        for system in evidence.compared
-        if (own := evidence.scores.of(set_name, system, direction))
+        [label, *shares(kind), f"{chances:,}"]
+        for kind, label in _KINDS.items()
+        if (chances := analysis.chances("final", kind))
     ]
-    return Grid(
-        [
-            f"{set_name} {direction}",
-            *map(_KINDS.__getitem__, chances),
-            "Length, of the references'",
-        ],
-        [*rows, ["out of", *(f"{count:,}" for count in chances.values()), ""]],
-    )
+    header = [f"{set_name} {direction}", *systems, "out of"]
+    return Grid(header, [*rows, ["Length", *shares("length_ratio"), ""]])
 
 
 def _examples(dev: Analysis, compared: list[str]) -> Iterator[Fold]:
@@ -61,7 +63,7 @@ def _examples(dev: Analysis, compared: list[str]) -> Iterator[Fold]:
     for kind, label in _KINDS.items():
         if lines := [n for n, found in enumerate(dev.findings["final"]) if found[kind].made]:
             shown = sorted({lines[len(lines) * step // _EXAMPLES] for step in range(_EXAMPLES)})
-            title = f"{label}: {len(shown)} of the {len(lines):,} such lines of final"
+            title = f"{label} in final: examples, {len(shown)} of {len(lines):,}"
             yield Fold(title, [_quote(dev, line, kind, compared) for line in shown])
 
 
