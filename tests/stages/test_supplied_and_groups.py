@@ -26,15 +26,15 @@ HAUSA = [hausa for _, hausa in ROWS]
 GOOGLE = {"scoring.translations": {"google": {"test": {"en-ha": "google.txt"}}}}
 
 
-def chrf_of_supplied(folder, lines, changes=None):
-    make_workspace(folder, changes=GOOGLE | (changes or {}))
+def chrf_of_supplied(folder, lines):
+    make_workspace(folder, changes=GOOGLE)
     toy.write_part(folder, "en-ha", "test", [*ROWS[:5], ("no reference", ""), *ROWS[5:]])
     toy.write(folder / "google.txt", lines)
     run_without_dvc(folder, "evaluate-google")
     return facts(folder, "evaluate-google")["scores"]["test"]["en-ha"]["chrf"]
 
 
-@pytest.mark.parametrize("lines", [[*HAUSA[:5], "kare", *HAUSA[5:], "", ""], HAUSA])
+@pytest.mark.parametrize("lines", [[*HAUSA[:5], "kare", *HAUSA[5:], "", ""], [*HAUSA, ""]])
 def test_a_file_may_follow_the_set_as_it_was_given_or_as_it_is_scored(tmp_path, lines):
     assert chrf_of_supplied(tmp_path, lines) == 100
 

@@ -1,5 +1,6 @@
 """Scores someone else's translations, from files, so that they are a row of every table."""
 
+from itertools import islice
 from pathlib import Path
 
 from teachback.config.base import Settings
@@ -7,7 +8,7 @@ from teachback.config.languages import Direction
 from teachback.corpus.folder import INPUT, column_file, write_lines
 from teachback.corpus.normalisation import on_one_line
 from teachback.corpus.readers.segments import BLANK, HEADING
-from teachback.corpus.scored_sets import DEV, read_dev_and_tests
+from teachback.corpus.scored_sets import DEV, ScoredSet, read_dev_and_tests
 from teachback.corpus.sources.raw_text import RawSource
 from teachback.errors import UserError
 from teachback.evaluation.metrics import Scores, score
@@ -39,9 +40,9 @@ class EvaluateSupplied(Evaluate):
         for file in self.files:
             direction, name = file.direction, file.set_name
             text = read_dev_and_tests(self.dev[direction], self.tests[direction], direction)[name]
-            lines = self._in_step(file, text.sources, context.scratch)
+            lines = self._in_step(file, text, context.scratch)
             is_checked = file.translations.files[0].reading.check_alignment
-            if is_checked and not _fits(lines, text.references[0], direction.target):
+            if is_checked and not _fits(lines, text, direction):
                 raise UserError(
                     f"{file.translations.name}: its lines fit other lines' references about as "
                     f"well as their own, so they seem not to translate {self._sources(file)} "
@@ -53,16 +54,15 @@ class EvaluateSupplied(Evaluate):
             scores.setdefault(name, {})[str(direction)] = found
         return Evaluated(scores=scores)
 
-    def _in_step(self, file: SuppliedFile, sources: list[str], scratch: Path) -> list[str]:
+    def _in_step(self, file: SuppliedFile, text: ScoredSet, scratch: Path) -> list[str]:
         """Blank lines at the end of a file may or may not be part of it."""
         segments = (x for x in file.translations.read(scratch) if x.fault != HEADING)
         lines = ["" if each.fault else on_one_line(each.texts[0]) for each in segments]
         filled = max(number for number, line in enumerate(lines, 1) if line)
-        given = _given_sources(file, scratch)
-        for order in filter(None, (given, sources)):
-            if filled <= len(order) <= len(lines):
-                rows = zip(order, lines, strict=False)  # the scored lines are among them, in order
-                return [next(line for x, line in rows if x == source) for source in sources]
+        given, sources = _given_sources(file, scratch), text.sources
+        orders = (order for order in (given, sources) if filled <= len(order) <= len(lines))
+        if readings := [x for order in orders if (x := _scored(lines, order, sources))]:
+            return max(readings, key=lambda each: _chrf(each, text, file.direction))
         also = f", or of the {len(given):,} that you gave" if len(given) > len(sources) else ""
         raise UserError(
             f"{file.translations.name} has {filled:,} lines; give one for each of the "
@@ -87,10 +87,18 @@ def _given_sources(file: SuppliedFile, scratch: Path) -> list[str]:
     return lines
 
 
-def _fits(lines: list[str], references: list[str], language: str) -> bool:
+def _scored(lines: list[str], order: list[str], sources: list[str]) -> list[str] | None:
+    """The lines translate `order`, which should have the `sources` among it in their own order."""
+    rows = zip(order, lines, strict=False)
+    found = [line for wanted in sources for line in islice((y for x, y in rows if x == wanted), 1)]
+    return found if len(found) == len(sources) else None
+
+
+def _fits(lines: list[str], text: ScoredSet, direction: Direction) -> bool:
     half = len(lines) // 2
-    own, others = (
-        score(each, references, language, names=["chrf"])["chrf"]
-        for each in (lines, lines[half:] + lines[:half])
-    )
-    return len(lines) < _LINES_TO_TELL or bool(own > _LEAST_GAIN * others)
+    by_chance = _chrf(lines[half:] + lines[:half], text, direction)
+    return len(lines) < _LINES_TO_TELL or _chrf(lines, text, direction) > _LEAST_GAIN * by_chance
+
+
+def _chrf(lines: list[str], text: ScoredSet, direction: Direction) -> float:
+    return float(score(lines, text.references[0], direction.target, names=["chrf"])["chrf"])
