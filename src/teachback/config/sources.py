@@ -10,7 +10,19 @@ from teachback.config.languages import Direction, Language
 LANGUAGE_PLACEHOLDER = "{lang}"
 
 Format = Literal[
-    "text", "tsv", "csv", "xlsx", "jsonl", "parquet", "arrow", "tmx", "xliff", "po", "wmt", "sgm"
+    "text",
+    "tsv",
+    "csv",
+    "xlsx",
+    "jsonl",
+    "parquet",
+    "arrow",
+    "tmx",
+    "xliff",
+    "po",
+    "wmt",
+    "sgm",
+    "tbx",
 ]
 CldrPart = Literal["train", "dev", "test", "monolingual"]
 _Text = Annotated[str, Field(min_length=1)]

@@ -2,7 +2,7 @@
 
 from teachback.cli.flags import AddCommand, add_json
 
-_FORMATS = "text, tsv, csv, xlsx, jsonl, parquet, arrow, tmx, xliff, po, wmt or sgm"
+_FORMATS = "text, tsv, csv, xlsx, jsonl, parquet, arrow, tmx, tbx, xliff, po, wmt or sgm"
 
 
 def add_commands(add: AddCommand) -> None:

@@ -11,6 +11,7 @@ from teachback.corpus.readers.plain import read_text
 from teachback.corpus.readers.po import read_po
 from teachback.corpus.readers.segments import Request, Segments
 from teachback.corpus.readers.spreadsheet import read_xlsx
+from teachback.corpus.readers.tbx import read_tbx
 from teachback.corpus.readers.tmx import read_tmx
 from teachback.corpus.readers.unreadable import (
     first_tag,
@@ -42,6 +43,7 @@ READERS: dict[Format, Reader] = {
     ),
     "po": Reader(read_po, (".po",)),
     "tmx": Reader(read_tmx, (".tmx",), ("tmx",)),
+    "tbx": Reader(read_tbx, (".tbx",), ("martif", "tbx")),
     "xliff": Reader(read_xliff, (".xliff", ".xlf"), ("xliff",)),
     "wmt": Reader(wmt.read_wmt_xml, (), ("dataset",)),
     "sgm": Reader(wmt.read_sgm, (".sgm",), ("srcset", "refset", "mteval"), has_one_language=True),

@@ -34,7 +34,7 @@ class ReviewColumns:
         """Sheets up to 0.3.1 have neither column: their reviewers deleted the other rows."""
         return self.tick is not None or self.draft is not None
 
-    def judged(self, segment: Segment, cells: Cells) -> Segment:
+    def judged(self, segment: Segment, cells: Cells, keeps_tags: bool) -> Segment:
         def cell(column: int | None) -> str:
             return normalise(cells[column]) if column is not None and column < len(cells) else ""
 
@@ -42,4 +42,5 @@ class ReviewColumns:
         is_ticked = cell(self.tick).casefold().removesuffix("\ufe0f") in _TICKS
         if self.can_tell and not (is_edited or is_ticked):
             return segment._replace(fault=UNREVIEWED)
-        return segment._replace(texts=tuple(map(without_tags, segment.texts)), is_reviewed=True)
+        texts = segment.texts if keeps_tags else tuple(map(without_tags, segment.texts))
+        return segment._replace(texts=texts, is_reviewed=True)

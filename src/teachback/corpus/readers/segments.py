@@ -39,6 +39,7 @@ class Request:
     settings: Reading
     scratch: Path
     note: Callable[[str], None]
+    keeps_tags: bool = False  # of a review sheet: a memory needs them, and training does not
 
     @property
     def columns(self) -> list[str | int]:

@@ -83,7 +83,7 @@ def read_table(
             if texts[0] in headings and len(headings.intersection(cells)) == len(headings) > 1:
                 raise _second_table(where, number)
             segment = Segment(texts, where, number, find_fault(cells))
-            yield review.judged(segment, cells) if review else segment
+            yield review.judged(segment, cells, request.keeps_tags) if review else segment
 
 
 def _second_table(where: str, number: int) -> UserError:
