@@ -65,6 +65,7 @@ class ModelManifest(_InOurLayout):
     tags_each_side: bool = added(False)
     source_tags: list[str] = added([])  # those of the imported model that it continues
     objective: str = "mt"
+    takes_terms: bool = added(False)  # it has learnt to use those that it is offered
 
     def prompt(self, direction: Direction) -> Prompt:
         source, target = map(language_piece, direction.languages)

@@ -53,6 +53,7 @@ class Translator(ABC):
     """
 
     _search: BeamSearch
+    takes_terms = False  # whether it has learnt to use those that it is offered
 
     def __init__(
         self, directions: Sequence[Direction], tokeniser: Tokeniser, max_sentence_tokens: int
@@ -162,6 +163,12 @@ class _SubwordTranslator(Translator, Generic[M]):
 
 
 class _Model(_SubwordTranslator[ModelManifest]):
+    def __init__(
+        self, folder: Path, manifest: ModelManifest, decoding: Decoding, runtime: Runtime
+    ) -> None:
+        super().__init__(folder, manifest, decoding, runtime)
+        self.takes_terms = manifest.takes_terms
+
     def _request(self, sentences: list[str], direction: Direction) -> _Request:
         prompt = self._manifest.prompt(direction)
         return self._request_after(prompt.source, sentences)._replace(start=prompt.target)
