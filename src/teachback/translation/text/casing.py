@@ -114,6 +114,14 @@ class Truecaser:
 
         return str(SPELT_WORD.sub(raised, text))
 
+    def in_capitals(self, text: str) -> str:
+        return self._in_capitals(text, {})
+
+    def with_capital(self, text: str) -> str:
+        """At the start of a translation, unless its first word has one elsewhere, as mRNA has."""
+        first = SPELT_WORD.search(text)
+        return self._as_sentence(text) if first and first[0].islower() else text
+
     def _as_sentence(self, text: str) -> str:
         return str(SPELT_WORD.sub(lambda word: self._target.with_initial(word[0]), text, count=1))
 

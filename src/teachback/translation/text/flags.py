@@ -30,6 +30,8 @@ class Flag(StrEnum):
     LOOP = "loop"
     EMPTY = "empty"
     UNTRANSLATED = "untranslated"  # it has words that the model could not be given
+    TERM = "term"  # the glossary's translation of a term is missing
+    TERM_ENDING = "term ending"  # the source's term has an ending, and its translation has none
 
 
 def faults(source: str, translation: str, direction: Direction) -> Iterator[Flag]:

@@ -165,6 +165,11 @@ def without_layout(text: str) -> str:
     return on_one_line(LAYOUT.sub("", text))
 
 
+def without_marks(text: str) -> str:
+    """As a person is shown it."""
+    return text if text.isascii() else str(MARK.sub("", text.replace(BREAK, " ")))
+
+
 def unmask(text: str, spans: Iterator[str]) -> str:
     """Takes as many spans as the text has marks."""
     return str(MARK.sub(lambda _: next(spans), text))
