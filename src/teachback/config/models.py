@@ -73,6 +73,7 @@ class Training(Settings):
     max_sentence_tokens: Count = 250
     frozen_layers: Annotated[int, Field(ge=0)] = added(0)
     learn_placeholders: bool = added(False)
+    learn_terms: bool = added(False)
     validate_every: Count = 250
     patience: Count | None = 5
     average_checkpoints: Count = 3

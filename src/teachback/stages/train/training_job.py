@@ -76,6 +76,7 @@ class TrainingJob(Job):
             context.scratch,
             self.training.learn_placeholders,
             context.runtime.cores,
+            self.training.learn_terms,
         )
 
     @property
@@ -99,6 +100,7 @@ class TrainingJob(Job):
             language_tags=len(self.directions) > 1 or bool(ours and ours.language_tags),
             tags_each_side=bool(ours and ours.tags_each_side),
             source_tags=source_tags,
+            takes_terms=self.training.learn_terms,
         )
 
     def prompt(self, direction: Direction) -> Prompt:

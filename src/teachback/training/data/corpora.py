@@ -21,6 +21,7 @@ from teachback.events import Events
 from teachback.training.data.copying import with_stand_ins
 from teachback.training.data.examples import Translation
 from teachback.training.data.mixture import Part
+from teachback.training.data.offers import with_offers
 from teachback.translation.manifest import Prompt
 
 _WARN_FROM = 0.1
@@ -37,17 +38,21 @@ class TrainingData:
     scratch: Path
     learns_placeholders: bool = False
     processes: int = 1
+    learns_terms: bool = False
     funnels: dict[str, Funnel] = field(default_factory=dict, init=False)  # by stream
-    _bitexts: dict[Path, _Portions] = field(default_factory=dict, init=False)
+    _bitexts: dict[tuple[Path, str | None], _Portions] = field(default_factory=dict, init=False)
 
     def genuine(
         self, name: str, folder: Path, direction: Direction, prompt: Prompt = _NO_TAGS
     ) -> list[Part]:
         """A part for each run of sources that have the same weight and tag."""
-        if folder not in self._bitexts:  # the other direction has the same text
-            self._bitexts[folder] = self._portions(name, folder, sorted(direction.languages))
+        # The other direction has the same text, unless terms are offered in the source.
+        key = folder, direction.source if self.learns_terms else None
+        if key not in self._bitexts:
+            languages = direction.languages if self.learns_terms else sorted(direction.languages)
+            self._bitexts[key] = self._portions(name, folder, languages)
         parts = []
-        for number, (portion, files) in enumerate(self._bitexts[folder]):
+        for number, (portion, files) in enumerate(self._bitexts[key]):
             source, target = files[direction.source], files[direction.target]
             own = _after(source_piece(portion.tag), prompt) if portion.tag else prompt
             stream = self._stream(_numbered(name, number), source, target, own)
@@ -97,7 +102,7 @@ class TrainingData:
         if not self.funnels[name].kept:
             raise UserError(f"{name}: {self.funnels[name]}; raise training.max_sentence_tokens")
 
-    def _portions(self, name: str, folder: Path, languages: list[str]) -> _Portions:
+    def _portions(self, name: str, folder: Path, languages: Sequence[str]) -> _Portions:
         rows, portions = self._with_stand_ins(read_rows(folder, languages), source_column=0), []
         for number, portion in enumerate(read_portions(folder)):
             files = self.encode(_numbered(name, number), islice(rows, portion.lines), columns=2)
@@ -110,7 +115,8 @@ class TrainingData:
         return self.encode(name, rows, columns=2, find_fault=unfit_output)
 
     def _with_stand_ins(self, rows: Iterator[Row], source_column: int) -> Iterator[Row]:
-        return with_stand_ins(rows, source_column) if self.learns_placeholders else rows
+        rows = with_stand_ins(rows, source_column) if self.learns_placeholders else rows
+        return with_offers(rows, source_column) if self.learns_terms else rows
 
     def _stream(
         self, name: str, source: TokenFile, target: TokenFile, prompt: Prompt
