@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, PrivateAttr
 
-from teachback.config.base import Settings, expecting
+from teachback.config.base import OneOrMore, Settings, added, expecting
 from teachback.config.cluster import Cluster
 from teachback.config.data import Data, Filters, Identifier, LanguageId, Vocabularies
 from teachback.config.languages import Direction
 from teachback.config.models import Architecture, Decoding, EngineName, Objective, Runtime, Training
 from teachback.config.outside import Pretrained, Scoring
-from teachback.config.sources import FilteredSource, Source
+from teachback.config.sources import FilteredSource, Location, Source
 from teachback.config.steps import (
     FIRST_TEACHER,
     TEACHER,
@@ -67,6 +67,7 @@ class Config(Settings):
     combination: Combination = Field(default_factory=Combination)
     selection: Selection = Field(default_factory=Selection)
     decoding: Decoding = Field(default_factory=Decoding)
+    glossary: OneOrMore[Location] | None = added(None)
     scoring: Scoring = Field(default_factory=Scoring)
     tracking: Tracking = Field(default_factory=Tracking)
     cluster: Cluster = Field(default_factory=Cluster)

@@ -11,6 +11,7 @@ from teachback.errors import UserError
 
 METRICS = {"bleu": "BLEU", "chrf": "chrF", "chrfpp": "chrF++"}  # MLflow refuses a + in a name
 COLUMNS = METRICS | {"bleu_nfc": "BLEU (NFC)", "spbleu": "spBLEU", "comet": "COMET"}
+COLUMNS["terms"] = "Term accuracy"  # in percent
 FAULTS = {"off_target": "Off-target", "empty": "Empty", "looping": "Looping"}  # shares of lines
 
 # sacrebleu's tokenisers for BLEU. Kana comes first, since Japanese and Korean also use Han.

@@ -18,6 +18,7 @@ VOCABULARIES = OUTPUTS / "vocabularies"
 MODELS = OUTPUTS / "models"
 CHECKPOINTS = OUTPUTS / "checkpoints"
 TRANSLATIONS = OUTPUTS / "translations"
+GLOSSARY = OUTPUTS / "glossary"
 COMET = OUTPUTS / "comet"
 
 REPORTS = Path("reports")

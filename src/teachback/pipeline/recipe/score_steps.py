@@ -20,6 +20,7 @@ from teachback.stages.data.similarity import ScoreSimilarity
 from teachback.stages.data.split import Split
 from teachback.stages.evaluate.comet import Comet
 from teachback.stages.evaluate.evaluate import Evaluate
+from teachback.stages.evaluate.glossary import ReadGlossary
 from teachback.stages.evaluate.off_target import OffTarget
 from teachback.stages.evaluate.report import Report, Reports
 from teachback.stages.evaluate.significance import Significance
@@ -37,6 +38,7 @@ def score_and_report(
     directions, primary = config.data.directions, config.data.primary_directions
     dev = {each: data.held_out[pair].kept_out_dev for each, pair in directions.items()}
     tests = {each: data.held_out[pair].tests for each, pair in directions.items()}
+    glossary = _glossary(graph, config)
 
     def evaluate(name: str, system: Mapping[Direction, Path | None]) -> Path:
         job = Evaluate(
@@ -44,6 +46,7 @@ def score_and_report(
             dev={direction: dev[direction] for direction in system},
             tests={direction: tests[direction] for direction in system},
             decoding=config.decoding if any(system.values()) else None,
+            glossary=glossary,
             out=layout.TRANSLATIONS / name,
         )
         return graph.add(f"evaluate-{name}", job).out
@@ -93,6 +96,18 @@ def score_and_report(
         ),
     )
     graph.add("report", report)
+
+
+def _glossary(graph: Graph, config: Config) -> Path | None:
+    if not config.glossary:
+        return None
+    files = {str(number): each for number, each in enumerate(config.glossary, 1)}
+    job = ReadGlossary(
+        files=SourceSteps(graph, config).copy("glossary", files),
+        directions=list(config.data.directions),
+        out=layout.GLOSSARY,
+    )
+    return graph.add("glossary", job).out
 
 
 def _further_metrics(graph: Graph, config: Config, translations: Translations) -> None:

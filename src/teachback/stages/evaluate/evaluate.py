@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from teachback.config.base import added
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding
 from teachback.corpus.folder import column_file, write_lines
@@ -19,6 +20,8 @@ from teachback.stages.job import (
     SystemPath,
     Translating,
 )
+from teachback.translation.approved_text import read_pairs
+from teachback.translation.text.glossary import Glossary
 from teachback.translation.text.translator import load_translator
 
 
@@ -40,15 +43,20 @@ class Evaluate(Job):
     dev: Input[dict[Direction, Path]]
     tests: Input[dict[Direction, Path]]
     decoding: Decoding | None
+    glossary: Input[Path | None] = added(None)
     out: Output[Path]
 
     def run(self, context: Context) -> Evaluated:
         scores: dict[str, dict[str, Scores]] = {}
         with context.events.progress(len(self.systems), "directions") as advance:
             for direction, system in self.systems.items():
+                terms = read_pairs(self.glossary, direction) if self.glossary else []
+                glossaries = {direction: Glossary(terms, direction)} if terms else {}
                 translator = None
                 if system and self.decoding:
-                    translator = load_translator(system, self.decoding, context.runtime)
+                    translator = load_translator(
+                        system, self.decoding, context.runtime, glossaries=glossaries
+                    )
                 sets = read_dev_and_tests(self.dev[direction], self.tests[direction], direction)
                 for name, text in sets.items():
                     lines = (
@@ -59,6 +67,8 @@ class Evaluate(Job):
                     write_lines(column_file(self.out / name, str(direction)), lines)
                     first, *further = text.references
                     found = score(lines, first, direction.target, further)
+                    if terms:
+                        found |= glossaries[direction].accuracy(text.sources, lines)
                     scores.setdefault(name, {})[str(direction)] = found
                 advance(1)
         return Evaluated(scores=scores)
