@@ -16,6 +16,8 @@ from teachback.history.model_card import LINEAGE, model_card
 from teachback.history.run import Artifact, Run
 from teachback.history.source_names import hide_addresses
 from teachback.history.subjects import Subject
+from teachback.pipeline import layout
+from teachback.translation.approved_text import GLOSSARY
 from teachback.translation.manifest import WEIGHTS
 from teachback.translation.package import Package
 
@@ -32,6 +34,14 @@ class ChosenSystem:
     def describe(self, directions: Iterable[Direction]) -> str:
         listed = ", ".join(map(str, directions))
         return f"{self.name} {listed} of run {self.run.id} ({self.run.about.label})"
+
+    def copy_glossary(self, archive: Archive, export: Path) -> None:
+        """The terms that its run was scored with, for its own directions."""
+        outputs = (step.output_under(layout.GLOSSARY) for step in self.run.steps.values())
+        for folder in filter(None, outputs):
+            for name, md5 in archive.objects.files(folder.md5).items():
+                if Direction.parse(Path(name).stem) in self.models:
+                    archive.objects.copy(md5, export / GLOSSARY / name)
 
     def ancestry(self, archive: Archive) -> dict[str, Any]:
         models = list(dict.fromkeys(self.models.values()))
@@ -55,6 +65,8 @@ def write_package(parts: Sequence[ChosenSystem], archive: Archive, out: Path) ->
             archive.objects.copy(md5, out / folders[md5], leave_out=[WEIGHTS, TRAINING_TEXT])
     systems = {direction: folders[md5] for direction, md5 in models.items()}
     Package(systems=systems, decoding=parts[0].decoding).write(out)
+    for part in parts:
+        part.copy_glossary(archive, out)
 
     ancestries = [part.ancestry(archive) for part in parts]
     cards = (
