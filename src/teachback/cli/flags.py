@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from cyclopts import Group, Parameter, validators
@@ -24,7 +25,7 @@ def _above_zero(_: object, hours: float | None) -> None:
         raise ValueError("expected a number above 0, such as 1.5")
 
 
-_FORMATS = "text, tsv, csv, xlsx, jsonl, parquet, arrow, tmx, xliff, po, wmt or sgm"
+_FORMATS = "text, tsv, csv, xlsx, jsonl, parquet, arrow, tmx, tbx, xliff, po, wmt or sgm"
 
 SEVERAL = Parameter(consume_multiple=1)  # as in `--langs en ha`; any list's flag can be repeated
 FROM, TO = Parameter("--from", metavar="LANG"), Parameter("--to", metavar="LANG")
@@ -42,6 +43,15 @@ TableRow = Annotated[str, Parameter(help="a row of the score tables")]
 NoSplit = Annotated[bool, Parameter(help="take each line for one sentence")]
 FileFormat = Annotated[str | None, Parameter(help=_FORMATS)]
 Encoding = Annotated[str | None, Parameter(help="of text that is not UTF-8, such as cp1252")]
+GlossaryFiles = Annotated[
+    list[Path] | None, Parameter(metavar="FILE", help="terms to use: a spreadsheet, TSV or TBX")
+]
+MemoryFiles = Annotated[
+    list[Path] | None,
+    Parameter(
+        metavar="FILE", help="approved translations, such as TMX or a corrected review sheet"
+    ),
+]
 
 
 @dataclass(frozen=True)
