@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding
+from teachback.corpus.readers.approved import Pairs
 from teachback.corpus.training_text import TRAINING_TEXT
 from teachback.history.ancestry import trace
 from teachback.history.archive import Archive
@@ -17,7 +18,7 @@ from teachback.history.run import Artifact, Run
 from teachback.history.source_names import hide_addresses
 from teachback.history.subjects import Subject
 from teachback.pipeline import layout
-from teachback.translation.approved_text import GLOSSARY
+from teachback.translation.approved_text import GLOSSARY, MEMORY, write_pairs
 from teachback.translation.manifest import WEIGHTS
 from teachback.translation.package import Package
 
@@ -51,7 +52,9 @@ class ChosenSystem:
         return ancestry
 
 
-def write_package(parts: Sequence[ChosenSystem], archive: Archive, out: Path) -> None:
+def write_package(
+    parts: Sequence[ChosenSystem], archive: Archive, out: Path, memory: Pairs
+) -> None:
     """The parts have directions of their own, and the same decoding settings.
 
     A model that serves several directions is written once.
@@ -67,18 +70,30 @@ def write_package(parts: Sequence[ChosenSystem], archive: Archive, out: Path) ->
     Package(systems=systems, decoding=parts[0].decoding).write(out)
     for part in parts:
         part.copy_glossary(archive, out)
+    write_pairs(memory, out / MEMORY)
 
     ancestries = [part.ancestry(archive) for part in parts]
     cards = (
         model_card(x.name, x.models, x.run, y, archive)
         for x, y in zip(parts, ancestries, strict=True)
     )
-    (out / "README.md").write_text("\n".join(cards), encoding="utf-8")
+    (out / "README.md").write_text("\n".join([*cards, *_approved_text(out)]), encoding="utf-8")
     lineage, *others = ancestries
     for other in others:
         lineage["earlier"] += [other, *other.pop("earlier")]
     text = json.dumps(_without_hashes(lineage, but=set(folders)), indent=1, ensure_ascii=False)
     (out / LINEAGE).write_text(text + "\n", encoding="utf-8")
+
+
+def _approved_text(out: Path) -> Iterator[str]:
+    """For the model card."""
+    if (out / GLOSSARY).exists():
+        yield f"## Glossary\n\nIt uses the terms in `{GLOSSARY}/`, as it did when it was scored.\n"
+    if (out / MEMORY).exists():
+        yield (
+            f"## Memory\n\n`{MEMORY}/` holds approved translations as readable text, and they are "
+            "given in place of the model's. No score used them.\n"
+        )
 
 
 def _without_hashes(value: Any, but: Set[str]) -> Any:

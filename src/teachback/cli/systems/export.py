@@ -8,10 +8,11 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from teachback.cli.console import Console
-from teachback.cli.flags import EITHER, FROM, TO, Seed, SystemFlags, TableRow, Variant
+from teachback.cli.flags import EITHER, FROM, TO, MemoryFiles, Seed, SystemFlags, TableRow, Variant
 from teachback.cli.systems.system_choice import choose_systems, system_folder
 from teachback.config.languages import Direction
 from teachback.config.trials import BASE
+from teachback.corpus.readers.approved import read_memories
 from teachback.corpus.training_text import TRAINING_TEXT
 from teachback.errors import UserError, needing_extra
 from teachback.evaluation.usability import unusable_verdicts
@@ -34,6 +35,7 @@ def export(
     model: Annotated[str | None, EITHER, Parameter(metavar="URI")] = None,
     variant: Variant = BASE,
     seed: Seed = None,
+    memory: MemoryFiles = None,
     force: bool = False,
 ) -> None:
     """Write a system as a folder that needs no workspace.
@@ -41,24 +43,28 @@ def export(
     Args:
         format: teachback's own has a model card and every direction
         model: a registered version, such as models:/NAME@champion
+        memory: a translation memory to ship, whose text anyone with the export can read
         force: even if it is unusable on dev
     """
     choice = SystemFlags(system, variant, seed, model, source, target)
     if format == "teachback":
-        _for_teachback(choice, folder, force)
+        _for_teachback(choice, folder, memory or [], force)
+    elif memory:
+        raise UserError(f"only teachback uses a memory; leave out --memory, or --format {format}")
     else:
         _for_another_tool(choice, format, folder, force)
 
 
-def _for_teachback(choice: SystemFlags, folder: Path, force: bool) -> None:
+def _for_teachback(choice: SystemFlags, folder: Path, memory: list[Path], force: bool) -> None:
     parts = choose_systems(choice, archive := Archive())
     described = " and ".join(part.describe(part.models) for part in parts)
     if any(part.decoding != parts[0].decoding for part in parts):
         raise UserError(f"{described} decode differently; export each with --from and --to")
     for part in parts:
         _require_usable(part, part.models, archive, force)
+    approved = read_memories(memory, [x for part in parts for x in part.models], Console().warn)
     with new_folder(folder) as out:
-        write_package(parts, archive, out)
+        write_package(parts, archive, out, approved)
     target = next(iter(parts[0].models)).target
     command = ["teachback", "translate", "--model", str(folder), "--to", target]
     print(f"Wrote {described} to {folder}.")

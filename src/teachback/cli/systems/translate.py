@@ -12,13 +12,15 @@ from typing import IO, Annotated, cast
 
 from cyclopts import Parameter
 
-from teachback.api import Translator
+from teachback.api import Files, Translator, load_glossaries, load_memories
 from teachback.cli.console import Console
 from teachback.cli.flags import (
     EITHER,
     FROM,
     TO,
     Encoding,
+    GlossaryFiles,
+    MemoryFiles,
     NoSplit,
     Seed,
     SystemFlags,
@@ -38,6 +40,7 @@ from teachback.formats.suffixes import reader_of, translated_name
 from teachback.serving.passages import BEYOND_THE_MODEL, Review, translate_contents, usable
 from teachback.translation.beam_search import at_nearest_precision
 from teachback.translation.manifest import WEIGHTS
+from teachback.translation.package import Package
 from teachback.translation.text.translator import Translation, load_translator
 
 _LINES_AT_ONCE = 1000
@@ -54,6 +57,8 @@ def translate(
     model: Annotated[str | None, EITHER, Parameter(metavar="FOLDER")] = None,
     variant: Variant = BASE,
     seed: Seed = None,
+    glossary: GlossaryFiles = None,
+    memory: MemoryFiles = None,
     output: Path | None = None,
     sheet_for_review: Annotated[Path | None, Parameter("--review", metavar="SHEET.xlsx")] = None,
     column: str | None = None,
@@ -76,7 +81,8 @@ def translate(
     if missing := [each for each in files if not each.is_file()]:
         raise UserError(f"{missing[0]} is not a file")
     choice, split = SystemFlags(system, variant, seed, model, source, target), not no_split
-    direction, review = _exported(model, choice, split) if model else _in_workspace(choice, split)
+    load = partial(_exported, model) if model else _in_workspace
+    direction, review = load(choice, split, glossary, memory, near_matches=bool(sheet_for_review))
     originals = [Original(each, direction, encoding, column, sheet) for each in files]
     for each in originals:  # so that a refusal comes before any work
         reader_of(each)
@@ -98,25 +104,35 @@ def translate(
     Console().note(f"Wrote {sheet_for_review}, with the lines that most need checking first.")
 
 
-def _exported(model: str, choice: SystemFlags, split: bool) -> tuple[Direction, Review]:
-    translator = Translator(model, split_sentences=split)
-    directions = list(map(Direction, translator.directions))
-    direction = choose_direction(directions, choice.source, choice.target)
-    return direction, partial(translator.review, source=direction.source, target=direction.target)
+def _exported(
+    model: str, choice: SystemFlags, split: bool, glossary: Files, memory: Files, near_matches: bool
+) -> tuple[Direction, Review]:
+    direction = choose_direction(Package.read(Path(model)).systems, choice.source, choice.target)
+    source, target = direction.languages
+    translator = Translator(
+        model, split_sentences=split, glossary=glossary, memory=memory, source=source, target=target
+    )
+    return direction, partial(translator.review, near_matches=near_matches)
 
 
-def _in_workspace(choice: SystemFlags, split: bool) -> tuple[Direction, Review]:
+def _in_workspace(
+    choice: SystemFlags, split: bool, glossary: Files, memory: Files, near_matches: bool
+) -> tuple[Direction, Review]:
     from teachback.cli.systems.system_choice import system_folder
     from teachback.config.loading import load_config
     from teachback.history.archive import Archive
 
     runtime = load_config().runtime
-    with system_folder(choice, Archive(), leave_out=(WEIGHTS,)) as found:
+    with system_folder(choice, archive := Archive(), leave_out=(WEIGHTS,)) as found:
+        direction = found.direction
         if found.chosen:
-            Console().note(f"Translating with {found.chosen.describe([found.direction])}.")
+            Console().note(f"Translating with {found.chosen.describe([direction])}.")
+            found.chosen.copy_glossary(archive, found.path)
         decoding = at_nearest_precision(found.decoding, found.decoding.precision, runtime)
-        translator = load_translator(found.path, decoding, runtime, split)
-    return found.direction, partial(translator.review, direction=found.direction)
+        glossaries = load_glossaries(found.path, glossary, [direction])
+        translator = load_translator(found.path, decoding, runtime, split, glossaries)
+    translator = translator.with_memories(load_memories(memory, [direction], {}))
+    return direction, partial(translator.review, direction=direction, near_matches=near_matches)
 
 
 def _outputs(files: Sequence[Path], output: Path | None, direction: Direction) -> list[Path]:
@@ -201,6 +217,12 @@ def _warn_of(left: Iterable[Left], console: Console) -> None:
 
 
 def _note_flags(lines: _Lines, hint: str) -> None:
-    if flags := Counter(flag for _, each in lines for flag in each.flags):
+    flags, approved = Counter[str](), 0
+    for _, each in lines:
+        flags.update(each.flags)
+        approved += each.is_approved
+    if approved:
+        Console().note(f"Lines approved in the memory: {approved:,}.")
+    if flags:
         counts = ", ".join(f"{flag} {count:,}" for flag, count in flags.most_common())
         Console().note(f"Lines flagged: {counts}.{hint}")
