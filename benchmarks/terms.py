@@ -51,23 +51,27 @@ def model(task: Task, learn_terms: bool, updates: int, seed: int) -> Path:
 def unseen_terms(task: Task, scored: list[Row]) -> list[tuple[str, str]]:
     """Aligned words of the scored text that are not common, and were never offered in training.
 
-    A term is kept if the references have it in at least half of the lines that have its source.
+    As a team's translators follow its glossary, the references must have a term in most of the
+    places where it is due.
     """
     train = list(read_rows(task.train, task.direction.languages))
     offers = (source.split("{")[1:] for source, _ in with_offers(with_stand_ins(train)))
-    taught = {x for own in offers for each in own for x in words(each.partition("|")[0].lower())}
-    counts = Counter(word for source, _ in train for word in words(source.lower()))
-    left_out = taught | {word for word, _ in counts.most_common(COMMONEST_WORDS)}
-    pairs = [(words(source), words(target)) for source, target in scored]
-    others = [(words(source), words(target)) for source, target in train]
-    terms = []
+    left_out = {x for own in offers for each in own for x in words(each.lower().partition("}")[0])}
+    for side in zip(*train, strict=True):
+        counts = Counter(word for line in side for word in words(line.lower()))
+        left_out.update(word for word, _ in counts.most_common(COMMONEST_WORDS))
     # Repeated, or the lexicon would not trust a word that only the scored text has.
-    for source, (target, chance) in Lexicon.learn(pairs * 3 + others).best().items():
-        if chance >= 0.3 and source.lower() not in left_out and min(len(source), len(target)) > 3:
-            agree = [target in theirs for ours, theirs in pairs if source in ours]
-            if agree and 2 * sum(agree) >= len(agree):
-                terms.append((source, target))
-    return terms
+    lexicon = Lexicon.learn((words(x), words(y)) for x, y in scored * 3 + train)
+    candidates = [
+        (source, target)
+        for source, (target, chance) in lexicon.best().items()
+        if chance >= 0.3 and all(len(x) > 3 and x.lower() not in left_out for x in (source, target))
+    ]
+    glossary, votes = Glossary(candidates, task.direction), Counter()
+    for source, reference in scored:
+        for each in glossary.find(source):
+            votes[each.term] += -1 if glossary.missing([each], reference) else 1
+    return [term for term, balance in votes.items() if balance > 0]
 
 
 def words(text: str) -> list[str]:
