@@ -11,11 +11,11 @@ from teachback.config.languages import Direction
 from teachback.config.models import Decoding
 from teachback.corpus.readers.approved import Pairs
 from teachback.corpus.training_text import TRAINING_TEXT
-from teachback.history.ancestry import trace
+from teachback.history.ancestry import Ancestry, trace
 from teachback.history.archive import Archive
 from teachback.history.model_card import LINEAGE, model_card
 from teachback.history.run import Artifact, Run
-from teachback.history.source_names import hide_addresses
+from teachback.history.source_names import without_addresses
 from teachback.history.subjects import Subject
 from teachback.pipeline import layout
 from teachback.translation.approved_text import GLOSSARY, MEMORY, write_pairs
@@ -44,12 +44,10 @@ class ChosenSystem:
                 if Direction.parse(Path(name).stem) in self.models:
                     archive.objects.copy(md5, export / GLOSSARY / name)
 
-    def ancestry(self, archive: Archive) -> dict[str, Any]:
+    def ancestry(self, archive: Archive) -> Ancestry:
         models = list(dict.fromkeys(self.models.values()))
         steps = list(dict.fromkeys(map(self.run.producer, models)))
-        ancestry = trace(Subject(self.run, steps, models), archive)
-        hide_addresses(ancestry, archive)
-        return ancestry
+        return without_addresses(trace(Subject(self.run, steps, models), archive))
 
 
 def write_package(
@@ -74,11 +72,10 @@ def write_package(
 
     ancestries = [part.ancestry(archive) for part in parts]
     cards = (
-        model_card(x.name, x.models, x.run, y, archive)
-        for x, y in zip(parts, ancestries, strict=True)
+        model_card(x.name, x.models, y, archive) for x, y in zip(parts, ancestries, strict=True)
     )
     (out / "README.md").write_text("\n".join([*cards, *_approved_text(out)]), encoding="utf-8")
-    lineage, *others = ancestries
+    lineage, *others = (each.as_json() for each in ancestries)
     for other in others:
         lineage["earlier"] += [other, *other.pop("earlier")]
     text = json.dumps(_without_hashes(lineage, but=set(folders)), indent=1, ensure_ascii=False)
