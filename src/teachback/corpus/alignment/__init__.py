@@ -1,0 +1,1 @@
+"""Pairs the sentences of a text with those of its translation, with no pretrained model."""
