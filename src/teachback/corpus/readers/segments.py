@@ -11,6 +11,7 @@ from teachback.corpus.folder import Row
 # Why a segment could not be read.
 BLANK = "blank"
 INCOMPLETE = "missing a side"
+NO_COUNTERPART = "no counterpart"
 HEADING = "title or repeated header"
 MERGED = "merged with another line"
 MALFORMED = "malformed"

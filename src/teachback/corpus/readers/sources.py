@@ -1,7 +1,7 @@
 """Reads a whole source: one file with every language, or line-aligned files with one each."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
@@ -15,6 +15,7 @@ from teachback.corpus.readers.segments import (
     BLANK,
     HEADING,
     INCOMPLETE,
+    NO_COUNTERPART,
     UNDECODABLE,
     UNREVIEWED,
     Request,
@@ -33,18 +34,25 @@ class Side:
     request: Request
 
 
-def read_source(sides: Sequence[Side]) -> Segments:
-    """Texts come in the order of the sides' languages, as the files have them."""
-    sides = [each for side in sides for each in _out_of_archives(side)]
-    has_text = False
+def read_in_step(sides: Sequence[Side], may_differ: bool = False) -> Segments:
+    """Line N with line N. If their lengths `may_differ`, the longer side's last lines stand alone."""
     for documents in _counterparts(sides):
         streams = [
             read_document(each, side.request) for each, side in zip(documents, sides, strict=True)
         ]
-        segments = streams[0] if len(streams) == 1 else _aligned(streams, documents)
-        for segment in with_ranges_dropped(segments):
-            has_text = has_text or segment.fault in (None, UNREVIEWED)
-            yield segment
+        segments = streams[0] if len(streams) == 1 else _aligned(streams, documents, may_differ)
+        yield from with_ranges_dropped(segments)
+
+
+def read_source(
+    sides: Sequence[Side], pair: Callable[[Sequence[Side]], Segments] = read_in_step
+) -> Segments:
+    """Texts come in the order of the sides' languages, as the files have them."""
+    sides = [each for side in sides for each in _out_of_archives(side)]
+    has_text = False
+    for segment in pair(sides):
+        has_text = has_text or segment.fault in (None, UNREVIEWED)
+        yield segment
     if not has_text:
         names = archives.listing([each.name for side in sides for each in side.documents])
         languages = " and ".join(each for side in sides for each in side.request.languages)
@@ -83,7 +91,9 @@ def read_document(document: Document, request: Request) -> Segments:
         )
 
 
-def _aligned(streams: Sequence[Segments], documents: Sequence[Document]) -> Segments:
+def _aligned(
+    streams: Sequence[Segments], documents: Sequence[Document], may_differ: bool
+) -> Segments:
     headings: list[Segment] = []  # a title in one file has no counterpart in the other
 
     def body(stream: Segments) -> Segments:
@@ -94,7 +104,13 @@ def _aligned(streams: Sequence[Segments], documents: Sequence[Document]) -> Segm
                 yield segment
 
     streams = list(map(body, streams))
+    where = ""
     for count, parts in enumerate(zip_longest(*streams)):
+        if not all(parts) and may_differ:
+            last = next(filter(None, parts))
+            texts = tuple(part.texts[0] if part else "" for part in parts)
+            yield Segment(texts, where or last.where, last.number, last.fault or NO_COUNTERPART)
+            continue
         if not all(parts):
             rest = zip(documents, parts, streams, strict=True)
             require_same_length(
@@ -104,7 +120,7 @@ def _aligned(streams: Sequence[Segments], documents: Sequence[Document]) -> Segm
                 ]
             )
         first = parts[0]
-        texts, fault = first.texts, first.fault
+        texts, fault, where = first.texts, first.fault, first.where
         for other in parts[1:]:
             # Line numbers may differ between formats. SGM's ids may not.
             if other.number != first.number and type(other.number) is type(first.number) is str:
@@ -112,7 +128,7 @@ def _aligned(streams: Sequence[Segments], documents: Sequence[Document]) -> Segm
             texts, fault = texts + other.texts, fault or other.fault
         if fault == BLANK and "".join(texts).strip():
             fault = INCOMPLETE
-        yield Segment(texts, first.where, first.number, fault, first.alternatives)
+        yield Segment(texts, where, first.number, fault, first.alternatives)
     yield from headings
 
 
