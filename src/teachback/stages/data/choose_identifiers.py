@@ -37,8 +37,8 @@ class ChooseIdentifiers(Job):
     kind = Kind(
         "choose_identifiers",
         Role.DATA,
-        version=3,
-        change="it leaves out slipped, broken and unreviewed rows",
+        version=4,
+        change="it reads slipped bitext as repaired",
     )
 
     wanted: dict[str, Identifier]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from teachback.config.base import Settings, added
 from teachback.config.languages import Direction, Pair
-from teachback.corpus.filters.alignment import SLIPPED
+from teachback.corpus.alignment.slips import SLIPPED
 from teachback.corpus.filters.cleaning import Account, SourceCounts
 from teachback.corpus.folder import Row, write_lines, write_rows
 from teachback.corpus.normalisation import decode_entities, matching_key, normalise, on_one_line

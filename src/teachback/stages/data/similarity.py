@@ -30,7 +30,7 @@ class Similarities(Fetched, frozen=True):
 
 
 class ScoreSimilarity(HubJob):
-    kind = Kind("similarity", Role.DATA, version=1)
+    kind = Kind("similarity", Role.DATA, version=2, change="it scores slipped bitext as repaired")
     resumes = True
 
     source: Input[RawSource]
