@@ -5,20 +5,24 @@ A link needs more pairs than chance explains. A translation model would instead 
 word from its one pair, and then vouch for that pair whether it is right or not.
 """
 
+from __future__ import annotations
+
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, count
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, diags_array
 
 from teachback.corpus.scripts import UNSPACED_CLASS
+
+if TYPE_CHECKING:  # most runs align nothing, and need not wait for SciPy
+    from scipy.sparse import csr_array
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.intp]
@@ -60,6 +64,8 @@ def _stems(token: str) -> Stems:
 
 def stem_tables(*sides: Sequence[Stems]) -> list[csr_array]:
     """For each side, whether a sentence has a stem. A stem has one column in all of them."""
+    from scipy.sparse import csr_array
+
     columns = defaultdict[str, int](count().__next__)
     found = [np.fromiter(map(columns.__getitem__, chain.from_iterable(x)), np.intp) for x in sides]
     return [
@@ -84,7 +90,7 @@ class WordLinks:
     gains: Floats
 
     @classmethod
-    def learn(cls, first: csr_array, second: csr_array, pairs: Indices) -> "WordLinks":
+    def learn(cls, first: csr_array, second: csr_array, pairs: Indices) -> WordLinks:
         """From two stem tables, and the rows of shape (pairs, 2) that are thought to match."""
         paired = first[pairs[:, 0]], second[pairs[:, 1]]
         together = (paired[0].T @ paired[1]).tocoo()
@@ -117,11 +123,11 @@ class WordLinks:
         ends, loss, gain = (x[..., gain > 0] for x in (ends, loss, gain))
         return cls(first[:, ends[0]], second[:, ends[1]], *map(np.float32, (loss, gain)))
 
-    def within(self, rows: slice, columns: slice) -> "WordLinks":
+    def within(self, rows: slice, columns: slice) -> WordLinks:
         return replace(self, first=self.first[rows], second=self.second[columns])
 
     def of_pairs(self) -> Floats:
-        gains = (self.first @ diags_array(self.gains) @ self.second.T).toarray()
+        gains = (self.first.multiply(self.gains).tocsr() @ self.second.T).toarray()
         losses = (self.first @ self.losses[0])[:, None], self.second @ self.losses[1]
         return np.asarray(gains - losses[0] - losses[1])
 

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self
 
 from teachback.config.base import Settings, added
 from teachback.config.sources import Limits, Reading
-from teachback.corpus.filters.alignment import with_alignment_checked
+from teachback.corpus.alignment.bitext import read_scored_bitext, read_training_bitext
+from teachback.corpus.alignment.repair import Move
+from teachback.corpus.alignment.slips import with_alignment_checked
 from teachback.corpus.filters.similarity import SimilarityFilter
 from teachback.corpus.filters.swapped_sides import with_sides_checked
 from teachback.corpus.filters.user_function import UserFunction
@@ -36,6 +37,7 @@ class RawSource(Settings):
     files: list[RawFiles]
     limits: Limits
     check_sides: bool
+    aligns: bool = added(False)  # only bitext to train on may be changed
     similarity: SimilarityFilter | None = added(None)
     function: UserFunction | None = added(None)
     most_segments: int | None = added(None)  # for a smoke test
@@ -44,26 +46,23 @@ class RawSource(Settings):
     def languages(self) -> list[str]:
         return [language for files in self.files for language in files.languages]
 
-    def with_any_alignment(self) -> Self:
-        """So that shifted rows can be read, and judged one by one."""
-        unchecked = {"check_alignment": False}
-        files = [
-            x.model_copy(update={"reading": x.reading.model_copy(update=unchecked)})
-            for x in self.files
-        ]
-        return self.model_copy(update={"files": files})
-
     def read(
         self,
         scratch: Path,
         note: Callable[[str], None] = lambda _: None,
         beside: Sequence[RawFiles] = (),
+        moved: Callable[[Move], None] = lambda _: None,
     ) -> Iterator[Segment]:
         """`beside` are more line-aligned files, whose texts follow the source's own."""
         try:
             with TemporaryDirectory(dir=scratch) as own_scratch:
                 every = [*self.files, *beside]
-                segments = read_source(self._sides(every, Path(own_scratch), note))
+                sides = self._sides(every, Path(own_scratch), note)
+                is_scored_bitext = len(self.languages) > 1 and not self.aligns
+                if self.aligns:
+                    segments = read_training_bitext(sides, moved)
+                else:
+                    segments = (read_scored_bitext if is_scored_bitext else read_source)(sides)
                 if self.most_segments:
                     segments = islice(segments, self.most_segments)
                 if self.similarity:
@@ -72,8 +71,7 @@ class RawSource(Settings):
                     segments = self.function.applied(segments, self.languages)
                 if self.check_sides:
                     segments = with_sides_checked(segments, self.languages)
-                is_bitext = len(self.languages) > 1
-                if is_bitext and all(files.reading.check_alignment for files in every):
+                if is_scored_bitext and all(files.reading.check_alignment for files in every):
                     segments = with_alignment_checked(segments, note)
                 yield from segments
         except UserError as error:

@@ -58,6 +58,7 @@ class SourceSteps:
         filtered = []
         raws = self.ingest(key, name, sources, languages)
         for number, (source, raw) in enumerate(zip(sources, raws, strict=True), 1):
+            raw = raw.model_copy(update={"aligns": len(languages) > 1})
             filters = {
                 "similarity": self._similarity(_numbered(name, number), raw),
                 "function": self._function(_numbered(name, number), source.filter),
@@ -104,7 +105,7 @@ class SourceSteps:
             return None
         job = ScoreSimilarity(
             **self.model_files("similarity-model", settings),
-            source=source.with_any_alignment(),
+            source=source,
             out=layout.SIMILARITY / name,
         )
         scores = self.graph.add(f"similarity-{name}", job).out

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from teachback.config.base import added
 from teachback.config.data import Filters
+from teachback.corpus.alignment.repair import Move, summary_of
 from teachback.corpus.filters import rules
 from teachback.corpus.filters.cleaning import Account, Cleaner, SourceCounts
 from teachback.corpus.filters.drop_limits import check_drop_limits
@@ -20,18 +21,19 @@ from teachback.stages.job import Context, Input, Job, Kind, Model, Output, Resul
 
 
 class Prepared(Counts, Result, frozen=True):
-    not_metrics = ("sources", "paragraphs")
+    not_metrics = ("sources", "paragraphs", "moved")
 
     sources: dict[str, SourceCounts]
     paragraphs: dict[str, int] = added({})  # by source, the lines that were split into sentences
+    moved: dict[str, list[str]] = added({})  # by source, the lines that a repair paired anew
 
 
 class Prepare(Job):
     kind = Kind(
         "prepare",
         Role.DATA,
-        version=4,
-        change="it splits monolingual paragraphs, and drops slipped, broken and unreviewed rows",
+        version=5,
+        change="it repairs bitext that slips",
     )
 
     languages: list[str]
@@ -45,7 +47,8 @@ class Prepare(Job):
     def run(self, context: Context) -> Prepared:
         accounts = {source.name: Account() for source in self.sources}
         paragraphs: dict[str, int] = {}
-        write_rows(self.out, self.languages, self._rows(accounts, paragraphs, context))
+        moves: dict[str, list[Move]] = {source.name: [] for source in self.sources}
+        write_rows(self.out, self.languages, self._rows(accounts, paragraphs, moves, context))
         total = sum(accounts.values(), Funnel())
         if not total.kept:
             raise UserError(
@@ -55,7 +58,8 @@ class Prepare(Job):
         portions = zip(self.portions, kept, strict=False)
         write_portions(self.out, (x.model_copy(update={"lines": lines}) for x, lines in portions))
         sources = {name: each.counts() for name, each in accounts.items()}
-        return Prepared(**dict(total.counts()), sources=sources, paragraphs=paragraphs)
+        moved = {name: list(map(str, own)) for name, own in moves.items() if own}
+        return Prepared(**dict(total.counts()), sources=sources, paragraphs=paragraphs, moved=moved)
 
     def make_filters(self) -> list[Filter]:
         return [
@@ -70,14 +74,24 @@ class Prepare(Job):
         return set(chain.from_iterable(map(read_lines, self.held_out))) - {""}
 
     def _rows(
-        self, accounts: dict[str, Account], paragraphs: dict[str, int], context: Context
+        self,
+        accounts: dict[str, Account],
+        paragraphs: dict[str, int],
+        moves: dict[str, list[Move]],
+        context: Context,
     ) -> Iterator[Row]:
         cleaner = Cleaner(self.make_filters, context.runtime.cores)
         for source in self.sources:
-            account, splitter = accounts[source.name], self.splitter()
+            account, own_moves, splitter = (
+                accounts[source.name],
+                moves[source.name],
+                self.splitter(),
+            )
             with context.events.progress(0, "segments") as advance:
-                read = splitter.split(source.read(context.scratch, context.events.note))
-                yield from cleaner.clean(read, account, advance)
+                read = source.read(context.scratch, context.events.note, moved=own_moves.append)
+                yield from cleaner.clean(splitter.split(read), account, advance)
+            if own_moves:
+                context.events.warn(f"{source.name}: {summary_of(own_moves)}")
             if splitter.count:
                 paragraphs[source.name] = splitter.count
             context.events.note(f"{source.name}: {account}")

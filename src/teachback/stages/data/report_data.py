@@ -90,6 +90,11 @@ class ReportData(Job):
             lines, overlong = list(_source_lines(name, counts)), Account()
             if split := result.paragraphs.get(name):
                 lines[0] += f", after {split:,} paragraphs were split into sentences"
+            if moved := result.moved.get(name):
+                lines += [
+                    "  its sides slip, so these lines were paired anew",
+                    *(f"    {x}" for x in moved),
+                ]
             for number, row in islice(rows, counts.kept):
                 if reason := find_fault(row):
                     overlong.drop(Segment(row, f"{job.out.as_posix()}, line", number), reason)

@@ -16,7 +16,7 @@ from teachback.config.data import Filters
 from teachback.corpus.dev_test_split import draw_dev_and_test, is_word_list
 from teachback.corpus.drawn_rows import DrawnRow, follow
 from teachback.corpus.filters import rules
-from teachback.corpus.filters.alignment import SLIPPED
+from teachback.corpus.alignment.pairs import DOUBTFUL
 from teachback.corpus.filters.cleaning import Account, Cleaner
 from teachback.corpus.filters.funnel import first_fault
 from teachback.corpus.folder import Row
@@ -70,8 +70,8 @@ class Split(Job):
     kind = Kind(
         "split",
         Role.DATA,
-        version=3,
-        change="new sets are not drawn from word lists or review sheets; existing sets stay",
+        version=4,
+        change="it reads slipped bitext as repaired; existing sets stay",
     )
 
     train: Input[list[RawSource]]
@@ -164,7 +164,7 @@ class Split(Job):
                 first = list(islice(segments, _ROWS_THAT_SHOW_A_WORD_LIST))
                 rows = [each.texts for each in first if not each.fault]
                 if not is_asked_for and is_word_list(rows):
-                    word_lists.append(first[0].where.rpartition(", ")[0])
+                    word_lists.append(first[0].where.rpartition(",")[0])
                 else:
                     has_sentences = has_sentences or bool(rows)
                     yield from chain(first, segments)
@@ -178,7 +178,7 @@ class Split(Job):
         """A row that is as it was drawn stays, whatever the filters are today."""
         filters, cleaner = rules.quality_filters(self.filters, self._languages), Cleaner(list)
         read = (
-            x._replace(fault=None) if x.fault == SLIPPED else x for x in _read(self.train, context)
+            x._replace(fault=None) if x.fault == DOUBTFUL else x for x in _read(self.train, context)
         )
         by_file = groupby(read, attrgetter("where"))
         old_dev, old_test = sets.parts.values()

@@ -20,7 +20,7 @@ Floats = NDArray[np.float64]
 
 SLIPPED = "slipped"
 _STOP_FROM_SHARE = 0.01
-_SEGMENTS_AT_ONCE, _OVERLAP = 10_000, 100
+SEGMENTS_AT_ONCE, _OVERLAP = 10_000, 100
 
 _SHIFTS = [by for by in range(-10, 11) if by]
 _SHORTEST_SLIP = 25  # in clean corpora, fewer pairs than this may fit a shift by chance
@@ -44,9 +44,9 @@ class _Tally:
 
 
 def with_alignment_checked(
-    segments: Iterable[Segment], note: Callable[[str], None], may_stop: bool = True
+    segments: Iterable[Segment], note: Callable[[str], None]
 ) -> Iterator[Segment]:
-    """Marks the pairs that have slipped, and refuses a file with many when it ends.
+    """For dev and test sets. Marks the pairs that have slipped, and refuses a file with many.
 
     Further references are checked against the first side.
     """
@@ -70,7 +70,7 @@ def with_alignment_checked(
                 "line that one side lacks. If the text is right, set `check_alignment` to false on "
                 "this source"
             )
-            if may_stop and tally.slipped >= _STOP_FROM_SHARE * tally.judged:
+            if tally.slipped >= _STOP_FROM_SHARE * tally.judged:
                 raise UserError(finding)
             note(finding)
 
@@ -78,7 +78,7 @@ def with_alignment_checked(
 def _judged(segments: Iterator[Segment]) -> Iterator[tuple[Segment, dict[int, bool]]]:
     """Each with whether it has slipped, for every side that it has beside the first."""
     waiting: list[tuple[Segment, dict[int, bool]]] = []
-    while batch := list(islice(segments, _SEGMENTS_AT_ONCE)):
+    while batch := list(islice(segments, SEGMENTS_AT_ONCE)):
         yield from waiting[:-_OVERLAP]
         waiting = waiting[-_OVERLAP:] + [(segment, {}) for segment in batch]
         sides = max((len(x.texts) for x, _ in waiting if not x.fault), default=0)
@@ -87,12 +87,12 @@ def _judged(segments: Iterator[Segment]) -> Iterator[tuple[Segment, dict[int, bo
         for side in range(1, sides):
             pairs = [(x.texts, y) for x, y in whole if x.texts[0] and x.texts[side]]
             lengths = np.array([(len(x[0]), len(x[side])) for x, _ in pairs], float)
-            for (_, verdicts), has_slipped in zip(pairs, _slips(lengths).tolist(), strict=True):
+            for (_, verdicts), has_slipped in zip(pairs, find_slips(lengths).tolist(), strict=True):
                 verdicts[side] = has_slipped or verdicts.get(side, False)
     yield from waiting
 
 
-def _slips(lengths: Floats) -> NDArray[np.bool_]:
+def find_slips(lengths: Floats) -> NDArray[np.bool_]:
     """`lengths` has the shape (pairs, 2)."""
     found = np.zeros(len(lengths), bool)
     if len(lengths) < _FEWEST_PAIRS:
