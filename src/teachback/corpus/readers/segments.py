@@ -12,6 +12,7 @@ from teachback.corpus.folder import Row
 BLANK = "blank"
 INCOMPLETE = "missing a side"
 NO_COUNTERPART = "no counterpart"
+DOUBTFUL = "doubtful alignment"
 HEADING = "title or repeated header"
 MERGED = "merged with another line"
 MALFORMED = "malformed"

@@ -13,6 +13,7 @@ from teachback.corpus.readers.formats import is_archive, reader_for
 from teachback.corpus.readers.markers import is_marker, with_ranges_dropped
 from teachback.corpus.readers.segments import (
     BLANK,
+    DOUBTFUL,
     HEADING,
     INCOMPLETE,
     NO_COUNTERPART,
@@ -35,7 +36,7 @@ class Side:
 
 
 def read_in_step(sides: Sequence[Side], may_differ: bool = False) -> Segments:
-    """Line N with line N. If their lengths `may_differ`, the longer side's last lines stand alone."""
+    """Line N with line N. If their lengths `may_differ`, one side's last lines stand alone."""
     for documents in _counterparts(sides):
         streams = [
             read_document(each, side.request) for each, side in zip(documents, sides, strict=True)
@@ -51,7 +52,7 @@ def read_source(
     sides = [each for side in sides for each in _out_of_archives(side)]
     has_text = False
     for segment in pair(sides):
-        has_text = has_text or segment.fault in (None, UNREVIEWED)
+        has_text = has_text or segment.fault in (None, UNREVIEWED, DOUBTFUL)
         yield segment
     if not has_text:
         names = archives.listing([each.name for side in sides for each in side.documents])
