@@ -88,7 +88,7 @@ class Workload:
         source = self._graph.sources.get(files.folder)  # a `missing` one is none
         named = [Path(source.path)] if source else []
         paths = [each.path for each in origin.files.values()] if origin else named
-        paths = [path for path in paths if path.is_file()]
+        paths = [path for path in paths if path.exists()]
         if not (paths := paths or files.paths()):
             self.lacks_downloads = True
         return amount_in(paths, len(files.languages))

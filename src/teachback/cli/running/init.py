@@ -16,7 +16,9 @@ from teachback.config.outside import NamedModel
 from teachback.config.overrides import edited
 from teachback.config.profiles.starter import OwnFiles, seen_from, starter_params
 from teachback.config.schema import Config, Profile
+from teachback.corpus.readers.documents import files_in
 from teachback.corpus.scripts import pieces_for_characters
+from teachback.corpus.sources.amounts import prose_format
 from teachback.errors import UserError
 from teachback.pipeline.recipe.recipe import build_graph
 from teachback.pipeline.workspace.check import blockers
@@ -44,6 +46,7 @@ def init(
     profile: Profile | None = None,
     corpus: Path | None = None,
     bitext: Sequence[Path] = (),
+    documents: Annotated[Sequence[str], SEVERAL, Parameter(metavar="LANG=FOLDER")] = (),
     monolingual: Annotated[Sequence[str], SEVERAL, Parameter(metavar="LANG=FILE")] = (),
     pairs: _Names = (),
     helpers: _Names = (),
@@ -59,7 +62,8 @@ def init(
         profile: the sizes and budgets to start from (default: small with your text, else demo)
         corpus: a folder that holds parallel/<pair>/{train,dev,test}.<lang> and mono/<lang>.txt
         bitext: or a file of sentence pairs, with --pairs; repeat it for several
-        monolingual: text in one language, beside --bitext
+        documents: or a folder or a file for each language of --pairs, to pair by sentence or verse
+        monolingual: files or folders of text in one language, beside --bitext or --documents
         pairs: the pairs to use (default: all)
         helpers: pairs that only the multilingual models learn
         directions: the only ones to build systems for (default: both ways of each pair)
@@ -70,13 +74,17 @@ def init(
     """
     wanted, helping = _parse_all(Pair, "--pairs", pairs), _parse_all(Pair, "--helpers", helpers)
     primary = _parse_all(Direction, "--directions", directions)
-    if bitext and (corpus or helping or len(wanted) != 1):
-        raise UserError("--bitext takes its one pair, as in --pairs en-yo, and no --corpus")
-    if monolingual and not bitext:
-        raise UserError("--monolingual goes with --bitext; a --corpus has its own, in mono/")
+    has_own_files = bool(bitext or documents)
+    if has_own_files and (corpus or helping or len(wanted) != 1):
+        flag = "--bitext" if bitext else "--documents"
+        raise UserError(f"{flag} takes its one pair, as in --pairs en-yo, and no --corpus")
+    if monolingual and not has_own_files:
+        raise UserError(
+            "--monolingual goes with --bitext or --documents; a --corpus has its own, in mono/"
+        )
     if unpickle and not pretrained:
         raise UserError("--unpickle goes with --pretrained")
-    text = OwnFiles(list(bitext), _parse_files(monolingual, wanted[0])) if bitext else corpus
+    text = _own_files(wanted[0], bitext, documents, monolingual) if has_own_files else corpus
     profile = profile or ("small" if text else "demo")
     is_fitted = bool(text) and profile in _FOR_ANY_CORPUS
     if (hours or control) and not text and profile != "demo":
@@ -157,12 +165,26 @@ def _parse_all(kind: type[T], flag: str, lists: Sequence[str]) -> list[T]:
         raise UserError(f"{flag}: {error}") from None
 
 
-def _parse_files(arguments: Iterable[str], pair: Pair) -> dict[str, list[Path]]:
+def _own_files(
+    pair: Pair, bitext: Sequence[Path], documents: Sequence[str], monolingual: Sequence[str]
+) -> OwnFiles:
+    both = " ".join(f"{each}=FOLDER" for each in pair.languages)
+    for path in bitext:
+        if any(map(prose_format, files_in(path) if path.is_dir() else [path])):
+            raise UserError(f"--bitext takes sentence pairs. For {path}, write --documents {both}")
+    sides = _parse_files("--documents", documents, pair)
+    if sides and not len(sides) == len(documents) == 2:
+        raise UserError(f"--documents: give one for each language, as in {both}")
+    own = _parse_files("--monolingual", monolingual, pair)
+    return OwnFiles(list(bitext), own, {language: path for language, (path,) in sides.items()})
+
+
+def _parse_files(flag: str, arguments: Iterable[str], pair: Pair) -> dict[str, list[Path]]:
     files: dict[str, list[Path]] = {}
     for argument in arguments:
         language, _, path = argument.partition("=")
         if language not in pair.languages or not path:
             forms = " or ".join(f"{each}=FILE" for each in pair.languages)
-            raise UserError(f"--monolingual: write {forms}, not {argument!r}")
+            raise UserError(f"{flag}: write {forms}, not {argument!r}")
         files.setdefault(language, []).append(Path(path).expanduser())
     return files

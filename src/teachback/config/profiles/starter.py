@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,7 @@ class OwnFiles:
 
     bitext: list[Path]
     monolingual: dict[str, list[Path]]
+    documents: dict[str, Path] = field(default_factory=dict)  # by language
 
 
 def starter_params(
@@ -119,12 +120,15 @@ def _pairs_in(corpus: Path) -> list[Pair]:
 
 def _in_files(pair: Pair, given: OwnFiles, workspace: Path) -> dict[str, Any]:
     def source(path: Path) -> str:
-        if not path.is_file():
-            raise UserError(f"{path} is not a file")
+        if not (path.is_file() or path.is_dir()):
+            raise UserError(f"{path} is not a file or a folder")
         return str(seen_from(workspace, path))
 
+    sides = {language: source(path) for language, path in given.documents.items()}
     return {
-        "pairs": {str(pair): {"train": list(map(source, given.bitext))}},
+        "pairs": {
+            str(pair): {"train": [*map(source, given.bitext), *[{"files": sides}] * bool(sides)]}
+        },
         "monolingual": {x: list(map(source, paths)) for x, paths in given.monolingual.items()},
     }
 
