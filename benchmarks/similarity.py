@@ -19,8 +19,9 @@ def measure(corpus: Path, pair: str, lines: int, model: str) -> list[str]:
     first, second = (list(read_lines(corpus / f"parallel/{pair}/train.{x}")) for x in languages)
     is_shifted = np.arange(lines) // third == 1
     rows = [(first[line], second[line + is_shifted[line]]) for line in range(lines)]
+    train = {"path": "text/{lang}.txt", "check_alignment": False}  # or it would be repaired
     params = {
-        "data": {"pairs": {pair: pair_sources(corpus, pair) | {"train": "text/{lang}.txt"}}},
+        "data": {"pairs": {pair: pair_sources(corpus, pair) | {"train": train}}},
         "filters": {"similarity": {"model": model}},
         "runtime": {"threads": 1},
     }

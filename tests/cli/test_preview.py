@@ -37,7 +37,7 @@ def test_a_sources_settings_are_flags(preview):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("a.en short.ha --langs en ha", "a.en has 4 lines but short.ha has 1"),
+        ("a.en short.ha --langs en ha", "a.en has 4 lines in en but 1 in ha"),
         ("absent --langs en", "absent cannot be read"),
         (". --langs en", "cannot be read"),
         ("a.en a.ha --langs en", "one file or one file for each"),
@@ -56,13 +56,14 @@ def test_a_mistake_gives_its_cause_and_no_output(preview, tmp_path, arguments, c
     assert cause in output.err
 
 
-def test_sides_that_have_slipped_are_shown_with_a_warning(preview, tmp_path):
+def test_sides_that_have_slipped_are_shown_as_repaired_with_a_warning(preview, tmp_path):
     lengths = random.Random(0).choices(range(2, 40), k=101)
     put(tmp_path, "b.en", "".join("word " * each + "\n" for each in lengths[:-1]))
     put(tmp_path, "b.ha", "".join("kalma " * each + "\n" for each in lengths[1:]))
     status, output = preview("b.{lang} --langs en ha")
-    assert (status, output.out.count("\n")) == (0, 100)
-    assert "warning: the alignment of the two sides slips" in output.err
+    assert (status, output.out.count("\n")) == (0, 99)
+    assert all(x.count("word") == x.count("kalma") for x in output.out.splitlines())
+    assert "now pairs b.en, line 2 to 100 with the ha side's 1 to 99" in output.err
 
 
 def test_head_hides_neither_warnings_nor_what_was_skipped(tmp_path):
@@ -72,7 +73,7 @@ def test_head_hides_neither_warnings_nor_what_was_skipped(tmp_path):
     command = f"'{sys.executable}' -m teachback preview b.en b.ha --langs en ha | head -n 3"
     result = subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True, text=True)
     assert result.stdout.count("\n") == 3
-    assert "warning: the alignment of the two sides slips" in result.stderr
+    assert "warning: its sides slip" in result.stderr
     assert "skipped 1 missing a side" in result.stderr
 
 

@@ -108,7 +108,7 @@ def test_a_bad_download_is_refused_and_not_kept(folder, server, content, checksu
 def test_a_fault_late_in_a_source_leaves_no_partial_output(folder):
     for language, count in (("en", 5000), ("ha", 4999)):
         toy.write(folder / language / "train.txt", toy.lines(language, count, seed=1))
-    with pytest.raises(UserError, match=rf"{TRAIN}: en/train\.txt has 5,000 lines but ha/train"):
+    with pytest.raises(UserError, match=rf"{TRAIN}: en/train\.txt has 5,000 lines in en but 4,999"):
         prepare(folder, "{lang}/train.txt")
     assert not list(folder.glob("outputs/corpora/bitext/*"))
     assert not list(folder.glob(".teachback/local/scratch/*"))

@@ -85,7 +85,7 @@ class _Listing(Account):
     def drop(self, segment: Segment, reason: str) -> None:
         super().drop(segment, reason)
         if self.reason in reason:
-            file = segment.where.rpartition(", ")[0]
+            file = segment.where.rpartition(",")[0]
             cells = [f"{self.source} ({file})", str(segment.number), reason, *segment.texts]
             sys.stdout.buffer.write("\t".join(map(normalise, cells)).encode() + b"\n")
 

@@ -1,7 +1,6 @@
 """teachback preview"""
 
 import sys
-from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -13,12 +12,13 @@ from cyclopts import Parameter
 from teachback.cli.console import Console
 from teachback.cli.flags import SEVERAL, Encoding, FileFormat, reading_flags
 from teachback.config.languages import language_code
-from teachback.config.sources import Source
-from teachback.corpus.filters.alignment import SLIPPED, with_alignment_checked
+from teachback.config.sources import Limits, Source
+from teachback.corpus.alignment.bitext import read_training_bitext
+from teachback.corpus.alignment.repair import Move, summary_of
 from teachback.corpus.filters.cleaning import Account
 from teachback.corpus.filters.swapped_sides import SEGMENTS_TESTED, look_swapped
 from teachback.corpus.normalisation import for_training
-from teachback.corpus.readers.documents import Document
+from teachback.corpus.readers.documents import Document, files_in
 from teachback.corpus.readers.segments import Request, Segment
 from teachback.corpus.readers.sources import Side, read_source
 from teachback.errors import UserError
@@ -44,7 +44,7 @@ def preview(
     The flags after --langs say how to read it, as a source's keys of the same names do.
 
     Args:
-        files: one file, or one a language
+        files: a file or a folder, or one for each language
         member: of an archive: a name or a glob, which may hold {lang}
         columns: by name, or by number from 1
         sheet: of a workbook
@@ -54,22 +54,23 @@ def preview(
     table = {"columns": _parse_columns(columns, languages), "sheet": sheet, "quoting": quoting}
     source = _source(files, languages, member=member, format=format, encoding=encoding, **table)
     with TemporaryDirectory() as scratch:
-        segments = read_source(
-            [
-                Side(
-                    [Document.from_argument(file.path, Path(scratch))],
-                    Request(its_languages, file, Path(scratch), console.note),
-                )
-                for its_languages, file in source.files_for(tuple(languages)).items()
-            ]
+        sides = [
+            Side(
+                _documents(file.path, own, Path(scratch)),
+                Request(own, file, Path(scratch), console.note),
+            )
+            for own, file in source.files_for(tuple(languages)).items()
+        ]
+        moves: list[Move] = []
+        segments = (
+            read_training_bitext(sides, moves.append) if languages[1:] else read_source(sides)
         )
         first = list(islice(segments, _SEGMENTS_BEFORE_PRINTING))
         warnings = _what_would_stop_a_run(first, languages)
         if not sys.stdout.isatty():  # on a terminal they come last, where they stay in view
             while warnings:
                 console.warn(warnings.pop(0))
-        rest = with_alignment_checked(segments, warnings.append, may_stop=False)
-        lines = chain(list(_lines(first, account)), _lines(rest, account))
+        lines = chain(list(_lines(first, account)), _lines(segments, account))
         try:
             sys.stdout.buffer.writelines(lines)
             sys.stdout.buffer.flush()
@@ -80,20 +81,28 @@ def preview(
                 console.note(f"skipped {count:,} {reason}, first at {place}")
             for warning in warnings:
                 console.warn(warning)
+            if moves:
+                console.warn(f"{summary_of(moves)}. A dev or test set that slips is refused")
+
+
+def _documents(name: str, languages: tuple[str, ...], scratch: Path) -> list[Document]:
+    """A folder's files are named as a workspace names its copies."""
+    if not (files := files_in(folder) if (folder := Path(name)).is_dir() else []):
+        return [Document.from_argument(name, scratch)]
+    shown = Path("-".join(languages))
+    return [Document(x, (shown / x.relative_to(folder)).as_posix(), Limits()) for x in files]
 
 
 def _what_would_stop_a_run(segments: list[Segment], languages: list[str]) -> list[str]:
-    found = []
     rows = [each.texts for each in segments[:SEGMENTS_TESTED] if not each.fault]
     if len(languages) == 2 and look_swapped(rows, languages):
-        found.append("the sides look the wrong way round; swap the files, or use --columns")
-    deque(with_alignment_checked(segments, found.append, may_stop=False), maxlen=0)
-    return found
+        return ["the sides look the wrong way round; swap the files, or use --columns"]
+    return []
 
 
 def _lines(segments: Iterable[Segment], account: Account) -> Iterator[bytes]:
     for segment in segments:
-        if segment.fault and segment.fault != SLIPPED:
+        if segment.fault:
             account.drop(segment, segment.fault)
         else:
             account.kept += 1

@@ -7,18 +7,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from teachback.corpus.alignment.search import Evidence, Lengths, Match, likely_matches, rough_path
-from teachback.corpus.alignment.word_links import Indices, Stems, WordLinks, stem_tables, stems_of
+from teachback.corpus.alignment.clues import Clue, Indices, Lengths, ParagraphStarts
+from teachback.corpus.alignment.search import Match, likely_matches, rough_path
+from teachback.corpus.alignment.word_links import Stems, WordLinks, stem_tables, stems_of
+from teachback.corpus.readers.segments import Segment
 from teachback.corpus.scripts import length_in_letters
 
-Texts = tuple[Sequence[str], Sequence[str]]
+# A text and its translation. The sentences of a paragraph have the same place.
+Texts = tuple[Sequence[Segment], Sequence[Segment]]
 
 WINDOW = 2000  # sentences a side; time and memory grow with its square
 _UNSETTLED = 50  # at the end of a window, which cuts the two sides at different places
 _PAIRS_REMEMBERED = 2000
 _ROUNDS = 2
 _SURE_FROM = 0.8
-_NEIGHBOURS, _LEAST_EVIDENCE = 10, 0.5
+_NEIGHBOURS = 10
+_LEAST_EVIDENCE, _STRAY = 0.5, 3  # in nats: for each match, and for each that is out of step
 
 
 class Bead(NamedTuple):
@@ -32,10 +36,16 @@ class Bead(NamedTuple):
 class _Sentence(NamedTuple):
     stems: Stems
     letters: float
+    opens_paragraph: bool
 
-    @classmethod
-    def of(cls, text: str) -> "_Sentence":
-        return cls(stems_of(text), length_in_letters(text))
+
+def _sentence(text: str, opens_paragraph: bool = True) -> _Sentence:
+    return _Sentence(stems_of(text), length_in_letters(text), opens_paragraph)
+
+
+def _sentences(text: Sequence[Segment]) -> Iterator[_Sentence]:
+    for before, each in pairwise([None, *text]):
+        yield _sentence(each.texts[0], not before or before.number != each.number)
 
 
 class Aligner:
@@ -46,13 +56,13 @@ class Aligner:
 
     def learn(self, pairs: Iterable[Sequence[str]]) -> None:
         last = deque(pairs, maxlen=_PAIRS_REMEMBERED)
-        self._known.extend((_Sentence.of(first), _Sentence.of(second)) for first, second in last)
+        self._known.extend((_sentence(first), _sentence(second)) for first, second in last)
 
     def align(self, texts: Sequence[Texts]) -> list[list[Bead]]:
         """Each sentence is in exactly one bead. Give about a window's worth at once."""
         sides = [
             [pair[side] for pair in self._known]
-            + [_Sentence.of(sentence) for each in texts for sentence in each[side]]
+            + [sentence for each in texts for sentence in _sentences(each[side])]
             for side in (0, 1)
         ]
         starts = len(self._known) + np.cumsum([(0, 0), *(tuple(map(len, x)) for x in texts)], 0)
@@ -70,7 +80,7 @@ class Aligner:
             )
         return aligned
 
-    def align_start(self, first: Sequence[str], second: Sequence[str]) -> list[Bead]:
+    def align_start(self, first: Sequence[Segment], second: Sequence[Segment]) -> list[Bead]:
         """As much as one window settles. The caller goes on from the last bead."""
         (beads,) = self.align([(first[:WINDOW], second[:WINDOW])])
         if max(len(first), len(second)) <= WINDOW:
@@ -88,36 +98,51 @@ class Aligner:
             return
         first, second = stem_tables(*([x.stems for x in side] for side in sides))
         letters = [np.array([x.letters for x in side], np.float32) for side in sides]
+        opens = [np.array([x.opens_paragraph for x in side], np.intp) for side in sides]
         known = np.arange(len(self._known)).repeat(2).reshape(-1, 2)
 
-        def weighed(paths: list[Indices]) -> Iterator[Evidence]:
-            found = (x + (a.start, b.start) for x, (a, b) in zip(paths, spans, strict=False))
+        def weighed(paths: list[Indices]) -> Iterator[list[Clue]]:
+            found = (np.add(x, (a.start, b.start)) for x, (a, b) in zip(paths, spans, strict=False))
             pairs = np.concatenate([known, *found])
-            links, lengths = WordLinks.learn(first, second, pairs), Lengths.learn(*letters, pairs)
+            clues = [
+                Lengths.learn(*letters, pairs),
+                ParagraphStarts.learn(*opens, pairs),
+                WordLinks.learn(first, second, pairs),
+            ]
             for rows, columns in spans:
-                own = letters[0][rows], letters[1][columns]
-                yield Evidence(lengths, own, links.within(rows, columns))
+                yield [clue.within(rows, columns) for clue in clues]
 
         paths: list[Indices] = []
         for _ in range(_ROUNDS):
-            paths = [rough_path(each.of_pairs()) for each in weighed(paths)]
+            paths = [rough_path(each) for each in weighed(paths)]
         breaks = sum((np.diff(path, axis=0) != 1).any(1).sum() for path in paths)
         irregular = min(0.4, (breaks + 1) / (sum(map(len, paths)) + 10))
-        for evidence, path in zip(weighed(paths), paths, strict=True):
-            yield likely_matches(evidence, path, irregular)
+        for clues, path, (rows, columns) in zip(weighed(paths), paths, spans, strict=True):
+            size = rows.stop - rows.start, columns.stop - columns.start
+            yield likely_matches(clues, size, path, irregular)
 
 
 def _beads(matches: list[Match], rows: int, columns: int) -> Iterator[Bead]:
     """The matches, and what lies between them."""
-    evidence = np.array([match.evidence for match in matches])
     i = j = 0
-    for number, (first, second, probability, _) in enumerate(matches):
-        yield from _unmatched(range(i, first.start), range(j, second.start))
-        # Even unrelated passages have a best path.
-        around = evidence[max(0, number - _NEIGHBOURS) : number + _NEIGHBOURS + 1].mean()
-        yield Bead(first, second, probability >= _SURE_FROM and bool(around >= _LEAST_EVIDENCE))
-        i, j = first.stop, second.stop
+    for number, match in enumerate(matches):
+        yield from _unmatched(range(i, match.first.start), range(j, match.second.start))
+        around = matches[max(0, number - _NEIGHBOURS) : number + _NEIGHBOURS + 1]
+        is_sure = match.probability >= _SURE_FROM and _look_translated(around)
+        yield Bead(match.first, match.second, is_sure)
+        i, j = match.first.stop, match.second.stop
     yield from _unmatched(range(i, rows), range(j, columns))
+
+
+def _look_translated(matches: list[Match]) -> bool:
+    """Even unrelated passages have a best path, but it has to stray to find what evidence it has."""
+    shapes = sum(len(x.first) + len(x.second) > 2 for x in matches)
+    gaps = sum(
+        (a.first.stop, a.second.stop) != (b.first.start, b.second.start)
+        for a, b in pairwise(matches)
+    )
+    evidence = sum(x.evidence for x in matches) - _STRAY * (shapes + gaps)
+    return evidence >= _LEAST_EVIDENCE * len(matches)
 
 
 def _unmatched(first: range, second: range) -> Iterator[Bead]:

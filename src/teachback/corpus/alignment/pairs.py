@@ -4,10 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from teachback.corpus.alignment.aligner import WINDOW, Aligner, Bead
-from teachback.corpus.readers.segments import NO_COUNTERPART, Segment, Segments
+from teachback.corpus.readers.segments import DOUBTFUL, NO_COUNTERPART, Segment, Segments
 from teachback.corpus.scripts import is_unspaced
-
-DOUBTFUL = "doubtful alignment"
 
 
 @dataclass(frozen=True)
@@ -18,10 +16,6 @@ class ParallelText:
     second: Sequence[Segment]
     where: str  # of every pair, since what reads them takes a change of it for another file
     second_language: str
-
-    @property
-    def texts(self) -> tuple[list[str], list[str]]:
-        return [x.texts[0] for x in self.first], [x.texts[0] for x in self.second]
 
     @property
     def size(self) -> int:
@@ -49,7 +43,7 @@ def aligned(texts: Iterable[ParallelText], aligner: Aligner) -> Iterator[list[Se
         if batch[0].size > WINDOW:
             yield list(_in_windows(batch[0], aligner))
         else:
-            found = aligner.align([each.texts for each in batch])
+            found = aligner.align([(x.first, x.second) for x in batch])
             yield from (list(map(x.pair, beads)) for x, beads in zip(batch, found, strict=True))
 
 
@@ -69,7 +63,7 @@ def _in_windows(text: ParallelText, aligner: Aligner) -> Segments:
     while i < len(text.first) or j < len(text.second):
         sides = text.first[i : i + WINDOW + 1], text.second[j : j + WINDOW + 1]
         window = ParallelText(*sides, text.where, text.second_language)
-        for bead in aligner.align_start(*window.texts):
+        for bead in aligner.align_start(*sides):
             yield window.pair(bead)
             i, j = i + len(bead.first), j + len(bead.second)
 

@@ -146,7 +146,7 @@ class _Repair:
         ]
         first, second = ([_half(self._waiting[x][n], x) for n in positions[x]] for x in (0, 1))
         text = replace(self._file, first=first, second=second)
-        return _Window(text, positions, self._aligner.align_start(*text.texts))
+        return _Window(text, positions, self._aligner.align_start(first, second))
 
     def _realigned(self, window: _Window) -> Segments:
         ends = [0, 0]

@@ -4,21 +4,22 @@ A quick search of every position gives a rough path. The forward-backward algori
 all the paths near it, which gives each bead a probability.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from teachback.corpus.alignment.word_links import Floats, Groups, Indices, WordLinks
+from teachback.corpus.alignment.clues import Clue, Groups, Indices
 
 # Sentences on each side, with each shape's share of the beads that are not one to one.
-_SHAPES = {(1, 0): 0.2, (2, 1): 0.25, (1, 2): 0.25, (2, 2): 0.02, (3, 1): 0.03, (1, 3): 0.03}
+# (0, 1) is as likely as (1, 0).
+_SHAPES = {(1, 0): 0.15, (2, 1): 0.3, (1, 2): 0.3, (2, 2): 0.01, (3, 1): 0.045, (1, 3): 0.045}
 _MOST = 3
 _SKIP, _JUMP = 3.5, 12  # in nats: the rough path's costs for one sentence, and for any number
+_IN_A_JUMP = np.log(0.5)
 _ROWS_AT_ONCE, _MARGIN = 16, 8  # of the band around the rough path
-_SLACK_LETTERS = 15  # short sentences vary most
 
 
 class Match(NamedTuple):
@@ -28,56 +29,9 @@ class Match(NamedTuple):
     evidence: float
 
 
-@dataclass(frozen=True)
-class Lengths:
-    """The logarithm of the ratio of two lengths, as a Student's t of 4 degrees."""
-
-    mean: float
-    deviation: float  # in translations
-    unrelated: float  # the deviation in sentences that are picked at random
-
-    @classmethod
-    def learn(cls, first: Floats, second: Floats, pairs: Indices) -> "Lengths":
-        first, second = np.log(first + _SLACK_LETTERS), np.log(second + _SLACK_LETTERS)
-        unrelated = max(0.1, 0.85 * float(np.sqrt(first.var() + second.var())))
-        if len(pairs) < 20:
-            return cls(float(first.mean() - second.mean()), min(0.15, unrelated), unrelated)
-        ratios = first[pairs[:, 0]] - second[pairs[:, 1]]
-        mean = float(np.median(ratios))
-        deviation = max(0.05, 1.4 * float(np.median(np.abs(ratios - mean))))
-        return cls(mean, min(deviation, unrelated), unrelated)
-
-    def evidence(self, first: Floats, second: Floats) -> Floats:
-        errors = np.log(first + _SLACK_LETTERS) - self.mean - np.log(second + _SLACK_LETTERS)
-        squares = errors * errors / 4
-        odds = np.log((self.unrelated**2 + squares) / (self.deviation**2 + squares))
-        return np.asarray(2.5 * odds + 4 * float(np.log(self.deviation / self.unrelated)))
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """For two texts: the log-odds that some sentences are a translation rather than unrelated."""
-
-    lengths: Lengths
-    letters: tuple[Floats, Floats]
-    links: WordLinks
-
-    def of_pairs(self) -> Floats:
-        first, second = self.letters
-        return self.lengths.evidence(first[:, None], second) + self.links.of_pairs()
-
-    def of_groups(self, rows: Groups, columns: Groups) -> Floats:
-        """Of the shape (shapes, rows, columns)."""
-        first, second = (
-            (so_far := np.append(0, letters.cumsum()))[groups.ends] - so_far[groups.starts]
-            for letters, groups in zip(self.letters, (rows, columns), strict=True)
-        )
-        by_length = self.lengths.evidence(first[:, :, None], second[:, None])
-        return by_length + self.links.of_groups(rows, columns)
-
-
-def rough_path(evidence: Floats) -> Indices:
+def rough_path(clues: Sequence[Clue]) -> Indices:
     """The pairs, of shape (pairs, 2), on the best path that matches sentences one to one."""
+    evidence = reduce(np.add, (clue.of_pairs() for clue in clues))
     rows, columns = evidence.shape
     best = np.full((rows + 1, columns + 1), -_JUMP, np.float32)
     best[0, :2] = 0, -_SKIP
@@ -102,7 +56,9 @@ def rough_path(evidence: Floats) -> Indices:
     return np.array(pairs[::-1], np.intp).reshape(-1, 2)
 
 
-def likely_matches(evidence: Evidence, path: Indices, irregular: float) -> list[Match]:
+def likely_matches(
+    clues: Sequence[Clue], size: tuple[int, int], path: Indices, irregular: float
+) -> list[Match]:
     """Those more likely than not, which cannot overlap or cross. They are in order.
 
     `irregular` is the expected share of beads that are not one to one.
@@ -111,18 +67,25 @@ def likely_matches(evidence: Evidence, path: Indices, irregular: float) -> list[
     priors = np.log([1 - irregular, *(irregular * share for share in _SHAPES.values())])
     down, across = shapes.T[:, :, None]
     has_two_sides = across > 0
-    rows, columns = map(len, evidence.letters)
+    rows, columns = size
     width = columns + 1 + _MOST  # the margin is for beads that would start before the texts
     forward, backward = np.full((2, (rows + 1 + _MOST) * width), -np.inf)
     forward[_MOST * width + _MOST] = backward[-1] = 0
 
+    skips_down, skips_across = (
+        np.where(_in_jumps(own, length), _IN_A_JUMP, priors[1])
+        for own, length in zip(path.T, size, strict=True)
+    )
+
     tiles = []
     for i, j in _band(path, rows, columns):
-        odds = evidence.of_groups(Groups((i - down).clip(0), i), Groups((j - across).clip(0), j))
+        groups = Groups((i - down).clip(0), i), Groups((j - across).clip(0), j)
+        odds = reduce(np.add, (clue.of_groups(*groups) for clue in clues))
         odds = odds.transpose(1, 0, 2) * has_two_sides  # (rows, shapes, columns)
         ends = (i[:, None] + _MOST) * width + j + _MOST
         starts, scores = ends[:, None] - down * width - across, odds + priors[:, None]
-        skips = priors[1] * np.arange(len(j))  # over the second side's sentences, within a row
+        scores[:, 1] = skips_down[i - 1, None]
+        skips = skips_across[j - 1].cumsum()  # over the second side's sentences, within a row
         for end, start, score in zip(ends, starts, scores, strict=True):
             reached = np.logaddexp(forward[end], np.logaddexp.reduce(forward[start] + score))
             forward[end] = np.logaddexp.accumulate(reached - skips) + skips
@@ -139,6 +102,14 @@ def likely_matches(evidence: Evidence, path: Indices, irregular: float) -> list[
             sides = range(i[row] - a, i[row]), range(j[column] - b, j[column])
             matches.append(Match(*sides, float(probabilities[at]), float(odds[at])))
     return sorted(matches, key=lambda match: match.first.start)
+
+
+def _in_jumps(matched: Indices, length: int) -> NDArray[np.bool_]:
+    """Where a passage is missing, one more sentence without a counterpart is no surprise."""
+    bounds = np.concatenate([[-1], matched, [length]])
+    after = np.searchsorted(bounds, np.arange(length))
+    is_unmatched = bounds[after] != np.arange(length)
+    return np.asarray(is_unmatched & (bounds[after] - bounds[after - 1] > _JUMP / _SKIP + 1))
 
 
 def _band(path: Indices, rows: int, columns: int) -> Iterator[tuple[Indices, Indices]]:

@@ -105,7 +105,7 @@ def _last_verses(side: Sequence[Verse]) -> dict[int, int]:
 def _overlapping(sides: list[list[Verse]]) -> list[tuple[list[Verse], list[Verse]]]:
     groups: list[tuple[list[Verse], list[Verse]]] = []
     end = (-1, 0)
-    for verse, side in sorted((verse, side) for side in (0, 1) for verse in sides[side]):
+    for verse, side in sorted((x, n) for n, own in enumerate(sides) for x in own):
         if (verse.chapter, verse.first) > end:
             groups.append(([], []))
         groups[-1][side].append(verse)

@@ -13,19 +13,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, count
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 import regex
-from numpy.typing import NDArray
 
+from teachback.corpus.alignment.clues import Floats, Groups, Indices
 from teachback.corpus.scripts import UNSPACED_CLASS
 
 if TYPE_CHECKING:  # most runs align nothing, and need not wait for SciPy
     from scipy.sparse import csr_array
 
-Floats = NDArray[np.float32]
-Indices = NDArray[np.intp]
 Stems = tuple[str, ...]
 
 _STEM_LETTERS = 4
@@ -33,16 +31,9 @@ _WORD = regex.compile(
     rf"\p{{Han}}|[{UNSPACED_CLASS}]+|\d+|[[\p{{L}}\p{{M}}]--[{UNSPACED_CLASS}]]+|[?!:(%]", regex.V1
 )
 _UNSPACED = regex.compile(f"[{UNSPACED_CLASS}]")
-_LEAST_ASSOCIATION = 8  # in nats
+_LEAST_ASSOCIATION = 6  # in nats
 _SPELT_ALIKE = 0.7  # how often a name or a number is taken to recur in the translation
 _TRUST = 0.2  # in each direction's evidence, as the words of a sentence are not independent
-
-
-class Groups(NamedTuple):
-    """Runs of one side's sentences, for each shape of bead and each place where it may end."""
-
-    starts: Indices  # (shapes, places)
-    ends: Indices  # (places,)
 
 
 def stems_of(text: str) -> Stems:
@@ -79,10 +70,7 @@ def stem_tables(*sides: Sequence[Stems]) -> list[csr_array]:
 
 @dataclass(frozen=True)
 class WordLinks:
-    """Gives the log-odds, by their words, that sentences are a translation and not unrelated.
-
-    Each side loses for every linked word that it has, and they gain where the other has its mate.
-    """
+    """Each side loses for every linked word that it has, and gains if the other has its mate."""
 
     first: csr_array  # (sentences, links)
     second: csr_array
@@ -132,7 +120,7 @@ class WordLinks:
         return np.asarray(gains - losses[0] - losses[1])
 
     def of_groups(self, rows: Groups, columns: Groups) -> Floats:
-        """Of the shape (shapes, rows, columns). A link counts once in a group."""
+        """A link counts once in a group."""
         entries = [_entries(self.first, rows), _entries(self.second, columns)]
         present = np.zeros(len(self.gains), bool)
         present[entries[0][1]] = present[entries[1][1]] = True

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 
-from teachback.corpus.alignment.pairs import DOUBTFUL
 from teachback.corpus.filters import rules
 from teachback.corpus.filters.cleaning import DUPLICATE, Account
 from teachback.corpus.filters.similarity import DISSIMILAR
@@ -20,7 +19,8 @@ _REMEDIES = {
     rules.COPY: "check its columns, or set filters.copies to false",
     rules.MARKUP: "strip the markup, or set filters.markup to false",
     rules.WRONG_SCRIPT: "check its sides, or list the language's scripts in filters.scripts",
-    **dict.fromkeys([DOUBTFUL, segments.NO_COUNTERPART], "check that its sides are the same text"),
+    segments.DOUBTFUL: "check that its sides are the same text",
+    segments.NO_COUNTERPART: "check that its sides are whole",
     DISSIMILAR: "lower filters.similarity.threshold",
     segments.NO_SCORE: "check its `score.column`",
     segments.MALFORMED: "check its `format` and `quoting`",
