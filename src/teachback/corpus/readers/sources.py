@@ -110,7 +110,8 @@ def _aligned(
         if not all(parts) and may_differ:
             last = next(filter(None, parts))
             texts = tuple(part.texts[0] if part else "" for part in parts)
-            yield Segment(texts, where or last.where, last.number, last.fault or NO_COUNTERPART)
+            fault = NO_COUNTERPART if last.fault in (None, BLANK) else last.fault
+            yield Segment(texts, where or last.where, last.number, fault)
             continue
         if not all(parts):
             rest = zip(documents, parts, streams, strict=True)
