@@ -2,10 +2,12 @@ import pytest
 from dvc.utils.serialize import load_yaml, parse_yaml
 
 from support import toy
+from support.parallel_texts import sentence_pairs, sides_of, write_word
 from teachback.cli.main import main
 from teachback.config.loading import load_config
 from teachback.config.overrides import with_overrides
 from teachback.pipeline.recipe.recipe import build_graph
+from teachback.planning.workload import measure_text
 
 
 def init(folder, *arguments):
@@ -38,6 +40,18 @@ def test_every_bitext_that_is_given_is_a_source(tmp_path):
     flags = ["--bitext", files[0], "--bitext", files[1], "--pairs", "en-ha", "--profile", "demo"]
     (pair,) = init(tmp_path / "work", *flags).data.pairs.values()
     assert [source.path for source in pair.train] == ["../a.tsv", "../b.tsv"]
+
+
+def test_two_folders_of_documents_are_one_source_that_is_measured_by_its_text(tmp_path):
+    rows = sentence_pairs(30)
+    for name, side in zip(("english", "hausa"), sides_of(rows), strict=True):
+        write_word(tmp_path / name / "a.docx", side)
+    folders = [f"en={tmp_path}/english", f"ha={tmp_path}/hausa"]
+    config = init(tmp_path / "work", "--documents", *folders, "--pairs=en-ha", "--profile=demo")
+    ((source,),) = (pair.train for pair in config.data.pairs.values())
+    assert [file.path for file in source.files.values()] == ["../english", "../hausa"]
+    characters = sum(len(text) for row in rows for text in row)
+    assert measure_text(config, tmp_path / "work").all_bitext == pytest.approx(characters / 4)
 
 
 @pytest.mark.parametrize("profile", ["demo", "small", "wmt21"])
@@ -107,6 +121,8 @@ def test_the_gpu_profile_is_the_small_one_with_larger_models(tmp_path):
         ("--bitext pairs.tsv", "--pairs en-yo"),
         ("--bitext absent.tsv --pairs en-yo", "absent.tsv is not a file"),
         ("--bitext pairs.tsv --pairs en-yo --monolingual yo.txt", "write en=FILE or yo=FILE"),
+        ("--bitext a.docx --pairs en-yo", "write --documents en=FOLDER yo=FOLDER"),
+        ("--documents en=a en=b --pairs en-yo", "give one for each language"),
         ("--monolingual yo=yo.txt", "goes with --bitext"),
         ("--bitext pairs.tsv --pairs en-yo --directions en-de", "choose from en-yo, yo-en"),
         ("--pairs en-yo --helpers en-de --directions de-en", "de-en belongs to no pair, or to"),
