@@ -39,11 +39,11 @@ def test_a_sources_settings_are_flags(preview):
     [
         ("a.en short.ha --langs en ha", "a.en has 4 lines in en but 1 in ha"),
         ("absent --langs en", "absent cannot be read"),
-        (". --langs en", "cannot be read"),
+        ("empty --langs en", "cannot be read"),
         ("a.en a.ha --langs en", "one file or one file for each"),
         ("a.en --langs en en", "different --langs"),
         ("a.en --langs english", "not a language code"),
-        ("a.en --langs en --format docx", "--format"),
+        ("a.en --langs en --format odt", "--format"),
         ("a.en --langs en --member x", "not a zip or tar"),
         ("t.csv --langs en de --columns en=1", "--columns"),
         ("t.csv --langs en de --columns en=0,de=1", "--columns"),
@@ -51,6 +51,7 @@ def test_a_sources_settings_are_flags(preview):
 )
 def test_a_mistake_gives_its_cause_and_no_output(preview, tmp_path, arguments, cause):
     put(tmp_path, "short.ha", "ɗaya\n")
+    (tmp_path / "empty").mkdir()
     status, output = preview(arguments)
     assert (status, output.out) == (1, "")
     assert cause in output.err
@@ -74,7 +75,7 @@ def test_head_hides_neither_warnings_nor_what_was_skipped(tmp_path):
     result = subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True, text=True)
     assert result.stdout.count("\n") == 3
     assert "warning: its sides slip" in result.stderr
-    assert "skipped 1 missing a side" in result.stderr
+    assert "no counterpart, first at b.en, line" in result.stderr
 
 
 PHRASES = [

@@ -135,7 +135,7 @@ def _beads(matches: list[Match], rows: int, columns: int) -> Iterator[Bead]:
 
 
 def _look_translated(matches: list[Match]) -> bool:
-    """Even unrelated passages have a best path, but it has to stray to find what evidence it has."""
+    """Even unrelated passages have a best path, but it strays to find what evidence it has."""
     shapes = sum(len(x.first) + len(x.second) > 2 for x in matches)
     gaps = sum(
         (a.first.stop, a.second.stop) != (b.first.start, b.second.start)

@@ -14,7 +14,7 @@ import numpy as np
 from teachback.corpus.alignment.aligner import WINDOW, Aligner, Bead
 from teachback.corpus.alignment.pairs import ParallelText
 from teachback.corpus.alignment.slips import SEGMENTS_AT_ONCE, find_slips
-from teachback.corpus.readers.segments import INCOMPLETE, NO_COUNTERPART, Segment, Segments
+from teachback.corpus.readers.segments import BLANK, INCOMPLETE, NO_COUNTERPART, Segment, Segments
 from teachback.errors import UserError
 
 _LEAD = 300  # lines before the place that the check gives for a slip, which is rough
@@ -79,7 +79,8 @@ class _Repair:
         self._rows, self._languages, self._aligner, self._moved = rows, languages, aligner, moved
         self._file = ParallelText([], [], where, languages[1])
         self._waiting: tuple[list[Segment], list[Segment]] = [], []  # the rows of each side
-        self._lines = [0, 0]  # read so far
+        self._lines = [0, 0]  # that have come to wait
+        self._rows_read = self._rows_of_both = 0
         self._is_read = False
         self._move: Move | None = None
         self._shift: int | None = None  # of the last pair, if more may join its move
@@ -94,7 +95,7 @@ class _Repair:
                 yield from self._realigned(self._align())
             elif not self._is_read:
                 yield from self._in_step(max(0, shortest - _TAIL))
-            elif any(_text(x, side) for side in (0, 1) for x in self._waiting[side][shortest:]):
+            elif self._has_more(0) or self._has_more(1):
                 yield from self._in_step(max(0, shortest - _TAIL))
                 yield from self._uneven_end()
             else:
@@ -108,10 +109,15 @@ class _Repair:
         rows = list(islice(self._rows, wanted))
         self._is_read = self._is_read or len(rows) < wanted
         for side, waiting in enumerate(self._waiting):
-            own = [x for x in rows if x.fault != NO_COUNTERPART or x.texts[side]]
+            own = [x for x in rows if x.fault != NO_COUNTERPART or bool(_text(x, 1)) == side]
             waiting += own
             self._lines[side] += len(own)
+        self._rows_read += len(rows)
+        self._rows_of_both += sum(x.fault != NO_COUNTERPART for x in rows)
         return any(self._waiting)
+
+    def _has_more(self, side: int) -> bool:
+        return any(_text(x, side) for x in self._waiting[side][len(self._waiting[1 - side]) :])
 
     def _first_slip(self) -> int | None:
         first, second = (
@@ -166,7 +172,9 @@ class _Repair:
         slipped_earlier = bool(sure and window.offset(sure[0])) and not is_whole_file
         is_unclear = 2 * len(sure) < min(map(len, window.positions))
         if (is_unclear or slipped_earlier) and not self._end_is_explained:
-            (one, other), (first, second) = self._languages, self._lines
+            (one, other), first, second = self._languages, self._rows_read, self._rows_of_both
+            if self._has_more(1):
+                first, second = second, first
             raise UserError(
                 f"{self._file.where.rpartition(',')[0]} has {first:,} lines in {one} but "
                 f"{second:,} in {other}, and the text does not show which are missing; line N of "
@@ -179,7 +187,8 @@ class _Repair:
         """Ends the wait of so many rows. Those with a fault of their own come out now."""
         rows = self._waiting[0][:first]
         del self._waiting[0][:first], self._waiting[1][:second]
-        return (x for x in rows if not (_text(x, 0) or _text(x, 1)))
+        faulty = (x for x in rows if not (_text(x, 0) or _text(x, 1)))
+        return (x._replace(fault=BLANK) if x.fault == NO_COUNTERPART else x for x in faulty)
 
     def _record(self, first: list[Segment], second: list[Segment], offset: int = 0) -> None:
         """`offset` is how much further back among the waiting rows the first side's are."""
