@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -44,8 +45,8 @@ def _sentence(text: str, opens_paragraph: bool = True) -> _Sentence:
 
 
 def _sentences(text: Sequence[Segment]) -> Iterator[_Sentence]:
-    for before, each in pairwise([None, *text]):
-        yield _sentence(each.texts[0], not before or before.number != each.number)
+    for _, paragraph in groupby(text, attrgetter("number")):
+        yield from (_sentence(each.texts[0], not n) for n, each in enumerate(paragraph))
 
 
 class Aligner:
@@ -104,9 +105,9 @@ class Aligner:
         def weighed(paths: list[Indices]) -> Iterator[list[Clue]]:
             found = (np.add(x, (a.start, b.start)) for x, (a, b) in zip(paths, spans, strict=False))
             pairs = np.concatenate([known, *found])
-            clues = [
-                Lengths.learn(*letters, pairs),
-                ParagraphStarts.learn(*opens, pairs),
+            clues: list[Clue] = [
+                Lengths.learn(letters[0], letters[1], pairs),
+                ParagraphStarts.learn(opens[0], opens[1], pairs),
                 WordLinks.learn(first, second, pairs),
             ]
             for rows, columns in spans:

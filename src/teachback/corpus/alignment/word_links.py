@@ -109,7 +109,7 @@ class WordLinks:
             losses.append(np.eye(2)[:, [side]] * loss)
         ends, loss, gain = (np.concatenate(x, axis=-1) for x in (links, losses, gains))
         ends, loss, gain = (x[..., gain > 0] for x in (ends, loss, gain))
-        return cls(first[:, ends[0]], second[:, ends[1]], *map(np.float32, (loss, gain)))
+        return cls(first[:, ends[0]], second[:, ends[1]], loss.astype("f"), gain.astype("f"))
 
     def within(self, rows: slice, columns: slice) -> WordLinks:
         return replace(self, first=self.first[rows], second=self.second[columns])
