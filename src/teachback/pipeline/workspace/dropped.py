@@ -91,7 +91,7 @@ class _Listing(Account):
     def drop(self, segment: Segment, reason: str) -> None:
         super().drop(segment, reason)
         if self.reason in reason:
-            file = segment.where.rpartition(", ")[0]
+            file = segment.where.rpartition(",")[0]
             self.take(DroppedLine(self.source, file, segment.number, reason, segment.texts))
 
 
