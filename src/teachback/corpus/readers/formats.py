@@ -61,6 +61,7 @@ READERS: dict[Format, Reader] = {
     "pdf": _prose("pdf", ".pdf", magic=(b"%PDF-",)),
     "subtitles": _prose("subtitles", ".srt", ".vtt"),
     "usfm": _prose("usfm", ".usfm", ".sfm"),
+    "prose": _prose("text"),  # only when it is asked for: plain text, with a paragraph on each line
 }
 
 _TABLES = ("tsv", "csv", "xlsx", "jsonl", "parquet", "arrow")
