@@ -30,7 +30,7 @@ from teachback.translation.text.sentences import split_sentences
 
 LINES_A_DOCUMENT, LINES_A_PARAGRAPH = 100, 4
 DAMAGED = 0.1
-LINES_A_SLIP = 2000
+SLIPS = 5
 
 
 def rows_of(corpus: Path, pair: str, parts: Iterable[str]) -> list[Row]:
@@ -106,7 +106,7 @@ def single_sentences(rows: list[Row], pair: str) -> list[Row]:
 
 def write_slipped(folder: Path, pair: str, rows: list[Row], seed: int) -> list[Row]:
     rng = random.Random(seed)
-    places = set(rng.sample(range(len(rows)), max(5, len(rows) // LINES_A_SLIP)))
+    places = set(rng.sample(range(len(rows)), SLIPS))
     sides, truth = damaged(rows, rows, places, rng)
     for language, lines in zip(pair.split("-"), sides, strict=True):
         write_lines(folder / language / "text.txt", lines.values())

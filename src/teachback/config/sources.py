@@ -11,7 +11,7 @@ LANGUAGE_PLACEHOLDER = "{lang}"
 
 Format = Literal[
     "text", "tsv", "csv", "xlsx", "jsonl", "parquet", "arrow", "tmx", "xliff", "po", "wmt", "sgm",
-    "docx", "pptx", "html", "markdown", "subtitles", "pdf", "usfm",
+    "docx", "pptx", "html", "markdown", "subtitles", "pdf", "usfm", "prose",
 ]  # fmt: skip
 CldrPart = Literal["train", "dev", "test", "monolingual"]
 _Text = Annotated[str, Field(min_length=1)]

@@ -94,6 +94,14 @@ def test_folders_that_cannot_be_paired_are_refused(tmp_path, names, cause):
         read_bitext(tmp_path)
 
 
+def test_plain_text_is_aligned_by_sentence_if_it_is_said_to_be_prose(tmp_path):
+    rows = sentence_pairs(60)
+    first, second = sides_of(rows)
+    toy.write(tmp_path / "en/a.txt", [" ".join(first)])
+    toy.write(tmp_path / "ha/a.txt", [" ".join(second[:20]), " ".join(second[21:])])
+    assert read_bitext(tmp_path, format="prose").pairs == rows[:20] + rows[21:]
+
+
 def test_documents_are_no_test_set(tmp_path):
     for language in ("en", "ha"):
         write_page(tmp_path / language / "a.html", ["Some text."])

@@ -12,7 +12,6 @@ from teachback.corpus.language_id.names import means
 from teachback.corpus.readers.archives import listing
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.formats import READERS, format_of
-from teachback.corpus.readers.prose import read_prose
 from teachback.corpus.readers.segments import Request, Segment, Segments
 from teachback.corpus.readers.sources import Side
 from teachback.errors import UserError
@@ -52,9 +51,9 @@ def _sentences(document: Document | None, request: Request) -> list[Segment]:
     if not document:
         return []
     name = format_of(document, request)
-    if not (READERS[name].is_prose or name == "text"):
+    if not (reader := READERS["prose" if name == "text" else name]).is_prose:
         raise UserError(f"{document.name} is {name}, among documents; make it a source of its own")
-    return list(read_prose(name, document, request))
+    return list(reader.read(document, request))
 
 
 def _counterparts(first: Side, second: Side) -> Iterator[tuple[Document | None, Document | None]]:
