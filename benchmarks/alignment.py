@@ -4,22 +4,24 @@ The corpus's own lines are the truth, so a pair that it has wrong counts against
 """
 
 import argparse
-import html
 import multiprocessing
 import random
 import re
 import tempfile
 import time
 from bisect import bisect
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import cycle, groupby, islice
+from itertools import chain, cycle, groupby, islice
 from pathlib import Path
 
 import docx
 
 from teachback.config.sources import Limits
+from teachback.corpus.alignment import pairs
+from teachback.corpus.alignment.aligner import Aligner
+from teachback.corpus.alignment.pairs import ParallelText
 from teachback.corpus.folder import Row, read_lines, write_lines
 from teachback.corpus.normalisation import matching_key
 from teachback.corpus.readers.segments import Segment
@@ -46,14 +48,14 @@ def read(folder: Path, pair: str) -> Iterator[Segment]:
 
 
 def damaged(
-    rows: list[Row], others: list[Row], places: set[int], rng: random.Random
+    rows: list[Row], others: list[Row], changes: int, rng: random.Random
 ) -> tuple[list[dict[float, str]], list[Row]]:
     """Each side's lines by their positions, and the true pairs.
 
-    At each place, one side's line is deleted, or merged with the next, or follows an inserted one.
+    For each change, one side's line is deleted, or merged with the next, or follows an inserted one.
     """
     side, lines, truth = rng.randrange(2), {}, []
-    numbered = enumerate(rows)
+    numbered, places = enumerate(rows), set(rng.sample(range(len(rows)), changes))
     for number, row in numbered:
         change = rng.choice(["delete", "merge", "insert"]) if number in places else None
         if change == "insert":
@@ -77,24 +79,20 @@ def paragraphs(lines: dict[float, str], starts: list[int]) -> Iterator[str]:
 
 
 def write_documents(
-    folder: Path, pair: str, rows: Iterable[Row], others: list[Row], suffix: str
+    folder: Path, pair: str, rows: Iterable[Row], others: list[Row]
 ) -> Iterator[Row]:
     """Yields the true pairs."""
     rng = random.Random(1)
     for number, own in enumerate(batched(rows, LINES_A_DOCUMENT)):
-        places = set(rng.sample(range(len(own)), round(DAMAGED * len(own))))
         starts = sorted(rng.sample(range(len(own)), len(own) // LINES_A_PARAGRAPH))
-        sides, truth = damaged(own, others, places, rng)
+        sides, truth = damaged(own, others, round(DAMAGED * len(own)), rng)
         for language, lines in zip(pair.split("-"), sides, strict=True):
-            path = folder / language / f"{number:06}{suffix}"
+            path = folder / language / f"{number:06}.docx"
             path.parent.mkdir(parents=True, exist_ok=True)
-            if suffix == ".docx":
-                document = docx.Document()
-                for text in paragraphs(lines, starts):
-                    document.add_paragraph(text)
-                document.save(path)
-            else:
-                write_lines(path, (f"<p>{html.escape(x)}</p>" for x in paragraphs(lines, starts)))
+            document = docx.Document()
+            for text in paragraphs(lines, starts):
+                document.add_paragraph(text)
+            document.save(path)
         yield from truth
 
 
@@ -104,10 +102,13 @@ def single_sentences(rows: list[Row], pair: str) -> list[Row]:
     return [x for x in rows if all(len(y) == 1 for y in map(split_sentences, x, languages))]
 
 
-def write_slipped(folder: Path, pair: str, rows: list[Row], seed: int) -> list[Row]:
-    rng = random.Random(seed)
-    places = set(rng.sample(range(len(rows)), SLIPS))
-    sides, truth = damaged(rows, rows, places, rng)
+def write_clean(folder: Path, pair: str, rows: list[Row]) -> None:
+    for side, language in enumerate(pair.split("-")):
+        write_lines(folder / language / "text.txt", (row[side] for row in rows))
+
+
+def write_slipped(folder: Path, pair: str, rows: list[Row]) -> list[Row]:
+    sides, truth = damaged(rows, rows, SLIPS, random.Random(1))
     for language, lines in zip(pair.split("-"), sides, strict=True):
         write_lines(folder / language / "text.txt", lines.values())
     return truth
@@ -139,37 +140,44 @@ def quality(corpus: Path, pair: str) -> list[str]:
     with tempfile.TemporaryDirectory() as name:
         documents = []
         for kind, rows in {"sentences": single_sentences(test, pair), "all": test}.items():
-            truth = list(write_documents(Path(name) / kind, pair, rows, train, ".docx"))
+            truth = list(write_documents(Path(name) / kind, pair, rows, train))
             documents += precision_and_recall(read(Path(name) / kind, pair), truth)
-        truth = write_slipped(lines := Path(name) / "lines", pair, long, seed=1)
+        truth = write_slipped(lines := Path(name) / "lines", pair, long)
         slips = precision_and_recall(read(lines, pair), truth)
-        for language, side in zip(pair.split("-"), zip(*long, strict=True), strict=True):
-            write_lines(lines / language / "text.txt", side)
+        write_clean(lines, pair, long)
         is_same = [x.texts for x in read(lines, pair) if not x.fault] == long
     return [pair, *documents, *slips, "unchanged" if is_same else "changed"]
 
 
 def scale(corpus: Path, pair: str, kind: str, lines: int) -> list[str]:
-    """Of reading alone, in a process that has done nothing else."""
-    rows = rows_of(corpus, pair, ["train"])
-    with tempfile.TemporaryDirectory() as name:
-        folder, repeated = Path(name), islice(cycle(rows), lines)
-        if kind == "documents":
-            sum(1 for _ in write_documents(folder, pair, repeated, rows, ".html"))
-        elif kind == "slips":
-            write_slipped(folder, pair, list(repeated), seed=1)
+    """The training text is repeated. It is timed in a process that has done nothing else."""
+    rows, spawn = rows_of(corpus, pair, ["train"]), multiprocessing.get_context("spawn")
+    with tempfile.TemporaryDirectory() as name, ProcessPoolExecutor(1, spawn) as pool:
+        if kind == "sentences":
+            work = partial(aligned_sentences, rows, lines)
         else:
-            for side, language in enumerate(pair.split("-")):
-                write_lines(
-                    folder / language / "text.txt", (x[side] for x in islice(cycle(rows), lines))
-                )
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            return [kind, f"{lines:,}", *pool.submit(timed, folder, pair).result()]
+            write = write_slipped if kind == "slips" else write_clean
+            write(Path(name), pair, list(islice(cycle(rows), lines)))
+            work = partial(read, Path(name), pair)
+        return [kind, f"{lines:,}", *pool.submit(timed, work).result()]
 
 
-def timed(folder: Path, pair: str) -> list[str]:
+def aligned_sentences(rows: list[Row], lines: int) -> Iterator[Segment]:
+    """Of damaged documents, without the time that reading and splitting them would take."""
+    rng = random.Random(1)
+
+    def text(own: list[Row]) -> ParallelText:
+        sides, _ = damaged(own, rows, round(DAMAGED * len(own)), rng)
+        first, second = ([Segment((x,), "", n) for n, x in enumerate(y.values())] for y in sides)
+        return ParallelText(first, second, "", "")
+
+    texts = map(text, batched(islice(cycle(rows), lines), LINES_A_DOCUMENT))
+    return chain.from_iterable(pairs.aligned(texts, Aligner()))
+
+
+def timed(work: Callable[[], Iterator[Segment]]) -> list[str]:
     started = time.process_time()
-    kept = sum(not each.fault for each in read(folder, pair))
+    kept = sum(not each.fault for each in work())
     seconds = time.process_time() - started
     peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
     return [f"{kept:,}", f"{seconds:.1f}", f"{int(peak) / 1024:.0f}"]
@@ -180,7 +188,7 @@ def main() -> None:
     parser.add_argument("corpus", type=Path, help="as for `teachback init --corpus`")
     parser.add_argument("pairs", nargs="+")
     parser.add_argument("--lines", type=int, nargs="+", help="time it at these sizes instead")
-    kinds = ["clean", "slips", "documents"]
+    kinds = ["clean", "slips", "sentences"]
     parser.add_argument("--kinds", nargs="+", choices=kinds, default=kinds, help="to time")
     given = parser.parse_args()
     if given.lines:
