@@ -11,6 +11,8 @@ from teachback.corpus.folder import Row
 # Why a segment could not be read.
 BLANK = "blank"
 INCOMPLETE = "missing a side"
+NO_COUNTERPART = "no counterpart"
+DOUBTFUL = "doubtful alignment"
 HEADING = "title or repeated header"
 MERGED = "merged with another line"
 MALFORMED = "malformed"
@@ -39,6 +41,7 @@ class Request:
     settings: Reading
     scratch: Path
     note: Callable[[str], None]
+    keeps_tags: bool = False  # of a review sheet: a memory needs them, and training does not
 
     @property
     def columns(self) -> list[str | int]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from teachback.config.base import added
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding
 from teachback.corpus.folder import column_file, write_lines
@@ -21,6 +22,8 @@ from teachback.stages.job import (
     SystemPath,
     Translating,
 )
+from teachback.translation.approved_text import read_pairs
+from teachback.translation.text.glossary import Glossary
 from teachback.translation.text.translator import load_translator
 
 Translate = Callable[[list[str]], list[str]]
@@ -44,6 +47,7 @@ class Evaluate(Job):
     dev: Input[dict[Direction, Path]]
     tests: Input[dict[Direction, Path]]
     decoding: Decoding | None
+    glossary: Input[Path | None] = added(None)
     out: Output[Path]
 
     def run(self, context: Context) -> Evaluated:
@@ -52,20 +56,28 @@ class Evaluate(Job):
     def load(self, direction: Direction, context: Context) -> Translate:
         if not ((system := self.systems[direction]) and self.decoding):
             return list
-        translator = load_translator(system, self.decoding, context.runtime)
+        translator = load_translator(
+            system, self.decoding, context.runtime, glossaries=self.glossaries(direction)
+        )
         return partial(translator.translate, direction=direction)
+
+    def glossaries(self, direction: Direction) -> dict[Direction, Glossary]:
+        terms = read_pairs(self.glossary, direction) if self.glossary else []
+        return {direction: Glossary(terms, direction)} if terms else {}
 
     def score(self, load: Callable[[Direction], Translate], context: Context) -> Evaluated:
         scores: dict[str, dict[str, Scores]] = {}
         with context.events.progress(len(self.systems), "directions") as advance:
             for direction in self.systems:
-                translate = load(direction)
+                translate, glossaries = load(direction), self.glossaries(direction)
                 sets = read_dev_and_tests(self.dev[direction], self.tests[direction], direction)
                 for name, text in sets.items():
                     lines = translate(text.sources)
                     write_lines(column_file(self.out / name, str(direction)), lines)
                     first, *further = text.references
                     found = score(lines, first, direction.target, further)
+                    if terms:
+                        found |= glossaries[direction].accuracy(text.sources, lines)
                     scores.setdefault(name, {})[str(direction)] = found
                 advance(1)
         return Evaluated(scores=scores)
