@@ -12,6 +12,7 @@ from threading import Barrier, Event
 
 import pytest
 
+from support import toy
 from support.chat_api import KEY, chat_api, completion, error, translation
 from support.events import Listener
 from support.workspaces import (
@@ -180,6 +181,16 @@ def test_a_killed_run_against_an_unruly_server_gives_the_right_corpus(workspace,
     edit_params(workspace, {"back_translation.max_lines": 30})
     run(workspace, BT)
     assert (len(back_translated(workspace)), times_paid(api)) == (30, {1})
+
+
+def test_a_prompt_has_the_terms_of_its_own_line(workspace, api):
+    toy.write(workspace / "terms.tsv", ["en\tha", "bird\ttsuntsu"])
+    edit_params(workspace, {"glossary": "terms.tsv", "back_translation.max_lines": 20})
+    run(workspace, "ingest-glossary", "glossary", "pretrained-llm", BT)
+
+    ends = [(x["messages"][0]["content"], x["messages"][-1]["content"]) for x in api.paid]
+    found = {(told.endswith("\ntsuntsu = bird"), "tsuntsu" in line) for told, line in ends}
+    assert found == {(True, True), (False, False)}
 
 
 def test_a_token_limit_stops_the_run_and_a_new_pod_goes_on(workspace, api, monkeypatch):

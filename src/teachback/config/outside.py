@@ -58,6 +58,7 @@ class LanguageModel(Settings):
     languages: dict[Language, _Text] = Field(default_factory=dict)  # their names in English
     instruction: _Text = _INSTRUCTION
     examples: Annotated[int, Field(ge=0, le=100)] = 5
+    terms: bool = True
     options: dict[str, JsonValue] = Field(default_factory=dict)
 
     @property

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from teachback.config.languages import Direction
-from teachback.config.outside import REGISTRY, LanguageModel, Pretrained, for_direction
+from teachback.config.outside import REGISTRY, Pretrained, for_direction
 from teachback.config.sources import Location, ModelFolder, Parent, SystemFolder
 from teachback.config.steps import teacher_name
 from teachback.pipeline import layout
@@ -17,6 +17,7 @@ from teachback.stages.data.hub_job import is_commit
 from teachback.stages.data.llm import PromptLlm
 from teachback.stages.data.pretrained import ConvertPretrained
 from teachback.stages.data.trainable import MakeTrainable
+from teachback.stages.evaluate.glossary import ReadGlossary
 
 _LOOPBACK = re.compile(r"(localhost|127(\.\d+){3}|\[::1\])(:\d+)?")
 
@@ -41,13 +42,28 @@ class OutsideSteps(SourceSteps):
                 settings=settings,
                 bitext={each: bitext(each) for each in self.config.directions_of(name)},
                 text=text,
+                glossary=self.glossary() if settings.terms else None,
                 seed=self.config.data.seed,
                 out=layout.MODELS / "pretrained" / name,
             )
             self.graph.add(f"pretrained-{name}", job)
-            self.graph.note(f"pretrained.{name}: {_destination(settings)}")
+            self.graph.note(f"pretrained.{name}: {_destination(job)}")
             systems[name] = dict.fromkeys(job.bitext, job.out)
         return systems
+
+    def glossary(self) -> Path | None:
+        """Its stages are added once, for the prompts or else for the scores."""
+        if not self.config.glossary:
+            return None
+        if "glossary" not in self.graph.stages:
+            files = {str(number): each for number, each in enumerate(self.config.glossary, 1)}
+            job = ReadGlossary(
+                files=self.copy("glossary", files),
+                directions=list(self.config.data.directions),
+                out=layout.GLOSSARY,
+            )
+            self.graph.add("glossary", job)
+        return layout.GLOSSARY
 
     def models(self) -> list[OutsideModel]:
         """Every one that params.yaml names. Any may have been trained on our dev or test lines."""
@@ -145,9 +161,10 @@ class OutsideSteps(SourceSteps):
         return system
 
 
-def _destination(model: LanguageModel) -> str:
-    sent = "the text that it translates, dev and test sources included"
-    sent += ", and pairs of the bitext" if model.examples else ""
+def _destination(job: PromptLlm) -> str:
+    model, sent = job.settings, "the text that it translates, dev and test sources included"
+    sent += "; pairs of the bitext" if model.examples else ""
+    sent += "; terms of the glossary" if job.glossary else ""
     if _LOOPBACK.fullmatch(model.host):
         return f"{model.host}, on this machine, will be sent {sent}"
     return f"text will leave this machine for {model.host}: {sent}"

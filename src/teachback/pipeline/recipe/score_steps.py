@@ -13,7 +13,7 @@ from teachback.evaluation.translations import Translations
 from teachback.pipeline import layout
 from teachback.pipeline.graph import Graph, System
 from teachback.pipeline.recipe.data_steps import PreparedData
-from teachback.pipeline.recipe.outside_steps import llm_behind
+from teachback.pipeline.recipe.outside_steps import OutsideSteps, llm_behind
 from teachback.pipeline.recipe.source_steps import SourceSteps
 from teachback.stages.data.generate import Generate
 from teachback.stages.data.held_out import HoldOut, ScoredText
@@ -24,7 +24,6 @@ from teachback.stages.evaluate.breakdown import Breakdown
 from teachback.stages.evaluate.comet import Comet
 from teachback.stages.evaluate.evaluate import Evaluate
 from teachback.stages.evaluate.evaluate_llm import EvaluateLlm
-from teachback.stages.evaluate.glossary import ReadGlossary
 from teachback.stages.evaluate.off_target import OffTarget
 from teachback.stages.evaluate.report import Report, Reports
 from teachback.stages.evaluate.significance import Significance
@@ -43,7 +42,7 @@ def score_and_report(
     directions, primary = config.data.directions, config.data.primary_directions
     dev = {each: data.held_out[pair].kept_out_dev for each, pair in directions.items()}
     tests = {each: data.held_out[pair].tests for each, pair in directions.items()}
-    glossary = _glossary(graph, config)
+    glossary = OutsideSteps(graph, config).glossary()
 
     def evaluate(name: str, system: Mapping[Direction, Path | None]) -> Path:
         job = Evaluate(
@@ -124,18 +123,6 @@ def score_and_report(
         ),
     )
     graph.add("report", report)
-
-
-def _glossary(graph: Graph, config: Config) -> Path | None:
-    if not config.glossary:
-        return None
-    files = {str(number): each for number, each in enumerate(config.glossary, 1)}
-    job = ReadGlossary(
-        files=SourceSteps(graph, config).copy("glossary", files),
-        directions=list(config.data.directions),
-        out=layout.GLOSSARY,
-    )
-    return graph.add("glossary", job).out
 
 
 def _supplied_files(graph: Graph, config: Config, name: str) -> Iterator[SuppliedFile]:

@@ -1,4 +1,4 @@
-"""What the model is told about a line: the instruction, and the most similar training pairs."""
+"""What the model is told about a line: the instruction, its terms, and similar training pairs."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,6 +10,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from teachback.corpus.folder import Row
 from teachback.corpus.normalisation import matching_key
 from teachback.corpus.scripts import is_unspaced
+from teachback.translation.text.glossary import Term
+
+_TERMS = "Use these translations of terms, in the form that the grammar needs:"
 
 
 @dataclass(frozen=True)
@@ -19,10 +22,12 @@ class Question:
     instruction: str
     examples: list[Row]  # the most similar last
     line: str
+    terms: Sequence[Term] = ()
 
     @property
     def messages(self) -> list[dict[str, str]]:
-        turns = [("system", self.instruction)]
+        terms = [f"{source} = {target}" for source, target in self.terms]
+        turns = [("system", "\n".join([self.instruction, *([_TERMS] if terms else []), *terms]))]
         for source, target in self.examples:
             turns += [("user", source), ("assistant", target)]
         return [{"role": role, "content": text} for role, text in [*turns, ("user", self.line)]]

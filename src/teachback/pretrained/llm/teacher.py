@@ -19,7 +19,9 @@ from teachback.pretrained.llm.client import ChatClient, Reply, Request
 from teachback.pretrained.llm.faults import ReplyFilter, answer_in
 from teachback.pretrained.llm.prompt import Question, SimilarPairs
 from teachback.pretrained.llm.reply_store import ReplyStore, request_key
+from teachback.translation.approved_text import GLOSSARY, read_pairs
 from teachback.translation.manifest import EXAMPLES, LlmManifest, read_manifest
+from teachback.translation.text.glossary import Glossary
 
 REPLIES = "replies.jsonl"  # in a stage's output
 
@@ -83,6 +85,7 @@ class LlmTeacher:
         self._exchanges, self._runtime = exchanges, runtime
         self._client = ChatClient(self._settings)
         self._filter = ReplyFilter(system, direction.target)
+        self._glossary = Glossary(read_pairs(system / GLOSSARY, direction), direction)
         examples = system / EXAMPLES / str(direction)
         pairs = list(read_rows(examples, direction.languages)) if self._settings.examples else []
         self._pairs = SimilarPairs(pairs) if pairs else None
@@ -99,7 +102,8 @@ class LlmTeacher:
 
     def _question(self, line: str) -> Question:
         examples = self._pairs.nearest(line, self._settings.examples) if self._pairs else []
-        return Question(self._instruction, examples, line)
+        terms = dict.fromkeys(x.term for x in self._glossary.find(line) if not x.is_doubtful)
+        return Question(self._instruction, examples, line, list(terms))
 
     def _turn(self, questions: Sequence[Question]) -> Mapping[str, Answer]:
         shared = self._settings.request

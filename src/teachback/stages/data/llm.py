@@ -7,6 +7,7 @@ from teachback.config.outside import LanguageModel
 from teachback.corpus.folder import count_rows, read_rows, write_rows
 from teachback.corpus.sampling import sample, sample_languages
 from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role, SystemPath
+from teachback.translation.approved_text import GLOSSARY, read_pairs, write_pairs
 from teachback.translation.manifest import EXAMPLES, LlmManifest
 
 _MOST_EXAMPLES = 100_000  # to choose from, in each direction; every line is compared with them all
@@ -28,6 +29,7 @@ class PromptLlm(Job):
     settings: LanguageModel
     bitext: Input[dict[Direction, Path]]
     text: Input[dict[str, list[Path]]]
+    glossary: Input[Path | None]
     seed: int
     out: Output[SystemPath]
 
@@ -47,6 +49,8 @@ class PromptLlm(Job):
             )
             chosen = sample(pairs, total, _MOST_EXAMPLES, self.seed)
             write_rows(self.out / EXAMPLES / str(direction), direction.languages, chosen)
+        if self.glossary:
+            write_pairs({x: read_pairs(self.glossary, x) for x in self.bitext}, self.out / GLOSSARY)
         text = sample_languages(self.text, _LINES_PER_LANGUAGE, self.seed)
         learn_languages(text, self.out, context.scratch)
         return Prompted(instructions={str(each): text for each, text in instructions.items()})

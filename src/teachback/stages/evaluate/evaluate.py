@@ -76,7 +76,7 @@ class Evaluate(Job):
                     write_lines(column_file(self.out / name, str(direction)), lines)
                     first, *further = text.references
                     found = score(lines, first, direction.target, further)
-                    if terms:
+                    if glossaries:
                         found |= glossaries[direction].accuracy(text.sources, lines)
                     scores.setdefault(name, {})[str(direction)] = found
                 advance(1)

@@ -35,7 +35,8 @@ class EvaluateLlm(Evaluate):
             if not (self.decoding and (system := self.systems[direction])):
                 return lambda lines: [each.text for each in teacher.answers(lines)]
             combination = load_system(system, self.decoding, context.runtime, teacher.fit)
-            return partial(TextTranslator(combination).translate, direction=direction)
+            translator = TextTranslator(combination, glossaries=self.glossaries(direction))
+            return partial(translator.translate, direction=direction)
 
         evaluated = self.score(load, context)
         exchanges.write(self.out)
