@@ -22,6 +22,8 @@ def inconsistencies(config: Config) -> Iterator[str]:
 
 def _scoring(config: Config) -> Iterator[str]:
     directions = config.data.directions
+    if "terms" in config.scoring.bar and not config.glossary:
+        yield "scoring.bar.terms: it needs terms to count; set `glossary` too"
     for key, limits in config.scoring.bar.items():
         for direction in limits if isinstance(limits, dict) else ():
             if direction not in directions:
