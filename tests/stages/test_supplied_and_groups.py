@@ -26,17 +26,19 @@ HAUSA = [hausa for _, hausa in ROWS]
 GOOGLE = {"scoring.translations": {"google": {"test": {"en-ha": "google.txt"}}}}
 
 
-def chrf_of_supplied(folder, lines):
-    make_workspace(folder, changes=GOOGLE)
+def scores_of_supplied(folder, lines):
+    make_workspace(folder, changes=GOOGLE | {"glossary": "terms.tsv"})
+    toy.write(folder / "terms.tsv", ["en\tha", "dog\tkare"])
     toy.write_part(folder, "en-ha", "test", [*ROWS[:5], ("no reference", ""), *ROWS[5:]])
     toy.write(folder / "google.txt", lines)
     run_without_dvc(folder, "evaluate-google")
-    return facts(folder, "evaluate-google")["scores"]["test"]["en-ha"]["chrf"]
+    return facts(folder, "evaluate-google")["scores"]["test"]["en-ha"]
 
 
 @pytest.mark.parametrize("lines", [[*HAUSA[:5], "kare", *HAUSA[5:], "", ""], [*HAUSA, ""]])
 def test_a_file_may_follow_the_set_as_it_was_given_or_as_it_is_scored(tmp_path, lines):
-    assert chrf_of_supplied(tmp_path, lines) == 100
+    scores = scores_of_supplied(tmp_path, lines)
+    assert (scores["chrf"], scores["terms"]) == (100, 100)
 
 
 @pytest.mark.parametrize(
@@ -48,7 +50,7 @@ def test_a_file_may_follow_the_set_as_it_was_given_or_as_it_is_scored(tmp_path, 
 )
 def test_a_file_of_other_lines_is_refused(tmp_path, lines, message):
     with pytest.raises(UserError, match=f"scoring.translations.google.test.en-ha.*{message}"):
-        chrf_of_supplied(tmp_path, lines)
+        scores_of_supplied(tmp_path, lines)
 
 
 @pytest.mark.parametrize(
@@ -59,6 +61,7 @@ def test_a_file_of_other_lines_is_refused(tmp_path, lines, message):
         ({"translations": {"x": {"test": {"en-zu": "a"}}}}, "no pair has en-zu"),
         ({"bar": {"chrf": {"en-zu": 40}}}, "scoring.bar.chrf: no pair has en-zu"),
         ({"bar": {"looping": 5}}, "write 0.05 for 5%"),
+        ({"bar": {"terms": 95}}, "set `glossary` too"),
         ({"bar": {"comet": 70}}, "set `scoring.comet` too"),
     ],
 )

@@ -10,7 +10,7 @@ from teachback.config.outside import Comet, SystemName
 from teachback.config.sources import Location, Source
 
 # A bar is a floor for these, which go from 0 to 100.
-Quality = Literal["bleu", "chrf", "chrfpp", "spbleu", "comet"]
+Quality = Literal["bleu", "chrf", "chrfpp", "spbleu", "comet", "terms"]
 # It is a ceiling for these, which are shares.
 Fault = Literal[
     "missed_numbers",

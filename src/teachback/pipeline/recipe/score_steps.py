@@ -67,6 +67,7 @@ def score_and_report(
             dev={direction: dev[direction] for direction in covered},
             tests={direction: tests[direction] for direction in covered},
             decoding=None,
+            glossary=glossary,
             files=files,
             out=layout.TRANSLATIONS / name,
         )

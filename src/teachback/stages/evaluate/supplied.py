@@ -15,6 +15,8 @@ from teachback.evaluation.metrics import Scores, score
 from teachback.stages.data.held_out import reason_to_skip
 from teachback.stages.evaluate.evaluate import Evaluate, Evaluated
 from teachback.stages.job import Context, Input, Kind, Role
+from teachback.translation.approved_text import read_pairs
+from teachback.translation.text.glossary import Glossary
 
 # Translations score this many times more chrF on their own references than on other lines'.
 _LEAST_GAIN = 1.15
@@ -51,6 +53,8 @@ class EvaluateSupplied(Evaluate):
             write_lines(column_file(self.out / name, str(direction)), lines)
             first, *further = text.references
             found = score(lines, first, direction.target, further)
+            if self.glossary and (terms := read_pairs(self.glossary, direction)):
+                found |= Glossary(terms, direction).accuracy(text.sources, lines)
             scores.setdefault(name, {})[str(direction)] = found
         return Evaluated(scores=scores)
 
