@@ -93,6 +93,7 @@ def test_an_untaught_model_gives_the_hypothesis_that_has_the_term():
         (losing_stand_ins, "the dog eats", TERMS, ("wannan kare ci", ("term",))),
         (str, "the dogs eats", TERMS, ("wannan kwikwiyo ci", ("term ending",))),
         (str, "the dog eats", [("Dog", "Bingo")], ("wannan kare ci", ("term",))),
+        (str, "the infection", [("infected", "x")], ("wannan infection", ("term",))),
         (str, "the <b>old</b> dog", [("old dog", "x")], ("wannan <b>tsoho</b> kare", ("term",))),
     ],
 )

@@ -35,7 +35,7 @@ class Occurrence(NamedTuple):
     start: int
     end: int
     is_inflected: bool
-    # In lower case, where the glossary has a capital: "bill" may or may not be the glossary's Bill.
+    # It may be another word: "bill" for the glossary's "Bill", or "infection" for its "infected".
     is_doubtful: bool
 
     def lacks_ending(self, translation: str) -> bool:
@@ -58,6 +58,8 @@ class _Forms:
         )
 
     def fit(self, words: Sequence[str], bases: Sequence[str]) -> bool:
+        if words == bases:
+            return True
         return len(words) == len(bases) and all(map(self._fits, words, bases))
 
     def _fits(self, word: str, base: str) -> bool:
@@ -80,8 +82,10 @@ class Glossary:
 
     def find(self, text: str) -> list[Occurrence]:
         """From left to right, and the longest of those that start at one word."""
+        stems = tuple(map(self._source.stem, TOKEN.findall(text)))
+        if self._lengths.keys().isdisjoint(stems):
+            return []
         tokens = list(TOKEN.finditer(text))
-        stems = tuple([self._source.stem(token[0]) for token in tokens])
         found = list[Occurrence]()
         for first, stem in enumerate(stems):
             if stem not in self._lengths or (found and tokens[first].start() < found[-1].end):
@@ -132,11 +136,16 @@ class Glossary:
         words, bases = [token[0] for token in tokens], TOKEN.findall(term.source)
         if not self._source.fit(words, bases):
             return
-        is_inflected = list(map(_folded, words)) != list(map(_folded, bases))
-        lacks_capital = _lacks_capital(words, bases)
+        if words == bases:
+            yield Occurrence(term, tokens[0].start(), tokens[-1].end(), False, False)
+            return
+        folded = list(zip(map(_folded, words), map(_folded, bases), strict=True))
+        is_inflected = any(word != base for word, base in folded)
+        is_changed = not all(word.startswith(base[:-1]) for word, base in folded)
+        is_doubtful = is_changed or _lacks_capital(words, bases)
         is_name = term.is_fixed or any(base[1:] != base[1:].lower() for base in bases)  # as WHO is
-        if not (is_name and (is_inflected or lacks_capital)):
-            yield Occurrence(term, tokens[0].start(), tokens[-1].end(), is_inflected, lacks_capital)
+        if not (is_name and (is_inflected or is_doubtful)):
+            yield Occurrence(term, tokens[0].start(), tokens[-1].end(), is_inflected, is_doubtful)
 
 
 def _lacks_capital(words: Sequence[str], bases: Sequence[str]) -> bool:
