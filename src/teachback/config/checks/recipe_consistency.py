@@ -1,7 +1,7 @@
 """Steps of the recipe that ask for something which no other step or setting provides."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import get_args
 
 from teachback.config.models import Objective
@@ -99,8 +99,12 @@ def _starts(config: Config) -> Iterator[str]:
 
 def _outside_systems(config: Config) -> Iterator[str]:
     inits = [getattr(config, key).init for key in _OWN_STARTS]
-    rows = {"imported": config.imported, "pretrained": config.pretrained}
-    for section, names in (rows | {"scoring.translations": config.scoring.translations}).items():
+    rows: dict[str, Iterable[str]] = {
+        "imported": config.imported,
+        "pretrained": config.pretrained,
+        "scoring.translations": config.scoring.translations,
+    }
+    for section, names in rows.items():
         for name in names:
             if name in _OWN_NAMES or name.startswith(f"{TEACHER}-bt"):
                 yield f"{section}.{name}: the recipe uses this name; choose another"

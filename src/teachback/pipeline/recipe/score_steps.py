@@ -55,7 +55,7 @@ def score_and_report(
         )
         if llms := {x: llm for x, own in system.items() if own and (llm := llm_behind(own, graph))}:
             decoding = None if llms == system else job.decoding
-            job = EvaluateLlm(**dict(job) | {"decoding": decoding}, llms=llms)
+            job = EvaluateLlm.model_validate(dict(job, decoding=decoding, llms=llms))
         return graph.add(f"evaluate-{name}", job).out
 
     for name, system in outside.items():

@@ -16,7 +16,7 @@ _LONGEST_DOT = 1 << 30  # CUDA refuses 2^31 numbers, and NLLB's 3.3B model has m
 
 
 def sum_of_squares(vector: Tensor) -> Tensor:
-    return reduce(torch.add, (part.dot(part) for part in vector.split(_LONGEST_DOT)))
+    return reduce(Tensor.add, (part.dot(part) for part in torch.split(vector, _LONGEST_DOT)))
 
 
 class Adam:
