@@ -52,7 +52,7 @@ def damaged(
 ) -> tuple[list[dict[float, str]], list[Row]]:
     """Each side's lines by their positions, and the true pairs.
 
-    For each change, one side's line is deleted, or merged with the next, or follows an inserted one.
+    Each change deletes a line of one side, merges it with the next, or inserts one before it.
     """
     side, lines, truth = rng.randrange(2), {}, []
     numbered, places = enumerate(rows), set(rng.sample(range(len(rows)), changes))
