@@ -5,14 +5,14 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, PrivateAttr
 
-from teachback.config.base import Settings
+from teachback.config.base import OneOrMore, Settings, added
 from teachback.config.cluster import Cluster
 from teachback.config.data import Data, Filters, Identifier, LanguageId, Vocabularies
 from teachback.config.languages import Direction
 from teachback.config.models import Architecture, Decoding, EngineName, Objective, Runtime, Training
 from teachback.config.outside import Pretrained, SystemName
 from teachback.config.scoring import Scoring
-from teachback.config.sources import FilteredSource, Source
+from teachback.config.sources import FilteredSource, Location, Source
 from teachback.config.steps import (
     FIRST_TEACHER,
     TEACHER,
@@ -65,6 +65,7 @@ class Config(Settings):
     combination: Combination = Field(default_factory=Combination)
     selection: Selection = Field(default_factory=Selection)
     decoding: Decoding = Field(default_factory=Decoding)
+    glossary: OneOrMore[Location] | None = added(None)
     scoring: Scoring = Field(default_factory=Scoring)
     tracking: Tracking = Field(default_factory=Tracking)
     cluster: Cluster = Field(default_factory=Cluster)

@@ -77,6 +77,7 @@ class TrainingJob(Job):
             self.training.learn_placeholders,
             context.runtime.cores,
             self.training.loanwords,
+            self.training.learn_terms,
         )
 
     @property
@@ -100,6 +101,7 @@ class TrainingJob(Job):
             language_tags=len(self.directions) > 1 or bool(ours and ours.language_tags),
             tags_each_side=bool(ours and ours.tags_each_side),
             source_tags=source_tags,
+            takes_terms=self.training.learn_terms,
         )
 
     def prompt(self, direction: Direction) -> Prompt:
