@@ -7,6 +7,8 @@ from support import toy
 from support.models import EN_HA
 from support.translating import HAUSA, Dictionary, losing_stand_ins
 from teachback.config.languages import Direction
+from teachback.corpus.folder import column_file
+from teachback.training.data.corpora import TrainingData
 from teachback.training.data.offers import Offers, with_offers
 from teachback.translation.text.glossary import Glossary
 from teachback.translation.text.translator import TextTranslator
@@ -104,8 +106,10 @@ def test_what_is_missed_or_in_doubt_is_flagged(then, line, terms, wanted):
 def test_a_term_needs_no_model_if_it_stands_alone_or_the_model_cannot_read_it():
     assert review(system := Untaught(), "Old bird:") == ("Mujiya:", ())
     assert not system.shown
-    assert review(system, "the dog in Zürich", [("Zürich", "Zurik")]) == (
-        "wannan kare in Zurik",
+    terms = [("Zürich", "Zurik"), ("Médecins and Old Frontières",) * 2]
+    assert review(system, "Zürich", terms) == ("Zurik", ())
+    assert review(system, "Médecins and Old Frontières sees Zürich", terms) == (
+        "Médecins and Old Frontières gani Zurik",
         (),
     )
 
@@ -135,3 +139,17 @@ def test_a_training_term_is_at_times_offered_without_its_ending():
         ("{ kings| sarkin}", "{ sarkin}"),
         ("{ kings| sarki}", "{ sarkin}"),
     }
+
+
+def test_each_direction_of_a_bitext_has_its_offers_in_its_own_source(vocabulary, context):
+    folder = context.scratch / "bitext"
+    columns = zip(*toy.rows(["en", "ha"], 200, "train"), strict=True)
+    for language, column in zip(("en", "ha"), columns, strict=True):
+        toy.write(column_file(folder, language), column)
+    data = TrainingData(vocabulary, 100, context.events, context.scratch, learns_terms=True)
+    for direction in (EN_HA, EN_HA.reverse):
+        (part,) = data.genuine(str(direction), folder, direction)
+        sides = part.stream.source, part.stream.target
+        source, target = (" ".join(vocabulary.decode(x[n]) for n in range(200)) for x in sides)
+        assert source.count("|") == target.count("{") > 0 == target.count("|")
+    assert not list(with_offers([]))

@@ -82,6 +82,7 @@ def test_a_file_serves_the_directions_that_it_has(read):
         ("source\ttarget\nvaccine\trigakafi\n", "does not say which side"),
         ("English\tFrench\nvaccine\tvaccin\n", "Head two of them en and ha"),
         ("vaccine\nwater\n", "holds one language; give a table"),
+        ("en\tha\ncafé\tkafe\n".encode("cp1252"), "in UTF-8 or as .xlsx"),
         (None, "cannot be read"),
     ],
 )

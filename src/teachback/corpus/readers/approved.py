@@ -91,12 +91,19 @@ def _read(
 def _segments(document: Document, request: Request) -> Segments:
     """The readers' remedies are keys of params.yaml, so these have their own."""
     both = " and ".join(request.languages)
-    if not is_archive(document, request) and READERS[format_of(document, request)].has_one_language:
-        raise UserError(f"{document.name} holds one language; give a table with columns for {both}")
     try:
-        yield from read_source([Side([document], request)])
+        if (
+            is_archive(document, request)
+            or not READERS[format_of(document, request)].has_one_language
+        ):
+            yield from read_source([Side([document], request)])
+            return
     except UnclearColumnsError as error:
         raise UserError(f"{error.finding} Head two of them {both}") from None
+    except UserError as error:
+        advice = ". There is no such setting here, so save it as one table, in UTF-8 or as .xlsx"
+        raise UserError(f"{error}{advice if '`' in str(error) else ''}") from None
+    raise UserError(f"{document.name} holds one language; give a table with columns for {both}")
 
 
 def _pairs(

@@ -127,11 +127,6 @@ class Glossary:
         missing = sum(map(len, map(self.missing, found, translations)))
         return {"terms": 100 * (1 - missing / total)} if (total := sum(map(len, found))) else {}
 
-    def whole(self, word: str) -> Term | None:
-        """The term that is exactly this word."""
-        found = [x for x in self.find(word) if not (x.is_doubtful or x.is_inflected)]
-        return next((x.term for x in found if x.end - x.start == len(word)), None)
-
     def _occurrence(self, term: Term, tokens: Sequence[regex.Match[str]]) -> Iterator[Occurrence]:
         words, bases = [token[0] for token in tokens], TOKEN.findall(term.source)
         if not self._source.fit(words, bases):

@@ -111,8 +111,14 @@ class Masked(NamedTuple):
     text: str  # normalised, with a mark for each span
     spans: list[str]  # exactly as they were, in order
 
+    def hiding(self, start: int, end: int, span: str) -> "Masked":
+        """Those words give way to a span."""
+        at = len(MARK.findall(self.text, 0, start))
+        spans = [*self.spans[:at], span, *self.spans[at:]]
+        return Masked(self.text[:start] + WORD + self.text[end:], spans)
 
-def mask(line: str, knows: Callable[[str], bool]) -> Masked:
+
+def mask(line: str, knows: Callable[[str], bool] | None = None) -> Masked:
     """What the model cannot be given is hidden too, by whether it `knows` each character."""
     spans: list[str] = []
 
@@ -123,16 +129,17 @@ def mask(line: str, knows: Callable[[str], bool]) -> Masked:
         spans.append(match[0])
         return _kind(match)
 
-    text = normalise(_SPAN.sub(hide, without_layout(line)))
-    unknown = {each for each in set(text) - set(MARKS) if not knows(each)}
-    return _without_unknown(Masked(text, spans), unknown) if unknown else Masked(text, spans)
+    masked = Masked(normalise(_SPAN.sub(hide, without_layout(line))), spans)
+    return without_unknown(masked, knows) if knows else masked
 
 
-def _without_unknown(masked: Masked, unknown: set[str]) -> Masked:
+def without_unknown(masked: Masked, knows: Callable[[str], bool]) -> Masked:
     """Hides a sign, a quantity such as ₦500 or 400 µg, a name, or a word in another script.
 
     Any other word is better translated without one of its letters than not at all.
     """
+    if not (unknown := {each for each in set(masked.text) - set(MARKS) if not knows(each)}):
+        return masked
     earlier, spans = iter(masked.spans), list[str]()
 
     def hide(match: regex.Match[str]) -> str:

@@ -7,7 +7,7 @@ the term, so a wrong copy is mended with no more decoding. Every vocabulary can 
 Any other model is left to find the terms. With either, those that it misses become stand-ins.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -17,7 +17,7 @@ from rapidfuzz.fuzz import ratio
 from teachback.translation.text.casing import Truecaser
 from teachback.translation.text.flags import Flag
 from teachback.translation.text.glossary import Glossary, Occurrence, Term
-from teachback.translation.text.spans import FORMAT, MARK, TAG, WORD, Masked
+from teachback.translation.text.spans import FORMAT, MARKS, TAG, Masked
 from teachback.translation.text.stand_ins import Template, without_stand_ins
 from teachback.translation.translator import Hypothesis
 
@@ -83,15 +83,14 @@ class Terms:
         """The same sentence, in which each term that the translation lacks is a span."""
         if not (missing := self.missing(translation)):
             return None
-        text, spans, hidden = self.sentence.text, list(self.sentence.spans), list[Term]()
+        sentence, hidden = self.sentence, list[Term]()
         for each in reversed([each for each in self.usable if each.term in missing]):
             target = each.term.target
             if self.written.isupper() and not (each.term.is_fixed or each.term.source.isupper()):
                 target = self.truecaser.in_capitals(target)
-            spans.insert(len(MARK.findall(text, 0, each.start)), target)
-            text = text[: each.start] + WORD + text[each.end :]
+            sentence = sentence.hiding(each.start, each.end, target)
             hidden.append(each.term)
-        return replace(self, sentence=Masked(text, spans), are_offered=False, hidden=hidden)
+        return replace(self, sentence=sentence, are_offered=False, hidden=hidden)
 
     def with_capital(self, translation: str) -> str:
         """A term that starts a sentence gets the capital that its source starts with."""
@@ -131,6 +130,16 @@ class Terms:
             form = self.glossary.as_form(translation[start:end], term)
             translation = translation[:start] + form + translation[end:]
         return str(SIGNS.sub("", translation)).strip()
+
+
+def hiding_unreadable(line: Masked, glossary: Glossary, knows: Callable[[str], bool]) -> Masked:
+    """A term with a character that the model lacks becomes a span, which holds its translation."""
+    text = line.text
+    if not all(map(knows, set(text) - set(MARKS))):
+        for each in reversed(glossary.find(text)):
+            if not (each.is_doubtful or all(map(knows, text[each.start : each.end]))):
+                line = line.hiding(each.start, each.end, each.term.target)
+    return line
 
 
 def with_braces(text: str, places: Iterable[tuple[int, int, str]]) -> str:

@@ -33,9 +33,10 @@ from teachback.translation.text.spans import (
     mask,
     unmask,
     without_layout,
+    without_unknown,
 )
 from teachback.translation.text.stand_ins import Template, has_stand_ins, without_stand_ins
-from teachback.translation.text.terms import Terms
+from teachback.translation.text.terms import Terms, hiding_unreadable
 from teachback.translation.translator import Hypothesis, Translator, load_system
 
 # What lies around a sentence, and keeps its place with no help from the model.
@@ -259,15 +260,13 @@ class TextTranslator:
         if approved and not approved.lacks:
             return _Line(line, [], approved=approved)
         label, access_key = take_access_key(without_layout(line), self._system.ranks)
-        masked = mask(label, self._repertoire.knows)
-        # Words that the model cannot read are spans, which only a glossary can translate.
-        unread = {
-            x: glossary and glossary.whole(x) for x in masked.spans if SPELT_WORD.fullmatch(x)
-        }
-        is_partly_left = bool(_ICU_CHOICE.search(line)) or not all(unread.values())
-        spans = iter([term.target if (term := unread.get(x)) else x for x in masked.spans])
+        plain, knows = mask(label), self._repertoire.knows
+        readable = hiding_unreadable(plain, glossary, knows) if glossary else plain
+        masked = without_unknown(readable, knows)
+        unread = filter(SPELT_WORD.fullmatch, set(masked.spans) - set(readable.spans))
+        is_partly_left, spans = any([_ICU_CHOICE.search(line), *unread]), iter(masked.spans)
         if not _LETTER.search(masked.text):
-            text = unmask(masked.text, spans) if any(unread.values()) else without_layout(line)
+            text = without_layout(line) if readable == plain else unmask(masked.text, spans)
             return _Line(line, [text if masked.text else ""], is_partly_left, approved)
         parts = list[_Sentence | str]()
         for block in between_breaks(masked.text):
