@@ -34,6 +34,7 @@ _READERS = {
     ".csv": "delimited:read_delimited",
     ".tsv": "delimited:read_delimited",
 }
+SUFFIXES = tuple(_READERS)
 
 
 def reader_of(original: Original) -> Callable[[Original], Contents]:
