@@ -53,6 +53,10 @@ spec:
         image: teachback
         # A container sees all of its node's cores, so --threads repeats the request below.
         command: [teachback, serve, --model=/volume/export, --host=0.0.0.0, --threads=2]
+        env:
+        - name: TEACHBACK_API_KEY
+          valueFrom:
+            secretKeyRef: {name: teachback-serve, key: api-key}
         securityContext: *restricted
         volumeMounts: *mounts
         ports:
@@ -66,13 +70,14 @@ spec:
           timeoutSeconds: 10
         resources:
           requests: {cpu: "2", memory: 2Gi}
+          limits: {memory: 4Gi}  # raise both for a model of over 1 GB
       volumes:
       - name: volume
         persistentVolumeClaim: {claimName: teachback-export}
       - name: scratch
         emptyDir: {}
 ---
-# The service asks for no key, so only pods of this namespace that carry this label may reach it.
+# The key travels without TLS, so only pods of this namespace that carry this label may reach it.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

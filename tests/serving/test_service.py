@@ -2,7 +2,6 @@
 
 import asyncio
 import socket
-import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -16,8 +15,10 @@ from libretranslatepy import LibreTranslateAPI
 
 from support import toy
 from support.models import EN_HA
+from support.serving import ENGLISH, HAUSA, service_of
 from support.translating import scripted
 from teachback import Translator
+from teachback.serving.access import Access
 from teachback.serving.batching import Batcher
 from teachback.serving.service import make_app
 
@@ -27,26 +28,13 @@ sys.modules.update(dict.fromkeys(["torch", "dvc", "mlflow", "transformers", "sac
 from teachback.cli.main import main
 sys.exit(main(sys.argv[1:]))
 """
-ENGLISH, HAUSA = "red dog sees the fish", "ja kare gani wannan kifi"
 
 
 @pytest.fixture(scope="module")
 def service(export):
-    command = [sys.executable, "-c", WITHOUT_THE_PIPELINE, "serve", "--model", export]
-    command += ["--port", "0", "--max-characters", "5000"]
-    with (
-        subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process,
-        pytest.MonkeyPatch.context() as patch,
-    ):
-        patch.setenv("no_proxy", "127.0.0.1")
-        try:
-            first_line = process.stderr.readline()
-            assert first_line.startswith("Serving"), first_line + process.stderr.read()
-            process.url = first_line.split()[-1]
-            yield process
-        finally:
-            process.terminate()
-        assert (process.wait(30), process.stderr.read()) == (0, "")
+    python = [sys.executable, "-c", WITHOUT_THE_PIPELINE]
+    with service_of(export, "--max-characters", "5000", python=python) as process:
+        yield process
 
 
 @pytest.fixture
@@ -76,7 +64,11 @@ def test_a_published_client_works(service):
 
 def test_a_list_keeps_its_items_and_each_its_lines(post):
     found = post(q=[f" {ENGLISH}\r\n\n102\n", ""], source="eng", target="ha-NG").json()
-    assert found == {"translatedText": [f" {HAUSA}\r\n\n102\n", ""], "flags": [[], []]}
+    assert found == {
+        "translatedText": [f" {HAUSA}\r\n\n102\n", ""],
+        "flags": [[], []],
+        "approved": [False, False],
+    }
 
 
 def test_html_and_alternatives(post):
@@ -217,7 +209,7 @@ def answer(export, host, request):
     """All that a service which believes that it listens on `host` says before it hangs up."""
 
     async def ask():
-        app = make_app(Translator(export, threads=1), 5000, 1, host)
+        app = make_app(Translator(export, threads=1), 5000, 1, Access(host))
         server = TestServer(app, host="127.0.0.1")
         await server.start_server(lingering_time=0)
         reader, writer = await asyncio.open_connection(server.host, server.port)

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 from teachback.api import Translator
 from teachback.config.languages import Direction
@@ -18,10 +19,19 @@ _TURN, _BATCH = 4000, 16_000
 _WORDS_OF_A_TURN = re.compile(rf"(?s).{{1,{_TURN}}}(?: |\Z)|.{{{_TURN}}}")
 
 
+class _Settings(NamedTuple):
+    """Only turns with the same can share a batch, so one request's corrections reach no other."""
+
+    translator: Translator
+    direction: Direction
+    n_best: int = 1
+    near_matches: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class _Turn:
     lines: list[str]
-    settings: tuple[Direction, int]  # only turns with the same can share a batch
+    settings: _Settings
     result: asyncio.Future[list[Translation]]
 
 
@@ -35,29 +45,40 @@ class Batcher:
     async def review(
         self, lines: Sequence[str], direction: Direction, n_best: int
     ) -> list[Translation]:
-        loop, found = asyncio.get_running_loop(), []
         parts = [_parts(line, direction.source) for line in lines]
-        for some in _in_turns(part for own in parts for part in own):
-            self._waiting.append(turn := _Turn(some, (direction, n_best), loop.create_future()))
-            loop.call_soon(self._start_batch)  # after the other requests that have just been read
-            found += await turn.result
-        remaining = iter(found)
+        settings = _Settings(self._translator, direction, n_best)
+        remaining = iter(await self._reviewed((x for own in parts for x in own), settings))
         return [
             _joined(line, own, [next(remaining) for _ in own])
             for line, own in zip(lines, parts, strict=True)
         ]
 
+    async def review_document(
+        self, lines: Sequence[str], direction: Direction, translator: Translator
+    ) -> list[Translation]:
+        """Its lines stay whole, because a correction is found by its whole source."""
+        return await self._reviewed(lines, _Settings(translator, direction, near_matches=True))
+
+    async def _reviewed(self, lines: Iterable[str], settings: _Settings) -> list[Translation]:
+        loop, found = asyncio.get_running_loop(), []
+        for some in _in_turns(lines):
+            self._waiting.append(turn := _Turn(some, settings, loop.create_future()))
+            loop.call_soon(self._start_batch)  # after the other requests that have just been read
+            found += await turn.result
+        return found
+
     def _start_batch(self) -> None:
         if not (self._free and (turns := self._take_turns())):
             return
         self._free -= 1
-        direction, n_best = turns[0].settings
+        translator, direction, n_best, near_matches = turns[0].settings
         review = partial(
-            self._translator.review,
+            translator.review,
             [line for turn in turns for line in turn.lines],
             source=direction.source,
             target=direction.target,
             n_best=n_best,
+            near_matches=near_matches,
         )
         batch = asyncio.get_running_loop().run_in_executor(None, review)
         batch.add_done_callback(partial(self._finish, turns))
@@ -122,7 +143,8 @@ def _joined(line: str, parts: list[str], found: list[Translation]) -> Translatio
         n_best.append(Alternative("".join(texts).strip(), min(x.confidence for x in chosen)))
     flags = tuple(sorted({flag for each in found for flag in each.flags}))
     least_sure = min(found, key=lambda each: each.confidence)
-    return replace(least_sure, source=line, text=n_best[0].text, flags=flags, n_best=tuple(n_best))
+    whole = replace(least_sure, source=line, is_approved=all(each.is_approved for each in found))
+    return replace(whole, text=n_best[0].text, flags=flags, n_best=tuple(n_best))
 
 
 def _spaced(translation: str, source: str) -> str:
