@@ -178,3 +178,6 @@ def test_the_translation_service_passes_restricted_pod_security(kubectl):
     _, flags, _ = build_app().parse_args(container["command"][1:])
     flags.apply_defaults()
     assert flags.arguments["port"] == container["startupProbe"]["httpGet"]["port"]
+    (key,) = container["env"]
+    assert (key["name"], *key["valueFrom"]) == ("TEACHBACK_API_KEY", "secretKeyRef")
+    assert "memory" in container["resources"]["limits"]
