@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from importlib.metadata import distributions, version
 from pathlib import Path
 from typing import Any, Literal, NoReturn
 
@@ -45,6 +46,12 @@ COMMANDS = (
     "main:completion",
 )
 _UNLISTED = ("running.stage:stage", "cluster.task:task")  # for dvc.yaml and Kubeflow's containers
+_SMALL = "teachback-translate"  # the distribution that small/ builds
+_COMMANDS_OF_SMALL = ("systems.translate:translate", "systems.serve:serve", "main:completion")
+_BEYOND_SMALL = (
+    "is not in this small installation, which translates and serves an export (--model); "
+    f"run `pip uninstall {_SMALL}`, then `pip install .` in a clone of teachback"
+)
 
 # Python's default of 700 spends a fifth of torch's import in the collector.
 ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
@@ -70,9 +77,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.update(_NO_TELEMETRY | os.environ)
     words = _marked(sys.argv[1:] if argv is None else argv)
     try:
-        app = build_app(with_summaries=not words or words[0].startswith("-"))
-        command, arguments, _ = app.parse_args(words)
-        status = command(*arguments.args, **arguments.kwargs)
+        status = _run(words)
         sys.stdout.flush()
     except BrokenPipeError:  # as in `teachback translate | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -85,11 +90,25 @@ def main(argv: Sequence[str] | None = None) -> int:
     return int(status or 0) if words else 2
 
 
+def _run(words: list[str]) -> Any:
+    lacking = {*COMMANDS, *_UNLISTED}.difference(_commands())
+    if words and words[0] in (each.partition(":")[2].rstrip("_") for each in lacking):
+        raise UserError(f"`teachback {words[0]}` {_BEYOND_SMALL}")
+    try:
+        app = build_app(with_summaries=not words or words[0].startswith("-"))
+        command, arguments, _ = app.parse_args(words)
+        return command(*arguments.args, **arguments.kwargs)
+    except ModuleNotFoundError as error:  # as for `translate` in a workspace
+        if lacking:
+            raise UserError(f"this needs {error.name}, which {_BEYOND_SMALL}") from None
+        raise
+
+
 def build_app(with_summaries: bool = False) -> App:
     app = App(
         name="teachback",
         help="Builds translation systems for languages with little data.",
-        version=_version,
+        version=lambda: f"teachback {version(_SMALL if _is_small() else 'teachback')}",
         help_format="plaintext",
         print_error=False,
         exit_on_error=False,
@@ -97,7 +116,7 @@ def build_app(with_summaries: bool = False) -> App:
             converter=_convert, negative=(), json_list=False, show_default=lambda x: x or None
         ),
     )
-    for position, path in enumerate(COMMANDS + _UNLISTED):
+    for position, path in enumerate(_commands()):
         app.command(
             f"teachback.cli.{path}",
             help=_summary(path) if with_summaries else None,
@@ -140,7 +159,9 @@ def _convert(kind: Any, tokens: Sequence[Token]) -> Any:
     return convert(kind, tokens)
 
 
-def _version() -> str:
-    from importlib.metadata import version
+def _commands() -> tuple[str, ...]:
+    return _COMMANDS_OF_SMALL if _is_small() else COMMANDS + _UNLISTED
 
-    return f"teachback {version('teachback')}"
+
+def _is_small() -> bool:
+    return any(distributions(name=_SMALL)) and not any(distributions(name="teachback"))
