@@ -11,11 +11,7 @@ from teachback.corpus.sources.amounts import Amount
 from teachback.pipeline.graph import Graph, longest_chain_first
 from teachback.planning.speeds import Speeds
 from teachback.planning.workload import Workload
-from teachback.stages.data.prepare import Prepare
-from teachback.stages.data.trainable import MakeTrainable
-from teachback.stages.data.vocab import TrainVocabulary
-from teachback.stages.job import Job, paths_in
-from teachback.stages.train.training_job import TrainingJob
+from teachback.stages.job import Job, Learning
 
 _SECONDS_TO_START = 2
 _VALIDATION_TO_TRAINING = 0.4  # a forward pass, in float32
@@ -87,16 +83,14 @@ class _Costs:
         return _SECONDS_TO_START + sum(self._parts(job))
 
     def _parts(self, job: Job) -> Iterator[float]:
-        if isinstance(job, TrainingJob):
-            shape, training = job.architecture, job.training
-            rate = self._speeds.seconds_an_update(shape, self._pieces(job), training)
+        if model := job.learns:
+            training = model.training
+            rate = self._speeds.seconds_an_update(model.architecture, self._pieces(model), training)
             yield training.updates * rate
-            dev = [getattr(job, name) for name in job.only_measured_on]
-            tokens = sum(self.workload.of(folder).tokens for folder in paths_in(dev))
+            tokens = sum(self.workload.of(folder).tokens for folder in model.dev)
             validations = training.updates // training.validate_every + training.average_checkpoints
             yield validations * tokens / training.batch_tokens * rate * _VALIDATION_TO_TRAINING
-        if isinstance(job, Prepare):
-            yield self.workload.of(job.out).lines * _SECONDS_TO_PREPARE_A_LINE
+        yield self.workload.in_sources(job.cleans).lines * _SECONDS_TO_PREPARE_A_LINE
         for each in job.translates:
             amount = self.workload.of(each.text).at_most(each.max_lines) * each.share
             yield self._decoding(each.system, amount, each.decoding)
@@ -104,14 +98,12 @@ class _Costs:
     def _decoding(self, system: Path, amount: Amount, decoding: Decoding) -> float:
         job = self._graph.producer(system).job
         seconds = sum(self._decoding(member, amount, decoding) for member in job.members)
-        if isinstance(job, TrainingJob):
-            rate = self._speeds.seconds_a_token(job.architecture, self._pieces(job), decoding)
+        if model := job.learns:
+            rate = self._speeds.seconds_a_token(model.architecture, self._pieces(model), decoding)
             return seconds + amount.tokens * rate
         self.lacks_outside_models |= not job.members
         return seconds
 
-    def _pieces(self, job: TrainingJob) -> int:
-        vocabulary = self._graph.producer(job.vocabulary).job
-        if isinstance(vocabulary, TrainVocabulary | MakeTrainable):
-            return vocabulary.size
-        return self._config.vocabulary.pair_size  # a guess at a frozen one's
+    def _pieces(self, model: Learning) -> int:
+        wanted = self._graph.producer(model.vocabulary).job.pieces_wanted
+        return wanted or self._config.vocabulary.pair_size  # a guess at a frozen one's

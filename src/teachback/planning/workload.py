@@ -13,12 +13,7 @@ from teachback.pipeline.graph import Graph
 from teachback.pipeline.workspace.machine import read_machine
 from teachback.planning.dev_words import unseen_words
 from teachback.planning.sizes import Text
-from teachback.stages.data.generate import Generate
-from teachback.stages.data.held_out import HoldOut
-from teachback.stages.data.prepare import Prepare
-from teachback.stages.data.split import Split
-
-_PHRASE_CHARACTERS = 35
+from teachback.stages.data.generate import phrases
 
 
 def measure_text(config: Config, workspace: Path) -> Text:
@@ -28,7 +23,7 @@ def measure_text(config: Config, workspace: Path) -> Text:
         files = (x for each in sources if not each.cldr for x in each.files_for(languages).values())
         generated = sum(each.lines or 0 for each in sources) * len(languages)
         found = amount_in({(workspace / file.path).resolve() for file in files})
-        return found + Amount(generated, generated * _PHRASE_CHARACTERS)
+        return found + phrases(generated)
 
     data = config.data
     bitext = {pair: amount(each.train, pair.languages).tokens for pair, each in data.pairs.items()}
@@ -60,32 +55,17 @@ class Workload:
         self._origins = read_machine().origins if layout.MACHINE.exists() else {}  # not in `init`
         self.lacks_downloads = False
 
-    def of(self, folder: Path) -> Amount:
-        """A prepared corpus, or any of a pair's held-out sets."""
-        job = self._graph.producer(folder).job
-        if isinstance(job, Prepare):
-            return self._in_sources(job.sources)
-        if not isinstance(job, HoldOut):  # made from other text, so about as much as that
-            return self.of(job.inputs[0])
-        if folder == job.out.tests:
-            given = self._in_sources(x.source for texts in job.tests.values() for x in texts)
-            return given if "test" in job.tests else given + self._drawn(job)
-        dev = self._in_sources(job.dev) if job.dev else self._drawn(job)
-        return dev if folder == job.out.dev else dev * job.kept_out_share
+    def of(self, output: Path) -> Amount:
+        job = self._graph.producer(output).job
+        return job.amount(output, self) or self.of(job.inputs[0])
 
-    def _drawn(self, job: HoldOut) -> Amount:
-        assert job.split
-        split = self._graph.producer(job.split).job
-        assert isinstance(split, Split)
-        return (self._in_sources(split.train) * 0.1).at_most(split.lines)
-
-    def _in_sources(self, sources: Iterable[RawSource]) -> Amount:
+    def in_sources(self, sources: Iterable[RawSource]) -> Amount:
         shares = (self._in(x) * (1 / len(each.languages)) for each in sources for x in each.files)
         return sum(shares, Amount())
 
     def _in(self, files: RawFiles) -> Amount:
-        if isinstance(job := self._graph.producer(files.folder).job, Generate):
-            return Amount(job.lines, job.lines * _PHRASE_CHARACTERS)
+        if declared := self._graph.producer(files.folder).job.amount(files.folder, self):
+            return declared
         origin = self._origins.get(files.folder)
         source = self._graph.sources.get(files.folder)  # a `missing` one is none
         named = [Path(source.path)] if source else []

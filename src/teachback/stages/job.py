@@ -5,13 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, TypeVar, get_args
+from typing import Annotated, Any, ClassVar, Protocol, TypeVar, get_args
 
 from pydantic import BaseModel
 
 from teachback.config.base import Settings
-from teachback.config.models import Decoding, Runtime
+from teachback.config.models import Architecture, Decoding, Runtime, Training
 from teachback.config.origin import Origin
+from teachback.corpus.sources.amounts import Amount
+from teachback.corpus.sources.raw_text import RawSource
 from teachback.evaluation.tables import AllScores
 from teachback.events import Events
 
@@ -80,6 +82,24 @@ class Translating:
     share: float = 1
 
 
+@dataclass(frozen=True)
+class Learning:
+    """A model that a stage will train."""
+
+    architecture: Architecture
+    vocabulary: Path
+    training: Training
+    dev: list[Path]
+
+
+class Amounts(Protocol):
+    """Roughly how much text there will be in one language, before any of it has been read."""
+
+    def of(self, output: Path) -> Amount: ...
+
+    def in_sources(self, sources: Iterable[RawSource]) -> Amount: ...
+
+
 class Job(Settings):
     """All that a stage is told. Its result's type is the one that `run` is annotated with.
 
@@ -124,6 +144,24 @@ class Job(Settings):
     def translates(self) -> list[Translating]:
         """For the estimate of its time, and for choosing its pod."""
         return []
+
+    @property
+    def learns(self) -> Learning | None:
+        return None
+
+    @property
+    def cleans(self) -> list[RawSource]:
+        """The sources that it will filter."""
+        return []
+
+    @property
+    def pieces_wanted(self) -> int | None:
+        """The size of the vocabulary that it writes, if that is known beforehand."""
+        return None
+
+    def amount(self, output: Path, amounts: Amounts) -> Amount | None:
+        """The text that an output will hold. None stands for as much as its first input."""
+        return None
 
     @property
     def members(self) -> list[Path]:

@@ -15,7 +15,6 @@ from teachback.pipeline.execution.workers import Workers
 from teachback.pipeline.graph import CHECK, PUBLISH, Graph, Stage, longest_chain_first
 from teachback.pipeline.workspace.kept import PlannedJobs
 from teachback.pipeline.workspace.machine import workspace_lock
-from teachback.stages.train.training_job import TrainingJob
 from teachback.training.stopping import on_stop_request
 
 SECONDS_BETWEEN_LINES = 60
@@ -127,6 +126,5 @@ class Scheduler:
 
 def _effort(stage: Stage | None) -> int:
     """Roughly: a model's tokens, beside which any other stage is short."""
-    if stage and isinstance(stage.job, TrainingJob):
-        return stage.job.training.updates * stage.job.training.batch_tokens
-    return 1
+    model = stage.job.learns if stage else None
+    return model.training.updates * model.training.batch_tokens if model else 1

@@ -4,7 +4,14 @@ from pathlib import Path
 
 from teachback.config.sources import CldrPart
 from teachback.corpus.folder import write_lines
-from teachback.stages.job import Context, Job, Kind, Output, Result, Role
+from teachback.corpus.sources.amounts import Amount
+from teachback.stages.job import Amounts, Context, Job, Kind, Output, Result, Role
+
+_PHRASE_CHARACTERS = 35
+
+
+def phrases(lines: int) -> Amount:
+    return Amount(lines, lines * _PHRASE_CHARACTERS)
 
 
 class Generated(Result, frozen=True):
@@ -18,6 +25,9 @@ class Generate(Job):
     lines: int
     babel_version: str  # its CLDR data is this stage's input
     out: Output[dict[str, Path]]
+
+    def amount(self, output: Path, amounts: Amounts) -> Amount:
+        return phrases(self.lines)
 
     def run(self, context: Context) -> Generated:
         from teachback.corpus.sources.cldr import generate_phrases

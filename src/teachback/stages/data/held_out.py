@@ -15,11 +15,12 @@ from teachback.corpus.normalisation import decode_entities, matching_key, normal
 from teachback.corpus.readers.segments import BLANK, INCOMPLETE, Segment
 from teachback.corpus.sampling import batched
 from teachback.corpus.scored_sets import MAIN_TEST_SET, write_test_set
+from teachback.corpus.sources.amounts import Amount
 from teachback.corpus.sources.raw_text import RawFiles, RawSource
 from teachback.corpus.training_text import TrainingText
 from teachback.errors import UserError
 from teachback.stages.data.split import DrawnSets
-from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
+from teachback.stages.job import Amounts, Context, Input, Job, Kind, Output, Result, Role
 
 RELIABLE_DEV_LINES = 200
 # Neighbouring lines share names and phrases, which would flatter a combiner that had seen some.
@@ -93,6 +94,14 @@ class HoldOut(Job):
     def given(self) -> list[ScoredText]:
         dev = (ScoredText(source=each, direction=None, references=[]) for each in self.dev)
         return [*dev, *chain.from_iterable(self.tests.values())]
+
+    def amount(self, output: Path, amounts: Amounts) -> Amount:
+        drawn = amounts.of(self.split) if self.split else Amount()
+        if output == self.out.tests:
+            given = amounts.in_sources(x.source for texts in self.tests.values() for x in texts)
+            return given if MAIN_TEST_SET in self.tests else given + drawn
+        dev = amounts.in_sources(self.dev) if self.dev else drawn
+        return dev if output == self.out.dev else dev * self.kept_out_share
 
     def run(self, context: Context) -> HeldOutLines:
         accounts: dict[str, Account] = defaultdict(Account)

@@ -14,9 +14,10 @@ from teachback.corpus.folder import Row, read_lines, write_rows
 from teachback.corpus.language_id.chosen import LanguageFilter
 from teachback.corpus.paragraphs import Paragraphs
 from teachback.corpus.portions import Portion, write_portions
+from teachback.corpus.sources.amounts import Amount
 from teachback.corpus.sources.raw_text import RawSource
 from teachback.errors import UserError
-from teachback.stages.job import Context, Input, Job, Kind, Model, Output, Result, Role
+from teachback.stages.job import Amounts, Context, Input, Job, Kind, Model, Output, Result, Role
 
 
 class Prepared(Counts, Result, frozen=True):
@@ -62,6 +63,13 @@ class Prepare(Job):
             *rules.training_filters(self.filters, self.languages, self._held_out_keys()),
             *(self.language_filter.filters(self.languages) if self.language_filter else []),
         ]
+
+    @property
+    def cleans(self) -> list[RawSource]:
+        return self.sources
+
+    def amount(self, output: Path, amounts: Amounts) -> Amount:
+        return amounts.in_sources(self.sources)
 
     def splitter(self) -> Paragraphs:
         return Paragraphs(self.languages, self._held_out_keys())

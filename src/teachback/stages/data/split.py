@@ -22,10 +22,11 @@ from teachback.corpus.filters.funnel import first_fault
 from teachback.corpus.folder import Row
 from teachback.corpus.normalisation import matching_key
 from teachback.corpus.readers.segments import Segment
+from teachback.corpus.sources.amounts import Amount
 from teachback.corpus.sources.raw_text import RawSource
 from teachback.errors import UserError
 from teachback.files import write_if_changed
-from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
+from teachback.stages.job import Amounts, Context, Input, Job, Kind, Output, Result, Role
 
 _DRAW_AGAIN = "draw new ones by changing data.seed"
 _ROWS_THAT_SHOW_A_WORD_LIST = 10_000
@@ -91,6 +92,10 @@ class Split(Job):
     @property
     def frozen_outputs(self) -> list[Path]:
         return [self.out]
+
+    def amount(self, output: Path, amounts: Amounts) -> Amount:
+        """Of each set."""
+        return (amounts.in_sources(self.train) * 0.1).at_most(self.lines)
 
     def run(self, context: Context) -> Drawn:
         if not self.out.exists():

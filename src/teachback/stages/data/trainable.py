@@ -40,6 +40,10 @@ class MakeTrainable(Job):
     out: Output[Model[Path]]
     out_vocabulary: Output[Path]
 
+    @property
+    def pieces_wanted(self) -> int:
+        return self.size
+
     def run(self, context: Context) -> Trimmed:
         try:
             with needing_extra("pretrained"):

@@ -28,6 +28,10 @@ class TrainVocabulary(Job):
     seed: int
     out: Output[Path]
 
+    @property
+    def pieces_wanted(self) -> int:
+        return self.size
+
     def run(self, context: Context) -> LearntVocabulary:
         available = {
             language: sum(count_rows(folder, language) for folder in folders)

@@ -14,7 +14,7 @@ from teachback.corpus.filters.funnel import Counts
 from teachback.corpus.training_text import record_training_text
 from teachback.corpus.vocabulary import Vocabulary
 from teachback.files import file_digest
-from teachback.stages.job import Context, Input, Job, Output, Result, SystemPath, paths_in
+from teachback.stages.job import Context, Input, Job, Learning, Output, Result, SystemPath, paths_in
 from teachback.training.data.corpora import TrainingData
 from teachback.training.data.examples import Stream
 from teachback.training.data.mixture import Mixture
@@ -65,6 +65,11 @@ class TrainingJob(Job):
     @property
     @abstractmethod
     def directions(self) -> list[Direction]: ...
+
+    @property
+    def learns(self) -> Learning:
+        dev = paths_in([getattr(self, name) for name in self.only_measured_on])
+        return Learning(self.architecture, self.vocabulary, self.training, list(dev))
 
     def data(self, context: Context) -> TrainingData:
         own, out = Vocabulary(self.vocabulary), context.scratch / self.vocabulary.name
