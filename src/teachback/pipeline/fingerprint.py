@@ -6,7 +6,9 @@ version.
 """
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from teachback.files import write_if_changed
 from teachback.pipeline.graph import Stage
@@ -14,10 +16,29 @@ from teachback.pipeline.source_hash import SourceHashes, short_hash
 from teachback.stages.job import Job
 from teachback.stages.record import JobSpec
 
-__all__ = ["VERSIONS", "CodeHashes", "fingerprint", "short_hash"]
+__all__ = ["VERSIONS", "CodeHashes", "SourceDigest", "fingerprint", "short_hash"]
 
 _PACKAGE_FOLDER = Path(__file__).parent.parent
 VERSIONS = _PACKAGE_FOLDER / "stages/versions.json"
+
+
+@dataclass(frozen=True)
+class SourceDigest:
+    """What a stage copies. It ends the stage's fingerprint, so dvc.lock names no user's path."""
+
+    contents: str
+    paths: str = ""  # a model on the hub has none
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        return cls(*text.split("-", 1))
+
+    @classmethod
+    def in_fingerprint(cls, text: str) -> Self | None:
+        return cls.parse(own) if (own := text.partition("-")[2]) else None
+
+    def __str__(self) -> str:
+        return "-".join(filter(None, [self.contents, self.paths]))
 
 
 def fingerprint(spec: JobSpec) -> str:
@@ -34,7 +55,7 @@ class CodeHashes:
         memos = json.loads(memo.read_bytes()) if memo and memo.exists() else {}
         self._of_kind: dict[str, str] = memos.get(self._key, {})
 
-    def job_spec(self, stage: Stage, sources: str | None) -> JobSpec:
+    def job_spec(self, stage: Stage, sources: SourceDigest | None) -> JobSpec:
         kind, code = stage.job.kind, self.of_kind(type(stage.job))
         recorded = self.recorded.get(kind.name)
         if recorded and (recorded["version"], recorded["code"]) == (kind.version, code):
@@ -45,7 +66,7 @@ class CodeHashes:
             version=kind.version,
             # A copy depends on no code, so an upgrade never needs the user's files back.
             code=None if sources else code,
-            sources=sources,
+            sources=str(sources) if sources else None,
             job=stage.job.model_dump(mode="json"),
         )
 

@@ -57,5 +57,5 @@ def _stored_results() -> Iterator[Kept]:
                 continue
             has_its_inputs = {each.path for each in step.inputs} <= set(stage.job.inputs)
             if has_its_inputs or run.lock.entry_reading(name, stage.job.inputs):
-                spec = code.job_spec(stage, sources=step.fingerprint.partition("-")[2] or None)
+                spec = code.job_spec(stage, run.lock.sources(name))
                 yield Kept(stage=name, fingerprint=fingerprint(spec), stored_as=step.fingerprint)

@@ -43,7 +43,7 @@ def make_launch(config: Config, graph: Graph, found: Collection[str], events: Ev
         remote=remote.url,
         remote_options=remote.options,
         kept={new: old for new, old in read_kept().items() if old in locked},
-        sources={name: hashes[name] for name in own},
+        sources={name: str(hashes[name]) for name in own},
         carried=carried_entries(graph, lock),
         found=list(found),
     )

@@ -23,7 +23,7 @@ from teachback.pipeline import layout
 from teachback.pipeline.dvc.dvc_yaml import render_dvc_yaml, render_one_stage
 from teachback.pipeline.dvc.lock import Lock
 from teachback.pipeline.dvc.repo import open_repo
-from teachback.pipeline.fingerprint import CodeHashes, short_hash
+from teachback.pipeline.fingerprint import CodeHashes, SourceDigest, short_hash
 from teachback.pipeline.graph import CHECK, Graph
 from teachback.pipeline.recipe.recipe import build_graph
 from teachback.pipeline.workspace.check import require_no_blockers, write_jobs
@@ -77,7 +77,8 @@ def _brief(trigger: Trigger, launch: Launch, remote: Remote, events: Events) -> 
         _require_overrides_in_force(trigger.overrides, config)
         _require_same_pipeline(launch, config, graph)
         require_no_blockers(config, graph)
-        write_jobs(config, graph, events, _lock_of_sources(launch), launch.kept)
+        sources = {name: SourceDigest.parse(text) for name, text in launch.sources.items()}
+        write_jobs(config, graph, events, Lock.of(launch.carried), launch.kept, sources)
         _require_found(launch.found, StageCache(remote, graph, launch.carried))
 
         write_if_changed(layout.DVC_YAML, render_one_stage(graph.trial))
@@ -136,12 +137,3 @@ def _require_same_pipeline(launch: Launch, config: Config, graph: Graph) -> None
     differing = sorted(graph.stages.keys() ^ original.stages.keys())
     example = f", such as {differing[0]}" if differing else ""
     raise UserError(f"the overrides add, remove or reconnect stages{example}; {_RECOMPILE}")
-
-
-def _lock_of_sources(launch: Launch) -> Lock:
-    """The user's files are not in a pod, so their hashes stand in for them."""
-    stand_ins = {
-        name: {"params": {layout.FINGERPRINTS.as_posix(): {name: f"-{hashes}"}}}
-        for name, hashes in launch.sources.items()
-    }
-    return Lock.of(launch.carried | stand_ins)

@@ -14,6 +14,7 @@ from teachback.config.trials import Trial
 from teachback.errors import UserError
 from teachback.files import write_if_changed
 from teachback.pipeline import layout
+from teachback.pipeline.fingerprint import SourceDigest
 from teachback.pipeline.graph import CHECK
 
 Entry = dict[str, Any]  # one stage's
@@ -50,6 +51,9 @@ class Lock:
 
     def fingerprint(self, stage: str) -> str:
         return str(self._params(stage, layout.FINGERPRINTS).get(stage, ""))
+
+    def sources(self, stage: str) -> SourceDigest | None:
+        return SourceDigest.in_fingerprint(self.fingerprint(stage))
 
     def md5(self, stage: str, output: Path) -> str | None:
         return outputs_of(self.stages.get(stage, {})).get(output)

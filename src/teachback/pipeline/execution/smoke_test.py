@@ -98,5 +98,5 @@ def _copied(graph: Graph, inventory: Inventory, lock: Lock) -> Iterator[str]:
     """The sources that the workspace has already, and that need no second download."""
     for name, stage in graph.stages.items():
         is_here = isinstance(stage.job, Ingest) and all(map(Path.exists, stage.job.outputs))
-        if is_here and lock.fingerprint(name).endswith(inventory.hashes[name]):
+        if is_here and lock.sources(name) == inventory.hashes[name]:
             yield name

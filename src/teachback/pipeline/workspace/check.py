@@ -15,7 +15,7 @@ from teachback.files import write_if_changed
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.dvc_yaml import render_dvc_yaml
 from teachback.pipeline.dvc.lock import Lock
-from teachback.pipeline.fingerprint import CodeHashes, fingerprint
+from teachback.pipeline.fingerprint import CodeHashes, SourceDigest, fingerprint
 from teachback.pipeline.graph import Graph
 from teachback.pipeline.workspace.kept import read_kept
 from teachback.pipeline.workspace.machine import Machine, workspace_lock
@@ -70,13 +70,14 @@ def write_jobs(
     events: Events,
     lock: Lock | None = None,
     kept: Mapping[str, str] | None = None,
+    elsewhere: Mapping[str, SourceDigest] | None = None,
 ) -> dict[str, JobSpec]:
     for note in [*config.notes, *graph.notes]:
         events.note(note)
     with workspace_lock():
         shutil.rmtree(layout.SCRATCH, ignore_errors=True)  # what killed stages left
         lock, code = lock or Lock(), CodeHashes(layout.CODE_HASHES)
-        inventory = take_inventory(graph, lock, events)
+        inventory = take_inventory(graph, lock, events, elsewhere)
         machine = Machine(
             runtime=config.runtime.for_each_stage(),
             tracking=config.tracking,

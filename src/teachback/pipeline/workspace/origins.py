@@ -2,6 +2,7 @@
 
 import glob
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
@@ -16,7 +17,7 @@ from teachback.events import Events
 from teachback.files import file_digest, write_if_changed
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Lock
-from teachback.pipeline.fingerprint import short_hash
+from teachback.pipeline.fingerprint import SourceDigest, short_hash
 from teachback.pipeline.graph import Graph, Stage
 from teachback.pipeline.workspace.pins import Pin, pin_locked, read_pins, remove_secrets_from_pins
 from teachback.stages.data.hub_job import HubJob
@@ -28,12 +29,13 @@ _OVERWRITTEN = (layout.OUTPUTS, layout.REPORTS)
 @dataclass(frozen=True)
 class Inventory:
     origins: dict[Path, Origin]  # by the folder of their copies
-    # For each ingest stage: "<hash of its contents>-<hash of its paths>". This ends the stage's
-    # fingerprint, so dvc.lock knows both without naming a path.
-    hashes: dict[str, str]
+    hashes: dict[str, SourceDigest]  # by stage
 
 
-def take_inventory(graph: Graph, lock: Lock, events: Events) -> Inventory:
+def take_inventory(
+    graph: Graph, lock: Lock, events: Events, elsewhere: Mapping[str, SourceDigest] | None = None
+) -> Inventory:
+    """`elsewhere` stands in for files on another machine, as the user's are for a pod."""
     # Not when params.yaml is loaded, since a workspace that has one must still translate.
     refuse_secrets(params_values(PARAMS.read_bytes()), str(PARAMS))
     remove_secrets_from_pins(each.path for each in graph.sources.values() if each.is_url)
@@ -45,7 +47,7 @@ def take_inventory(graph: Graph, lock: Lock, events: Events) -> Inventory:
             pin = pins.get(job.outputs[0])
             inventory.origins[job.outputs[0]] = _pinned(model, pin)
             if pin and pin.replaces:
-                inventory.hashes[name] = pin.hash
+                inventory.hashes[name] = SourceDigest(pin.hash)
         origins = {
             folder: _pinned(_find(graph.sources[folder], known, problems), pins.get(folder))
             for folder in job.outputs
@@ -53,13 +55,13 @@ def take_inventory(graph: Graph, lock: Lock, events: Events) -> Inventory:
         }
         if not origins:
             continue
-        paths = _paths_hash(stage, graph)
         contents = [_contents(origin, pins.get(folder)) for folder, origin in origins.items()]
-        hashes = f"{short_hash(contents)}-{paths}"
+        hashes = SourceDigest(short_hash(contents), _paths_hash(stage, graph))
+        copied = (elsewhere or {}).get(name) or lock.sources(name)
         absent = [each.location.path for each in origins.values() if each.is_absent]
         # With one side of two here, the lock's copy might be older than it.
-        if len(absent) == len(origins) and lock.fingerprint(name).endswith(f"-{paths}"):
-            hashes = lock.fingerprint(name).partition("-")[2]
+        if len(absent) == len(origins) and copied and copied.paths == hashes.paths:
+            hashes = copied
             events.note(f"{absent[0]} is absent; using the copy in dvc.lock (`dvc pull` gets it)")
         else:
             problems += [f"{path} does not exist; put it there, or correct it" for path in absent]
@@ -83,7 +85,7 @@ def pins_in_force(graph: Graph, lock: Lock, events: Events) -> dict[Path, Pin]:
             own = {
                 x: each.path for x, each in locations.items() if each.is_url and not each.checksums
             }
-            if own and lock.fingerprint(name).endswith(f"-{_paths_hash(stage, graph)}"):
+            if own and (copied := lock.sources(name)) and copied.paths == _paths_hash(stage, graph):
                 pin_locked(stage, own, lock, events)
         names |= own
     pins = read_pins()
