@@ -1,13 +1,11 @@
 """Which of the runs that params.yaml describes is meant: a variant, and one of its seeds."""
 
-import re
+from itertools import pairwise
 from typing import Self
 
 from teachback.config.base import Settings
 
 BASE = "base"  # params.yaml as it stands
-
-_FLAGS = re.compile(r"(?: --variant (?P<variant>\S+))?(?: --seed (?P<seed>\d+))?$")
 
 
 class Trial(Settings):
@@ -17,10 +15,9 @@ class Trial(Settings):
     @classmethod
     def from_command(cls, command: str) -> Self:
         """From a command line that ends with its `flags`."""
-        found = _FLAGS.search(command)
-        assert found, "both flags are optional"
-        seed = None if found["seed"] is None else int(found["seed"])
-        return cls(variant=found["variant"] or BASE, seed=seed)
+        given = dict(pairwise(command.split()))
+        seed = int(given["--seed"]) if "--seed" in given else None
+        return cls(variant=given.get("--variant", BASE), seed=seed)
 
     @property
     def flags(self) -> list[str]:
