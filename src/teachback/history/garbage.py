@@ -7,7 +7,7 @@ from pathlib import Path
 from teachback.history.archive import Archive
 from teachback.history.run import Artifact, Run, Step
 from teachback.pipeline import layout
-from teachback.pipeline.dvc.objects import Objects
+from teachback.pipeline.dvc.objects import Objects, is_folder
 from teachback.stages.job import Role
 from teachback.stages.record import Record
 
@@ -49,7 +49,7 @@ def find_garbage(archive: Archive, runs: Collection[Run], models: Collection[str
 
     def with_contents(hashes: Iterable[str]) -> set[str]:
         present = set(filter(local.has, hashes))
-        return present.union(*(local.files(md5).values() for md5 in present))
+        return present | local.contents(present)
 
     # Not only the current run's: one that stopped may yet find its later stages unchanged.
     lock, jobs = archive.lock, archive.current_jobs
@@ -69,7 +69,7 @@ def find_garbage(archive: Archive, runs: Collection[Run], models: Collection[str
     unwanted = {each.md5 for each in outputs} - spared
     garbage = with_contents(unwanted) - with_contents(spared)
     # Listings go first, so that a folder never seems to be there while its files are not.
-    ordered = sorted(garbage, key=lambda md5: not md5.endswith(".dir"))
+    ordered = sorted(garbage, key=lambda md5: not is_folder(md5))
     return Garbage(unwanted, [file for x in ordered if (file := cache.local_file(x)).exists()])
 
 

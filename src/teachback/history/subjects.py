@@ -12,7 +12,7 @@ from teachback.errors import UserError
 from teachback.history.archive import CURRENT, Archive
 from teachback.history.run import Artifact, Run, Step
 from teachback.pipeline import layout
-from teachback.pipeline.dvc.objects import Objects
+from teachback.pipeline.dvc.objects import Objects, is_folder
 from teachback.stages.evaluate.supplied import EvaluateSupplied
 from teachback.stages.job import paths_in
 
@@ -31,7 +31,7 @@ class Subject:
     def copy_to(self, folder: Path, objects: Objects) -> None:
         """One folder's files go straight in."""
         paths = [each.path for each in self.artifacts]
-        is_one_file = len(paths) == 1 and not self.artifacts[0].md5.endswith(".dir")
+        is_one_file = len(paths) == 1 and not is_folder(self.artifacts[0].md5)
         root = paths[0].parent if is_one_file else Path(os.path.commonpath(paths))
         for each in self.artifacts:
             objects.copy(each.md5, folder / each.path.relative_to(root))

@@ -11,7 +11,6 @@ from typing import Any
 
 from teachback.config.secrets import without_secrets
 from teachback.errors import UserError
-from teachback.files import replacing
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Entry
 from teachback.pipeline.dvc.objects import (
@@ -21,6 +20,7 @@ from teachback.pipeline.dvc.objects import (
     Store,
     StoreUnreachable,
     default_remote,
+    is_folder,
     object_path,
 )
 
@@ -113,11 +113,10 @@ class Remote:
 
         def pull(md5: str) -> None:
             if not cache.local_file(md5).exists():
-                with replacing(cache.local_file(md5)) as partial:
-                    self.objects.copy_object(md5, partial)
+                self.objects.add_to(cache, md5)
 
         with self._explained(), self._discarding_damage(), ThreadPoolExecutor(_AT_ONCE) as pool:
-            list(pool.map(pull, {md5 for each in hashes for md5 in known.files(each).values()}))
+            list(pool.map(pull, known.contents(hashes)))
             list(pool.map(pull, hashes))
 
     def push_outputs(self, entry: Entry, cache: Store) -> None:
@@ -134,7 +133,7 @@ class Remote:
                 self.upload(object_path(md5), file)
 
         with ThreadPoolExecutor(_AT_ONCE) as pool:
-            list(pool.map(push, {md5 for each in hashes for md5 in known.files(each).values()}))
+            list(pool.map(push, known.contents(hashes)))
             list(pool.map(push, set(hashes)))
 
     def _has_output(self, output: dict[str, Any]) -> bool:
@@ -143,7 +142,7 @@ class Remote:
             return False
         if Path(output["path"]).is_relative_to(layout.RECORDS):
             self.objects.read(md5)
-        files = self.objects.files(md5).values() if md5.endswith(".dir") else [md5]
+        files = self.objects.files(md5).values() if is_folder(md5) else [md5]
         with ThreadPoolExecutor(_AT_ONCE) as pool:
             sizes = list(pool.map(self.size, map(object_path, files)))
         total = sum(filter(None, sizes))

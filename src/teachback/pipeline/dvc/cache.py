@@ -6,12 +6,11 @@ DVC itself trusts any file there that is read-only, so it would restore a damage
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from copy import copy, deepcopy
+from copy import copy
 from pathlib import Path
 from typing import Any
 
 from dvc.repo import Repo
-from dvc.stage.cache import _get_cache_hash
 from dvc_data.hashfile import load
 from dvc_data.hashfile.build import build
 from dvc_data.hashfile.checkout import checkout
@@ -22,14 +21,12 @@ from dvc_objects.errors import ObjectFormatError
 
 from teachback.errors import UserError
 from teachback.events import Events
-from teachback.files import remove, replacing, write_if_changed
+from teachback.files import remove, write_if_changed
 from teachback.pipeline.dvc.lock import Entry, Lock, as_yaml, outputs_of
-from teachback.pipeline.dvc.objects import Objects, stores_of
+from teachback.pipeline.dvc.objects import Objects, Store, stores_of
 from teachback.pipeline.dvc.references import every_reference
-from teachback.pipeline.dvc.run_cache import key_of
+from teachback.pipeline.dvc.run_cache import key_of, path_of
 from teachback.pipeline.dvc.sharing import sign_as_guest
-
-_FOLDER = ".dir"
 
 
 @contextmanager
@@ -43,6 +40,7 @@ def open_cache() -> Iterator["Cache"]:
 class Cache:
     def __init__(self, repo: Any) -> None:
         self._repo, self._files = repo, repo.cache.local
+        self._store = Store(repo.cache.local_cache_dir)
         self._damaged: set[str] = set()
 
     def holds(self, md5: str) -> bool:
@@ -82,9 +80,8 @@ class Cache:
     def remember(self, entries: Iterable[Entry]) -> None:
         """Adds to the run cache, which `dvc push` leaves out. Of two for one job, the last wins."""
         held = (each for each in entries if all(map(self.holds, outputs_of(each).values())))
-        for key, entry in {key_of(each): each for each in held}.items():
-            name = _get_cache_hash(deepcopy(entry))
-            if not (path := Path(self._repo.stage_cache.cache_dir, key[:2], key, name)).exists():
+        for entry in {key_of(each): each for each in held}.values():
+            if not (path := Path(self._store.url, path_of(entry))).exists():
                 write_if_changed(path, as_yaml(entry))
             if len(list(path.parent.iterdir())) > 1:
                 with suppress(PermissionError):  # another user's, in a shared cache
@@ -93,8 +90,7 @@ class Cache:
     def _missing(self, md5: str) -> list[str]:
         if not self._is_right(md5):
             return [md5]
-        listing: Any = load(self._files, HashInfo("md5", md5)) if md5.endswith(_FOLDER) else []
-        return [file.value for _, _, file in listing if not self._is_right(file.value)]
+        return [x for x in Objects([self._store]).files(md5).values() if not self._is_right(x)]
 
     def _is_right(self, md5: str) -> bool:
         try:  # as DVC checks a writable file: it is read again only if its size or date has changed
@@ -117,5 +113,4 @@ class Cache:
     def _fetch(self, md5: str, remotes: Objects) -> None:
         while missing := self._missing(md5):  # a folder's listing comes before its files
             for each in missing:
-                with replacing(Path(self._files.oid_to_path(each))) as partial:
-                    remotes.copy_object(each, partial)
+                remotes.add_to(self._store, each)

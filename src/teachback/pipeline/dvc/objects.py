@@ -4,14 +4,15 @@ import hashlib
 import io
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Self
 
 from teachback.config.secrets import without_secrets
 from teachback.errors import UserError
+from teachback.files import replacing
 
 _FOLDER = ".dir"  # ends the hash of a folder's listing
 # The settings of DVC's remotes that are no secret, and name nothing on this machine.
@@ -138,6 +139,11 @@ class Objects:
         self.stores = list(stores)
         self._unreachable: dict[str, str] = {}  # and why
 
+    @classmethod
+    def in_cache(cls) -> Self:
+        """The workspace's, and no remote."""
+        return cls(stores_of()[:1])
+
     def read(self, md5: str) -> bytes:
         self._fetch(md5, content := io.BytesIO())
         return content.getvalue()
@@ -150,12 +156,21 @@ class Objects:
 
     def files(self, md5: str) -> dict[str, str]:
         """The hash of each file in a folder. Of a file, none."""
-        entries = json.loads(self.read(md5)) if md5.endswith(_FOLDER) else []
+        entries = json.loads(self.read(md5)) if is_folder(md5) else []
         return {entry["relpath"]: entry["md5"] for entry in entries}
+
+    def contents(self, hashes: Iterable[str]) -> set[str]:
+        """The files in those that are folders."""
+        return {file for md5 in hashes for file in self.files(md5).values()}
+
+    def add_to(self, cache: Store, md5: str) -> None:
+        """A file, or a folder's listing. It appears whole and right, or not at all."""
+        with replacing(cache.local_file(md5)) as partial:
+            self._copy_object(md5, partial)
 
     def copy(self, md5: str, out: Path, leave_out: Collection[str] = ()) -> None:
         """A file or a folder, less any files with those names."""
-        if md5.endswith(_FOLDER):
+        if is_folder(md5):
             out.mkdir(parents=True, exist_ok=True)
             for name, own_md5 in self.files(md5).items():
                 if not (out / name).resolve().is_relative_to(out.resolve()):
@@ -163,10 +178,9 @@ class Objects:
                 if Path(name).name not in leave_out:
                     self.copy(own_md5, out / name)
             return
-        self.copy_object(md5, out)
+        self._copy_object(md5, out)
 
-    def copy_object(self, md5: str, out: Path) -> None:
-        """A file, or a folder's listing."""
+    def _copy_object(self, md5: str, out: Path) -> None:
         out.parent.mkdir(parents=True, exist_ok=True)
         try:
             with out.open("wb") as target:
@@ -217,6 +231,10 @@ class Objects:
             )
         kind = StoreUnreachable if self._unreachable else ObjectMissing
         return kind(without_secrets(f"{md5} is not in {tried}; {remedy}"))
+
+
+def is_folder(md5: str) -> bool:
+    return md5.endswith(_FOLDER)
 
 
 def object_path(md5: str) -> str:

@@ -50,9 +50,13 @@ def results(remote: RemoteFiles, key: str) -> Iterator[Entry]:
 
 def store_result(remote: RemoteFiles, entry: Entry) -> None:
     """Only once its outputs are there."""
-    path = f"{_folder(key_of(entry))}/{_get_cache_hash(deepcopy(entry))}"
-    if remote.read(path) is None:
+    if remote.read(path := path_of(entry)) is None:
         remote.write(path, dumps_yaml(entry).encode())
+
+
+def path_of(entry: Entry) -> str:
+    """In a cache or a remote."""
+    return f"{_folder(key_of(entry))}/{_get_cache_hash(deepcopy(entry))}"
 
 
 def _folder(key: str) -> str:

@@ -14,7 +14,7 @@ from teachback.config.base import Settings
 from teachback.errors import UserError
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Lock
-from teachback.pipeline.dvc.objects import Objects, stores_of
+from teachback.pipeline.dvc.objects import Objects
 from teachback.pipeline.fingerprint import fingerprint
 from teachback.stages.record import JobSpec, Record, read_record
 
@@ -75,7 +75,7 @@ class PlannedJobs:
 
     @cached_property
     def _cache(self) -> Objects:
-        return Objects(stores_of()[:1])
+        return Objects.in_cache()
 
 
 def require_results_of_this_code(lock: Lock) -> None:

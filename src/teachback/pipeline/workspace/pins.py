@@ -20,7 +20,7 @@ from teachback.errors import UserError
 from teachback.events import Events
 from teachback.files import file_digest, write_if_changed
 from teachback.pipeline.dvc.lock import Lock, as_yaml
-from teachback.pipeline.dvc.objects import ObjectMissing, Objects, stores_of
+from teachback.pipeline.dvc.objects import ObjectMissing, Objects
 from teachback.pipeline.graph import Stage
 from teachback.pipeline.workspace.machine import in_turn
 from teachback.stages.data.hub_job import Fetched, HubJob
@@ -88,7 +88,7 @@ def pin_locked(stage: Stage, names: Mapping[Path, str], lock: Lock, events: Even
     """Does the same for a result that came from a cluster, a colleague or an earlier release."""
     if not (record_md5 := lock.md5(stage.name, stage.record)):
         return
-    cache = Objects(stores_of()[:1])
+    cache = Objects.in_cache()
     with suppress(ObjectMissing), editing_pins() as pins:  # it may not have been pulled
         record = Record.model_validate_json(cache.read(record_md5))
         if isinstance(job := record.job, HubJob) and job.pin_name not in names.values():
