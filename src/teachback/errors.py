@@ -19,6 +19,14 @@ class UserError(Exception):
     """Something the user can mend. The message names the file or key, the cause and the remedy."""
 
 
+class FileError(UserError):
+    """Its remedy is a key of params.yaml. A command that has a flag instead uses the `finding`."""
+
+    def __init__(self, finding: str, remedy: str = "") -> None:
+        super().__init__(finding + remedy)
+        self.finding = finding
+
+
 class Stopped(UserError):
     """The stage was asked to stop. Nothing went wrong, and the next run continues it."""
 

@@ -1,12 +1,14 @@
 """The file that is to be translated, and what the user has said about it."""
 
 import codecs
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from teachback.config.languages import Direction
 from teachback.corpus.language_id.names import means
-from teachback.corpus.readers.decoding import decode
+from teachback.corpus.readers.decoding import UndecodableError, decode
 from teachback.errors import UserError
 
 MOST_BYTES = 256 << 20  # unpacked, because a document is held in memory
@@ -26,13 +28,8 @@ class Original:
 
     def text(self, declared: str | None = None) -> str:
         """`declared` is the encoding that the file itself names."""
-        blocks: list[str] = []
-        try:
-            with self.path.open("rb") as file:
-                blocks += decode(file, str(self.path), declared=self.encoding or declared)
-        except UserError as error:
-            raise undecodable(error, str(self.path), "".join(blocks).count("\n")) from None
-        return "".join(blocks)
+        with self.path.open("rb") as file, advising_the_encoding_flag():
+            return "".join(decode(file, str(self.path), declared=self.encoding or declared))
 
     def encoded(self, text: str) -> bytes:
         """UTF-8, which Windows programs know by its mark, if the input had one or was not UTF-8."""
@@ -70,13 +67,12 @@ class Original:
         )
 
 
-def undecodable(error: UserError, name: str, lines_before: int) -> UserError:
-    """For bytes that do not decode, the readers of corpora advise a key of params.yaml."""
-    if not isinstance(cause := error.__context__, UnicodeDecodeError):
-        return error
-    before = cause.object[: cause.start].decode(cause.encoding, "replace")
-    line = lines_before + before.count("\n") + 1
-    return UserError(
-        f"{name}, line {line} is not in the encoding that it was read in; "
-        "give its own with --encoding, such as cp1252"
-    )
+@contextmanager
+def advising_the_encoding_flag() -> Iterator[None]:
+    try:
+        yield
+    except UndecodableError as error:
+        raise UserError(
+            f"{error.finding}, the encoding that it was read in; "
+            "give its own with --encoding, such as cp1252"
+        ) from None

@@ -31,7 +31,7 @@ from teachback.corpus.readers.decoding import decode_lines
 from teachback.corpus.sampling import batched
 from teachback.errors import UserError
 from teachback.files import creating
-from teachback.formats.original import Original, undecodable
+from teachback.formats.original import Original, advising_the_encoding_flag
 from teachback.formats.pieces import Left
 from teachback.formats.plain import HEAD_BYTES, require_plain
 from teachback.formats.suffixes import reader_of, translated_name, translated_path
@@ -187,12 +187,8 @@ def _translate_stream(review: Review, encoding: str | None, output: Path | None)
 
 
 def _numbered(stream: BufferedReader, encoding: str | None) -> Iterator[tuple[int, str]]:
-    number = 0
-    try:
-        for number, line in enumerate(decode_lines(stream, _STANDARD_INPUT, declared=encoding), 1):
-            yield number, line
-    except UserError as error:
-        raise undecodable(error, _STANDARD_INPUT, number) from None
+    with advising_the_encoding_flag():
+        yield from enumerate(decode_lines(stream, _STANDARD_INPUT, declared=encoding), 1)
 
 
 def _warn_of(left: Iterable[Left], console: Console) -> None:

@@ -18,15 +18,15 @@ from teachback.corpus.readers.headings import Cells, is_heading, proposals
 from teachback.corpus.readers.markers import is_marker
 from teachback.corpus.readers.segments import Request
 from teachback.corpus.scripts import length_in_letters
-from teachback.errors import UserError
+from teachback.errors import FileError, UserError
 
 _LETTER = re.compile(r"[^\W\d_]")
 _ID_OR_ADDRESS = re.compile(r"(?=.*(?:\d|://))[!-~]+")
 _LONGEST_LABEL = 30
 
 
-class UnclearColumnsError(UserError):
-    finding = ""  # the message without its remedy
+class UnclearColumnsError(FileError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -137,12 +137,10 @@ class Table:
     def unclear(self, problem: str, row: Cells) -> UserError:
         shown = "; ".join(f"{n}: {cell.strip()[:30]!r}" for n, cell in enumerate(row[:30], 1))
         example = ", ".join(f"{each}: COLUMN" for each in self.request.languages)
-        finding = f"{self.document.name}: {problem}. Its columns are {shown}."
-        error = UnclearColumnsError(
-            f"{finding} Pick them with `columns`, by name or by number: {{{example}}}"
+        return UnclearColumnsError(
+            f"{self.document.name}: {problem}. Its columns are {shown}.",
+            f" Pick them with `columns`, by name or by number: {{{example}}}",
         )
-        error.finding = finding
-        return error
 
 
 def usual_width(rows: Iterable[Cells]) -> int:

@@ -9,10 +9,14 @@ from typing import Any
 import webencodings
 
 from teachback.config.sources import Limits
-from teachback.errors import UserError
+from teachback.errors import FileError, UserError
 
 BLOCK_BYTES = 1 << 20
 UNDECODED = "\ufffd"
+
+
+class UndecodableError(FileError):
+    pass
 
 
 def decode_lines(
@@ -82,9 +86,10 @@ def _undecodable(error: UnicodeError, name: str, encoding: str | None, lines: in
     if encoding or not isinstance(error, UnicodeDecodeError):
         return UserError(f"{name} is not {encoding} ({error}); check its `encoding`")
     lines += decode_loosely(error.object[: error.start], error.encoding).count("\n")
-    return UserError(
-        f"{name}, line {lines + 1} is not {error.encoding.upper()}; set `encoding` to the file's "
-        f"own, such as cp1252, utf-16-le or utf-32, or to {error.encoding} to drop such lines"
+    return UndecodableError(
+        f"{name}, line {lines + 1} is not {error.encoding.upper()}",
+        "; set `encoding` to the file's own, such as cp1252, utf-16-le or utf-32, "
+        f"or to {error.encoding} to drop such lines",
     )
 
 

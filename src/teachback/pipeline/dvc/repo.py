@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from copy import copy
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from dvc.exceptions import DvcException
@@ -18,7 +19,8 @@ from dvc.rwlock import rwlock
 from dvc.stage.cache import RunCacheNotFoundError
 from dvc.stage.loader import StageLoader
 from dvc.stage.serialize import to_lockfile
-from dvc.utils.serialize import dumps_yaml
+from dvc.utils.serialize import ParseError, dumps_yaml
+from dvc.utils.strictyaml import YAMLValidationError
 
 from teachback.errors import UserError
 from teachback.files import write_if_changed
@@ -38,8 +40,9 @@ def open_repo() -> Iterator["DvcRepo"]:
         with Repo(_wait_for_lock=True) as repo, lock_repo(repo), repo.scm_context(quiet=True):
             yield DvcRepo(repo)
     except DvcException as error:
-        message = DAMAGED if f"{layout.DVC_LOCK}'" in str(error) else f"DVC: {error}"
-        raise UserError(message) from error
+        path = error.path if isinstance(error, ParseError | YAMLValidationError) else ""
+        is_of_the_lock = Path(path).name == layout.DVC_LOCK.name
+        raise UserError(DAMAGED if is_of_the_lock else f"DVC: {error}") from error
 
 
 class DvcRepo:
