@@ -49,8 +49,7 @@ class Cache:
 
     def repair(self, lock: Lock, events: Events) -> None:
         """Of all that the lock and history/ name: from a good copy here, or else from a remote."""
-        outputs = [each for entry in lock.stages.values() for each in outputs_of(entry).items()]
-        references = every_reference()
+        outputs, references = lock.outputs, every_reference()
         lacking = [(path, md5) for path, md5 in [*outputs, *references] if not self.holds(md5)]
         for path, md5 in lacking:
             self._take_back(path, md5)

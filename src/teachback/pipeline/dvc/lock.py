@@ -58,6 +58,13 @@ class Lock:
     def md5(self, stage: str, output: Path) -> str | None:
         return outputs_of(self.stages.get(stage, {})).get(output)
 
+    @property
+    def outputs(self) -> list[tuple[Path, str]]:
+        try:
+            return [each for entry in self.stages.values() for each in outputs_of(entry).items()]
+        except (KeyError, TypeError):  # it was cut short, and is still YAML
+            raise UserError(DAMAGED) from None
+
     def entry_reading(self, stage: str, inputs: Collection[Path]) -> Entry | None:
         """Its entry with those inputs, if it read them itself or through a stage that is gone."""
         entry, wanted = self.stages[stage], {path.as_posix() for path in inputs}
