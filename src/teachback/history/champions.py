@@ -50,8 +50,7 @@ def history_uri(run: Run, stage: str) -> str:
 
 
 def final_model(run: Run, direction: Direction) -> Artifact | None:
-    step = run.steps.get(final_stage(direction))
-    return step.output_under(layout.MODELS) if step else None
+    return run.model(final_stage(direction))
 
 
 def objections_today(

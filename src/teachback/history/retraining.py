@@ -16,7 +16,6 @@ from teachback.errors import UserError
 from teachback.history.archive import Archive
 from teachback.history.champions import continued_run, final_model, history_uri, run_in_use
 from teachback.history.run import Run, Step
-from teachback.pipeline import layout
 from teachback.pipeline.dvc.objects import Objects
 from teachback.pipeline.graph import Graph, final_stage
 from teachback.planning.workload import Workload
@@ -118,10 +117,9 @@ class _Model:
 
     @classmethod
     def of(cls, run: Run, stage: str, archive: Archive) -> Self:
-        model = stage in run.steps and run.steps[stage].output_under(layout.MODELS)
-        if not model:
+        if not (model := run.model(stage)):
             raise UserError(f"run {run.id} has no {stage} to continue; use `teachback run`")
-        step = next(x for x in run.steps.values() if model.md5 in (y.md5 for y in x.outputs))
+        step = run.maker(model.md5)
         job, manifest = step.record(archive.objects).job, _manifest(model.md5, archive.objects)
         if isinstance(job, FitRescoring):
             return cls._member(run, step, job.student, archive)

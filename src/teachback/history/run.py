@@ -147,6 +147,14 @@ class Run:
         stages = {final_stage(each): each for each in self.primary_directions}
         return {name: direction for name, direction in stages.items() if name in self.steps}
 
+    def model(self, stage: str) -> Artifact | None:
+        """None if that stage makes none, or was not reached."""
+        return self.steps[stage].output_under(layout.MODELS) if stage in self.steps else None
+
+    def maker(self, md5: str) -> Step:
+        """The first to write it. A later one, such as a selection, only copies."""
+        return next(x for x in self.steps.values() if md5 in (y.md5 for y in x.outputs))
+
     def evaluations(self, objects: Objects) -> dict[str, tuple[Step, Evaluate]]:
         """By the system that each scored."""
         jobs = ((step, step.record(objects).job) for step in self.steps.values())

@@ -18,7 +18,6 @@ from teachback.history.garbage import model_made_by
 from teachback.history.promotions import Promotion, latest_promotions
 from teachback.history.retention import retain_new_runs
 from teachback.history.run import Artifact, Run, Step
-from teachback.pipeline import layout
 from teachback.pipeline.dvc.objects import ObjectMissing
 from teachback.pipeline.graph import FINAL
 from teachback.pipeline.workspace.machine import in_turn
@@ -173,7 +172,7 @@ class Publisher:
         """A new version's source is the step that trained it: a selection only copies."""
         source = step
         if not (version := self._registry.version_of(step.stage, model.md5, run.decoding)):
-            source = next(x for x in run.steps.values() if model.md5 in (y.md5 for y in x.outputs))
+            source = run.maker(model.md5)
         elif any(version.tags[tags.RUN] == each.id for each in self._archive.stored):
             return  # it stays with the first run that had it
         self._registry.register(
@@ -188,7 +187,7 @@ class Publisher:
         return not all(self._final_version(run, x) for x in run.final_stages)
 
     def _final_version(self, run: Run, stage: str) -> ModelVersion | None:
-        model = run.steps[stage].output_under(layout.MODELS) if stage in run.steps else None
+        model = run.model(stage)
         return self._registry.version_of(stage, model.md5, run.decoding) if model else None
 
     def _update_registry(self, current: Run | None) -> None:

@@ -7,7 +7,6 @@ from mlflow.entities.model_registry import ModelVersion
 
 from teachback.corpus.scored_sets import MAIN_TEST_SET
 from teachback.history.run import Run
-from teachback.pipeline import layout
 from teachback.stages.decode.select import Selected
 from teachback.stages.evaluate.evaluate import Evaluate
 from teachback.stages.record import Record, gather_scores
@@ -36,7 +35,7 @@ def describe_versions(registry: Registry, run: Run, records: Mapping[str, Record
 
 def _bleu(stage: str, run: Run, records: Mapping[str, Record]) -> float | None:
     """The mean over its primary directions. A student that lost its sweep has none."""
-    models = {name: step.output_under(layout.MODELS) for name, step in run.steps.items()}
+    models = {name: run.model(name) for name in run.steps}
     md5 = own.md5 if (own := models[stage]) else None
     copies = {each.path for each in models.values() if each and each.md5 == md5}
     scores = gather_scores(records.values())

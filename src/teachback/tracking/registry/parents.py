@@ -49,7 +49,7 @@ def _in_history(uri: str) -> _Found:
     archive = Archive()
     if not (run := next((each for each in archive.stored if each.id == name), None)):
         raise UserError(f"{name!r} is no run's id; `teachback lineage` lists them")
-    if not (model := stage in run.steps and run.steps[stage].output_under(layout.MODELS)):
+    if not (model := run.model(stage)):
         raise UserError(f"run {run.id} has no model called {stage!r}; name one of its stages")
     parentage = Parentage(run=run.id, made_by={stage: model.md5})
     return _Found(parentage, {Path(): model.md5}, archive.objects)

@@ -14,7 +14,6 @@ from mlflow.models import Model
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from teachback.history.run import Run
-from teachback.pipeline import layout
 from teachback.tracking import tags
 from teachback.tracking.project import TrackingError
 from teachback.tracking.pyfunc import Pointer
@@ -61,7 +60,7 @@ def stand_ins(version: ModelVersion) -> dict[str, str]:
 
 
 def _has(run: Run, stage: str, pointer: Pointer) -> bool:
-    model = run.steps[stage].output_under(layout.MODELS) if stage in run.steps else None
+    model = run.model(stage)
     return bool(model and model.md5 == pointer.md5 and run.decoding == pointer.decoding)
 
 
