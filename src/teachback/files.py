@@ -2,11 +2,13 @@
 
 import fcntl
 import hashlib
+import json
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from teachback.errors import UserError
 
@@ -74,6 +76,14 @@ def write_if_changed(path: Path, text: str) -> None:
     if not (path.is_file() and path.read_bytes() == text.encode()):
         with replacing(path) as partial:
             partial.write_bytes(text.encode())
+
+
+def read_memo(path: Path) -> dict[str, Any]:
+    """What is stored only to save time, and so may be absent or damaged."""
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError):
+        return {}
 
 
 def replace_links_by_copies(*folders: Path) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from copy import deepcopy
 from functools import cache, partial
 
+from teachback.corpus.readers.markup import XML_LANG
 from teachback.corpus.readers.xliff import BY_MACHINE
 from teachback.formats.original import Original
 from teachback.formats.pieces import (
@@ -31,7 +32,6 @@ _NOT_TO_TRANSLATE = "marked not to translate"
 _ENCLOSE_TEXT = {"g", "mrk", "pc"}
 _STAND_FOR_A_WORD = {"x", "ph", "cp", "mrk", "sm"}
 _PLACEHOLDING_STATES = ("new", "needs-translation")
-_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _INDENTATION = re.compile(r"(?<![ \t])[ \t]*+\n[ \t]++")
 
 
@@ -152,7 +152,7 @@ def _set_target(segment: Element, source: Element, target: Element) -> None:
         target.attrib.update(old.attrib)
         target.tail = old.tail
         segment.replace(old, target)
-    target.attrib.pop(_XML_LANG, None)
+    target.attrib.pop(XML_LANG, None)
     if name_of(segment) == "segment":
         segment.set("state", "translated")
         segment.set("subState", BY_MACHINE)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from teachback.files import write_if_changed
+from teachback.files import read_memo, write_if_changed
 from teachback.pipeline.graph import Stage
 from teachback.pipeline.source_hash import SourceHashes, short_hash
 from teachback.stages.job import Job
@@ -52,8 +52,7 @@ class CodeHashes:
         self._source, self._memo = SourceHashes(_PACKAGE_FOLDER), memo
         self.recorded = json.loads(VERSIONS.read_bytes())
         self._key = self._source.of_bytes() if memo else ""
-        memos = json.loads(memo.read_bytes()) if memo and memo.exists() else {}
-        self._of_kind: dict[str, str] = memos.get(self._key, {})
+        self._of_kind: dict[str, str] = read_memo(memo).get(self._key, {}) if memo else {}
 
     def job_spec(self, stage: Stage, sources: SourceDigest | None) -> JobSpec:
         kind, code = stage.job.kind, self.of_kind(type(stage.job))

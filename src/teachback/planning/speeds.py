@@ -5,7 +5,7 @@ import platform
 from collections.abc import Callable
 
 from teachback.config.models import Architecture, Decoding, Runtime, Training
-from teachback.files import write_if_changed
+from teachback.files import read_memo, write_if_changed
 from teachback.pipeline import layout
 from teachback.pipeline.fingerprint import short_hash
 
@@ -19,10 +19,7 @@ class Speeds:
     def __init__(self, runtime: Runtime, may_measure: bool = True) -> None:
         """If it may not, what was never measured is guessed from the model's size."""
         self._runtime, self._may_measure = runtime.for_each_stage(), may_measure
-        try:
-            self._known: dict[str, float] = json.loads(layout.SPEEDS.read_bytes())
-        except (OSError, ValueError):
-            self._known = {}
+        self._known: dict[str, float] = read_memo(layout.SPEEDS)
 
     def seconds_an_update(self, shape: Architecture, pieces: int, training: Training) -> float:
         def measure() -> float:

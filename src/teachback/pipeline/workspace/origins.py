@@ -14,7 +14,7 @@ from teachback.config.sources import Location, ModelFolder, NestedModelFolder, P
 from teachback.corpus.readers.documents import files_in
 from teachback.errors import UserError
 from teachback.events import Events
-from teachback.files import file_digest, write_if_changed
+from teachback.files import file_digest, read_memo, write_if_changed
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Lock
 from teachback.pipeline.fingerprint import SourceDigest, short_hash
@@ -184,10 +184,7 @@ class _FileHashes:
 
     def __init__(self) -> None:
         self._used: dict[str, str] = {}
-        try:
-            self._known: dict[str, str] = json.loads(layout.HASHES.read_bytes())
-        except (OSError, ValueError):
-            self._known = {}
+        self._known: dict[str, str] = read_memo(layout.HASHES)
 
     def md5(self, path: Path) -> str:
         if not path.is_file():
