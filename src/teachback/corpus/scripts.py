@@ -48,6 +48,12 @@ def has_words(text: str, count: int) -> bool:
     return bool(sum(len(run[0]) / UNSPACED[run.lastgroup] for run in runs) >= count)
 
 
+def count_words(text: str) -> int:
+    """As a translator's bill would. Without spaces, they are estimated from the characters."""
+    runs = _UNSPACED_RUN.finditer(text)
+    return max(len(text.split()), round(sum(len(x[0]) / UNSPACED[x.lastgroup] for x in runs)))
+
+
 def is_unspaced(text: str) -> bool:
     """Whether most of its letters are in scripts without spaces."""
     return 2 * len(_ANY_UNSPACED.findall(text)) > len(_LETTER.findall(text))

@@ -14,7 +14,7 @@ from teachback.corpus.scripts import UNSPACED_CLASS
 _RUN_WORDS = 4
 _SHARE_OF_RUNS = 0.5
 # Scripts without spaces count by the character.
-_WORD = regex.compile(
+WORD = regex.compile(
     rf"[{UNSPACED_CLASS}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED_CLASS}]]+", regex.VERSION1
 )
 
@@ -46,5 +46,5 @@ class _Search:
 
 
 def _runs(text: str) -> set[tuple[str, ...]]:
-    words = _WORD.findall(text.casefold())
+    words = WORD.findall(text.casefold())
     return set(zip(*(words[start:] for start in range(_RUN_WORDS)), strict=False))
