@@ -29,6 +29,8 @@ COMMANDS = (
     "results.compare:compare",
     "results.ui:ui",
     "results.lineage:lineage",
+    "running.curve:curve",
+    "text.suggest:suggest",
     "results.publish:publish",
     "results.retrain:retrain",
     "results.promote:promote",

@@ -58,6 +58,7 @@ def _unused(config: Config) -> Iterator[str]:
         "selection.teacher": config.multilingual.enabled,
         "selection.combination_margin": config.combination.enabled,
         "teacher_bt1": config.bt_rounds > 1,
+        "curve": config.curve.enabled,
     }
     yield from (key for key in is_used if not is_used[key])
     # A combiner's hypotheses are decoded as KD is, even where no student learns from KD.

@@ -19,6 +19,7 @@ from teachback.config.steps import (
     Baseline,
     Combination,
     Control,
+    Curve,
     Distillation,
     Multilingual,
     Rescoring,
@@ -58,6 +59,7 @@ class Config(Settings):
     training: Training = Field(default_factory=Training)
     baseline: Baseline = Field(default_factory=Baseline)
     control: Control = Field(default_factory=Control)
+    curve: Curve = Field(default_factory=Curve)
     multilingual: Multilingual = Field(default_factory=Multilingual)
     back_translation: BackTranslation = Field(default_factory=BackTranslation)
     teacher_bt1: TeacherBt1 = Field(default_factory=TeacherBt1)

@@ -57,6 +57,10 @@ class Control(TrainedStep):
     model: Architecture = Field(default_factory=Architecture)  # over baseline.model
 
 
+class Curve(Settings):
+    enabled: bool = False
+
+
 class Multilingual(TrainedStep):
     enabled: bool = True
     init: str = SCRATCH

@@ -75,12 +75,12 @@ def run(
     for trial in trials:
         if others:
             print(f"\n== {trial} ==", flush=True)
-        _run_trial(trial, until, others_follow=bool(others))
+        run_trial(trial, until, others_follow=bool(others))
         if not until:
             print("\n" + layout.SUMMARY.read_text(encoding="utf-8"))
     if others:
         print(f"\n== Back to {first}, from the cache ==", flush=True)
-        _run_trial(first, until, others_follow=False)
+        run_trial(first, until, others_follow=False)
 
     if first != MAIN:
         print(f"The workspace now holds {first}; `teachback run` goes back to the base.")
@@ -101,7 +101,7 @@ def _smoke_test(trials: Iterable[Trial]) -> None:
         print(f"All {stages} stages of {trial.variant} work on a sample. Nothing was kept.")
 
 
-def _run_trial(trial: Trial, until: Sequence[str], others_follow: bool) -> None:
+def run_trial(trial: Trial, until: Sequence[str], others_follow: bool) -> None:
     config, graph = open_trial(trial, console := Console())
     targets = [name for start in until for name in graph.stages_named(start)] or None
     show_plan(plan := make_plan(config, graph, console))

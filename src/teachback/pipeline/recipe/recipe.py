@@ -5,6 +5,7 @@ A step that params.yaml switches off adds no stage, and gives None or nothing.
 
 from teachback.config.schema import Config
 from teachback.pipeline.graph import Graph
+from teachback.pipeline.recipe.curve_steps import learning_curves
 from teachback.pipeline.recipe.data_steps import prepare_data
 from teachback.pipeline.recipe.decode_steps import DecodeSteps
 from teachback.pipeline.recipe.model_steps import ModelSteps
@@ -54,5 +55,6 @@ def build_graph(config: Config) -> Graph:
         }
         decode.select_final(direction, cheapest_first)
 
+    learning_curves(graph, config, data)
     score_and_report(graph, config, data, outside)
     return graph

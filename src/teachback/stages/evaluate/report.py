@@ -25,6 +25,7 @@ from teachback.stages.decode.select import Selected
 from teachback.stages.evaluate.ancestors import final_selections, origins
 from teachback.stages.evaluate.evidence import Evidence
 from teachback.stages.evaluate.histograms import histograms
+from teachback.stages.evaluate.learning_curve import curve_section
 from teachback.stages.evaluate.raw_files import with_raw_files
 from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
 from teachback.stages.record import Record, gather_scores, read_record, results
@@ -32,7 +33,7 @@ from teachback.stages.train.student import kd_sweeps
 from teachback.stages.train.training_job import Trained, TrainingJob
 
 # The sections that follow the score tables. One that has nothing to say returns None.
-SECTIONS: list[Callable[[Evidence], Section | None]] = []
+SECTIONS: list[Callable[[Evidence], Section | None]] = [curve_section]
 
 _ONLY_ON_THE_PAGE = "chrfpp"
 _DEMONSTRATION = (

@@ -8,6 +8,7 @@ from teachback.config.secrets import without_secrets
 from teachback.history.run import Artifact, Run, Step, flatten, job_settings
 from teachback.pipeline import layout
 from teachback.stages.decode.select import Selected
+from teachback.stages.evaluate.learning_curve import LearningCurve
 from teachback.stages.record import Record
 from teachback.stages.train.training_job import Trained
 from teachback.tracking import tags
@@ -80,6 +81,8 @@ class StageRuns:
         if model:  # MLflow would give each count a chart of one bar, ahead of the curves
             params |= {f"result.{each.key}": counts.get(each.key, each.value) for each in metrics}
             metrics = self._missing_points(model, own, end)
+        if isinstance(result, LearningCurve):  # its steps are numbers of pairs
+            metrics = [x for n, point in result.points.items() for x in as_metrics(point, end, n)]
         log_values(client, own.info.run_id, params, metrics)
         datasets = [
             *(as_dataset(x, "input") for x in step.inputs if x.path.parent != layout.RECORDS),
