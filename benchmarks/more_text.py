@@ -82,10 +82,10 @@ def main() -> None:
     parser.add_argument("direction", type=Direction.parse)
     parser.add_argument("--lines", type=int, help="the first of train (default: all)")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
-    parser.add_argument("--updates", type=int, default=450, help="for curve, those of the half")
+    parser.add_argument("--updates", type=int, default=450, help="for curve, those of the whole")
     parser.add_argument("--have", type=int, default=16_000, help="suggest: words of bitext")
     parser.add_argument("--add", type=int, default=8000, help="suggest: words to choose")
-    parser.add_argument("--pairs", type=int, default=4000, help="curve: the whole bitext")
+    parser.add_argument("--whole", type=int, default=24_000, help="curve: words of bitext")
     given = parser.parse_args()
     corpus = read_corpus(given.corpus, given.direction, given.lines)
     training = TRAINING.model_copy(
@@ -96,7 +96,7 @@ def main() -> None:
         if given.measure == "suggest":
             measure_suggest(corpus, trainings, given.have, given.add)
         else:
-            measure_curve(corpus, trainings, given.pairs)
+            measure_curve(corpus, trainings, given.whole)
     print(f"{time.process_time():.0f} CPU seconds")
 
 
@@ -110,13 +110,16 @@ def read_corpus(corpus: Path, direction: Direction, lines: int | None) -> Corpus
     return Corpus(folder, direction, list(distinct.values()))
 
 
+def first_words(rows: list[Row], words: int) -> list[Row]:
+    return [rows[x] for x in within_words(range(len(rows)), [row[0] for row in rows], words)]
+
+
 def measure_suggest(corpus: Corpus, trainings: list[Training], have: int, add: int) -> None:
     print("seed  test chrF  gain by chance  gain by suggest", flush=True)
     gains = []
     for training in trainings:
         rows = corpus.shuffled(training.seed)
-        sources = [row[0] for row in rows]
-        size = len(list(within_words(range(len(rows)), sources, have)))
+        sources, size = [row[0] for row in rows], len(first_words(rows, have))
         bitext, hidden, pool = rows[:size], rows[size:], sources[size:]
         before = corpus.chrf("test", bitext, training)
         chance, ours = (
@@ -135,13 +138,13 @@ def measure_suggest(corpus: Corpus, trainings: list[Training], have: int, add: i
         print(f"The difference is {ours - chance:.2f}, with a standard error of {error:.2f}.")
 
 
-def measure_curve(corpus: Corpus, trainings: list[Training], pairs: int) -> None:
+def measure_curve(corpus: Corpus, trainings: list[Training], words: int) -> None:
     for training in trainings:
-        whole = corpus.shuffled(training.seed)[:pairs]
+        whole = first_words(corpus.shuffled(training.seed), words)
         half = whole[: len(whole) // 2]
-        curve = corpus.run(f"curve-{corpus.direction}", half, training).measured
+        curve = corpus.run(f"curve-{corpus.direction}", half, scaled(training, 0.5)).measured
         expected = forecast(curve, len(whole) - len(half))
-        found = corpus.chrf("dev", whole, scaled(training, 2))
+        found = corpus.chrf("dev", whole, training)
         verdict = "inside" if expected.low <= found <= expected.high else "OUTSIDE"
         print(
             f"seed {training.seed}: {', '.join(f'{x.chrf:.1f} at {x.pairs:,}' for x in curve)}; "

@@ -1,9 +1,9 @@
 import re
+from types import SimpleNamespace
 
 from support.tracking import on_own_store_only
 from support.workspaces import facts, stages_run
 from teachback.pipeline import layout
-from teachback.stages.evaluate.evidence import Evidence
 from teachback.stages.evaluate.learning_curve import curve_section
 from teachback.stages.record import read_record
 
@@ -24,7 +24,7 @@ def test_a_curve_trains_only_baselines_is_cached_and_is_drawn(new_workspace, tmp
     assert run.data.metrics["forecast_high"] == found["forecasts"][-1]["high"]
 
     record = read_record(tmp_path / layout.record_file("curve-en-ha"))
-    _, chart, table = curve_section(Evidence([record], None, ["en-ha"], [])).blocks
+    _, chart, table = curve_section(SimpleNamespace(records=[record])).blocks
     assert len(chart.lines["dev chrF"]) == len(chart.lines["forecast low"]) == 4
     assert table.rows[0] == ["25", f"{measured[25]:.1f}", "measured"]
 
