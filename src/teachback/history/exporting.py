@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding
+from teachback.corpus.readers.approved import Pairs
 from teachback.corpus.training_text import TRAINING_TEXT
 from teachback.history.ancestry import Ancestry, trace
 from teachback.history.archive import Archive
@@ -16,6 +17,8 @@ from teachback.history.model_card import LINEAGE, model_card
 from teachback.history.run import Artifact, Run
 from teachback.history.source_names import without_addresses
 from teachback.history.subjects import Subject
+from teachback.pipeline import layout
+from teachback.translation.approved_text import GLOSSARY, MEMORY, write_pairs
 from teachback.translation.manifest import WEIGHTS
 from teachback.translation.package import Package
 
@@ -33,13 +36,23 @@ class ChosenSystem:
         listed = ", ".join(map(str, directions))
         return f"{self.name} {listed} of run {self.run.id} ({self.run.about.label})"
 
+    def copy_glossary(self, archive: Archive, export: Path) -> None:
+        """The terms that its run was scored with, for its own directions."""
+        outputs = (step.output_under(layout.GLOSSARY) for step in self.run.steps.values())
+        for folder in filter(None, outputs):
+            for name, md5 in archive.objects.files(folder.md5).items():
+                if Direction.parse(Path(name).stem) in self.models:
+                    archive.objects.copy(md5, export / GLOSSARY / name)
+
     def ancestry(self, archive: Archive) -> Ancestry:
         models = list(dict.fromkeys(self.models.values()))
         steps = list(dict.fromkeys(map(self.run.producer, models)))
         return without_addresses(trace(Subject(self.run, steps, models), archive))
 
 
-def write_package(parts: Sequence[ChosenSystem], archive: Archive, out: Path) -> None:
+def write_package(
+    parts: Sequence[ChosenSystem], archive: Archive, out: Path, memory: Pairs
+) -> None:
     """The parts have directions of their own, and the same decoding settings.
 
     A model that serves several directions is written once.
@@ -53,17 +66,31 @@ def write_package(parts: Sequence[ChosenSystem], archive: Archive, out: Path) ->
             archive.objects.copy(md5, out / folders[md5], leave_out=[WEIGHTS, TRAINING_TEXT])
     systems = {direction: folders[md5] for direction, md5 in models.items()}
     Package(systems=systems, decoding=parts[0].decoding).write(out)
+    for part in parts:
+        part.copy_glossary(archive, out)
+    write_pairs(memory, out / MEMORY)
 
     ancestries = [part.ancestry(archive) for part in parts]
     cards = (
         model_card(x.name, x.models, y, archive) for x, y in zip(parts, ancestries, strict=True)
     )
-    (out / "README.md").write_text("\n".join(cards), encoding="utf-8")
+    (out / "README.md").write_text("\n".join([*cards, *_approved_text(out)]), encoding="utf-8")
     lineage, *others = (each.as_json() for each in ancestries)
     for other in others:
         lineage["earlier"] += [other, *other.pop("earlier")]
     text = json.dumps(_without_hashes(lineage, but=set(folders)), indent=1, ensure_ascii=False)
     (out / LINEAGE).write_text(text + "\n", encoding="utf-8")
+
+
+def _approved_text(out: Path) -> Iterator[str]:
+    """For the model card."""
+    if (out / GLOSSARY).exists():
+        yield f"## Glossary\n\nIt uses the terms in `{GLOSSARY}/`, as it did when it was scored.\n"
+    if (out / MEMORY).exists():
+        yield (
+            f"## Memory\n\n`{MEMORY}/` holds approved translations as readable text, and they are "
+            "given in place of the model's. No score used them.\n"
+        )
 
 
 def _without_hashes(value: Any, but: Set[str]) -> Any:
