@@ -47,11 +47,11 @@ def test_no_sentence_of_dev_test_or_the_bitext_is_suggested(folder, suggest):
     toy.write(folder / "pool/more/b.txt", ["=A new line", "=A new line", "The hen hid. We looked."])
     header, *rows = suggest("--lines", "9")
     assert header == ("en", "ha", "place")
-    assert rows == [
+    assert sorted(rows) == [
         ("=A new line", None, "pool/more/b.txt, line 1"),
         ("The hen hid. We looked.", None, "pool/more/b.txt, line 3"),
     ]
-    assert openpyxl.load_workbook("sheet.xlsx").active["A2"].data_type == "s"
+    assert {x.data_type for x in openpyxl.load_workbook("sheet.xlsx").active["A"]} == {"s"}
 
 
 def test_a_sheet_with_few_rows_filled_in_is_a_source_and_is_never_overwritten(folder, suggest):
