@@ -6,9 +6,12 @@ import shutil
 import pytest
 
 from support import toy
-from support.workspaces import checked, edit_params, make_workspace
+from support.workspaces import Listener, checked, edit_params, make_workspace
 from teachback.errors import UserError
 from teachback.pipeline import layout
+from teachback.pipeline.dvc.lock import Lock
+from teachback.pipeline.fingerprint import SourceDigest
+from teachback.pipeline.workspace.origins import take_inventory
 
 TRAINING = {"baseline", "multilingual", "teacher_bt1", "student", "combination"}
 
@@ -69,3 +72,19 @@ def test_a_source_that_a_run_would_overwrite_is_refused(folder):
     edit_params(folder, {"data.monolingual.ha": "outputs/ha.txt"})
     with pytest.raises(UserError, match="a folder that runs overwrite"):
         checked(folder)
+
+
+def test_a_pod_knows_the_users_files_by_the_digests_in_their_fingerprints(folder, monkeypatch):
+    graph = checked(folder)
+    monkeypatch.chdir(folder)
+    fingerprints = json.loads(layout.FINGERPRINTS.read_text())
+    digests = {x: SourceDigest.in_fingerprint(text) for x, text in fingerprints.items()}
+    here = take_inventory(graph, Lock(), Listener()).hashes
+    shutil.rmtree("corpus")
+    assert take_inventory(graph, Lock(), Listener(), digests).hashes == here != {}
+
+
+def test_a_lock_that_was_cut_short_among_its_outputs_is_named(tmp_path):
+    (path := tmp_path / "dvc.lock").write_text("stages:\n  vocab:\n    outs:\n    - path: ")
+    with pytest.raises(UserError, match=r"dvc\.lock is damaged"):
+        assert Lock(path).outputs
