@@ -57,7 +57,7 @@ RECIPE = {
 
 @pytest.fixture(autouse=True)
 def key(monkeypatch):
-    monkeypatch.setenv("TEACHBACK_API_KEY", KEY)
+    monkeypatch.setenv("TEACHBACK_LLM_KEY", KEY)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
 
@@ -291,7 +291,7 @@ def test_the_plan_says_where_text_goes_and_pods_get_the_key():
     assert any("will leave this machine for llm.example" in x for x in graph_of(values).notes)
     config = parse_config(values)
     cluster = config.cluster.with_variables(config.language_models["llm"].variables)
-    assert cluster.secrets["teachback"][-2:] == ["HF_TOKEN", "TEACHBACK_API_KEY"]
+    assert cluster.secrets["teachback"][-2:] == ["HF_TOKEN", "TEACHBACK_LLM_KEY"]
 
 
 @pytest.mark.parametrize(

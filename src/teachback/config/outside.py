@@ -53,7 +53,7 @@ class LanguageModel(Settings):
 
     api: _Text
     model: _Text
-    key_variable: str = "TEACHBACK_API_KEY"
+    key_variable: str = "TEACHBACK_LLM_KEY"
     directions: OneOrMore[Direction] | None = None
     languages: dict[Language, _Text] = Field(default_factory=dict)  # their names in English
     instruction: _Text = _INSTRUCTION
