@@ -13,7 +13,8 @@ import pytest
 
 from support import hugging_face, toy
 from support.models import TINY
-from support.workspaces import edit_params
+from support.parallel_texts import write_word
+from support.workspaces import edit_params, prepared
 
 DOCS = Path(__file__).parents[2] / "docs"
 STEPS = ("baseline", "multilingual", "teacher_bt1", "student", "combination")
@@ -36,6 +37,21 @@ def write_files(folder):
         toy.write(folder / f"{name}.txt", toy.lines(language, 200, seed=2))
 
 
+def as_sentences(lines):
+    return [f"{line.capitalize()}." for line in lines]
+
+
+def write_documents(folder):
+    """One sentence has no translation. Returns the true pairs."""
+    rows = [tuple(as_sentences(row)) for row in toy.rows(["en", "yo"], 300, seed=1)]
+    for number, name in enumerate(["farming", "health", "school"]):
+        own = rows[100 * number : 100 * (number + 1)]
+        write_word(folder / f"english/{name}.docx", [english for english, _ in own])
+        write_word(folder / f"yoruba/{name}.docx", [x[1] for x in own if x is not rows[98]])
+    write_word(folder / "untranslated/news.docx", as_sentences(toy.lines("en", 200, seed=2)))
+    return rows[:98] + rows[99:]
+
+
 def shell(script, folder):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     result = subprocess.run(
@@ -54,21 +70,23 @@ def blocks_of(page):
     return re.findall(r"```(sh|python)\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
 
 
-def test_the_tutorial_ends_with_a_translator_that_needs_no_workspace(tmp_path):
-    write_files(folder := tmp_path)
+def test_the_tutorial_gets_from_word_files_to_a_translator_and_a_sheet_to_translate(tmp_path):
+    rows = write_documents(folder := tmp_path)
     outputs = []
     for language, code in blocks_of("tutorial.md"):
         if language == "python":
-            scores = json.loads((tmp_path / "yoruba/reports/scores.json").read_text())
-            shutil.rmtree(tmp_path / "yoruba")
+            scores = json.loads((tmp_path / "work/reports/scores.json").read_text())
+            trained_on = prepared(tmp_path / "work", "en-yo")
+            shutil.rmtree(tmp_path / "work")
             code = f"python - <<'END'\n{code}END"
         output, folder = shell(code, folder)
         outputs.append(output)
         if "teachback init" in code:
             edit_params(folder, SMALLER)
 
-    preview, plan, data, _, export, python = outputs
-    assert preview[0] == "\t".join(toy.rows(["en", "yo"], 1, seed=1)[0])
+    preview, plan, data, _, _, export, python = outputs
+    assert preview[0] == "\t".join(rows[0])
+    assert len(set(trained_on) & set(rows)) >= max(220, 0.97 * len(trained_on))
     assert "on this machine" in plan[-1]
     assert "Running stage 'report-data':" in data
     assert not any("Running stage 'baseline" in line for line in data)
@@ -76,9 +94,14 @@ def test_the_tutorial_ends_with_a_translator_that_needs_no_workspace(tmp_path):
     assert set(export[-1].split()) & set(toy.WORDS["yo"])
     assert set(re.findall(r"\w+", python[0])) & set(toy.WORDS["en"])
 
+    header, *suggested = openpyxl.load_workbook(tmp_path / "next.xlsx").active.values
+    assert header[:2] == ("en", "yo")
+    assert 90 < sum(len(row[0].split()) for row in suggested) <= 100
+    assert {row[0] for row in suggested} <= set(as_sentences(toy.lines("en", 200, seed=2)))
+
     card = (tmp_path / "translator/README.md").read_text()
     assert f"| test | yo-en | {scores['test']['final']['yo-en']['bleu']:.1f} ± " in card
-    assert "| pairs.en-yo.train | pairs.xlsx | 300 |" in card
+    assert "| pairs.en-yo.train | english, yoruba | 300 |" in card
     assert "| final-en-yo | chose " in card
     assert str(tmp_path) not in card + (tmp_path / "translator/lineage.json").read_text()
 
