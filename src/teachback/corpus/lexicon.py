@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 W = TypeVar("W", bound=Hashable)
-Integers, Floats = NDArray[np.int64], NDArray[np.float64]
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
 
 _MOST_CELLS = 20_000_000  # pairs of words that meet in a sentence; each takes about 60 bytes
 _ITERATIONS = 4

@@ -12,7 +12,7 @@ from teachback.cli.console import Console
 from teachback.cli.flags import SEVERAL, Hours
 from teachback.config.languages import Direction, Pair
 from teachback.config.loading import params_values, parse_config
-from teachback.config.outside import NamedModel
+from teachback.config.outside import NamedModel, Pretrained
 from teachback.config.overrides import edited
 from teachback.config.profiles.starter import OwnFiles, seen_from, starter_params
 from teachback.config.schema import Config, Profile
@@ -135,7 +135,7 @@ def _rule(config: Config, folder: Path, is_fitted: bool) -> Rule:
     text = measure_text(config, folder)
     if not is_fitted:
         return Proportional(config, text, config.multilingual.model)
-    if not (model := config.pretrained.get(UNTUNED)):
+    if not isinstance(model := config.pretrained.get(UNTUNED), Pretrained):
         return FromScratch(config, text, config.multilingual.model)
     from teachback.pretrained.hub import Snapshot, download_settings
 

@@ -24,10 +24,10 @@ def _scoring(config: Config) -> Iterator[str]:
     directions = config.data.directions
     if "terms" in config.scoring.bar and not config.glossary:
         yield "scoring.bar.terms: it needs terms to count; set `glossary` too"
-    for key, limits in config.scoring.bar.items():
+    for score, limits in config.scoring.bar.items():
         for direction in limits if isinstance(limits, dict) else ():
             if direction not in directions:
-                yield f"scoring.bar.{key}: no pair has {direction}"
+                yield f"scoring.bar.{score}: no pair has {direction}"
     for name, sets in config.scoring.translations.items():
         key = f"scoring.translations.{name}"
         if name in {*config.imported, *config.pretrained, "previous", "reference", "references"}:

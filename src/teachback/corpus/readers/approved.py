@@ -110,7 +110,7 @@ def _pairs(
     segments: Segments, direction: Direction, note: Note, is_glossary: bool
 ) -> list[tuple[str, str]]:
     """A glossary's synonyms follow the first pair of their entry."""
-    pairs, skipped, places = [], Counter[str](), {}
+    pairs, skipped, places = [], Counter[str](), dict[str, str]()
     for segment in segments:
         if segment.fault and segment.fault not in (BLANK, HEADING):
             skipped[segment.fault] += 1

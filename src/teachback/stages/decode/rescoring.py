@@ -31,7 +31,7 @@ _FEWEST_LINES = 100
 _USUAL_WEIGHTS = Features(student=0.5, teacher=0.5, reverse=1, length=0.3)  # for fewer lines
 _RIDGE = 0.05  # the student's and the teacher's scores are so alike that they would cancel out
 # Each setting's values, tried in this order. A weak model stops early and repeats itself.
-_SEARCHES = {
+_SEARCHES: dict[str, list[float]] = {
     "bt_tag": [True],
     "patience": [3],
     "repetition_penalty": [1.2, 1.5],

@@ -127,8 +127,8 @@ class TrainingData:
         self, name: str, source: TokenFile, target: TokenFile, prompt: Prompt
     ) -> Translation:
         ids = self.vocabulary.ids
-        tags = ([ids[piece] for piece in side] for side in (prompt.source, prompt.target))
-        return Translation(name, source, target, *tags)
+        tags, target_tags = ([ids[x] for x in side] for side in (prompt.source, prompt.target))
+        return Translation(name, source, target, tags, target_tags)
 
 
 @dataclass(frozen=True)

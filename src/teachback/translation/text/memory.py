@@ -43,9 +43,10 @@ class Approved(NamedTuple):
         words = [TOKEN.findall(text) for text in parts[::2]]
         drafted = [word for own in words for word in own]
         places, is_same = list[int](), [True]  # for each drafted word, and the second for the ends
-        for kind, start, end, place, _ in Levenshtein.opcodes(drafted, [x[0] for x in tokens]):
-            places += [place + step * (kind != "delete") for step in range(end - start)]
-            is_same += [kind == "equal"] * (end - start)
+        for edit in Levenshtein.opcodes(drafted, [x[0] for x in tokens]):
+            length = edit.src_end - edit.src_start
+            places += [edit.dest_start + step * (edit.tag != "delete") for step in range(length)]
+            is_same += [edit.tag == "equal"] * length
         is_same.append(True)
 
         edges = [0, *(edge for each in tokens for edge in each.span()), len(self.text)]
