@@ -57,6 +57,10 @@ class Control(TrainedStep):
     model: Architecture = Field(default_factory=Architecture)  # over baseline.model
 
 
+class Curve(Settings):
+    enabled: bool = False
+
+
 class Multilingual(TrainedStep):
     enabled: bool = True
     init: str = SCRATCH
@@ -86,6 +90,7 @@ class BackTranslation(SyntheticText):
     rounds: Annotated[int, Field(ge=1, le=10)] = 2
     tag: bool = True
     helpers: bool = False
+    max_lines_for_teachers: Count | None = added(None)  # in each round but the last
 
 
 class Distillation(SyntheticText):

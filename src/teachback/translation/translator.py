@@ -2,7 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
@@ -11,7 +12,12 @@ from teachback.config.models import Decoding, Runtime
 from teachback.corpus.normalisation import normalise
 from teachback.corpus.vocabulary import BT_PIECE, WORD_START
 from teachback.errors import UserError
-from teachback.translation.beam_search import BeamSearch, Sentence, at_nearest_precision
+from teachback.translation.beam_search import (
+    BeamSearch,
+    Sentence,
+    at_nearest_precision,
+    without_float16,
+)
 from teachback.translation.characters import Repertoire
 from teachback.translation.combiner_input import combiner_input
 from teachback.translation.foreign_pieces import load_tokeniser, read_ranks
@@ -25,11 +31,13 @@ from teachback.translation.manifest import (
     PretrainedManifest,
     RescoringManifest,
     read_manifest,
+    require_no_api,
 )
 from teachback.translation.sides import read_sides
 from teachback.translation.splitting import Tokeniser, split_to_fit
 
 M = TypeVar("M", ModelManifest, CombinationManifest, ImportedManifest)
+Member = Callable[[Sequence[str]], list[str]]  # of a combination, in one direction
 
 
 class Hypothesis(NamedTuple):
@@ -122,10 +130,15 @@ class Translator(ABC):
     def _text(self, pieces: Sentence) -> str: ...
 
 
-def load_system(folder: Path, decoding: Decoding, runtime: Runtime) -> Translator:
+def load_system(
+    folder: Path, decoding: Decoding, runtime: Runtime, first: Member | None = None
+) -> Translator:
+    """`first` takes the place of a combination's first member, if that is behind an API."""
+    if not first:
+        require_no_api(folder)
     match read_manifest(folder):
         case CombinationManifest() as manifest:
-            return _Combination(folder, manifest, decoding, runtime)
+            return _Combination(folder, manifest, decoding, runtime, first)
         case ImportedManifest() as manifest:
             return _Imported(folder, manifest, decoding, runtime)
         case PretrainedManifest() as manifest:
@@ -133,6 +146,7 @@ def load_system(folder: Path, decoding: Decoding, runtime: Runtime) -> Translato
         case RescoringManifest() as manifest:
             return Rescorer(folder, manifest, decoding, runtime)
         case manifest:
+            assert isinstance(manifest, ModelManifest)
             return _Model(folder, manifest, decoding, runtime)
 
 
@@ -253,14 +267,21 @@ class _Combination(_SubwordTranslator[CombinationManifest]):
     """Two systems translate, and the combiner writes one translation from theirs."""
 
     def __init__(
-        self, folder: Path, manifest: CombinationManifest, decoding: Decoding, runtime: Runtime
+        self,
+        folder: Path,
+        manifest: CombinationManifest,
+        decoding: Decoding,
+        runtime: Runtime,
+        first: Member | None,
     ) -> None:
         super().__init__(folder, manifest, decoding, runtime)
-        self._members = [load_system(folder / name, decoding, runtime) for name in MEMBERS]
+        self._given = [first] if first else []
+        self._members = [load_system(folder / x, decoding, runtime) for x in MEMBERS[bool(first) :]]
 
     def _request(self, sentences: list[str], direction: Direction) -> _Request:
         encode = self._vocabulary.encode
-        by_member = [encode(member.translate(sentences, direction)) for member in self._members]
+        members = self._given + [partial(x.translate, direction=direction) for x in self._members]
+        by_member = [encode(translate(sentences)) for translate in members]
         inputs, lengths = [], []
         # Each of the two may fill a third of the positions. Only one that loops is longer.
         room = self._manifest.positions // 3
@@ -280,7 +301,10 @@ class _Pretrained(Translator):
         self._pieces = load_tokeniser(folder)
         super().__init__(manifest.directions, self._pieces, manifest.max_sentence_tokens)
         self._prompts, self._special = manifest.prompts, set(manifest.special_pieces)
-        own = at_nearest_precision(decoding, manifest.precision or decoding.precision, runtime)
+        precision = manifest.precision or decoding.precision
+        if manifest.family in ("t5", "madlad"):
+            precision = without_float16(precision, runtime)
+        own = at_nearest_precision(decoding, precision, runtime)
         self._search = BeamSearch(folder / CTRANSLATE2, ["<unk>"], manifest.positions, own, runtime)
         self._ranks = read_ranks(folder)
 

@@ -14,6 +14,7 @@ from teachback.errors import UserError
 from teachback.pipeline.dvc.dvc_yaml import planned_trial
 from teachback.pipeline.workspace.plan import Plan, make_plan
 from teachback.pipeline.workspace.preflight import run_preflight
+from teachback.planning.api_usage import api_usage
 from teachback.planning.estimate import estimate
 
 
@@ -26,6 +27,8 @@ def plan(*, variant: Variant = BASE, seed: Seed = None, no_estimate: bool = Fals
     config, graph = open_one_trial(variant, seed, console := Console())
     show_plan(found := make_plan(config, graph, console))
     pending = [name for name in graph.stages if name not in found.current]
+    for sentence in api_usage(graph, pending, config.runtime):
+        print(sentence)
     if no_estimate or not pending:
         return
     try:

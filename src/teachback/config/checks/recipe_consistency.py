@@ -1,11 +1,11 @@
 """Steps of the recipe that ask for something which no other step or setting provides."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import get_args
 
 from teachback.config.models import Objective
-from teachback.config.outside import REGISTRY
+from teachback.config.outside import REGISTRY, LanguageModel
 from teachback.config.schema import Config
 from teachback.config.steps import SCRATCH, TEACHER, FinalCandidate
 
@@ -99,8 +99,12 @@ def _starts(config: Config) -> Iterator[str]:
 
 def _outside_systems(config: Config) -> Iterator[str]:
     inits = [getattr(config, key).init for key in _OWN_STARTS]
-    rows = {"imported": config.imported, "pretrained": config.pretrained}
-    for section, names in (rows | {"scoring.translations": config.scoring.translations}).items():
+    rows: dict[str, Iterable[str]] = {
+        "imported": config.imported,
+        "pretrained": config.pretrained,
+        "scoring.translations": config.scoring.translations,
+    }
+    for section, names in rows.items():
         for name in names:
             if name in _OWN_NAMES or name.startswith(f"{TEACHER}-bt"):
                 yield f"{section}.{name}: the recipe uses this name; choose another"
@@ -110,7 +114,10 @@ def _outside_systems(config: Config) -> Iterator[str]:
         if name not in inits and folders.keys().isdisjoint(config.data.directions):
             yield f"imported.{name}: no pair has its directions, and no `init` starts from it"
     for name, model in config.pretrained.items():
-        if name in config.fine_tuned and "{" in (model.hub or model.path or ""):
+        if isinstance(model, LanguageModel):
+            if name in config.fine_tuned:
+                yield f"pretrained.{name}: a model behind an API cannot be an `init`, but can teach"
+        elif name in config.fine_tuned and "{" in (model.hub or model.path or ""):
             yield f"pretrained.{name}: an `init` needs one model for every direction; name that"
         for direction in model.directions or []:
             if direction not in config.data.directions:
@@ -187,6 +194,8 @@ def _choices(config: Config) -> Iterator[str]:
             f"selection.final: not every direction trains a {pinned.final}; set it to null, "
             f"or to one of {', '.join(filter(is_trained.get, is_trained))}"
         )
+    if pinned.final == "combination" and config.combination.teacher in config.language_models:
+        yield "selection.final: an export cannot call this combination's API; choose another"
     if isinstance(config.combination.with_source, list):
         for direction in config.combination.with_source:
             if direction not in primary:

@@ -1,8 +1,9 @@
 """The stages that translate: to make training text, and to choose among systems."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from teachback.config.languages import Direction
 from teachback.config.models import Objective
@@ -11,6 +12,8 @@ from teachback.config.steps import TEACHER, SyntheticText
 from teachback.pipeline import layout
 from teachback.pipeline.graph import FINAL, Graph, System, final_stage
 from teachback.pipeline.recipe.data_steps import PreparedData
+from teachback.pipeline.recipe.outside_steps import llm_behind
+from teachback.stages.decode.ask import Ask
 from teachback.stages.decode.decode import Decode
 from teachback.stages.decode.rescoring import FitRescoring
 from teachback.stages.decode.select import Select
@@ -24,6 +27,8 @@ class Hypotheses:
 
     system: Path
     shards: Shards
+    # Of the two parts of dev, if it is behind an API, which a training stage should not wait for.
+    of_dev: list[Path] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,9 @@ class DecodeSteps:
         """Makes training data for each direction, by translating its target language backwards."""
         settings, made = self.config.back_translation, {}
         named = settings.teacher if number == 1 else None
+        if number < self.config.bt_rounds and (most := settings.max_lines_for_teachers):
+            most = min(most, settings.max_lines or most)
+            settings = settings.model_copy(update={"max_lines": most})
         for direction in self._directions_for_bt(number):
             if not (text := self.data.monolingual.get(direction.target)):
                 reason = f"{direction.target} has no monolingual text"
@@ -88,6 +96,8 @@ class DecodeSteps:
             return None
         if not kd or kd.system != first:  # otherwise KD is the teacher's hypotheses already
             kd = self._translate_bitext("teacher-hypotheses" if kd else "kd", first, direction)
+        if llm_behind(first, self.graph):
+            kd = replace(kd, of_dev=self._ask_for_dev(first, direction))
         return kd, self._translate_bitext("hypotheses", student, direction)
 
     def rescoring(
@@ -129,6 +139,9 @@ class DecodeSteps:
     def select_final(self, direction: Direction, cheapest_first: dict[str, Path | None]) -> Path:
         pinned = self.config.pinned_final
         candidates = {name: system for name, system in cheapest_first.items() if system}
+        for name in [x for x in candidates if llm_behind(candidates[x], self.graph)]:
+            self.graph.note(f"the {name} needs an API to translate, so it is never `final`")
+            del candidates[name]
         held_out = self.data.held_out_of(direction)
         has_used_dev = "rescoring" in candidates or "combination" in candidates
         dev = held_out.kept_out_dev if has_used_dev else held_out.dev
@@ -166,6 +179,24 @@ class DecodeSteps:
         shards = self._decode(name, direction, system, text, amount)
         return Hypotheses(system, shards)
 
+    def _ask_for_dev(self, llm: Path, direction: Direction) -> list[Path]:
+        held_out = self.data.held_out_of(direction)
+        jobs = {
+            f"teacher-{text.name}-{direction}": Ask(
+                system=llm,
+                direction=direction,
+                text=text,
+                has_references=False,
+                max_lines=None,
+                seed=0,
+                shard=0,
+                shards=1,
+                out=layout.CORPORA / f"teacher-{text.name}" / str(direction) / "part-1",
+            )
+            for text in (held_out.combiner_dev, held_out.kept_out_dev)
+        }
+        return [self.graph.add(name, job).out for name, job in jobs.items()]
+
     def _decode(
         self,
         name: str,
@@ -179,8 +210,12 @@ class DecodeSteps:
         seed = self.config.data.seed
         if backwards and amount.max_lines:  # each round takes a sample of its own
             seed += bt_round - 1
+        is_asked = bool(llm_behind(system, self.graph))
+        how: dict[str, Any] = (
+            {} if is_asked else {"decoding": amount.decoding(self.config.decoding)}
+        )
         for shard in range(amount.shards):
-            job = Decode(
+            job = (Ask if is_asked else Decode)(
                 system=system,
                 direction=direction.reverse if backwards else direction,
                 text=text,
@@ -189,7 +224,7 @@ class DecodeSteps:
                 seed=seed,
                 shard=shard,
                 shards=amount.shards,
-                decoding=amount.decoding(self.config.decoding),
+                **how,
                 out=layout.CORPORA / name / str(direction) / f"part-{shard + 1}",
             )
             suffix = f"-{shard + 1}" if amount.shards > 1 else ""

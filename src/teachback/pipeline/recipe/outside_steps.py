@@ -1,7 +1,8 @@
 """The stages that bring in models which this run does not train."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from teachback.config.languages import Direction
@@ -9,21 +10,60 @@ from teachback.config.outside import REGISTRY, Pretrained, for_direction
 from teachback.config.sources import Location, ModelFolder, Parent, SystemFolder
 from teachback.config.steps import teacher_name
 from teachback.pipeline import layout
-from teachback.pipeline.graph import System
+from teachback.pipeline.graph import Graph, System
 from teachback.pipeline.recipe.source_steps import SourceSteps
 from teachback.stages.data.held_out import OutsideModel
 from teachback.stages.data.hub_job import is_commit
+from teachback.stages.data.llm import PromptLlm
 from teachback.stages.data.pretrained import ConvertPretrained
 from teachback.stages.data.trainable import MakeTrainable
+from teachback.stages.evaluate.glossary import ReadGlossary
+
+_LOOPBACK = re.compile(r"(localhost|127(\.\d+){3}|\[::1\])(:\d+)?")
 
 
 class OutsideSteps(SourceSteps):
     def systems(self) -> dict[str, System]:
-        """By their names under `imported` and `pretrained`."""
+        """By their names under `imported` and `pretrained`, less the language models."""
+        with_files = {x: y for x, y in self.config.pretrained.items() if isinstance(y, Pretrained)}
         return {
             **{name: self._imported(name, each) for name, each in self.config.imported.items()},
-            **{name: self._pretrained(name, each) for name, each in self.config.pretrained.items()},
+            **{name: self._pretrained(name, each) for name, each in with_files.items()},
         }
+
+    def language_models(
+        self, bitext: Callable[[Direction], Path], text: dict[str, list[Path]]
+    ) -> dict[str, System]:
+        """Those behind an API. Their prompts need the prepared text."""
+        systems = {}
+        for name, settings in self.config.language_models.items():
+            job = PromptLlm(
+                name=name,
+                settings=settings,
+                bitext={each: bitext(each) for each in self.config.directions_of(name)},
+                text=text,
+                glossary=self.glossary() if settings.terms else None,
+                seed=self.config.data.seed,
+                out=layout.MODELS / "pretrained" / name,
+            )
+            self.graph.add(f"pretrained-{name}", job)
+            self.graph.note(f"pretrained.{name}: {_destination(job)}")
+            systems[name] = dict.fromkeys(job.bitext, job.out)
+        return systems
+
+    def glossary(self) -> Path | None:
+        """Its stages are added once, for the prompts or else for the scores."""
+        if not self.config.glossary:
+            return None
+        if "glossary" not in self.graph.stages:
+            files = {str(number): each for number, each in enumerate(self.config.glossary, 1)}
+            job = ReadGlossary(
+                files=self.copy("glossary", files),
+                directions=list(self.config.data.directions),
+                out=layout.GLOSSARY,
+            )
+            self.graph.add("glossary", job)
+        return layout.GLOSSARY
 
     def models(self) -> list[OutsideModel]:
         """Every one that params.yaml names. Any may have been trained on our dev or test lines."""
@@ -119,3 +159,20 @@ class OutsideSteps(SourceSteps):
             )
             system |= dict.fromkeys(directions, self.graph.add(f"pretrained-{own_name}", job).out)
         return system
+
+
+def _destination(job: PromptLlm) -> str:
+    model, sent = job.settings, "the text that it translates, dev and test sources included"
+    sent += "; pairs of the bitext" if model.examples else ""
+    sent += "; terms of the glossary" if job.glossary else ""
+    if _LOOPBACK.fullmatch(model.host):
+        return f"{model.host}, on this machine, will be sent {sent}"
+    return f"text will leave this machine for {model.host}: {sent}"
+
+
+def llm_behind(system: Path, graph: Graph) -> Path | None:
+    """The language model without whose API that system cannot translate."""
+    job = graph.producer(system).job
+    if isinstance(job, PromptLlm):
+        return system
+    return next(filter(None, (llm_behind(each, graph) for each in job.members)), None)

@@ -32,6 +32,7 @@ from teachback.stages.evaluate.breakdown import Breakdown, by_group
 from teachback.stages.evaluate.error_analysis import what_goes_wrong
 from teachback.stages.evaluate.evidence import Evidence
 from teachback.stages.evaluate.histograms import histograms
+from teachback.stages.evaluate.learning_curve import curve_section
 from teachback.stages.evaluate.raw_files import with_raw_files
 from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
 from teachback.stages.record import Record, gather_scores, read_record, results
@@ -42,6 +43,7 @@ from teachback.stages.train.training_job import Trained, TrainingJob
 SECTIONS: list[Callable[[Evidence], Section | None]] = [
     what_goes_wrong,
     by_group,
+    curve_section,
 ]
 
 _ONLY_ON_THE_PAGE = "chrfpp"
