@@ -4,6 +4,7 @@ from pathlib import Path
 
 from teachback.training.checkpoints import average
 from teachback.training.device import count_processes, prepare_device
+from teachback.training.distributed.nodes import Nodes
 from teachback.training.distributed.torchrun import train_in_parallel
 from teachback.training.loop import Trainer
 from teachback.training.model.transformer import Transformer
@@ -21,7 +22,7 @@ from teachback.training.validation import Validator
 
 
 def own_engine(spec: TrainingSpec, context: TrainingContext) -> Progress:
-    if (processes := count_processes(context.runtime)) > 1:
+    if (processes := count_processes(context.runtime)) * Nodes.from_environment().count > 1:
         return train_in_parallel(spec, context, processes)
     return Trainer(first_model(spec).placed(context.runtime), spec, context).train()
 
@@ -38,7 +39,7 @@ def train_system(
     return Outcome(
         parameters=sum(parameter.numel() for parameter in model.parameters()),
         device=device.type,
-        processes=count_processes(context.runtime),
+        processes=count_processes(context.runtime) * Nodes.from_environment().count,
         seconds=round(progress.seconds, 1),
         updates=progress.update,
         stopped_early=progress.update < spec.settings.updates,
