@@ -72,13 +72,14 @@ def compose_config(environment):
 
 
 @contextmanager
-def start_services():
+def start_services(**settings):
     for program in ("postgres", "weed", "docker-compose"):
         assert shutil.which(program), f"{program} is not on PATH; `make test-services` installs it"
     keys = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "MLFLOW_TRACKING_PASSWORD")
     credentials = {key: secrets.token_hex(16) for key in keys}
     password = f"{secrets.token_hex(8)}:/@%"
-    config = compose_config({**credentials, "POSTGRES_PASSWORD": password, "MLFLOW_WORKERS": "1"})
+    settings |= {"POSTGRES_PASSWORD": password, "MLFLOW_WORKERS": "1"}
+    config = compose_config(credentials | settings)
     compose = json.loads(config.stdout)["services"]
     database, port, *others = free_ports(2 + len(_SEAWEED_PORTS))
     seaweed = dict(zip(_SEAWEED_PORTS, others, strict=True))
