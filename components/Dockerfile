@@ -15,7 +15,7 @@ COPY pyproject.toml constraints.txt README.md LICENSE /opt/teachback/source/
 COPY src /opt/teachback/source/src
 RUN python3 -m venv /opt/teachback/venv \
  && cd /opt/teachback/source \
- && /opt/teachback/venv/bin/pip install --no-cache-dir --constraint constraints.txt ${PIP_FLAGS} ".[${EXTRAS}]" \
+ && /opt/teachback/venv/bin/pip install --no-cache-dir --constraint constraints.txt ${PIP_FLAGS} ".[kubeflow,${EXTRAS}]" \
  && useradd --uid 10001 --create-home teachback \
  && install --directory --owner 10001 --mode 1777 /scratch
 

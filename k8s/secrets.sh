@@ -2,7 +2,8 @@
 # Gives the standalone overlay's servers, and the pipeline's pods, generated passwords.
 # It keeps any that the cluster has, and writes them to the file given, for your own shell.
 set -eu
-file=${1:?usage: sh k8s/secrets.sh FILE}
+file=${1:?usage: sh k8s/secrets.sh FILE [NAMESPACE]}
+runs=${2:-kubeflow} # where KFP starts runs: a profile's namespace, if it has several users
 umask 077
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -27,4 +28,5 @@ grep -E '^(AWS|MLFLOW)_' "$work/servers" >"$work/clients"
 install -m 600 "$work/clients" "$file"
 echo TEACHBACK_S3_ENDPOINT=http://s3.teachback:8333 >>"$work/clients"
 echo MLFLOW_TRACKING_URI=http://mlflow.teachback:5000 >>"$work/clients"
-write_secret kubeflow teachback "$work/clients"
+write_secret "$runs" teachback "$work/clients"
+kubectl label namespace "$runs" --overwrite teachback/runs=true # for the network policy

@@ -3,7 +3,7 @@ kind: ServiceAccount
 metadata:
   name: teachback-runner
 ---
-# teachback itself never calls Kubernetes. Argo's executor and KFP's driver and launcher do.
+# For Argo's executor and KFP's driver and launcher.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -41,3 +41,16 @@ spec:
   podSelector:
     matchLabels: {app.kubernetes.io/part-of: teachback}
   policyTypes: [Ingress]
+---
+# The nodes that train one model connect to each other, on ports that NCCL and gloo choose.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: teachback-nodes
+spec:
+  podSelector:
+    matchLabels: {app.kubernetes.io/part-of: teachback, app.kubernetes.io/component: node}
+  ingress:
+  - from:
+    - podSelector:
+        matchLabels: {app.kubernetes.io/part-of: teachback, app.kubernetes.io/component: node}

@@ -21,6 +21,10 @@ spec:
         matchLabels: {kubernetes.io/metadata.name: kubeflow}
       podSelector:
         matchLabels: {app.kubernetes.io/part-of: teachback}
+    - namespaceSelector:
+        matchLabels: {teachback/runs: "true"}  # k8s/secrets.sh labels a profile's namespace
+      podSelector:
+        matchLabels: {app.kubernetes.io/part-of: teachback}
     ports: [{port: 5000}, {port: 8333}]
 ---
 apiVersion: networking.k8s.io/v1

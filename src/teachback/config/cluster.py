@@ -22,6 +22,7 @@ _USUAL_VARIABLES = [
     "AWS_SECRET_ACCESS_KEY",
     "AWS_SESSION_TOKEN",
     "TEACHBACK_S3_ENDPOINT",
+    "TEACHBACK_KFP_HOST",
     "MLFLOW_TRACKING_URI",
     "MLFLOW_TRACKING_USERNAME",
     "MLFLOW_TRACKING_PASSWORD",
@@ -41,12 +42,18 @@ class Pod(Settings):
     cpu: Positive = 1.0
     memory: _Size = "2Gi"
     gpus: _NoneOrMore = 0
+    nodes: Count = 1  # only training uses more
     scratch: _Size = "10Gi"
     shared_memory: _Size | None = None
     node_selector: dict[str, str] = Field(default_factory=dict)
     tolerations: list[Toleration] = Field(default_factory=list)
     labels: dict[str, str] = Field(default_factory=dict)
     retries: _NoneOrMore = 3
+
+    @property
+    def cpus(self) -> str:
+        """As Kubernetes writes it."""
+        return f"{round(self.cpu * 1000)}m"
 
 
 class Pods(Settings):
@@ -68,4 +75,6 @@ class Cluster(Settings):
         default_factory=lambda: {"teachback": _USUAL_VARIABLES}
     )
     max_parallel_tasks: Count | None = None
+    max_tasks_per_run: Count | None = None
+    training_runtime: _Name = "torch-distributed"  # Kubeflow Trainer's, for several nodes
     pods: Pods = Field(default_factory=Pods)

@@ -31,6 +31,7 @@ def add_commands(add: AddCommand) -> None:
         action="store_true",
         help="only try the image, Secrets, remote, MLflow and GPUs from inside pods",
     )
+    submit.add_argument("--schedule", metavar="CRON")
     add_label(submit)
     add_trial(submit)
 

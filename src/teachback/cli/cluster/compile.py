@@ -33,7 +33,4 @@ def compile(
             raise UserError(f"{path} was not written by `teachback compile`; choose another name")
     for path, text in files.items():
         write_if_changed(path, text)
-    print(
-        f"Wrote {output}: {len(graph.stages)} stages in {len(compiled.spec.tasks)} tasks, "
-        f"about {compiled.spec.share_of_limits:.0%} of what KFP can hold."
-    )
+    print(f"Wrote {output}: {compiled}.")

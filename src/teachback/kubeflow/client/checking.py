@@ -7,6 +7,7 @@ from teachback.errors import UserError
 from teachback.events import Events
 from teachback.kubeflow.client.following import looks
 from teachback.kubeflow.client.submitting import FAILED, SUCCEEDED, Kubeflow, RunState
+from teachback.kubeflow.compile.pipeline import compile_workspace
 from teachback.kubeflow.compile.probing import Planned, compile_probes
 from teachback.kubeflow.remote.progress import Progress, State
 from teachback.kubeflow.remote.store import Remote
@@ -22,6 +23,8 @@ _IF_FAILED = {
     probes.REMOTE: "check the Secret's AWS keys, and that pods can reach TEACHBACK_S3_ENDPOINT",
     probes.MLFLOW: "check MLFLOW_TRACKING_URI and MLflow's credentials in the Secret",
     probes.POD: "check that the image was built for CUDA, and the node's NVIDIA driver",
+    probes.API: "check TEACHBACK_KFP_HOST in the Secret, and that pods get a token for KFP",
+    probes.TRAINER: "check that Kubeflow Trainer is installed, and that runs may make TrainJobs",
 }
 _IF_WAITING = {
     probes.IMAGE: "check that the cluster can pull cluster.image, and has a node with room",
@@ -34,7 +37,8 @@ def check_cluster(
 ) -> None:
     project, account = config.tracking.project_name, config.cluster.service_account
     version = kubeflow.version(events)
-    spec, planned = compile_probes(config, graph, name)
+    is_chain = len(compile_workspace(config, graph, version, events).parts) > 1
+    spec, planned = compile_probes(config, graph, name, is_chain)
     experiment, progress = kubeflow.experiment(project), Progress(remote, project, name)
     remote.write(marker := probes.marker_of(name), b"")
     try:

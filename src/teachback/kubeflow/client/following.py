@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from teachback.errors import UserError
 from teachback.events import Events
-from teachback.kubeflow.client.submitting import Kubeflow, RunState
+from teachback.kubeflow.client.submitting import SUCCEEDED, Kubeflow, RunState
 from teachback.kubeflow.remote.progress import Progress, State
 from teachback.pipeline.graph import CHECK, PUBLISH
 
@@ -26,6 +26,8 @@ def follow(kubeflow: Kubeflow, run_id: str, progress: Progress, stages: int, eve
                 ended.add(stage)
                 line += f" ({len(ended)} of {stages})"
             events.note(line)
+        if run.id != run_id:
+            events.note(f"the run goes on as {kubeflow.link(run_id := run.id)}")
         if run.state != state:
             events.note(f"the run: {(state := run.state)}")
     return state
@@ -34,11 +36,17 @@ def follow(kubeflow: Kubeflow, run_id: str, progress: Progress, stages: int, eve
 def looks(
     kubeflow: Kubeflow, run_id: str, progress: Progress
 ) -> Iterator[tuple[RunState, list[tuple[str, State]]]]:
-    """Until the run has ended. It outlasts a port-forward that is down for a few minutes."""
+    """Until the run, and any that it starts, have ended.
+
+    It outlasts a port-forward that is down for a few minutes.
+    """
     failed_looks = 0
     while True:
         try:
-            run, told = kubeflow.look(run_id), progress.events()  # in this order, so none is missed
+            run = kubeflow.look(run_id)
+            while run.state == SUCCEEDED and (next_id := progress.run_after(run_id)):
+                run = kubeflow.look(run_id := next_id)
+            told = progress.events()  # after that, so none is missed
         except UserError:
             if (failed_looks := failed_looks + 1) == _MOST_FAILED_LOOKS:
                 raise

@@ -15,6 +15,7 @@ from teachback.pipeline.dvc.repo import open_repo
 from teachback.pipeline.recipe.recipe import build_graph
 from teachback.pipeline.workspace.files import write_generated_files
 from teachback.pipeline.workspace.machine import workspace_lock
+from teachback.pipeline.workspace.pins import editing_pins
 
 KEPT_PARAMS = PARAMS.with_name("params.before-pull.yaml")
 
@@ -34,6 +35,8 @@ def pull_result(result: Result, results: Results, remote: Remote, force: bool) -
             write_if_changed(KEPT_PARAMS, own)
         if not is_same:
             write_if_changed(PARAMS, result.params)
+        with editing_pins() as pins:
+            pins.update(result.pins)
         lock = Lock.of(result.lock)
         write_generated_files(build_graph(load_config(trial=lock.trial)))
         results.pull_run(result.run)

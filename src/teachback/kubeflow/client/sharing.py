@@ -12,9 +12,15 @@ from teachback.pipeline.dvc.objects import ObjectMissing
 from teachback.pipeline.graph import Graph
 
 
-def stages_to_run_here(graph: Graph) -> list[str]:
-    """Copies of the user's files, and the splits drawn from those, which must stay as they are."""
+def stages_to_run_here(graph: Graph, is_scheduled: bool = False) -> list[str]:
+    """Copies of the user's files, and the splits drawn from those, which must stay as they are.
+
+    Before a schedule, that is every split: its runs must all be scored on the same lines.
+    """
     here = own_sources(graph)
+    if is_scheduled:
+        frozen = [name for name, stage in graph.stages.items() if stage.job.frozen_outputs]
+        return graph.needed_for(here + frozen)
     for name, stage in graph.stages.items():
         if stage.job.frozen_outputs and set(graph.parents(stage)) <= set(here):
             here.append(name)

@@ -10,7 +10,7 @@ from typing import Any
 from kfp import dsl
 from kfp.compiler import Compiler
 
-from teachback.kubeflow.messages import component_name
+from teachback.kubeflow.messages import HAND_OVER, TAKE_OVER, component_name
 from teachback.pipeline.graph import CHECK, PUBLISH
 from teachback.stages.job import Job, Role
 
@@ -65,7 +65,7 @@ def stage_component(kind: type[Job], image: str, uses: Uses | None = None) -> An
 def check_component(image: str, launch: str, remote: str) -> Any:
     about = "Refuses settings that cannot work, and writes down the job of every stage."
     signature: dict[str, Any] = {SETTINGS: (dsl.Output[dsl.Artifact], _REQUIRED)}
-    signature |= dict.fromkeys(["overrides", "label", "name", "code"], (str, ""))
+    signature |= dict.fromkeys(["overrides", "label", "name", "code", "run"], (str, ""))
     # As a default, this long value stays out of the argument that holds the whole graph.
     signature |= {"remote": (str, remote), "launch": (str, launch)}
     return component(CHECK, about, image, signature)
@@ -76,6 +76,19 @@ def publish_component(image: str, width: int = 1) -> Any:
     signature: dict[str, Any] = {"report": (dsl.Output[dsl.HTML], _REQUIRED)}
     signature |= dict.fromkeys(numbered(RESULTS, width), (dsl.Input[dsl.Artifact], _REQUIRED))
     return component(PUBLISH, about, image, signature)
+
+
+def hand_over_component(image: str, width: int) -> Any:
+    about = "Starts the next run, for a graph that is too large for one."
+    signature: dict[str, Any] = {"run": (str, _REQUIRED)}
+    signature |= dict.fromkeys(numbered(RESULTS, width), (dsl.Input[dsl.Artifact], _REQUIRED))
+    return component(HAND_OVER, about, image, signature)
+
+
+def take_over_component(image: str) -> Any:
+    about = "Brings in the settings and the results of the runs before this one."
+    signature = {SETTINGS: (dsl.Output[dsl.Artifact], _REQUIRED), "baton": (str, _REQUIRED)}
+    return component(TAKE_OVER, about, image, signature)
 
 
 def component(name: str, about: str, image: str, signature: Mapping[str, tuple[Any, Any]]) -> Any:

@@ -8,6 +8,7 @@ from teachback.config.secrets import VARIABLE, has_password
 from teachback.errors import UserError
 from teachback.events import Events
 from teachback.kubeflow.messages import Launch
+from teachback.kubeflow.resources import uses_nodes
 from teachback.pipeline.dvc.dvc_yaml import render_dvc_yaml
 from teachback.pipeline.dvc.lock import Entry, Lock
 from teachback.pipeline.dvc.objects import Store, default_remote
@@ -18,7 +19,9 @@ from teachback.pipeline.workspace.origins import take_inventory
 from teachback.pipeline.workspace.pins import PINS
 
 
-def make_launch(config: Config, graph: Graph, found: Collection[str], events: Events) -> Launch:
+def make_launch(
+    config: Config, graph: Graph, found: Collection[str], is_scheduled: bool, events: Events
+) -> Launch:
     params, lock, own = PARAMS.read_text(encoding="utf-8"), Lock(), own_sources(graph)
     hashes = take_inventory(graph, lock, events).hashes
     if has_password(params):  # the inventory has refused any in a value
@@ -32,6 +35,8 @@ def make_launch(config: Config, graph: Graph, found: Collection[str], events: Ev
             f"a source's URL needs {', '.join(missing)}, which pods would not have; put it in a "
             "Kubernetes Secret, and list it under that Secret's name in cluster.secrets"
         )
+    if config.engine == "fairseq" and uses_nodes(graph, config.cluster):
+        raise UserError("`engine: fairseq` trains on one node; take `nodes` out of cluster.pods")
     locked = set(map(lock.fingerprint, graph.stages))
     remote = remote_for_pods()
     return Launch(
@@ -46,6 +51,7 @@ def make_launch(config: Config, graph: Graph, found: Collection[str], events: Ev
         sources={name: hashes[name] for name in own},
         carried=carried_entries(graph, lock),
         found=list(found),
+        is_scheduled=is_scheduled,
     )
 
 

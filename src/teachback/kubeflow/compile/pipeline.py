@@ -1,73 +1,71 @@
-"""Renders the graph as a KFP pipeline."""
+"""Renders the graph as a KFP pipeline, or as several of which each starts the next."""
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from graphlib import TopologicalSorter
 from typing import Any
 
 from kfp import dsl
 
-from teachback.config.cluster import Cluster, Pod
+from teachback.config.cluster import Cluster
 from teachback.config.schema import Config
-from teachback.errors import UserError
 from teachback.events import Events
 from teachback.kubeflow.compile import components, wiring
-from teachback.kubeflow.compile.grouping import Task, group_stages, most_shards
+from teachback.kubeflow.compile.grouping import Task, group_stages
 from teachback.kubeflow.compile.launching import make_launch
+from teachback.kubeflow.compile.parts import Part, divide
 from teachback.kubeflow.compile.pod_settings import RetryPolicy, configure
-from teachback.kubeflow.compile.spec import MOST_WORKFLOW_BYTES, Spec
-from teachback.kubeflow.messages import Launch
+from teachback.kubeflow.compile.spec import Spec
+from teachback.kubeflow.messages import HAND_OVER, Baton, Launch
 from teachback.kubeflow.resources import look_up_pod, pods_of
 from teachback.kubeflow.versions import Version
 from teachback.pipeline.graph import CHECK, PUBLISH, Graph
-from teachback.stages.job import Job, Role
+from teachback.stages.job import Job
 from teachback.stages.record import job_types
-
-# Shares of the backend's limits, with one retry of each long task. The aim leaves room for three.
-_AIM, _MOST = 0.87, 0.95
-_LEAST_BYTES_A_TASK = 7_000
 
 
 @dataclass(frozen=True)
 class Compiled:
-    spec: Spec
+    spec: Spec  # of the first part
     launch: Launch
+    parts: list[Part]
+
+    def __str__(self) -> str:
+        stages = sum(len(x.stages) for part in self.parts for x in part.tasks.values())
+        tasks, runs = sum(len(part.feeds) for part in self.parts), len(self.parts)
+        chain = f", as {runs} runs of which each starts the next" if runs > 1 else ""
+        return f"{stages} stages in {tasks} tasks{chain}"
 
 
 def compile_workspace(
-    config: Config, graph: Graph, version: Version, events: Events, found: Collection[str] = ()
+    config: Config,
+    graph: Graph,
+    version: Version,
+    events: Events,
+    found: Collection[str] = (),
+    is_scheduled: bool = False,
 ) -> Compiled:
     """`found` are the stages whose results are on the remote, and which so need no GPU."""
     for blocker in graph.blockers:
         events.warn(f"{blocker}. Its first task will refuse to run")
-    cluster, small = config.cluster, look_up_pod(config.cluster)
-    pods = pods_of(graph, cluster)
-    launch = make_launch(config, graph, (), events)
+    cluster = config.cluster
+    tasks, moved = _tasks_of(graph, cluster, found)
+    launch = make_launch(config, graph, moved, is_scheduled, events)
+    parts = list(divide(graph, tasks, cluster.max_tasks_per_run, launch.as_argument()))
+    return Compiled(_Renderer(parts[0], graph, cluster, version).first(launch), launch, parts)
 
-    shards = most_shards(graph, pods)
-    for spread, only_decoded in [*((each, False) for each in range(shards, 0, -1)), (1, True)]:
-        tasks = group_stages(graph, pods, spread, only_decoded)
-        if spread > 1 and len(tasks) * _LEAST_BYTES_A_TASK > _AIM * MOST_WORKFLOW_BYTES:
-            continue  # which saves compiling it
-        moved = [x for x in tasks if x.pod != small and all(y.name in found for y in x.stages)]
-        tasks = [Task(x.name, x.stages, small) if x in moved else x for x in tasks]
-        launch = launch.model_copy(update={"found": [y.name for x in moved for y in x.stages]})
-        spec = _Renderer(graph, tasks, pods, cluster, version).render(launch)
-        if spec.share_of_limits <= _AIM:
-            break
-    if spec.share_of_limits > _MOST:
-        raise UserError(_too_large(spec, config, launch))
-    if spread < shards:
-        events.note(
-            f"KFP cannot hold a task for every shard, so up to {shards} shards of a corpus share "
-            + ("one pod" if spread == 1 else f"{spread} pods")
-        )
-    if only_decoded:
-        events.note("KFP cannot hold a task for every corpus, so they are prepared in one pod")
-    return Compiled(spec, launch)
+
+def compile_next(
+    cluster: Cluster, graph: Graph, version: Version, launch: Launch, done: set[str], baton: Baton
+) -> Spec:
+    """The run that comes after the stages that are done."""
+    tasks, _ = _tasks_of(graph, cluster, launch.found)
+    left = [task for task in tasks if any(x.name not in done for x in task.stages)]
+    part = next(divide(graph, left, cluster.max_tasks_per_run, launch=""))
+    return _Renderer(part, graph, cluster, version).later(baton)
 
 
 def component_files(cluster: Cluster, launch: Launch) -> dict[str, str]:
@@ -84,39 +82,27 @@ def pipeline_name(*words: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", " ".join(["teachback", *words]).lower()).strip("-")
 
 
-def _too_large(spec: Spec, config: Config, launch: Launch) -> str:
-    if len(launch.as_argument()) > spec.argument_bytes / 2:
-        remedy = "params.yaml lists too many sources; join some with a glob"
-    else:
-        counts = {
-            "student.kd_ratios": len(config.student.kd_ratios),
-            "multilingual.objectives": len(config.objectives),
-            "back_translation.rounds": config.bt_rounds,
-        }
-        settings = [f"{key} (now {count})" for key, count in counts.items() if count > 1]
-        directions = f"data.pairs.*.directions (now {len(config.data.primary_directions)} in all)"
-        remedy = f"use fewer {' or '.join([*settings, directions])} in one run"
-    return (
-        f"these {len(spec.tasks)} tasks would take {spec.share_of_limits:.0%} of what KFP can hold "
-        f"in one run, and the last {1 - _MOST:.0%} is kept as a margin; {remedy}"
-    )
+def _tasks_of(
+    graph: Graph, cluster: Cluster, found: Collection[str]
+) -> tuple[list[Task], list[str]]:
+    """Also returns the stages that were given a small pod because they were found."""
+    tasks, small, moved = group_stages(graph, pods_of(graph, cluster)), look_up_pod(cluster), []
+    for index, task in enumerate(tasks):
+        names = [stage.name for stage in task.stages]
+        if task.pod != small and all(name in found for name in names):
+            tasks[index] = replace(task, pod=small)
+            moved += names
+    return tasks, moved
 
 
 class _Renderer:
-    def __init__(
-        self,
-        graph: Graph,
-        tasks: Sequence[Task],
-        pods: dict[str, Pod],
-        cluster: Cluster,
-        version: Version,
-    ) -> None:
-        self._tasks, self._cluster, self._version = {x.name: x for x in tasks}, cluster, version
-        self._pods = pods | {task.name: task.pod for task in tasks}
-        self._feeds = wiring.connect(graph, tasks)
+    def __init__(self, part: Part, graph: Graph, cluster: Cluster, version: Version) -> None:
+        self._part, self._cluster, self._version = part, cluster, version
+        self._pods = pods_of(graph, cluster)
 
-    def render(self, launch: Launch) -> Spec:
-        check = components.check_component(self._cluster.image, launch.as_argument(), launch.remote)
+    def first(self, launch: Launch) -> Spec:
+        check = components.check_component(self._cluster.image, self._part.launch, launch.remote)
+        chain = {} if self._part.is_last else {"run": dsl.PIPELINE_JOB_ID_PLACEHOLDER}
 
         def recipe(
             overrides: str = "",
@@ -134,63 +120,74 @@ class _Renderer:
                 remote: The URL of the DVC remote.
                 code: A hash that the image's code must have. `teachback submit` sets it.
             """
-            first = check(overrides=overrides, label=label, name=name, remote=remote, code=code)
-            self._add_after(self._configured(CHECK, first))
+            self._add_after(
+                check(
+                    overrides=overrides, label=label, name=name, remote=remote, code=code, **chain
+                )
+            )
 
-        # The SDK inspects the whole call stack in each setter, and searches every loaded module
-        # for a frame that has no file. A new thread has no such frame, and compiles far faster.
-        with ThreadPoolExecutor(1) as thread:
-            made = thread.submit(dsl.pipeline, recipe, name=pipeline_name(launch.project))
-        retries = sum(self._is_long(name) for name, x in self._tasks.items() if x.pod.retries)
-        read = [x for own in self._feeds.values() for sources in own.values() for x in sources]
-        jobs = [job for name in read for job in self._jobs(name) if job.kind.role is Role.SCORING]
-        return Spec.of(made.result(), retries, sum(len(job.translates) for job in jobs))
+        return _spec_of(recipe, launch.project)
 
-    def _add_after(self, check: Any) -> None:
-        parents, cap = wiring.parents_of(self._feeds), self._cluster.max_parallel_tasks
+    def later(self, baton: Baton) -> Spec:
+        def recipe() -> None:
+            """Goes on from where an earlier run ended."""
+            take_over = components.take_over_component(self._cluster.image)
+            self._add_after(take_over(baton=baton.as_argument()))
+
+        return _spec_of(recipe, baton.project)
+
+    def _add_after(self, first: Any) -> None:
+        feeds, cap, image = self._part.feeds, self._cluster.max_parallel_tasks, self._cluster.image
+        parents = wiring.parents_of(feeds)
         queues = wiring.queues(parents, cap) if cap else {}
         waits = {x: [*own, queues[x]] if x in queues else own for x, own in parents.items()}
-        added, by_kind = {CHECK: check}, self._stage_components()
-        for name in TopologicalSorter(waits).static_order():
-            if name == CHECK:
-                continue
+        start, *others = TopologicalSorter(waits).static_order()
+        added, by_kind = {start: self._configured(start, first)}, self._stage_components()
+        for name in others:
             inputs = {
                 slot: added[source].output
-                for key, sources in self._feeds[name].items()
+                for key, sources in feeds[name].items()
                 for slot, source in zip(
                     components.numbered(key, len(sources)), sources, strict=True
                 )
             }
             if name == PUBLISH:
-                task = components.publish_component(self._cluster.image, len(inputs))(**inputs)
+                task = components.publish_component(image, len(inputs))(**inputs)
+            elif name == HAND_OVER:
+                hand_over = components.hand_over_component(image, len(inputs))
+                task = hand_over(run=dsl.PIPELINE_JOB_ID_PLACEHOLDER, **inputs)
             else:
-                stages = self._tasks[name].stages
-                names = " ".join(stage.name for stage in stages)
-                task = by_kind[type(stages[0].job)](stages=names, **inputs)
+                own = self._part.tasks[name]
+                task = by_kind[own.kind](stages=" ".join(x.name for x in own.stages), **inputs)
             added[name] = self._configured(name, task)
             if name in queues:
                 task.after(added[queues[name]])
 
     def _stage_components(self) -> dict[type[Job], Any]:
         """One for a kind, since the backend would keep only the first of several."""
-        kinds = {name: type(task.stages[0].job) for name, task in self._tasks.items()}
+        tasks = self._part.tasks
         uses: dict[type[Job], dict[str, list[list[type[Job]]]]] = defaultdict(dict)
-        for name, kind in kinds.items():
-            for key, sources in self._feeds[name].items():
-                uses[kind].setdefault(key, []).append([kinds[x] for x in sources if x != CHECK])
+        for name, task in tasks.items():
+            for key, sources in self._part.feeds[name].items():
+                kinds = [tasks[each].kind for each in sources if each in tasks]
+                uses[task.kind].setdefault(key, []).append(kinds)
         image = self._cluster.image
         return {kind: components.stage_component(kind, image, x) for kind, x in uses.items()}
-
-    def _jobs(self, name: str) -> list[Job]:
-        return [stage.job for stage in self._tasks[name].stages] if name in self._tasks else []
-
-    def _is_long(self, name: str) -> bool:
-        return any(job.resumes or job.translates for job in self._jobs(name))
 
     def _configured(self, name: str, task: Any) -> Any:
         """Training and decoding take long, often on nodes that can be pre-empted. Where any other
         task fails, the cause is in the settings or the data, and a retry would not help."""
-        policy: RetryPolicy = "Always" if self._is_long(name) else "OnError"
-        has_policy = self._version.has_retry_policy
-        configure(task, self._pods[name], self._cluster, policy if has_policy else None)
+        small, own = look_up_pod(self._cluster), self._part.tasks.get(name)
+        pod = own.pod if own else self._pods[name] if name in (CHECK, PUBLISH) else small
+        policy: RetryPolicy = "Always" if own and own.is_long else "OnError"
+        if pod.nodes > 1:  # this task only waits for a TrainJob, and retries that itself
+            pod, policy = small, "OnError"
+        configure(task, pod, self._cluster, policy if self._version.has_retry_policy else None)
         return task.set_display_name(name)
+
+
+def _spec_of(recipe: Callable[..., None], project: str) -> Spec:
+    # The SDK inspects the whole call stack in each setter, and searches every loaded module
+    # for a frame that has no file. A new thread has no such frame, and compiles far faster.
+    with ThreadPoolExecutor(1) as thread:
+        return Spec.of(thread.submit(dsl.pipeline, recipe, name=pipeline_name(project)).result())

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from teachback.kubeflow.compile.components import RESULTS, SETTINGS, inputs_of
 from teachback.kubeflow.compile.grouping import Task
-from teachback.pipeline.graph import CHECK, PUBLISH, Graph
+from teachback.pipeline.graph import Graph
 from teachback.stages.job import paths_in
 
 Parents = dict[str, list[str]]  # each after its own
@@ -13,21 +13,32 @@ Feeds = dict[str, list[str]]  # the tasks behind each of a task's inputs
 _MOST_FEEDS_SHOWN = 4
 
 
-def connect(graph: Graph, tasks: Sequence[Task]) -> dict[str, Feeds]:
-    """An artifact lists its ancestors too. So an input with very many feeds, such as the report's
-    records, is connected only to those that no other connection implies."""
+def feeds_of(graph: Graph, tasks: Sequence[Task]) -> dict[str, Feeds]:
     task_of = {stage.name: task.name for task in tasks for stage in task.stages}
 
     def feeding(task: Task, field: str) -> list[str]:
         paths = paths_in([getattr(stage.job, field) for stage in task.stages])
-        return list(dict.fromkeys(task_of[graph.producer(path).name] for path in paths))
+        makers = (graph.producer(path).name for path in paths)
+        return list(dict.fromkeys(task_of[each] for each in makers if each in task_of))
 
-    feeds: dict[str, Feeds] = {CHECK: {}}
-    for task in tasks:
-        inputs = inputs_of(type(task.stages[0].job))
-        found = {name: own for name, field in inputs.items() if (own := feeding(task, field))}
-        feeds[task.name] = found or {SETTINGS: [CHECK]}
-    feeds[PUBLISH] = {RESULTS: [task.name for task in tasks]}
+    return {
+        task.name: {name: feeding(task, field) for name, field in inputs_of(task.kind).items()}
+        for task in tasks
+    }
+
+
+def connect(tasks: Mapping[str, Feeds], first: str, last: str) -> dict[str, Feeds]:
+    """The feeds within one run. What earlier runs made comes through its first task.
+
+    An artifact lists its ancestors too. So an input with very many feeds, such as the report's
+    records, is connected only to those that no other connection implies.
+    """
+    feeds: dict[str, Feeds] = {first: {}}
+    for name, own in tasks.items():
+        here = {key: [x for x in sources if x in tasks] for key, sources in own.items()}
+        feeds[name] = {key: sources for key, sources in here.items() if sources}
+        feeds[name] = feeds[name] or {SETTINGS: [first]}
+    feeds[last] = {RESULTS: list(tasks)}
 
     ancestors = _ancestors(parents := parents_of(feeds))
     for name, connected in feeds.items():

@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from typing import Literal
 
-from teachback.config.base import Settings
+from teachback.config.base import Settings, added
 from teachback.errors import UserError
 from teachback.files import write_if_changed
 from teachback.history.archive import ABOUT, RUN_FILES
@@ -12,6 +12,7 @@ from teachback.history.run import Run
 from teachback.kubeflow.remote.store import Remote
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Entry
+from teachback.pipeline.workspace.pins import Pin
 
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 
@@ -25,6 +26,7 @@ class Result(Settings):
     submitted_params: str
     params: str  # with the overrides
     lock: dict[str, Entry]
+    pins: dict[str, Pin] = added({})  # those that a scheduled run moved
 
 
 def require_valid_name(name: str) -> None:

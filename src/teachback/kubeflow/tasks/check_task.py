@@ -5,13 +5,17 @@ import os
 import secrets
 import time
 from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from teachback.config.loading import load_config, params_values, parse_config
 from teachback.config.overrides import leaves, with_overrides
 from teachback.config.schema import Config
+from teachback.corpus.sources.fetching import download_file
+from teachback.corpus.sources.hub_datasets import HUB, latest_dataset_commit
 from teachback.errors import UserError
 from teachback.events import Events
-from teachback.files import write_if_changed
+from teachback.files import file_digest, write_if_changed
 from teachback.kubeflow.messages import Briefing, Handover, Launch
 from teachback.kubeflow.remote.progress import Progress
 from teachback.kubeflow.remote.results import require_valid_name
@@ -19,6 +23,7 @@ from teachback.kubeflow.remote.stage_cache import StageCache
 from teachback.kubeflow.remote.store import Remote
 from teachback.kubeflow.tasks import workspace
 from teachback.kubeflow.tasks.executor import Executor
+from teachback.kubeflow.tasks.relay_tasks import require_relay
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.dvc_yaml import render_dvc_yaml, render_one_stage
 from teachback.pipeline.dvc.lock import Lock
@@ -28,7 +33,7 @@ from teachback.pipeline.graph import CHECK, Graph
 from teachback.pipeline.recipe.recipe import build_graph
 from teachback.pipeline.workspace.check import require_no_blockers, write_jobs
 from teachback.pipeline.workspace.machine import read_machine
-from teachback.pipeline.workspace.pins import PINS
+from teachback.pipeline.workspace.pins import PINS, Pin, editing_pins
 
 _RECOMPILE = "change it in params.yaml, and compile or submit again"
 
@@ -47,15 +52,18 @@ class Trigger:
     remote: str = ""
     name: str = ""
     label: str = ""
+    run: str = ""  # KFP's id for this one, if others are to follow it
 
 
 def check_task(executor: Executor, events: Events) -> None:
     trigger = Trigger(**executor.parameters)
     require_same_code(trigger.code)
-    launch = Launch.model_validate_json(trigger.launch)
+    launch = Launch.from_argument(trigger.launch)
     require_valid_name(name := trigger.name or new_name())
     remote = workspace.open_remote(trigger.remote, launch)
     with Progress(remote, launch.project, name).of(CHECK):
+        if trigger.run:
+            require_relay(trigger.run)
         briefing = _brief(replace(trigger, name=name), launch, remote, events)
     executor.write(Handover(briefing=briefing, entries={}).model_dump_json(), {"name": name})
     events.note(f"when this run has ended, `teachback pull {name}` fetches it")
@@ -77,6 +85,7 @@ def _brief(trigger: Trigger, launch: Launch, remote: Remote, events: Events) -> 
         _require_overrides_in_force(trigger.overrides, config)
         _require_same_pipeline(launch, config, graph)
         require_no_blockers(config, graph)
+        pins = _pin_todays_text(graph, events) if launch.is_scheduled else {}
         write_jobs(config, graph, events, _lock_of_sources(launch), launch.kept)
         _require_found(launch.found, StageCache(remote, graph, launch.carried))
 
@@ -102,7 +111,23 @@ def _brief(trigger: Trigger, launch: Launch, remote: Remote, events: Events) -> 
             jobs=json.loads(layout.JOBS.read_bytes()),
             fingerprints=json.loads(layout.FINGERPRINTS.read_bytes()),
             machine=read_machine().model_copy(update={"tracking": tracking}),
+            pins=pins,
         )
+
+
+def _pin_todays_text(graph: Graph, events: Events) -> dict[str, Pin]:
+    """Only a pin that replaces another is part of a fingerprint, so each new one does."""
+    urls = dict.fromkeys(x.path for x in graph.sources.values() if x.is_url and not x.checksums)
+    with editing_pins() as pins:
+        for url in urls:
+            if url.startswith(HUB):
+                today = latest_dataset_commit(url)
+            else:
+                with TemporaryDirectory(dir=".") as folder:
+                    today = file_digest(download_file(url, Path(folder), events), "sha256")
+            if not (old := pins.get(url)) or old.hash != today:
+                pins[url] = Pin(hash=today, replaces=old.hash if old else today)
+        return {url: pins[url] for url in urls}
 
 
 def _require_found(names: list[str], cache: StageCache) -> None:

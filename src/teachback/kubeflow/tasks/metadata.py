@@ -5,12 +5,12 @@ from typing import Any
 
 from teachback.events import Events
 from teachback.history.run import Step
-from teachback.kubeflow.messages import Briefing
+from teachback.kubeflow.messages import MOST_SCORES, Briefing
 from teachback.kubeflow.remote.store import Remote
 from teachback.kubeflow.tasks.tracking import register_in_mlflow
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Lock
-from teachback.pipeline.graph import Stage
+from teachback.pipeline.graph import FINAL, Stage
 from teachback.stages.job import Role
 from teachback.stages.record import gather_scores
 
@@ -22,13 +22,15 @@ def describe(
     steps, role = [Step.from_lock(lock, stage.name) for stage in stages], stages[0].job.kind.role
     if role is Role.SCORING:
         scores = gather_scores(step.record(remote.objects) for step in steps)
-        return {
+        bleu = {
             f"{set_name}/{system}/bleu/{direction}": cell["bleu"]
             for set_name, systems in scores.items()
             for system, row in systems.items()
             for direction, cell in row.items()
             if "bleu" in cell
         }
+        first = sorted(bleu, key=lambda key: (f"/{FINAL}/" not in key, key.startswith("dev/")))
+        return {key: bleu[key] for key in first[:MOST_SCORES]}
     if len(steps) > 1:
         return {}  # whatever is here is copied into the Workflow, for each task that reads it
     (step,) = steps

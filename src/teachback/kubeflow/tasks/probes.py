@@ -10,13 +10,16 @@ from tempfile import TemporaryFile
 from teachback.config.secrets import without_secrets
 from teachback.errors import UserError
 from teachback.events import Events
-from teachback.kubeflow.messages import Probe
+from teachback.kubeflow.messages import Assignment, Probe
 from teachback.kubeflow.remote.progress import Progress, State
 from teachback.kubeflow.tasks.executor import Executor
+from teachback.kubeflow.tasks.relay_tasks import require_relay
+from teachback.kubeflow.tasks.train_job import Trainer
 from teachback.kubeflow.tasks.workspace import open_remote
 
 IMAGE, SECRETS, REMOTE = "probe-image", "probe-secrets", "probe-remote"
 MLFLOW, POD = "probe-mlflow", "probe-pod"
+API, TRAINER = "probe-api", "probe-trainer"
 
 _PAIRS = [
     {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"},
@@ -25,7 +28,7 @@ _PAIRS = [
 
 
 def probe_task(component: str, executor: Executor, events: Events) -> None:
-    probe = Probe.model_validate_json(executor.parameters["probe"])
+    probe = Probe.from_argument(executor.parameters["probe"])
 
     def tell(state: State, detail: str) -> None:
         with suppress(UserError):  # then the submitter has only KFP's word for how this ended
@@ -33,7 +36,7 @@ def probe_task(component: str, executor: Executor, events: Events) -> None:
             progress.tell(probe.title, state, detail)
 
     try:
-        found = PROBES[component](probe)
+        found = PROBES[component](probe.model_copy(update={"id": executor.parameters["run"]}))
     except Exception as error:
         tell(State.FAILED, str(error))
         raise
@@ -56,8 +59,9 @@ def _image(probe: Probe) -> str:
 
 def _secrets(probe: Probe) -> str:
     """Checks which of the keys under cluster.secrets reach a pod."""
-    present = [key for keys in probe.listed.values() for key in keys if os.environ.get(key)]
-    for secret, keys in probe.listed.items():
+    listed = probe.cluster.secrets
+    present = [key for keys in listed.values() for key in keys if os.environ.get(key)]
+    for secret, keys in listed.items():
         if set(keys).isdisjoint(present):
             raise UserError(
                 f"no key of the Secret {secret} reached the pod; create it in the namespace of "
@@ -102,7 +106,7 @@ def _pod(probe: Probe) -> str:
     with TemporaryFile(dir=".") as file:
         file.write(b"scratch")
     disk = f"{shutil.disk_usage('.').free / 2**30:.0f} GiB free on its node's disk"
-    if not probe.gpus:
+    if not (gpus := probe.pod.gpus):
         return disk
     import ctranslate2
     import torch
@@ -112,15 +116,30 @@ def _pod(probe: Probe) -> str:
         "CTranslate2": ctranslate2.get_cuda_device_count(),
     }
     for library, count in counts.items():
-        if count < probe.gpus:
+        if count < gpus:
             raise UserError(
-                f"{library} finds {count} of the pod's {probe.gpus} GPUs; build the image for "
+                f"{library} finds {count} of the pod's {gpus} GPUs; build the image for "
                 "CUDA, and check the node's NVIDIA driver"
             )
-    for index in range(probe.gpus):
+    for index in range(gpus):
         ones = torch.ones(8, 8, device=f"cuda:{index}")
         (ones @ ones).sum().item()  # this fails if PyTorch was not built for that GPU
-    return f"{probe.gpus} x {torch.cuda.get_device_name()}, {disk}"
+    return f"{gpus} x {torch.cuda.get_device_name()}, {disk}"
+
+
+def _api(probe: Probe) -> str:
+    """Checks that a pod can reach KFP's API, as it must to start the next run of a large graph."""
+    require_relay(probe.id)
+    return "a pod can reach it, to start the next run"
+
+
+def _trainer(probe: Probe) -> str:
+    """Checks that Kubeflow Trainer would accept a task's TrainJob. It starts none."""
+    trainer = Trainer()
+    job = Assignment(project="", remote="", remote_options={}, job=trainer.job_name(0), stage="")
+    trainer.create(job, probe.pod, probe.cluster, is_trial=True)
+    trainer.ending(job.job)
+    return f"it accepts a TrainJob of {probe.pod.nodes} nodes"
 
 
 PROBES: dict[str, Callable[[Probe], str]] = {
@@ -129,4 +148,6 @@ PROBES: dict[str, Callable[[Probe], str]] = {
     REMOTE: _remote,
     MLFLOW: _mlflow,
     POD: _pod,
+    API: _api,
+    TRAINER: _trainer,
 }

@@ -39,6 +39,7 @@ def publish_task(executor: Executor, events: Events) -> None:
             submitted_params=briefing.launch.params,
             params=briefing.params,
             lock=entries,
+            pins=briefing.pins,
         )
         results.store(result)
         publish_in_mlflow(archive, briefing, remote, events)

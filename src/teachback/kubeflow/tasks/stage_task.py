@@ -9,17 +9,20 @@ from pathlib import Path
 from typing import Any
 
 from teachback.config.loading import load_config
+from teachback.config.tracking import Tracking
 from teachback.errors import UserError
 from teachback.events import Events
 from teachback.files import remove, write_if_changed
-from teachback.kubeflow.messages import Handover, component_name
+from teachback.kubeflow.messages import Assignment, Handover, component_name
 from teachback.kubeflow.remote.progress import Progress, State
 from teachback.kubeflow.remote.resume_mirror import ResumeMirror
+from teachback.kubeflow.remote.roll_call import RollCall
 from teachback.kubeflow.remote.stage_cache import StageCache
 from teachback.kubeflow.resources import pods_of
 from teachback.kubeflow.tasks import workspace
 from teachback.kubeflow.tasks.executor import Executor
 from teachback.kubeflow.tasks.metadata import describe
+from teachback.kubeflow.tasks.train_job import train_on_nodes
 from teachback.pipeline import layout
 from teachback.pipeline.dvc import run_cache
 from teachback.pipeline.dvc.dvc_yaml import render_one_stage
@@ -27,6 +30,7 @@ from teachback.pipeline.dvc.lock import Entry, Lock
 from teachback.pipeline.dvc.objects import ObjectMissing
 from teachback.pipeline.graph import CHECK, Stage
 from teachback.pipeline.recipe.recipe import build_graph
+from teachback.training.distributed.nodes import Nodes, ShareDone
 
 # A pod that is stopped has about a second, so what a stage saves is copied as soon as it is seen.
 _SECONDS_BETWEEN_LOOKS = 2
@@ -47,13 +51,25 @@ def stage_task(component: str, executor: Executor, work: Work, events: Events) -
     executor.write(result.model_dump_json(), metadata)
 
 
+def node_task(argument: str, work: Work, events: Events) -> None:
+    """What each pod of a TrainJob does."""
+    assignment, rank = Assignment.from_argument(argument), Nodes.from_environment().rank
+    roll_call = RollCall(workspace.open_remote(assignment.remote, assignment), assignment.job)
+    if not (handover := roll_call.answer(rank)):
+        events.note("this job is over; the task that started it makes another if need be")
+        return
+    given = Handover.model_validate_json(handover)
+    with roll_call.attended(rank, events), workspace.pod_workspace(given.briefing.params):
+        _Task(given, work, events).train_as_node(assignment.stage, rank)
+
+
 class _Task:
     def __init__(self, given: Handover, work: Work, events: Events) -> None:
         self._briefing, self._work, self._events = given.briefing, work, events
         self._launch, self.entries = given.briefing.launch, dict(given.entries)
         self.remote = workspace.open_remote(self._briefing.remote, self._launch)
         self._graph = build_graph(config := load_config(trial=self._launch.trial))
-        self._pods = pods_of(self._graph, config.cluster)
+        self._cluster, self._pods = config.cluster, pods_of(self._graph, config.cluster)
         write_if_changed(layout.JOBS, json.dumps(self._briefing.jobs))
         write_if_changed(layout.FINGERPRINTS, json.dumps(self._briefing.fingerprints))
         self._cache = StageCache(self.remote, self._graph, self._launch.carried)
@@ -84,12 +100,30 @@ class _Task:
             self._progress.tell(stage.name, State.CACHED)
         else:
             with self._progress.of(stage.name):
-                entry = self._make(stage)
+                self._require_makeable(stage)
+                make = self._make_on_nodes if self._pods[stage.name].nodes > 1 else self._make
+                entry = make(stage)
         self.entries[stage.name] = entry
 
-    def _make(self, stage: Stage) -> Entry:
-        from teachback.pipeline.dvc.repo import open_repo  # a hit is quicker without it
+    def train_as_node(self, name: str, rank: int) -> None:
+        """The first does what a lone pod would. The others save nothing, and track nothing."""
+        stage = self._graph.stages[name]
+        if rank == 0:
+            self._make(stage)
+            return
+        self._fetch_or_remake(stage, self._cache.wanted(stage, self.entries).get("deps", []))
+        self._write_job(stage, is_tracked=False)
+        with suppress(ShareDone):
+            self._work(name)
 
+    def _make_on_nodes(self, stage: Stage) -> Entry:
+        given, pod = Handover(briefing=self._briefing, entries=self.entries), self._pods[stage.name]
+        train_on_nodes(stage.name, given, pod, self._cluster, self.remote, self._events)
+        if not (entry := self._cache.find(stage, self.entries)):
+            raise UserError(f"the remote has lost the result of {stage.name}; submit again")
+        return entry
+
+    def _require_makeable(self, stage: Stage) -> None:
         if stage.name in self._launch.sources:
             raise UserError(
                 f"the files of {stage.name} are not on the remote; `teachback submit` puts them "
@@ -97,6 +131,10 @@ class _Task:
             )
         if stage.name in self._launch.found:
             raise UserError(f"the remote has lost the result of {stage.name}; submit again")
+
+    def _make(self, stage: Stage) -> Entry:
+        from teachback.pipeline.dvc.repo import open_repo  # a hit is quicker without it
+
         wanted = self._cache.wanted(stage, self.entries)
         earlier, key = self._cache.earlier_outputs(stage), run_cache.key_of(wanted)
         self._fetch_or_remake(stage, [*wanted.get("deps", []), *earlier])
@@ -123,16 +161,17 @@ class _Task:
 
     def _fetch_or_remake(self, stage: Stage, inputs: list[dict[str, Any]]) -> None:
         """An input that is damaged or gone is made again, if this pod is fit to make it."""
-        remade = {stage.name}
+        remade, pod = {stage.name}, self._pods[stage.name]
         while lost := self._fetch(inputs):
             maker = self._graph.producer(lost[0])
-            if maker.name in remade or self._pods[maker.name].gpus > self._pods[stage.name].gpus:
+            if maker.name in remade or self._pods[maker.name].gpus > pod.gpus or pod.nodes > 1:
                 raise UserError(
                     f"the remote's copy of {lost[0]} is damaged or gone; "
                     "`teachback submit` pushes or makes it again"
                 )
             self._events.warn(f"the remote's result of {maker.name} is damaged; making it again")
             remade.add(maker.name)
+            self._require_makeable(maker)
             self._make(maker)
 
     def _fetch(self, inputs: list[dict[str, Any]]) -> list[Path]:
@@ -151,11 +190,12 @@ class _Task:
             list(pool.map(fetch, hashes.keys() - self._fetched))
         return [path for path in hashes if path not in self._fetched]
 
-    def _write_job(self, stage: Stage) -> None:
+    def _write_job(self, stage: Stage, is_tracked: bool = True) -> None:
         briefing, threads = self._briefing, math.ceil(self._pods[stage.name].cpu)
         runtime = briefing.machine.runtime.model_copy(
             update={"threads": threads, "parallel_stages": 1}
         )
-        machine = briefing.machine.model_copy(update={"runtime": runtime})
+        tracking = briefing.machine.tracking if is_tracked else Tracking(enabled=False)
+        machine = briefing.machine.model_copy(update={"runtime": runtime, "tracking": tracking})
         write_if_changed(layout.MACHINE, machine.model_dump_json())
         write_if_changed(layout.DVC_YAML, render_one_stage(stage))

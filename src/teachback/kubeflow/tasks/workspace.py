@@ -36,13 +36,17 @@ def pod_workspace(params: str) -> Iterator[None]:
 def open_remote(url: str, given: Argument) -> Remote:
     if not url:
         raise UserError("give the parameter `remote` the URL of a DVC remote, such as s3://dvc")
-    # Another remote than the one that was compiled may be of another kind, with other settings.
-    is_same_kind = url.partition(":")[0] == given.remote.partition(":")[0]
-    options = dict(given.remote_options) if is_same_kind else {}
+    options = options_for(url, given)
     endpoint = os.environ.get("TEACHBACK_S3_ENDPOINT")  # it may have another name in here
     if endpoint and url.startswith("s3://"):
         options["endpointurl"] = endpoint
     return Remote(Store(url, options))
+
+
+def options_for(url: str, given: Argument) -> dict[str, str]:
+    """Another remote than the one that was compiled may be of another kind, with other settings."""
+    is_same_kind = url.partition(":")[0] == given.remote.partition(":")[0]
+    return dict(given.remote_options) if is_same_kind else {}
 
 
 def cache() -> Store:
