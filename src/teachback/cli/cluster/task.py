@@ -11,7 +11,7 @@ from teachback.kubeflow.tasks.relay_tasks import hand_over_task, take_over_task
 from teachback.pipeline.graph import CHECK, PUBLISH
 
 
-def task(component: str, executor_input: str) -> None:
+def task(component: str, executor_input: str, /) -> None:
     adopt_secrets(os.environ)
     if component == NODE:  # which Kubeflow Trainer starts, and not KFP
         from teachback.cli.running.stage import stage
