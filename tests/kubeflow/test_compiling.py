@@ -1,4 +1,5 @@
 import json
+import random
 import shutil
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -10,16 +11,23 @@ from kfp import components, dsl
 
 from support.kfp_spec import Spec
 from support.tracking import Workspace
-from support.workspaces import checked, edit_params, graph_of, make_workspace, minimal_params
+from support.workspaces import (
+    checked,
+    edit_params,
+    graph_in,
+    graph_of,
+    make_workspace,
+    minimal_params,
+)
 from teachback.cli.main import main
 from teachback.config.cluster import Cluster
 from teachback.config.overrides import with_overrides
 from teachback.errors import UserError
-from teachback.kubeflow.compile import spec as sizes
 from teachback.kubeflow.compile import wiring
 from teachback.kubeflow.compile.components import stage_component
 from teachback.kubeflow.compile.grouping import group_stages
-from teachback.kubeflow.messages import Launch
+from teachback.kubeflow.compile.parts import divide
+from teachback.kubeflow.messages import Baton, Launch
 from teachback.kubeflow.resources import pods_of
 from teachback.kubeflow.tasks.executor import local_path
 from teachback.stages.job import Input, Job, Kind, Output, Role, SystemPath
@@ -184,8 +192,8 @@ def test_tasks_get_their_pods_settings_and_follow_the_graph(tmp_path):
 @pytest.mark.parametrize("cap", [1, 3, 8])
 def test_no_more_tasks_than_the_cap_can_ever_run_at_once(cap):
     graph = graph_of(minimal_params(["en-ha", "en-zu"]))
-    tasks = group_stages(graph, pods_of(graph, Cluster()), 1)
-    parents = wiring.parents_of(wiring.connect(graph, tasks))
+    feeds = wiring.feeds_of(graph, group_stages(graph, pods_of(graph, Cluster())))
+    parents = wiring.parents_of(wiring.connect(feeds, "check", "publish"))
     queues = wiring.queues(parents, cap)
     waits = {name: [*own, queues[name]] if name in queues else own for name, own in parents.items()}
     TopologicalSorter(waits).prepare()  # no cycle
@@ -197,26 +205,52 @@ def test_no_more_tasks_than_the_cap_can_ever_run_at_once(cap):
     assert len(waits) - len(matching) // 2 == cap
 
 
-def share_of_limits(text):
-    return sizes.Spec(*yaml.load_all(text, yaml.CSafeLoader)).share_of_limits
-
-
-def test_the_demo_and_wmt21_leave_room_for_retries(demo, tmp_path):
-    assert 0.5 < share_of_limits((demo / "pipelines/demo.yaml").read_text()) < 0.85
+def test_wmt21_has_a_pod_for_each_of_sixteen_shards(tmp_path):
     main(["init", str(tmp_path), "--profile", "wmt21"])
-    assert 0.5 < share_of_limits(text := compiled(tmp_path)) < 0.85
-    assert Spec(text).stages("bt2-xh-zu") == [f"bt2-xh-zu-{n}" for n in range(1, 9)]
+    edit_params(tmp_path, {"back_translation.shards": 16, "distillation.shards": 16})
+    assert "runs of which each starts the next" in Workspace(tmp_path, {}).teachback("compile")
+    spec = Spec((tmp_path / "pipeline.yaml").read_text())
+    assert spec.faults() == set()
+    assert spec.needed_for("hand-over") == spec.tasks.keys()
+    tasks = group_stages(graph := graph_in(tmp_path), pods_of(graph, Cluster()))
+    assert {f"bt2-xh-zu-{n}" for n in range(1, 17)} < {task.name for task in tasks}
 
-    (tmp_path / "pipeline.yaml").unlink()
-    edit_params(tmp_path, {"student.kd_ratios": list(range(1, 8))})
-    assert "use fewer student.kd_ratios (now 7)" in refusal(tmp_path)
+
+def test_thirty_pairs_go_as_runs_that_fit_with_each_stage_after_its_parents():
+    languages = (
+        "af am ar bg bn cs da de el es et fi fr gu ha he hi hr hu id is it ka kk lt lv ml mr"
+    )
+    pairs = [f"en-{each}" for each in [*languages.split(), "nl", "pl"]]
+    graph, done = graph_of(minimal_params(pairs, ["en", *languages.split()])), set()
+    parts = list(divide(graph, group_stages(graph, pods_of(graph, Cluster())), None, "launch"))
+
+    assert [part.is_last for part in parts] == [False] * (len(parts) - 1) + [True]
+    for part in parts:
+        assert part.fits()
+        order = networkx.DiGraph(wiring.parents_of(part.feeds))
+        for name, task in part.tasks.items():
+            before = (part.tasks[x] for x in networkx.descendants(order, name) if x in part.tasks)
+            known = done.union(stage.name for each in before for stage in each.stages)
+            assert all(known.issuperset(graph.parents(stage)) for stage in task.stages)
+        done.update(stage.name for task in part.tasks.values() for stage in task.stages)
+    assert done == graph.stages.keys()
 
 
-def test_shards_are_spread_over_as_many_pods_as_fit(tmp_path):
-    folder = make_workspace(tmp_path, changes={"back_translation.shards": 24})
-    spec = Spec(text := compiled(folder))
-    assert 8 < len({spec.task_of(f"bt1-en-ha-{n}") for n in range(1, 25)}) < 24
-    assert share_of_limits(text) < 0.87
+def test_a_long_argument_is_packed_and_one_that_cannot_be_passed_is_refused():
+    def baton(name):
+        return Baton(project="p", remote="", remote_options={}, name=name, previous="")
+
+    packed = baton("corpus/parallel " * 20_000).as_argument()
+    assert len(packed) < 10_000
+    assert Baton.from_argument(packed) == baton("corpus/parallel " * 20_000)
+    with pytest.raises(UserError, match="more sources than KFP can pass on"):
+        baton(random.Random(0).randbytes(100_000).hex()).as_argument()
+
+
+def test_a_task_that_waits_for_several_nodes_holds_no_gpu(tmp_path):
+    pods = {"stages": {"teacher-*": {"nodes": 4, "gpus": 8}, "bt1-*": {"nodes": 2, "gpus": 1}}}
+    spec = Spec(compiled(make_workspace(tmp_path, changes={"cluster.pods": pods})))
+    assert (spec.gpus("teacher-bt1"), spec.gpus("bt1-en-ha")) == (0, 1)
 
 
 def test_an_earlier_kfp_gets_no_retry_policy_and_one_too_old_is_refused(tmp_path):

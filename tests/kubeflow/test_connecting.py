@@ -8,7 +8,7 @@ import pytest
 from support.events import Listener
 from support.kfp_api import TOKEN, kfp_api
 from teachback.errors import UserError
-from teachback.kubeflow.client.submitting import Kubeflow
+from teachback.kubeflow.client.submitting import Kubeflow, parse_cron
 from teachback.kubeflow.secrets import PREFIX, adopt_secrets
 
 
@@ -46,6 +46,28 @@ def test_a_private_authority_is_trusted_once_it_is_named(variable, tmp_path, mon
             Kubeflow(api.address, "team", TOKEN)
         monkeypatch.setenv(variable, str(tmp_path / "certificate"))
         assert Kubeflow(api.address, "team", TOKEN).experiment("mt") == "1"
+
+
+@pytest.mark.parametrize("variable", ["TEACHBACK_KFP_TOKEN_COMMAND", "KF_PIPELINES_SA_TOKEN_PATH"])
+def test_a_token_is_renewed_while_a_command_runs(variable, tmp_path, monkeypatch):
+    monkeypatch.setattr("teachback.kubeflow.client.tokens.SECONDS_BETWEEN_RENEWALS", 0)
+    (file := tmp_path / "my token").write_text(f"{TOKEN}\n")
+    monkeypatch.setenv(variable, f"cat '{file}'" if "COMMAND" in variable else str(file))
+    with kfp_api() as api:
+        kubeflow, api.token = Kubeflow(api.address, "team", None), "renewed"
+        with pytest.raises(UserError, match="answered 401"):
+            kubeflow.experiment("mt")
+        file.write_text("renewed")
+        assert kubeflow.experiment("mt") == "1"
+        file.unlink()
+        with pytest.raises(UserError, match=variable):
+            kubeflow.experiment("mt")
+
+
+def test_a_schedule_is_read_as_crontab_reads_it():
+    assert parse_cron(" 30  2 * * 1") == "0 30 2 * * 1"
+    with pytest.raises(UserError, match="five fields"):
+        parse_cron("every day")
 
 
 def test_a_secret_is_never_mixed_with_the_clusters_own_credentials():

@@ -226,7 +226,7 @@ def test_follow_names_every_stage_to_the_end_whatever_kfp_reports(finished):
 
     class Silent:
         def look(self, _):
-            return RunState("SUCCEEDED", {})
+            return RunState(RUN_ID, "SUCCEEDED", {})
 
     following.follow(Silent(), RUN_ID, progress, len(stages), events := Listener())
     ended = [re.fullmatch(r"(.+): (done|cached) \((\d+) of (\d+)\)", x) for x in events.notes]

@@ -32,7 +32,7 @@ BASELINE, TEACHER = "baseline-en-ha", "teacher-bt1"
 LONG = {"updates": 1000, "validate_every": 250, "patience": None}
 ONLY_A_BASELINE = {
     f"{step}.enabled": False for step in ("multilingual", "back_translation", "distillation")
-} | {"combination.enabled": False, "student.enabled": False, "tracking.enabled": False}
+} | {"combination.enabled": False, "tracking.enabled": False}
 
 
 @pytest.fixture(scope="module")

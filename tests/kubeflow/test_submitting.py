@@ -39,6 +39,25 @@ def test_a_variant_runs_on_an_earlier_kfp_and_follow_shows_its_stages(services, 
     assert "the variant no-kd sets baseline.training.updates itself" in overruled.failure("check")
 
 
+def test_a_run_starts_the_next_which_goes_on_from_its_results(services, tmp_path):
+    changes = {"cluster.max_tasks_per_run": 3, "tracking.enabled": False}
+    setting = new_setting(services, tmp_path, **changes)
+    first = setting.run_of(setting.submit()[1])
+    setting.secrets["teachback"]["TEACHBACK_KFP_HOST"] = "http://127.0.0.1:1"
+    assert "Pods take KFP's address from TEACHBACK_KFP_HOST" in first.failure("check")
+
+    with kfp_api() as api:
+        api.look, api.token = lambda: ("RUNNING", {}), None
+        setting.secrets["teachback"]["TEACHBACK_KFP_HOST"] = api.address
+        first.run()
+    second = setting.cluster(api.spec)
+    task = next(name for name, parents in api.spec.waits.items() if parents == ["take-over"])
+
+    assert len(api.spec.tasks) == 3 + 2
+    assert first.spec.tasks.keys() & api.spec.tasks.keys() == {"hand-over"}
+    assert second.run(task).executed == set(api.spec.stages(task))
+
+
 def test_refusals_are_explained(services, tmp_path):
     setting = new_setting(services, tmp_path)
     with kfp_api() as api:

@@ -26,6 +26,7 @@ import yaml
 
 from support import kubelet
 from support.kube import K8S, Kubectl, kube_api
+from support.processes import wait_until
 from support.services import Services, running, start_services, wait_for_page
 
 PROGRAMS = os.environ.get("TEACHBACK_KFP_PROGRAMS")
@@ -232,7 +233,8 @@ def _install(backend, programs):
 
     run("apply", "--server-side", "--filename", programs / "manifests")
     run("apply", "--filename=-", text=_POD_DEFAULTS)
-    run("wait", "crd", "--all", "--for=condition=established")
+    established = ("wait", "crd", "--all", "--for=condition=established")
+    wait_until(lambda: backend.kubectl(*established).returncode == 0)
     for name in {"kubeflow", namespace}:
         run("create", "namespace", name)
     run("label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted")

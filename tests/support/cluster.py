@@ -19,6 +19,8 @@ from tempfile import mkdtemp
 from google.protobuf.json_format import MessageToDict, MessageToJson, Parse, ParseDict
 from kfp.pipeline_spec.pipeline_spec_pb2 import ExecutorInput, ExecutorOutput
 
+from support.kfp_api import RUN_ID
+
 _QUIET = ("AWS_EC2_METADATA_DISABLED", "OMP_NUM_THREADS", "PYTHONPATH", "MLFLOW_DISABLE_TELEMETRY")
 _FORKS = multiprocessing.get_context("forkserver")
 
@@ -172,7 +174,8 @@ class ClusterRun:
         values = {key: x["defaultValue"] for key, x in declared.items() if "defaultValue" in x}
         for key, each in inputs.get("parameters", {}).items():
             if "runtimeValue" in each:
-                values[key] = each["runtimeValue"]["constant"]
+                constant = each["runtimeValue"]["constant"]
+                values[key] = RUN_ID if constant == "{{$.pipeline_job_uuid}}" else constant
             else:
                 values[key] = self._parameters[each["componentInputParameter"]]
         read = {}

@@ -42,7 +42,8 @@ class _Handler(BaseHTTPRequestHandler):
         if path == f"/apis/v2beta1/runs/{RUN_ID}":
             state, nodes = self.server.look()
             tasks = [{"display_name": name, "state": each} for name, each in nodes.items()]
-            self._answer({"run_id": RUN_ID, "state": state, "run_details": {"task_details": tasks}})
+            details = {"experiment_id": "1", "run_details": {"task_details": tasks}}
+            self._answer({"run_id": RUN_ID, "state": state, **details})
         elif path == "/apis/v2beta1/healthz":
             self._answer(self._health())
         else:
@@ -75,7 +76,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self, body, status=200):
         status = 404 if body is None else status
-        if self.headers["Authorization"] != f"Bearer {TOKEN}":
+        if self.server.token and self.headers["Authorization"] != f"Bearer {self.server.token}":
             status, body = 401, {"message": "User identity is empty"}
         self.send_response(status)
         self.end_headers()
@@ -93,6 +94,7 @@ def kfp_api(tag="2.18.0", is_behind_ui=True, tls=None):
             server.socket = tls.wrap_socket(server.socket, server_side=True)
         server.address = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
         server.tag, server.is_behind_ui, server.was_stopped = tag, is_behind_ui, False
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        server.token = TOKEN
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()

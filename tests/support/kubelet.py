@@ -17,6 +17,7 @@ import time
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import psutil
 import requests
@@ -142,11 +143,13 @@ class _Pod:
         with ExitStack() as stack:
             is_node = "subdomain" in self._spec
             stack.enter_context(self._own_network() if is_node else self._kubelet.room)
+            # In memory, since each pod copies Argo's executor and KFP's launcher into one.
+            self._volumes = Path(stack.enter_context(TemporaryDirectory(dir="/dev/shm")))
+            self._folder.mkdir(parents=True)
             self._apply_defaults()
             for volume in self._spec["volumes"]:
                 self._fill(volume)
             (self._folder / "hosts").write_text(self._hosts)
-            stack.callback(shutil.rmtree, self._folder / "volumes", ignore_errors=True)
             inits = []
             for container in self._spec.get("initContainers", []):
                 inits.append(_status(container, self._start(container).wait()))
@@ -200,7 +203,7 @@ class _Pod:
         return self._about[path.removeprefix("metadata.")]
 
     def _fill(self, volume):
-        (folder := self._folder / "volumes" / volume["name"]).mkdir(parents=True)
+        (folder := self._volumes / volume["name"]).mkdir()
         files = {}
         for source in volume.get("projected", {"sources": [volume]})["sources"]:
             if token := source.get("serviceAccountToken"):
@@ -239,7 +242,7 @@ class _Pod:
     def _start(self, container):
         programs, is_ours = self._kubelet.programs, container["image"].startswith("teachback")
         host, port = self._kubelet.api.cluster["server"].removeprefix("https://").split(":")
-        environment = _QUIET | {"PATH": f"{sys.prefix}/bin:{programs}:/usr/bin"}
+        environment = _QUIET | {"PATH": f"{sys.prefix}/bin:/programs:/usr/bin"}
         environment |= {"KUBERNETES_SERVICE_HOST": host, "KUBERNETES_SERVICE_PORT": port}
         environment |= (_TASK_IMAGE if is_ours else {}) | self._environment(container)
         user = container.get("securityContext", {}).get("runAsUser", 10001)
@@ -247,12 +250,13 @@ class _Pod:
             --die-with-parent --uid {user} --gid {user} --proc /proc --dev /dev --tmpfs /tmp
             --hostname {self._spec.get("hostname", self._about["name"][:63])}
             --chdir {"/scratch" if is_ours else "/"}""".split()
-        shared = ["/usr", "/bin", "/lib", "/lib64", "/etc", "/sys", programs]
+        shared = ["/usr", "/bin", "/lib", "/lib64", "/etc", "/sys"]
         for path in shared + [sys.prefix, sys.base_prefix, _SOURCE] * is_ours:
             command += ["--ro-bind", path, path]
         command += ["--ro-bind", self._folder / "hosts", "/etc/hosts"]
+        command += ["--ro-bind", programs, "/programs"]
         for mount in sorted(container["volumeMounts"], key=lambda each: each["mountPath"]):
-            source = self._folder / "volumes" / mount["name"] / mount.get("subPath", "")
+            source = self._volumes / mount["name"] / mount.get("subPath", "")
             source.mkdir(exist_ok=True)
             command += ["--ro-bind" if mount.get("readOnly") else "--bind", source]
             command += [mount["mountPath"]]
