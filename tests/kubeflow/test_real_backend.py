@@ -29,7 +29,7 @@ pytestmark = [
     pytest.mark.skipif(not PROGRAMS, reason="TEACHBACK_KFP_PROGRAMS is not set"),
 ]
 BASELINE, TEACHER = "baseline-en-ha", "teacher-bt1"
-LONG = {"updates": 1000, "validate_every": 250, "patience": None}
+LONG = {"updates": 600, "validate_every": 50, "patience": None}
 ONLY_A_BASELINE = {
     f"{step}.enabled": False for step in ("multilingual", "back_translation", "distillation")
 } | {"combination.enabled": False, "tracking.enabled": False}
@@ -91,8 +91,7 @@ def finished(backend, tmp_path_factory):
     setting = setting_on(backend, folder, {"max_tasks_per_run": 9}, **changes)
 
     def lose_the_pod():
-        (pod,) = eventually(lambda: backend.pods_running("train-baseline"))
-        eventually(lambda: "update 250" in backend.logs(f"{pod}/main.log"))
+        (pod,) = eventually(lambda: backend.pods_running("train-baseline", setting.laptop.project))
         wait_until_saved(setting)
         backend.kubectl.output("-n", PROFILE, "delete", "pod", pod, "--wait=false")
 
@@ -107,7 +106,7 @@ def test_three_runs_read_as_one_and_nothing_reruns_after_pull(backend, finished)
     assert len(run_ids(output)) == 3
     assert re.search(r"\((\d+) of \1\)", output)
     assert output.count("the run: SUCCEEDED") == 1
-    assert "resuming after update" in backend.logs()
+    assert "resuming after update" in backend.logs(f"*{laptop.project}*/main.log")
     assert len(laptop.teachback("pull").splitlines()) == 2  # with the heading
     assert len(laptop.runs(name=TEACHER)) == 1
     assert stages_run(laptop.call("dvc", "repro")) == set()
@@ -144,7 +143,7 @@ def on_two_nodes(backend, folder, training):
 
 
 def test_two_nodes_train_the_model_of_one_process_and_resume_after_one_is_killed(backend, tmp_path):
-    setting = on_two_nodes(backend, tmp_path, LONG | {"updates": 200, "validate_every": 50})
+    setting = on_two_nodes(backend, tmp_path, LONG | {"updates": 200})
     laptop = setting.laptop
     alone = replace(laptop, folder=shutil.copytree(laptop.folder, tmp_path / "alone"))
 
@@ -174,7 +173,8 @@ def test_the_nodes_leave_when_their_task_is_stopped(backend, tmp_path):
     setting = on_two_nodes(backend, tmp_path, LONG | {"updates": 10**6})
     setting.laptop.teachback("submit")
     wait_until_saved(setting)
-    signal_container(backend.folder, *backend.pods_running("train-baseline"), "main")
+    (pod,) = backend.pods_running("train-baseline", setting.laptop.project)
+    signal_container(backend.folder, pod, "main")
     eventually(lambda: not backend.pods_running("task node"))
     assert "so this node stops" in backend.logs("*/node.log")
 

@@ -97,19 +97,20 @@ class Backend:
         ]
         return sorted(items, key=lambda each: each["metadata"]["creationTimestamp"])
 
-    def pods_running(self, word):
+    def pods_running(self, word, project=""):
         """The names of those with that word in a container's command."""
         return [
             pod["metadata"]["name"]
             for pod in self.listed("pods")
             if pod["status"]["phase"] == "Running"
+            and project in pod["metadata"]["name"]
             and any(
                 word in " ".join(x["command"] + x.get("args", []))
                 for x in pod["spec"]["containers"]
             )
         ]
 
-    def logs(self, pattern="*/main.log"):
+    def logs(self, pattern):
         return "".join(each.read_text() for each in sorted((self.folder / "pods").glob(pattern)))
 
     def artifacts(self, run_id):

@@ -44,6 +44,8 @@ class Spec:
             for argument in container["command"] + container["args"]:
                 if "{{$" in _PLACEHOLDER.sub("", argument):
                     found.add(f"{argument} is never replaced")
+            if len(set(self.feeds(name).values())) < len(self.feeds(name)):
+                found.add(f"{name} reads one artifact twice, which ml-metadata refuses")
             for part in ("inputDefinitions", "outputDefinitions"):
                 if self.component(name).get(part) != self._declared(name).get(part):
                     found.add(f"{name} gets another component's {part}")

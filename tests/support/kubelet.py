@@ -77,7 +77,7 @@ class Api:
 class Kubelet:
     def __init__(self, folder, programs):
         self.api, self.folder, self.programs = Api(folder / "kubeconfig"), folder, programs
-        self.room, self.links = threading.Semaphore(3), count()
+        self.room, self.links = threading.Semaphore(6), count()
         self.subnets, self._pods = {}, {}
 
     def on_pod(self, event, pod):

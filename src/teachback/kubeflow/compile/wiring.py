@@ -35,9 +35,12 @@ def connect(tasks: Mapping[str, Feeds], first: str, last: str) -> dict[str, Feed
     """
     feeds: dict[str, Feeds] = {first: {}}
     for name, own in tasks.items():
-        here = {key: [x for x in sources if x in tasks] for key, sources in own.items()}
-        feeds[name] = {key: sources for key, sources in here.items() if sources}
-        feeds[name] = feeds[name] or {SETTINGS: [first]}
+        here: Feeds = {}
+        free = set(tasks)  # KFP's driver fails if one artifact feeds two inputs of a task
+        for key, sources in own.items():
+            if connected := [each for each in sources if each in free]:
+                here[key], free = connected, free.difference(connected)
+        feeds[name] = here or {SETTINGS: [first]}
     feeds[last] = {RESULTS: list(tasks)}
 
     ancestors = _ancestors(parents := parents_of(feeds))
