@@ -77,7 +77,7 @@ class Api:
 class Kubelet:
     def __init__(self, folder, programs):
         self.api, self.folder, self.programs = Api(folder / "kubeconfig"), folder, programs
-        self.room, self.links = threading.Semaphore(6), count()
+        self.room, self.links = threading.Semaphore(4), count()
         self.subnets, self._pods = {}, {}
 
     def on_pod(self, event, pod):
@@ -264,7 +264,9 @@ class _Pod:
         command += ["--", *(_expanded(word, environment) for word in words)]
         with (self._folder / f"{container['name']}.log").open("w") as log:
             command = ["false"] if self._is_stopped else [*self._enter, *command]
-            process = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
+            process = subprocess.Popen(
+                command, env=environment, stdout=log, stderr=log, start_new_session=True
+            )
         (self._folder / f"{container['name']}.pid").write_text(str(process.pid))
         self._processes.append(process)
         return process

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from copy import deepcopy
 from functools import cache, partial
 
+from teachback.corpus.readers.markup import XML_LANG
 from teachback.corpus.readers.xliff import BY_MACHINE
 from teachback.formats.original import Original
 from teachback.formats.pieces import (
@@ -23,7 +24,7 @@ from teachback.formats.xml_tree import (
     beside,
     name_of,
     parse,
-    serialised,
+    serialised_like,
 )
 from teachback.translation.text.spans import ARGUMENT, BREAK, TAG
 
@@ -31,8 +32,6 @@ _NOT_TO_TRANSLATE = "marked not to translate"
 _ENCLOSE_TEXT = {"g", "mrk", "pc"}
 _STAND_FOR_A_WORD = {"x", "ph", "cp", "mrk", "sm"}
 _PLACEHOLDING_STATES = ("new", "needs-translation")
-_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
-_PROLOG = re.compile(rb"(?:\xef\xbb\xbf)?(?:<\?xml\s[^>]*>)?\s*(?=<[^\0])")
 _INDENTATION = re.compile(r"(?<![ \t])[ \t]*+\n[ \t]++")
 
 
@@ -51,17 +50,7 @@ def read_xliff(original: Original) -> Contents:
             file.set(target_key, target.replace("_", "-"))
         for unit in list(file.iter("{*}trans-unit", "{*}unit")):
             pieces += _Unit(unit, is_template).pieces()
-
-    def saved() -> bytes:
-        text = serialised(root) + b"\n"
-        text = text.replace(b"\n", b"\r\n") if b"\r\n" in content else text
-        if root.getroottree().docinfo.encoding.upper() == "UTF-8" and (
-            own := _PROLOG.match(content)
-        ):
-            return own[0] + text.partition(b"\n")[2]
-        return text
-
-    return Contents(pieces, saved)
+    return Contents(pieces, lambda: serialised_like(root, content))
 
 
 class _Unit:
@@ -163,7 +152,7 @@ def _set_target(segment: Element, source: Element, target: Element) -> None:
         target.attrib.update(old.attrib)
         target.tail = old.tail
         segment.replace(old, target)
-    target.attrib.pop(_XML_LANG, None)
+    target.attrib.pop(XML_LANG, None)
     if name_of(segment) == "segment":
         segment.set("state", "translated")
         segment.set("subState", BY_MACHINE)

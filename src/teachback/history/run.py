@@ -7,12 +7,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import TypeAdapter
+
 from teachback.config.base import Settings, added
 from teachback.config.languages import Direction
 from teachback.config.loading import parse_config, with_variant
 from teachback.config.migration import FORMER_MEANINGS, migrated
 from teachback.config.models import Decoding
 from teachback.config.schema import Config
+from teachback.config.scoring import Bar
 from teachback.config.trials import BASE
 from teachback.evaluation.tables import Scoreboard
 from teachback.history.outline import Outline
@@ -134,10 +137,23 @@ class Run:
         return Decoding.model_validate(self._settings["decoding"])
 
     @property
+    def bar(self) -> Bar:
+        """As it was when the run was made."""
+        return TypeAdapter(Bar).validate_python(self._settings.get("scoring", {}).get("bar", {}))
+
+    @property
     def final_stages(self) -> dict[str, Direction]:
         """Those that it reached."""
         stages = {final_stage(each): each for each in self.primary_directions}
         return {name: direction for name, direction in stages.items() if name in self.steps}
+
+    def model(self, stage: str) -> Artifact | None:
+        """None if that stage makes none, or was not reached."""
+        return self.steps[stage].output_under(layout.MODELS) if stage in self.steps else None
+
+    def maker(self, md5: str) -> Step:
+        """The first to write it. A later one, such as a selection, only copies."""
+        return next(x for x in self.steps.values() if md5 in (y.md5 for y in x.outputs))
 
     def evaluations(self, objects: Objects) -> dict[str, tuple[Step, Evaluate]]:
         """By the system that each scored."""

@@ -11,18 +11,17 @@ from mlflow.entities import Run as MlflowRun
 from mlflow.entities.model_registry import ModelVersion
 
 from teachback.config.trials import MAIN
-from teachback.evaluation.usability import is_judged, unusable_verdicts
+from teachback.evaluation.usability import is_judged, objections
 from teachback.events import Events
 from teachback.history.archive import Archive
 from teachback.history.garbage import model_made_by
 from teachback.history.promotions import Promotion, latest_promotions
 from teachback.history.retention import retain_new_runs
 from teachback.history.run import Artifact, Run, Step
-from teachback.pipeline import layout
 from teachback.pipeline.dvc.objects import ObjectMissing
 from teachback.pipeline.graph import FINAL
 from teachback.pipeline.workspace.machine import in_turn
-from teachback.stages.record import Record, gather_scores
+from teachback.stages.record import Record
 from teachback.tracking import tags
 from teachback.tracking.notes import keep_notes
 from teachback.tracking.project import Experiment, Project
@@ -173,7 +172,7 @@ class Publisher:
         """A new version's source is the step that trained it: a selection only copies."""
         source = step
         if not (version := self._registry.version_of(step.stage, model.md5, run.decoding)):
-            source = next(x for x in run.steps.values() if model.md5 in (y.md5 for y in x.outputs))
+            source = run.maker(model.md5)
         elif any(version.tags[tags.RUN] == each.id for each in self._archive.stored):
             return  # it stays with the first run that had it
         self._registry.register(
@@ -188,7 +187,7 @@ class Publisher:
         return not all(self._final_version(run, x) for x in run.final_stages)
 
     def _final_version(self, run: Run, stage: str) -> ModelVersion | None:
-        model = run.steps[stage].output_under(layout.MODELS) if stage in run.steps else None
+        model = run.model(stage)
         return self._registry.version_of(stage, model.md5, run.decoding) if model else None
 
     def _update_registry(self, current: Run | None) -> None:
@@ -230,11 +229,11 @@ class Publisher:
             if MAIN not in (lock.trial, run.lock.trial) or final.stage not in run.steps:
                 continue
             try:
-                scores = gather_scores(run.records(self._objects).values())
+                scores = run.scores(self._objects)
             except ObjectMissing:
                 lacks_one = True
                 continue
-            if verdicts := list(unusable_verdicts(scores, FINAL, [direction])):
+            if verdicts := list(objections(scores, FINAL, [direction], run.bar)):
                 continue
             if not (version := self._final_version(run, final.stage)):
                 lacks_one = True

@@ -19,6 +19,8 @@ _REMEDIES = {
     rules.COPY: "check its columns, or set filters.copies to false",
     rules.MARKUP: "strip the markup, or set filters.markup to false",
     rules.WRONG_SCRIPT: "check its sides, or list the language's scripts in filters.scripts",
+    segments.DOUBTFUL: "check that its sides are the same text",
+    segments.NO_COUNTERPART: "check that its sides are whole",
     DISSIMILAR: "lower filters.similarity.threshold",
     segments.NO_SCORE: "check its `score.column`",
     segments.MALFORMED: "check its `format` and `quoting`",

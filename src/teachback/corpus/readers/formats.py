@@ -13,6 +13,7 @@ from teachback.corpus.readers.po import read_po
 from teachback.corpus.readers.prose import read_prose
 from teachback.corpus.readers.segments import Request, Segments
 from teachback.corpus.readers.spreadsheet import read_xlsx
+from teachback.corpus.readers.tbx import read_tbx
 from teachback.corpus.readers.tmx import read_tmx
 from teachback.corpus.readers.unreadable import (
     WEB_PAGES,
@@ -51,17 +52,22 @@ READERS: dict[Format, Reader] = {
     ),
     "po": Reader(read_po, (".po",)),
     "tmx": Reader(read_tmx, (".tmx",), ("tmx",)),
+    "tbx": Reader(read_tbx, (".tbx",), ("martif", "tbx")),
     "xliff": Reader(read_xliff, (".xliff", ".xlf"), ("xliff",)),
     "wmt": Reader(wmt.read_wmt_xml, (), ("dataset",)),
     "sgm": Reader(wmt.read_sgm, (".sgm",), ("srcset", "refset", "mteval"), has_one_language=True),
     "docx": _prose("docx", ".docx", ".docm"),
     "html": _prose("html", *WEB_PAGES),
+    "markdown": _prose("markdown", ".md", ".markdown"),
+    "pptx": _prose("pptx", ".pptx"),
+    "pdf": _prose("pdf", ".pdf", magic=(b"%PDF-",)),
     "subtitles": _prose("subtitles", ".srt", ".vtt"),
     "usfm": _prose("usfm", ".usfm", ".sfm"),
+    "prose": _prose("text"),  # only when it is asked for: plain text, with a paragraph on each line
 }
 
 _TABLES = ("tsv", "csv", "xlsx", "jsonl", "parquet", "arrow")
-_ZIPPED = ("xlsx", "docx")
+_ZIPPED = ("xlsx", "docx", "pptx")
 _USFM = re.compile(r"\A\\id [0-9A-Z]{3}\b|^\\c \d+\s[\s\S]*^\\v \d", re.MULTILINE)
 _SUBTITLES = re.compile(r"WEBVTT\b|\d+\s+[\d:,.]+ --> \d")
 _PO_ENTRY = re.compile(r'^msgid ".*"\s*(?:".*"\s*)*^msg(?:str|id_plural) "', re.MULTILINE)

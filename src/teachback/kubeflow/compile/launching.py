@@ -48,7 +48,7 @@ def make_launch(
         remote=remote.url,
         remote_options=remote.options,
         kept={new: old for new, old in read_kept().items() if old in locked},
-        sources={name: hashes[name] for name in own},
+        sources={name: str(hashes[name]) for name in own},
         carried=carried_entries(graph, lock),
         found=list(found),
         is_scheduled=is_scheduled,

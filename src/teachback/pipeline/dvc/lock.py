@@ -14,6 +14,7 @@ from teachback.config.trials import Trial
 from teachback.errors import UserError
 from teachback.files import write_if_changed
 from teachback.pipeline import layout
+from teachback.pipeline.fingerprint import SourceDigest
 from teachback.pipeline.graph import CHECK
 
 Entry = dict[str, Any]  # one stage's
@@ -51,8 +52,18 @@ class Lock:
     def fingerprint(self, stage: str) -> str:
         return str(self._params(stage, layout.FINGERPRINTS).get(stage, ""))
 
+    def sources(self, stage: str) -> SourceDigest | None:
+        return SourceDigest.in_fingerprint(self.fingerprint(stage))
+
     def md5(self, stage: str, output: Path) -> str | None:
         return outputs_of(self.stages.get(stage, {})).get(output)
+
+    @property
+    def outputs(self) -> list[tuple[Path, str]]:
+        try:
+            return [each for entry in self.stages.values() for each in outputs_of(entry).items()]
+        except (KeyError, TypeError):  # it was cut short, and is still YAML
+            raise UserError(DAMAGED) from None
 
     def entry_reading(self, stage: str, inputs: Collection[Path]) -> Entry | None:
         """Its entry with those inputs, if it read them itself or through a stage that is gone."""

@@ -81,6 +81,7 @@ def _shortened(config: Config) -> Config:
     steps["student"] = _with(steps["student"], use_bitext=True)
     data = _with(config.data, split_lines=_SAMPLE.to_score)
     filters = _with(config.filters, max_dropped=1.0)  # the first lines may be unlike the rest
+    steps["scoring"] = _with(config.scoring, translations={})  # they are of the whole sets
     return _with(config, **steps, data=data, filters=filters).on_sample(_SAMPLE)
 
 
@@ -97,5 +98,5 @@ def _copied(graph: Graph, inventory: Inventory, lock: Lock) -> Iterator[str]:
     """The sources that the workspace has already, and that need no second download."""
     for name, stage in graph.stages.items():
         is_here = isinstance(stage.job, Ingest) and all(map(Path.exists, stage.job.outputs))
-        if is_here and lock.fingerprint(name).endswith(inventory.hashes[name]):
+        if is_here and lock.sources(name) == inventory.hashes[name]:
             yield name

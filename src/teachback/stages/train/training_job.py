@@ -14,7 +14,7 @@ from teachback.corpus.filters.funnel import Counts
 from teachback.corpus.training_text import record_training_text
 from teachback.corpus.vocabulary import Vocabulary
 from teachback.files import file_digest
-from teachback.stages.job import Context, Input, Job, Output, Result, SystemPath, paths_in
+from teachback.stages.job import Context, Input, Job, Learning, Output, Result, SystemPath, paths_in
 from teachback.training.data.corpora import TrainingData
 from teachback.training.data.examples import Stream
 from teachback.training.data.mixture import Mixture
@@ -66,6 +66,11 @@ class TrainingJob(Job):
     @abstractmethod
     def directions(self) -> list[Direction]: ...
 
+    @property
+    def learns(self) -> Learning:
+        dev = paths_in([getattr(self, name) for name in self.only_measured_on])
+        return Learning(self.architecture, self.vocabulary, self.training, list(dev))
+
     def data(self, context: Context) -> TrainingData:
         own, out = Vocabulary(self.vocabulary), context.scratch / self.vocabulary.name
         tags = [*own.tags, *self.manifest().source_tags]
@@ -77,6 +82,7 @@ class TrainingJob(Job):
             self.training.learn_placeholders,
             context.runtime.cores,
             self.training.loanwords,
+            self.training.learn_terms,
         )
 
     @property
@@ -100,6 +106,7 @@ class TrainingJob(Job):
             language_tags=len(self.directions) > 1 or bool(ours and ours.language_tags),
             tags_each_side=bool(ours and ours.tags_each_side),
             source_tags=source_tags,
+            takes_terms=self.training.learn_terms,
         )
 
     def prompt(self, direction: Direction) -> Prompt:
