@@ -139,11 +139,11 @@ def test_a_second_submit_makes_nothing(finished):
 
 def on_two_nodes(backend, folder, training):
     changes = ONLY_A_BASELINE | {"baseline.training": training}
-    return setting_on(backend, folder, {"pods": {"training": {"nodes": 2}}}, **changes)
+    return setting_on(backend, folder, {"pods": {"stages": {BASELINE: {"nodes": 2}}}}, **changes)
 
 
 def test_two_nodes_train_the_model_of_one_process_and_resume_after_one_is_killed(backend, tmp_path):
-    setting = on_two_nodes(backend, tmp_path, LONG | {"updates": 200})
+    setting = on_two_nodes(backend, tmp_path, LONG | {"updates": 400})
     laptop = setting.laptop
     alone = replace(laptop, folder=shutil.copytree(laptop.folder, tmp_path / "alone"))
 

@@ -90,9 +90,9 @@ class Backend:
         authority = str(self.folder / "ingress.crt")
         return {"REQUESTS_CA_BUNDLE": authority, "TEACHBACK_KFP_TOKEN_COMMAND": command}
 
-    def listed(self, kind):
+    def listed(self, *kind):
         """Oldest first."""
-        items = json.loads(self.kubectl.output("-n", self.namespace, "get", kind, "-ojson"))[
+        items = json.loads(self.kubectl.output("-n", self.namespace, "get", *kind, "-ojson"))[
             "items"
         ]
         return sorted(items, key=lambda each: each["metadata"]["creationTimestamp"])
@@ -101,9 +101,8 @@ class Backend:
         """The names of those with that word in a container's command."""
         return [
             pod["metadata"]["name"]
-            for pod in self.listed("pods")
-            if pod["status"]["phase"] == "Running"
-            and project in pod["metadata"]["name"]
+            for pod in self.listed("pods", "--field-selector=status.phase=Running")
+            if project in pod["metadata"]["name"]
             and any(
                 word in " ".join(x["command"] + x.get("args", []))
                 for x in pod["spec"]["containers"]

@@ -77,7 +77,7 @@ class Api:
 class Kubelet:
     def __init__(self, folder, programs):
         self.api, self.folder, self.programs = Api(folder / "kubeconfig"), folder, programs
-        self.room, self.links = threading.Semaphore(4), count()
+        self.room, self.links = threading.Semaphore(8), count()
         self.subnets, self._pods = {}, {}
 
     def on_pod(self, event, pod):
@@ -145,7 +145,7 @@ class _Pod:
             stack.enter_context(self._own_network() if is_node else self._kubelet.room)
             # In memory, since each pod copies Argo's executor and KFP's launcher into one.
             self._volumes = Path(stack.enter_context(TemporaryDirectory(dir="/dev/shm")))
-            self._folder.mkdir(parents=True)
+            self._folder.mkdir(parents=True, exist_ok=True)  # Argo may use a name again
             self._apply_defaults()
             for volume in self._spec["volumes"]:
                 self._fill(volume)
