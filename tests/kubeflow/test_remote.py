@@ -5,6 +5,7 @@ import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+import boto3
 import pytest
 from s3fs import S3FileSystem
 
@@ -31,6 +32,18 @@ def cached(folder, content):
     (path := (cache := Store(str(folder))).local_file(md5)).parent.mkdir(parents=True)
     path.write_bytes(content)
     return cache, {"outs": [{"path": "model", "md5": md5, "size": len(content)}]}, md5
+
+
+def test_what_another_pod_writes_after_a_listing_is_read(remote):
+    remote.write("job/started", b"")
+    assert remote.find("job") == ["started"]
+    options = remote.store.options
+    other = boto3.Session(options["access_key_id"], options["secret_access_key"])
+    key = f"{remote.store.url.removeprefix('s3://dvc/')}/job/done"
+    other.client("s3", endpoint_url=options["endpointurl"]).put_object(
+        Bucket="dvc", Key=key, Body=b"yes"
+    )
+    assert remote.read("job/done") == b"yes"
 
 
 def test_an_upload_that_fails_part_way_leaves_nothing(remote, tmp_path, monkeypatch):

@@ -40,6 +40,7 @@ class Remote:
 
     def read(self, path: str) -> bytes | None:
         with self._explained(), suppress(FileNotFoundError):
+            self._files.fs.invalidate_cache()  # s3fs would go by a listing that it made earlier
             return bytes(self._files.cat_file(self._full(path)))
         return None
 
