@@ -29,7 +29,7 @@ pytestmark = [
     pytest.mark.skipif(not PROGRAMS, reason="TEACHBACK_KFP_PROGRAMS is not set"),
 ]
 BASELINE, TEACHER = "baseline-en-ha", "teacher-bt1"
-LONG = {"updates": 600, "validate_every": 50, "patience": None}
+LONG = {"updates": 2000, "validate_every": 50, "patience": None}
 ONLY_A_BASELINE = {
     f"{step}.enabled": False for step in ("multilingual", "back_translation", "distillation")
 } | {"combination.enabled": False, "tracking.enabled": False}

@@ -38,8 +38,8 @@ def connect(tasks: Mapping[str, Feeds], first: str, last: str) -> dict[str, Feed
         here: Feeds = {}
         free = set(tasks)  # KFP's driver fails if one artifact feeds two inputs of a task
         for key, sources in own.items():
-            if connected := [each for each in sources if each in free]:
-                here[key], free = connected, free.difference(connected)
+            if fed := [each for each in sources if each in free]:
+                here[key], free = fed, free.difference(fed)
         feeds[name] = here or {SETTINGS: [first]}
     feeds[last] = {RESULTS: list(tasks)}
 

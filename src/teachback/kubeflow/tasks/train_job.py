@@ -69,7 +69,7 @@ class Trainer:
 
     def __init__(self) -> None:
         with needing_extra("kubeflow"):
-            from kubernetes import client, config
+            from kubernetes import client, config  # type: ignore[import-untyped]
 
         config.load_incluster_config()
         namespace = _NAMESPACE.read_text(encoding="utf-8")
@@ -168,7 +168,7 @@ def train_job(given: Assignment, pod: Pod, cluster: Cluster, account: str) -> di
 
 @contextmanager
 def _explained() -> Iterator[None]:
-    from kubernetes.client import ApiException
+    from kubernetes.client import ApiException  # type: ignore[import-untyped]
     from urllib3.exceptions import HTTPError
 
     try:
