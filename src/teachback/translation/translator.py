@@ -183,7 +183,7 @@ class _Model(_SubwordTranslator[ModelManifest]):
         self, folder: Path, manifest: ModelManifest, decoding: Decoding, runtime: Runtime
     ) -> None:
         super().__init__(folder, manifest, decoding, runtime)
-        self.takes_terms = manifest.takes_terms
+        self.takes_terms = manifest.takes_terms and not self._vocabulary.cannot_spell("{|}")
 
     def _request(self, sentences: list[str], direction: Direction) -> _Request:
         prompt = self._manifest.prompt(direction)

@@ -121,7 +121,8 @@ class TrainingData:
 
     def _with_stand_ins(self, rows: Iterator[Row], source_column: int) -> Iterator[Row]:
         rows = with_stand_ins(rows, source_column) if self.learns_placeholders else rows
-        return with_offers(rows, source_column) if self.learns_terms else rows
+        can_offer = self.learns_terms and not self.vocabulary.cannot_spell("{|}")
+        return with_offers(rows, source_column) if can_offer else rows
 
     def _stream(
         self, name: str, source: TokenFile, target: TokenFile, prompt: Prompt
