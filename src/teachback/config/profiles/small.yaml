@@ -47,6 +47,7 @@ training:
   concatenation: 0        # the chance that a sentence is joined to another
   loanwords: 0            # the chance that both sides get a word to copy
   learn_placeholders: true  # one pair in 20 teaches it to copy addresses and tags
+  learn_terms: true       # one pair in 16 teaches it to use a glossary
   validate_every: 250
   patience: null          # validations without a better dev loss; null never stops early
   seed: 1                 # or a list, for a run with each
