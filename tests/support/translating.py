@@ -24,6 +24,7 @@ class Dictionary:
     """Word for word, copying the rest, as a model that has learnt stand-ins does. `then` errs."""
 
     directions = (EN_HA,)
+    takes_terms = False
 
     def __init__(self, then=str):
         self.then, self.shown = then, []

@@ -17,10 +17,6 @@ from teachback.translation.translator import Hypothesis
 TERMS = [("dog", "kwikwiyo"), ("old bird", "mujiya"), ("bird", "kaza"), ("Red Fish", "Red Fish")]
 
 
-class Untaught(Dictionary):
-    takes_terms = False
-
-
 class Taught(Dictionary):
     """It copies what it is offered, between braces. `then` errs."""
 
@@ -54,7 +50,7 @@ def test_a_term_is_found_as_whole_words_with_a_short_ending(language, terms, tex
     assert ";".join(text[x.start : x.end] for x in glossary.find(text)) == found
 
 
-@pytest.mark.parametrize("system", [Taught, Untaught])
+@pytest.mark.parametrize("system", [Taught, Dictionary])
 @pytest.mark.parametrize(
     ("line", "wanted"),
     [
@@ -75,6 +71,10 @@ def test_a_taught_model_may_add_an_ending_and_any_other_copy_is_mended_in_one_pa
     assert system.shown == ["the{ dogs| kwikwiyo} and the{ bird| kaza}"]
 
 
+def test_braces_that_a_taught_model_makes_up_are_removed():
+    assert review(Taught(lambda text: f"{{ {text}}}"), "the fish") == ("wannan kifi", ())
+
+
 def test_a_term_that_a_taught_model_drops_gets_a_second_try():
     system = Taught(lambda text: re.sub(r"\{.*\}", "", text))
     assert review(system, "the dog eats") == ("wannan kwikwiyo ci", ())
@@ -82,7 +82,7 @@ def test_a_term_that_a_taught_model_drops_gets_a_second_try():
 
 
 def test_an_untaught_model_gives_the_hypothesis_that_has_the_term():
-    system = Untaught()
+    system = Dictionary()
     system.n_best = lambda lines, _, count: [
         [Hypothesis("kare ya ci", -0.1), Hypothesis("kwikwiyo ya ci", -0.2)][:count] for _ in lines
     ]
@@ -100,11 +100,11 @@ def test_an_untaught_model_gives_the_hypothesis_that_has_the_term():
     ],
 )
 def test_what_is_missed_or_in_doubt_is_flagged(then, line, terms, wanted):
-    assert review(Untaught(then), line, terms) == wanted
+    assert review(Dictionary(then), line, terms) == wanted
 
 
 def test_a_term_needs_no_model_if_it_stands_alone_or_the_model_cannot_read_it():
-    assert review(system := Untaught(), "Old bird:") == ("Mujiya:", ())
+    assert review(system := Dictionary(), "Old bird:") == ("Mujiya:", ())
     assert not system.shown
     terms = [("Zürich", "Zurik"), ("Médecins and Old Frontières",) * 2]
     assert review(system, "Zürich", terms) == ("Zurik", ())

@@ -14,6 +14,7 @@ import regex
 
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding, Runtime
+from teachback.corpus.normalisation import normalise
 from teachback.corpus.scripts import UNSPACED_CLASS, length_in_letters
 from teachback.translation.characters import Repertoire
 from teachback.translation.text.access_keys import AccessKey, take_access_key
@@ -36,7 +37,7 @@ from teachback.translation.text.spans import (
     without_unknown,
 )
 from teachback.translation.text.stand_ins import Template, has_stand_ins, without_stand_ins
-from teachback.translation.text.terms import Terms, hiding_unreadable
+from teachback.translation.text.terms import SIGNS, Terms, hiding_unreadable
 from teachback.translation.translator import Hypothesis, Translator, load_system
 
 # What lies around a sentence, and keeps its place with no help from the model.
@@ -246,6 +247,8 @@ class TextTranslator:
         A model that learnt from phrases writes none.
         """
         text, approximate = hypothesis.text, self._repertoire.approximate
+        if SIGNS.search(text) and self._system.takes_terms and not SIGNS.search(source):
+            text = normalise(SIGNS.sub("", text))  # it marked a term where none was offered
         if approximate(source) != source:
             words = (x for x in SPELT_WORD.findall(source) if len(x) >= _SHORTEST_COPIED_WORD)
             as_written = {approximate(word): word for word in words}
