@@ -3,65 +3,28 @@
 import base64
 import json
 import os
-import secrets
 import subprocess
-from pathlib import Path
 
 import pytest
 import yaml
 
 from support.kfp_spec import Spec
-from support.processes import wait_until
-from support.services import free_ports, running
+from support.kube import K8S, kube_api
 from support.tracking import Workspace
 from support.workspaces import make_workspace
 from teachback.cli.main import build_app
 from teachback.config.cluster import Cluster
 
 pytestmark = pytest.mark.services
-K8S = Path(__file__).parents[2] / "k8s"
 DRY_RUN = ["apply", "--dry-run=server", "--warnings-as-errors"]
 
 
 @pytest.fixture(scope="module")
 def kubectl(tmp_path_factory):
-    folder, token = tmp_path_factory.mktemp("kubernetes"), secrets.token_hex(16)
-    client, peer, api = (f"127.0.0.1:{port}" for port in free_ports(3))
-    (folder / "tokens").write_text(f"{token},admin,1,system:masters\n")
-    subprocess.run(
-        ["openssl", "genrsa", "-out", "key"], cwd=folder, check=True, capture_output=True
-    )
-    etcd = ["etcd", "--data-dir=etcd", f"--listen-peer-urls=http://{peer}"]
-    etcd += [f"--{each}-client-urls=http://{client}" for each in ("listen", "advertise")]
-    server = f"""kube-apiserver --etcd-servers=http://{client} --cert-dir=certificates
-        --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={api.split(":")[1]}
-        --endpoint-reconciler-type=none --token-auth-file=tokens --authorization-mode=RBAC
-        --service-account-key-file=key --service-account-signing-key-file=key
-        --service-account-issuer=https://127.0.0.1 --service-cluster-ip-range=10.0.0.0/24""".split()
-
-    def call(*arguments, text=None):
-        command = [
-            "kubectl",
-            f"--server=https://{api}",
-            f"--token={token}",
-            "--kubeconfig=/dev/null",
-        ]
-        command += [
-            "--insecure-skip-tls-verify",
-            f"--cache-dir={folder}/cache",
-            *map(str, arguments),
-        ]
-        return subprocess.run(command, input=text, capture_output=True, text=True)
-
-    with (
-        running(etcd, folder / "etcd.log", cwd=folder),
-        running(server, folder / "log", cwd=folder),
-    ):
-        wait_until(lambda: call("get", "--raw=/readyz").stdout == "ok")
+    with kube_api(tmp_path_factory.mktemp("kubernetes")) as call:
         for name in ("kubeflow", "team"):
             call("create", "namespace", name)
         call("apply", "--filename", K8S / "servers/namespace.yaml")
-        call.server, call.token = f"https://{api}", token
         yield call
 
 
@@ -99,32 +62,25 @@ def test_every_tasks_pod_passes_restricted_pod_security(kubectl, tmp_path):
 
 
 def test_the_script_gives_servers_and_pods_the_same_passwords_and_keeps_them(kubectl, tmp_path):
-    config = {
-        "clusters": [
-            {"name": "a", "cluster": {"server": kubectl.server, "insecure-skip-tls-verify": True}}
-        ],
-        "users": [{"name": "a", "user": {"token": kubectl.token}}],
-        "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
-        "current-context": "a",
-    }
-    (tmp_path / "config").write_text(json.dumps(config))
-    environment = os.environ | {"KUBECONFIG": str(tmp_path / "config"), "HOME": str(tmp_path)}
+    environment = os.environ | {"KUBECONFIG": str(kubectl.config), "HOME": str(tmp_path)}
 
     def secret(namespace, name):
         data = json.loads(kubectl("-n", namespace, "get", "secret", name, "-ojson").stdout)["data"]
         return {key: base64.b64decode(value).decode() for key, value in data.items()}
 
-    def generate():
-        subprocess.run(["sh", K8S / "secrets.sh", tmp_path / "env"], env=environment, check=True)
-        return secret("teachback", "teachback-servers"), secret("kubeflow", "teachback")
+    def generate(runs):
+        command = ["sh", K8S / "secrets.sh", tmp_path / "env", runs]
+        subprocess.run(command, env=environment, check=True)
+        return secret("teachback", "teachback-servers"), secret(runs or "kubeflow", "teachback")
 
-    servers, pods = generate()
+    servers, pods = generate("")
     password = servers["MLFLOW_TRACKING_PASSWORD"]
     assert len(password) == 32
     assert pods["MLFLOW_TRACKING_PASSWORD"] == password
     assert pods.keys() <= set(Cluster().secrets["teachback"])
     assert f"MLFLOW_TRACKING_PASSWORD={password}\n" in (tmp_path / "env").read_text()
-    assert generate() == (servers, pods)
+    assert generate("team") == (servers, pods)
+    assert "team" in kubectl.output("get", "namespaces", "--selector=teachback/runs=true")
 
 
 def test_no_password_has_a_default(kubectl):
