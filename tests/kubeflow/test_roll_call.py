@@ -1,5 +1,7 @@
 """What a TrainJob's nodes and their task tell each other."""
 
+from queue import Queue
+
 import pytest
 
 from support.events import Listener
@@ -33,3 +35,13 @@ def test_a_node_that_fails_or_is_restarted_fails_the_job_with_its_first_reason(r
         assert not any(map(roll_call.answer, (0, 1)))
         assert roll_call.failures() == "node 0 failed: memory ran out; node 1 was stopped or lost"
         assert not roll_call.is_done()
+
+
+def test_a_node_leaves_once_its_task_shows_no_sign_of_life(roll_call, monkeypatch):
+    statuses = Queue()
+    monkeypatch.setattr("os._exit", statuses.put)
+    for name in ("SECONDS_BETWEEN_BEATS", "SECONDS_UNTIL_ABANDONED"):
+        monkeypatch.setattr(f"teachback.kubeflow.remote.roll_call.{name}", 0.01)
+    with roll_call.attended(1, events := Listener()):
+        assert statuses.get(timeout=60) == 0  # or Kubernetes would start it again
+    assert "so this node stops" in events.warnings[0]
