@@ -189,7 +189,7 @@ def test_a_schedule_trains_again_on_text_that_has_grown_and_keeps_the_test_set(b
         changes = ONLY_A_BASELINE | {"data.pairs.en-ha.train": f"{server.url}/en-ha.tsv"}
         laptop = setting_on(backend, tmp_path, **changes).laptop
         laptop.teachback("submit", "--schedule", "0 3 1 1 *")
-        drawn = {x: x.read_bytes() for x in laptop.folder.glob("outputs/**/test/*") if x.is_file()}
+        drawn = {x: x.read_bytes() for x in laptop.folder.glob("outputs/splits/*.json")}
         server.files["/en-ha.tsv"] = table(400)
         laptop.teachback("submit", "--schedule", "* * * * *")
         assert [x["spec"].get("enabled", False) for x in backend.listed("swf")] == [False, True]
