@@ -18,7 +18,7 @@ from support.kubelet import signal_container
 from support.processes import wait_until
 from support.server import serving
 from support.submitting import new_setting
-from support.workspaces import edit_params, facts, stages_run
+from support.workspaces import edit_params, facts, run_without_dvc, stages_run
 from teachback.config.loading import load_config
 from teachback.kubeflow.compile.pipeline import compile_workspace
 from teachback.kubeflow.versions import CURRENT
@@ -155,13 +155,16 @@ def test_two_nodes_train_the_model_of_one_process_and_resume_after_one_is_killed
 
     with meanwhile(kill_the_second):
         laptop.teachback("pull", *run_ids(laptop.teachback("submit", "--follow")))
-    alone.teachback("run", "--until", BASELINE)
+    local = []
+    for processes in (1, 2):
+        edit_params(alone.folder, {"runtime.processes": processes})
+        run_without_dvc(alone.folder, BASELINE)
+        local.append(facts(alone.folder, BASELINE))
 
-    one, two = facts(alone.folder, BASELINE), facts(laptop.folder, BASELINE)
-    print(f"dev loss: {one['dev_loss']} alone, and {two['dev_loss']} on two nodes")
-    assert (one["processes"], two["processes"]) == (1, 2)
-    assert two["examples_drawn"] == one["examples_drawn"]
-    assert two["dev_loss"] == pytest.approx(one["dev_loss"], rel=1e-2)
+    (one, two), nodes = local, facts(laptop.folder, BASELINE)
+    assert (nodes["processes"], nodes["dev_loss"]) == (2, two["dev_loss"])
+    # Later on, the two ways of summing have drifted apart.
+    assert nodes["curve"][0]["dev_loss"] == pytest.approx(one["curve"][0]["dev_loss"], rel=1e-5)
     assert "resuming after update" in backend.logs("teachback-*-1-node-0-0-*/node.log")
     (job,) = backend.listed("trainjobs")  # the first was deleted
     backend.kubectl.output(
@@ -189,7 +192,8 @@ def test_a_schedule_trains_again_on_text_that_has_grown_and_keeps_the_test_set(b
         changes = ONLY_A_BASELINE | {"data.pairs.en-ha.train": f"{server.url}/en-ha.tsv"}
         laptop = setting_on(backend, tmp_path, **changes).laptop
         laptop.teachback("submit", "--schedule", "0 3 1 1 *")
-        drawn = {x: x.read_bytes() for x in laptop.folder.glob("outputs/splits/*.json")}
+        (split,) = laptop.folder.glob("outputs/splits/*.json")
+        drawn = json.loads(split.read_bytes())["test"]
         server.files["/en-ha.tsv"] = table(400)
         laptop.teachback("submit", "--schedule", "* * * * *")
         assert [x["spec"].get("enabled", False) for x in backend.listed("swf")] == [False, True]
@@ -199,5 +203,4 @@ def test_a_schedule_trains_again_on_text_that_has_grown_and_keeps_the_test_set(b
         laptop.teachback("pull", row.split()[0])
         assert stages_run(laptop.call("dvc", "repro")) == set()
     assert facts(laptop.folder, "ingest-en-ha-train")["bytes"] == len(table(400))
-    assert drawn
-    assert drawn == {path: path.read_bytes() for path in drawn}
+    assert json.loads(split.read_bytes())["test"] == drawn
