@@ -130,7 +130,7 @@ def test_no_workflow_is_larger_than_we_allowed_for(backend, finished):
         parts = compile_workspace(config := load_config(), build_graph(config), CURRENT, Listener())
     workflows = {x["metadata"]["labels"]["pipeline/runid"]: x for x in backend.listed("workflows")}
     for part, run in zip(parts.parts, run_ids(output), strict=True):
-        assert 0.6 < stored_bytes(workflows[run]) / part.workflow_bytes(retries=1) < 1.05
+        assert 0.9 < stored_bytes(workflows[run]) / part.workflow_bytes(retries=1) < 1.05
 
 
 def test_a_second_submit_makes_nothing(finished):

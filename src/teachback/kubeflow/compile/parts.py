@@ -15,8 +15,8 @@ from teachback.stages.job import Role
 # graph as one argument, and Linux limits that.
 _MOST_WORKFLOW_BYTES, _MOST_ARGUMENT_BYTES, _FULL = 1_048_576, 131_072, 0.95
 
-# What each thing adds to a finished Workflow, with KFP 2.17 and Argo 4.0.
-_RUN, _COMPONENT, _TASK, _LABEL, _EDGE, _SCORE, _RETRY = 20_000, 3_500, 5_200, 120, 1_000, 60, 740
+# What each thing adds to a finished Workflow. Fitted to those that KFP 2.17 and Argo 4.0 stored.
+_RUN, _COMPONENT, _TASK, _LABEL, _EDGE, _SCORE, _RETRY = 4_000, 2_500, 5_200, 120, 880, 60, 740
 _ARGUMENT_A_RUN, _ARGUMENT_A_TASK, _ARGUMENT_AN_EDGE = 4_000, 420, 140
 
 
