@@ -132,7 +132,8 @@ def measure_suggest(corpus: Corpus, trainings: list[Training], have: int, add: i
         gains.append((chance, ours))
         print(f"{training.seed:4}{before:11.2f}{chance:16.2f}{ours:17.2f}", flush=True)
     chance, ours = map(fmean, zip(*gains, strict=True))
-    print(f"mean{chance:27.2f}{ours:17.2f}, which is {ours / chance:.2f} times as much")
+    ratio = f", which is {ours / chance:.2f} times as much" if chance > 0 else ""
+    print(f"mean{chance:27.2f}{ours:17.2f}{ratio}")
     if len(gains) > 1:
         error = stdev(b - a for a, b in gains) / len(gains) ** 0.5
         print(f"The difference is {ours - chance:.2f}, with a standard error of {error:.2f}.")

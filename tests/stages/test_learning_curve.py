@@ -32,6 +32,11 @@ def test_a_ragged_curve_promises_nothing_and_has_a_wide_range():
     assert forecast(curve(90, 99, 100, 100), 8000).high == 100
 
 
+def test_a_flat_curve_may_yet_rise_only_if_its_models_are_too_weak_to_translate():
+    assert forecast(curve(23, 23, 23, 23), 24_000).high == pytest.approx(33)
+    assert forecast(curve(53, 53, 53, 53), 24_000).high == pytest.approx(54)
+
+
 def test_the_curve_adds_stages_and_changes_only_the_report():
     before, after = (graph_of(minimal_params(changes=each)).stages for each in ({}, ON))
     assert [name for name in before if before[name] != after[name]] == ["report"]

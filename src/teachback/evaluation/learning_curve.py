@@ -11,6 +11,8 @@ from teachback.errors import UserError
 MOST_TIMES_THE_BITEXT = 8  # as far ahead as the curve reaches back
 _DOUBT_OF_A_GAIN = 1 / 3  # a curve may bend either way
 _LEAST_SCATTER = 0.5  # in chrF: about what another seed does to a small model
+# A curve is flat until its models begin to translate. Then each doubling adds about this much.
+_TRANSLATES_FROM, _GAIN_ONCE_IT_DOES = 30, 5
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ def forecast(curve: Sequence[Measured], more: int) -> Forecast:
     gain = (100 - last.chrf) * (1 - (1 + more / last.pairs) ** min(float(rate), 0))
     margin = math.hypot(_DOUBT_OF_A_GAIN * gain, 2 * max(_LEAST_SCATTER, math.sqrt(variance)))
     expected = last.chrf + gain
-    return Forecast(
-        last.pairs + more, expected, max(0, expected - margin), min(100, expected + margin)
-    )
+    high = expected + margin
+    if last.chrf < _TRANSLATES_FROM:
+        high = max(high, last.chrf + _GAIN_ONCE_IT_DOES * math.log2(1 + more / last.pairs))
+    return Forecast(last.pairs + more, expected, max(0, expected - margin), min(100, high))

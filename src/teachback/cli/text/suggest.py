@@ -57,7 +57,7 @@ def suggest(
     config, graph = planned_graph()
     # A pair that is trained one way also gains from sentences that were translated the other.
     pairs = [pair for pair, own in config.data.pairs.items() if target or not own.helper]
-    both_ways = [Direction(pair.languages[::way]) for pair in pairs for way in (1, -1)]
+    both_ways = [way for pair in pairs for way in pair.directions]
     direction = choose_direction(both_ways, source, target)
     if (out := out or Path(f"to-translate-{direction}.xlsx")).suffix.lower() != ".xlsx":
         raise UserError(f"--out: the sheet is a workbook; name it {out.stem}.xlsx")
