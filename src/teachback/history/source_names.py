@@ -18,5 +18,9 @@ def without_addresses(ancestry: Ancestry) -> Ancestry:
         given = ancestry.subject.run.outline.source_names.get(source.artifact.path)
         return replace(source, origin=given or name, files=files)
 
-    earlier = list(map(without_addresses, ancestry.earlier))
-    return replace(ancestry, sources=list(map(named, ancestry.sources)), earlier=earlier)
+    stages = [  # `settings.api` is a language model's address
+        replace(x, parameters={k: v for k, v in x.parameters.items() if k != "settings.api"})
+        for x in ancestry.stages
+    ]
+    sources, earlier = map(named, ancestry.sources), map(without_addresses, ancestry.earlier)
+    return replace(ancestry, stages=stages, sources=list(sources), earlier=list(earlier))

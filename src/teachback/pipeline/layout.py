@@ -52,6 +52,7 @@ PUBLISHED = LOCAL / "published"
 RUNNING = LOCAL / "running"
 SCRATCH = LOCAL / "scratch"
 RESUME = LOCAL / "resume"
+REPLIES = LOCAL / "replies"
 CLAIMS = LOCAL / "claims"
 
 

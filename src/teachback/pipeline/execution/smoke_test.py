@@ -48,6 +48,8 @@ def smoke_test(config: Config, workers: Workers, events: Events, say: Callable[[
 
     with TemporaryDirectory(prefix="smoke-test-", dir=layout.LOCAL) as folder, chdir(folder):
         write_if_changed(layout.MACHINE, machine.model_dump_json())
+        (workspace / layout.REPLIES).mkdir(exist_ok=True)
+        layout.REPLIES.symlink_to(workspace / layout.REPLIES)  # they are paid for
         write_specs(specs, {name: fingerprint(spec) for name, spec in specs.items()})
         for name, stage in graph.stages.items():
             if name in copied:
@@ -98,5 +100,5 @@ def _copied(graph: Graph, inventory: Inventory, lock: Lock) -> Iterator[str]:
     """The sources that the workspace has already, and that need no second download."""
     for name, stage in graph.stages.items():
         is_here = isinstance(stage.job, Ingest) and all(map(Path.exists, stage.job.outputs))
-        if is_here and lock.fingerprint(name).endswith(inventory.hashes[name]):
+        if is_here and lock.sources(name) == inventory.hashes[name]:
             yield name

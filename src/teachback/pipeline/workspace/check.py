@@ -15,7 +15,7 @@ from teachback.files import write_if_changed
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.dvc_yaml import render_dvc_yaml
 from teachback.pipeline.dvc.lock import Lock
-from teachback.pipeline.fingerprint import CodeHashes, fingerprint
+from teachback.pipeline.fingerprint import CodeHashes, SourceDigest, fingerprint
 from teachback.pipeline.graph import Graph
 from teachback.pipeline.workspace.kept import read_kept
 from teachback.pipeline.workspace.machine import Machine, workspace_lock
@@ -55,7 +55,8 @@ def blockers(config: Config, graph: Graph) -> list[str]:
     is_missing = {
         _NO_POLYGLOT: "polyglot" in config.identifiers.values() and not find_spec("polyglot"),
         installation.NOT_INSTALLED: config.engine == "fairseq" and not installation.is_installed(),
-        _NO_TRANSFORMERS: config.pretrained and not find_spec("transformers"),
+        _NO_TRANSFORMERS: config.pretrained != config.language_models
+        and not find_spec("transformers"),
         _NO_ENCODERS: config.filters.similarity and not find_spec("sentence_transformers"),
         comet.NOT_INSTALLED.format(command): config.scoring.comet and not shutil.which(command),
     }
@@ -70,13 +71,14 @@ def write_jobs(
     events: Events,
     lock: Lock | None = None,
     kept: Mapping[str, str] | None = None,
+    elsewhere: Mapping[str, SourceDigest] | None = None,
 ) -> dict[str, JobSpec]:
     for note in [*config.notes, *graph.notes]:
         events.note(note)
     with workspace_lock():
         shutil.rmtree(layout.SCRATCH, ignore_errors=True)  # what killed stages left
         lock, code = lock or Lock(), CodeHashes(layout.CODE_HASHES)
-        inventory = take_inventory(graph, lock, events)
+        inventory = take_inventory(graph, lock, events, elsewhere)
         machine = Machine(
             runtime=config.runtime.for_each_stage(),
             tracking=config.tracking,
