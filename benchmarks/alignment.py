@@ -25,7 +25,7 @@ from teachback.corpus.alignment.pairs import ParallelText
 from teachback.corpus.folder import Row, read_lines, write_lines
 from teachback.corpus.normalisation import matching_key
 from teachback.corpus.readers.segments import Segment
-from teachback.corpus.sampling import batched
+from teachback.corpus.samples import batched
 from teachback.corpus.sources.raw_text import RawFiles, RawSource
 from teachback.evaluation.tables import aligned
 from teachback.translation.text.sentences import split_sentences

@@ -13,7 +13,7 @@ from peers import decoding, marian, quality, scale, training_speed
 from peers.task import HAS_BFLOAT16, IN_BFLOAT16, Task
 from teachback.config.models import Architecture
 from teachback.corpus.folder import column_file, count_rows, read_lines, write_lines
-from teachback.corpus.sampling import sample
+from teachback.corpus.samples import sample
 from teachback.evaluation.metrics import score
 from teachback.evaluation.tables import aligned
 

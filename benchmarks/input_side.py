@@ -15,7 +15,7 @@ from teachback.corpus.token_file import TokenFile
 from teachback.corpus.vocabulary import train_vocabulary
 from teachback.evaluation.tables import aligned
 from teachback.training.data.dae import Denoising
-from teachback.training.data.examples import Translation
+from teachback.training.data.examples import TranslationTask
 from teachback.training.data.loader import OBJECTS_BETWEEN_COLLECTIONS, Updates
 from teachback.training.data.mixture import Mixture, Part, Task
 from teachback.training.data.mlm import MaskedWords
@@ -33,7 +33,7 @@ def mixtures(corpus: Path, pair: str, scratch: Path) -> dict[str, Mixture]:
     for language, file in files.items():
         file.extend(vocabulary.encode(lines[language]))
     (first, second), weights = files.values(), TaskWeights()
-    directions = Translation("there", first, second), Translation("back", second, first)
+    directions = TranslationTask("there", first, second), TranslationTask("back", second, first)
     mt = Task([[Part(each)] for each in directions], weights.mt)
     dae, mlm = (
         Task([[Part(task(*each, vocabulary, settings))] for each in files.items()], weight)

@@ -19,8 +19,8 @@ from tempfile import TemporaryDirectory
 
 from teachback.cli.console import Console
 from teachback.config.languages import Direction
-from teachback.config.loading import PARAMS, load_config
 from teachback.config.models import Training
+from teachback.config.params import PARAMS, load_config
 from teachback.corpus.folder import Row, read_lines, write_rows
 from teachback.corpus.normalisation import matching_key
 from teachback.corpus.suggestions import most_useful_first, within_words

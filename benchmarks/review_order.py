@@ -21,7 +21,7 @@ from sklearn.metrics import roc_auc_score
 from teachback import Translator
 from teachback.serving.review_sheet import review_order
 from teachback.translation.text import translator
-from teachback.translation.text.confidence import Evidence, weigh
+from teachback.translation.text.confidence import ConfidenceSigns, weigh
 
 BAD_SHARE = 0.2
 PAIRS_TO_FIT = 3000  # of a good and a bad line, from each direction
@@ -81,14 +81,14 @@ def aucs(lines: list[translator.Translation], is_good: np.ndarray) -> str:
     return f"   {figures}{bad_in_first_fifth:10.0%} bad"
 
 
-def fitted(differences: np.ndarray) -> Evidence:
+def fitted(differences: np.ndarray) -> ConfidenceSigns:
     """Lines are compared only within a direction, as a sheet compares them."""
     both_ways, is_better = (
         np.vstack([differences, -differences]),
         np.repeat([1, 0], len(differences)),
     )
     weights = LogisticRegression(fit_intercept=False).fit(both_ways, is_better).coef_[0]
-    return Evidence(*weights.round(1).tolist())
+    return ConfidenceSigns(*weights.round(1).tolist())
 
 
 if __name__ == "__main__":

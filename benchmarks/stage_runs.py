@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from teachback.cli.console import Console
-from teachback.config.loading import PARAMS, parse_config
 from teachback.config.overrides import dump_params
+from teachback.config.params import PARAMS, parse_config
 from teachback.pipeline import layout
 from teachback.pipeline.execution.runner import run_stage
 from teachback.pipeline.recipe.recipe import build_graph

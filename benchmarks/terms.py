@@ -16,8 +16,8 @@ from teachback.corpus.lexicon import Lexicon
 from teachback.corpus.normalisation import for_training
 from teachback.evaluation.metrics import score
 from teachback.evaluation.tables import aligned
-from teachback.training.data.copying import with_stand_ins
 from teachback.training.data.offers import with_offers
+from teachback.training.data.stand_ins import with_stand_ins
 from teachback.translation.text.glossary import TOKEN, Glossary
 from teachback.translation.text.translator import load_translator
 

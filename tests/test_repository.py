@@ -1,6 +1,7 @@
 """What must stay true of the repository itself."""
 
 import ast
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -52,3 +53,14 @@ def test_one_package_touches_dvcs_internals():
         if any(module.startswith("dvc.") for module in imported_modules(path))
     }
     assert folders == {PACKAGE / "pipeline/dvc"}
+
+
+def test_no_two_public_classes_share_a_name():
+    names = Counter(
+        node.name
+        for path in PACKAGE.rglob("*.py")
+        for node in ast.parse(path.read_bytes()).body
+        if isinstance(node, ast.ClassDef) and not node.name.startswith("_")
+    )
+    assert names["Translator"] == 1
+    assert [name for name, count in names.items() if count > 1] == []

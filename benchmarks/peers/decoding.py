@@ -16,7 +16,7 @@ from teachback.config.models import Decoding, Precision, Runtime
 from teachback.corpus.folder import OUTPUT, read_column
 from teachback.corpus.vocabulary import EOS
 from teachback.fairseq import dataset, installation
-from teachback.fairseq.exporting import CHECKPOINT, FAIRSEQ_FORMAT
+from teachback.fairseq.export import CHECKPOINT, FAIRSEQ_FORMAT
 from teachback.stages.decode.decode import Decode
 from teachback.training.data.examples import Example
 

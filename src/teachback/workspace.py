@@ -10,8 +10,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from teachback.config.loading import PARAMS
 from teachback.config.outside import REGISTRY
+from teachback.config.params import PARAMS
 from teachback.errors import UserError
 from teachback.history.ancestry import describe_run, trace
 from teachback.history.archive import CURRENT, Archive
@@ -119,7 +119,7 @@ def subject_named(name: str, run: str | None, archive: Archive) -> Subject:
         raise UserError("a model version belongs to one run; leave --run out")
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
     from teachback.tracking import tags
-    from teachback.tracking.registry.versions import find_version
+    from teachback.tracking.registry.models import find_version
 
     version = find_version(name)
     return find_subject(version.tags[tags.STAGE], archive, version.tags[tags.RUN])

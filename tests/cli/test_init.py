@@ -4,8 +4,8 @@ from dvc.utils.serialize import load_yaml, parse_yaml
 from support import toy
 from support.parallel_texts import sentence_pairs, sides_of, write_word
 from teachback.cli.main import main
-from teachback.config.loading import load_config
 from teachback.config.overrides import with_overrides
+from teachback.config.params import load_config
 from teachback.pipeline.recipe.recipe import build_graph
 from teachback.planning.workload import measure_text
 

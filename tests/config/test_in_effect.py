@@ -4,7 +4,7 @@ import pytest
 
 from support.workspaces import graph_of, minimal_params
 from teachback.config.in_effect import settings_in_effect
-from teachback.config.loading import parse_config
+from teachback.config.params import parse_config
 from teachback.history.run import flatten
 
 STEPS = {

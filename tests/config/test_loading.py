@@ -1,7 +1,7 @@
 import pytest
 
 from support.workspaces import minimal_params
-from teachback.config.loading import load_config, parse_config
+from teachback.config.params import load_config, parse_config
 from teachback.errors import UserError
 
 DATA = "data: {pairs: {en-no: {train: 'a.{lang}', dev: 'b.{lang}', test: 'c.{lang}'}}}\n"

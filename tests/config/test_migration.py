@@ -7,8 +7,8 @@ import pytest
 
 from support.events import Listener
 from support.workspaces import changed, checked, graph_of, make_workspace, minimal_params
-from teachback.config.loading import parse_config
 from teachback.config.migration import Deleted, Renamed, migrated
+from teachback.config.params import parse_config
 from teachback.config.trials import Trial
 from teachback.errors import UserError
 from teachback.pipeline import layout

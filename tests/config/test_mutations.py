@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from support.mutation import FUZZ, mutations
 from support.workspaces import changed, minimal_params
-from teachback.config.loading import load_trials, params_values, parse_config
+from teachback.config.params import load_trials, params_values, parse_config
 from teachback.config.schema import Config
 from teachback.errors import UserError
 

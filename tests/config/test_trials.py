@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support.workspaces import minimal_params
-from teachback.config.loading import load_trials, params_values, parse_config
+from teachback.config.params import load_trials, params_values, parse_config
 from teachback.config.trials import MAIN, Trial
 from teachback.errors import UserError
 

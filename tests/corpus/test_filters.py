@@ -3,7 +3,7 @@ import random
 import pytest
 
 from teachback.config.data import Filters
-from teachback.corpus.filters.duplicates import SeenRows
+from teachback.corpus.filters.cleaner import SeenRows
 from teachback.corpus.filters.funnel import first_fault
 from teachback.corpus.filters.near_copies import with_near_copies
 from teachback.corpus.filters.rules import quality_filters

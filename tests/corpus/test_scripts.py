@@ -7,7 +7,7 @@ import pytest
 import sacrebleu
 
 from teachback.config.data import Filters
-from teachback.corpus.filters.cleaning import Account, Cleaner
+from teachback.corpus.filters.cleaner import Account, Cleaner
 from teachback.corpus.filters.machine_output import unfit_output
 from teachback.corpus.filters.rules import training_filters
 from teachback.corpus.language_id.identifiers import Cld2, wrong_language

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from teachback.corpus.normalisation import matching_key, normalise
-from teachback.corpus.sampling import sample, shard_range
+from teachback.corpus.samples import sample, shard_range
 from teachback.corpus.sources.cldr import generate_phrases
 from teachback.errors import UserError
 

@@ -1,6 +1,6 @@
 import pytest
 
-from teachback.evaluation.report.charts import LineChart, line_chart
+from teachback.evaluation.report.blocks import LineChart, line_chart
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,8 @@ import re
 import pytest
 
 from teachback.config.languages import Direction
-from teachback.evaluation.report.blocks import Fold, Grid, Quote, Section
-from teachback.evaluation.report.charts import line_chart
-from teachback.evaluation.report.lineage import Box, Origin, lay_out
+from teachback.evaluation.report.blocks import Fold, Grid, Quote, Section, line_chart
+from teachback.evaluation.report.lineage import Box, DrawnStage, lay_out
 from teachback.evaluation.report.page import Page
 from teachback.evaluation.report.verdicts import verdict
 from teachback.evaluation.tables import Scoreboard, Sweep
@@ -47,8 +46,8 @@ def test_the_sweep_has_a_row_for_each_ratio_that_any_direction_tried():
 
 
 def test_a_generation_that_is_too_wide_for_the_page_takes_several_rows():
-    texts = {f"prepare-{number}": Origin("data", [], "") for number in range(11)}
-    picture = lay_out(texts | {"final": Origin("training", list(texts), "")}, columns=6)
+    texts = {f"prepare-{number}": DrawnStage("data", [], "") for number in range(11)}
+    picture = lay_out(texts | {"final": DrawnStage("training", list(texts), "")}, columns=6)
 
     *above, final = picture.boxes.values()
     assert picture.width < 7 * Box.width

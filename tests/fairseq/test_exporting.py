@@ -13,7 +13,7 @@ from support.fairseq import fairseq_log_probabilities, needs_fairseq
 from support.models import EN_HA, TINY, log_probabilities, new_model, roughened, saved
 from teachback.cli.main import main
 from teachback.config.models import Decoding, Runtime
-from teachback.fairseq.exporting import CHECKPOINT, FAIRSEQ_FORMAT
+from teachback.fairseq.export import CHECKPOINT, FAIRSEQ_FORMAT
 from teachback.translation.standalone import write_standalone
 from teachback.translation.translator import load_system
 

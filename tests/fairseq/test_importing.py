@@ -31,11 +31,11 @@ from support.workspaces import (
 )
 from teachback import Translator
 from teachback.cli.main import main
-from teachback.config.loading import parse_config
 from teachback.config.models import Decoding, Runtime
+from teachback.config.params import parse_config
 from teachback.corpus.vocabulary import Vocabulary
 from teachback.errors import UserError
-from teachback.fairseq.exporting import FAIRSEQ_FORMAT
+from teachback.fairseq.export import FAIRSEQ_FORMAT
 from teachback.training.starting_point import start_from
 from teachback.translation.manifest import CTRANSLATE2
 from teachback.translation.standalone import write_standalone

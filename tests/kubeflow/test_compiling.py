@@ -23,10 +23,10 @@ from teachback.cli.main import main
 from teachback.config.cluster import Cluster
 from teachback.config.overrides import with_overrides
 from teachback.errors import UserError
-from teachback.kubeflow.compile import wiring
+from teachback.kubeflow.compile import edges
 from teachback.kubeflow.compile.components import stage_component
-from teachback.kubeflow.compile.grouping import group_stages
 from teachback.kubeflow.compile.parts import divide
+from teachback.kubeflow.compile.pod_groups import group_stages
 from teachback.kubeflow.messages import Baton, Launch
 from teachback.kubeflow.resources import pods_of
 from teachback.kubeflow.tasks.executor import local_path
@@ -192,9 +192,9 @@ def test_tasks_get_their_pods_settings_and_follow_the_graph(tmp_path):
 @pytest.mark.parametrize("cap", [1, 3, 8])
 def test_no_more_tasks_than_the_cap_can_ever_run_at_once(cap):
     graph = graph_of(minimal_params(["en-ha", "en-zu"]))
-    feeds = wiring.feeds_of(graph, group_stages(graph, pods_of(graph, Cluster())))
-    parents = wiring.parents_of(wiring.connect(feeds, "check", "publish"))
-    queues = wiring.queues(parents, cap)
+    feeds = edges.feeds_of(graph, group_stages(graph, pods_of(graph, Cluster())))
+    parents = edges.parents_of(edges.connect(feeds, "check", "publish"))
+    queues = edges.queues(parents, cap)
     waits = {name: [*own, queues[name]] if name in queues else own for name, own in parents.items()}
     TopologicalSorter(waits).prepare()  # no cycle
 
@@ -227,7 +227,7 @@ def test_thirty_pairs_go_as_runs_that_fit_with_each_stage_after_its_parents():
     assert [part.is_last for part in parts] == [False] * (len(parts) - 1) + [True]
     for part in parts:
         assert part.fits()
-        order = networkx.DiGraph(wiring.parents_of(part.feeds))
+        order = networkx.DiGraph(edges.parents_of(part.feeds))
         for name, task in part.tasks.items():
             before = (part.tasks[x] for x in networkx.descendants(order, name) if x in part.tasks)
             known = done.union(stage.name for each in before for stage in each.stages)

@@ -8,7 +8,7 @@ import pytest
 from support.events import Listener
 from support.kfp_api import TOKEN, kfp_api
 from teachback.errors import UserError
-from teachback.kubeflow.client.submitting import Kubeflow, parse_cron
+from teachback.kubeflow.client.kfp_api import Kubeflow, parse_cron
 from teachback.kubeflow.secrets import PREFIX, adopt_secrets
 
 

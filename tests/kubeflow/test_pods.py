@@ -23,9 +23,9 @@ from support.processes import wait_until
 from support.submitting import AWKWARD_NAME, connect, new_setting
 from support.tracking import Workspace
 from support.workspaces import edit_params, stages_run
-from teachback.kubeflow.client import following
-from teachback.kubeflow.client.submitting import RunState
-from teachback.kubeflow.remote.progress import Progress, State
+from teachback.kubeflow.client import run_status
+from teachback.kubeflow.client.kfp_api import RunState
+from teachback.kubeflow.remote.progress import PodProgress, State
 from teachback.pipeline.dvc.objects import object_path
 
 pytestmark = pytest.mark.services
@@ -221,14 +221,14 @@ def test_a_pipeline_of_ones_own_from_two_component_files_remakes_a_damaged_input
 def test_follow_names_every_stage_to_the_end_whatever_kfp_reports(finished):
 
     setting, _, api, run, _ = finished
-    progress = Progress(setting.remote, setting.laptop.project, run.metadata("publish")["name"])
+    progress = PodProgress(setting.remote, setting.laptop.project, run.metadata("publish")["name"])
     stages = [stage for name in api.spec.tasks for stage in api.spec.stages(name)]
 
     class Silent:
         def look(self, _):
             return RunState(RUN_ID, "SUCCEEDED", {})
 
-    following.follow(Silent(), RUN_ID, progress, len(stages), events := Listener())
+    run_status.follow(Silent(), RUN_ID, progress, len(stages), events := Listener())
     ended = [re.fullmatch(r"(.+): (done|cached) \((\d+) of (\d+)\)", x) for x in events.notes]
     assert sorted(each[1] for each in ended if each) == sorted(stages)
     assert (BASELINE, State.RUNNING) in progress.events()

@@ -19,7 +19,7 @@ from support.processes import wait_until
 from support.server import serving
 from support.submitting import new_setting
 from support.workspaces import edit_params, facts, run_without_dvc, stages_run
-from teachback.config.loading import load_config
+from teachback.config.params import load_config
 from teachback.kubeflow.compile.pipeline import compile_workspace
 from teachback.kubeflow.versions import CURRENT
 from teachback.pipeline.recipe.recipe import build_graph

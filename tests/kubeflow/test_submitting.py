@@ -12,7 +12,7 @@ BASELINE = "baseline-en-ha"
 
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
-    monkeypatch.setattr("teachback.kubeflow.client.following.SECONDS_BETWEEN_LOOKS", 0)
+    monkeypatch.setattr("teachback.kubeflow.client.run_status.SECONDS_BETWEEN_LOOKS", 0)
 
 
 def test_a_variant_runs_on_an_earlier_kfp_and_follow_shows_its_stages(services, tmp_path):
@@ -108,7 +108,7 @@ def test_check_passes_a_cluster_that_works_and_says_what_to_mend_in_one_that_doe
 
 
 def test_check_gives_up_on_a_pod_that_never_starts(services, tmp_path, monkeypatch):
-    monkeypatch.setattr("teachback.kubeflow.client.checking.MOST_SECONDS", 0)
+    monkeypatch.setattr("teachback.kubeflow.client.cluster_check.MOST_SECONDS", 0)
     output, api = new_setting(services, tmp_path).submit(
         "--check", look=lambda _: ("RUNNING", {"probe-image": "RUNNING"}), succeeds=False
     )

@@ -4,8 +4,7 @@ import pytest
 
 from support.processes import write_variable
 from teachback.config.models import Runtime
-from teachback.pipeline.execution.gpus import VISIBLE, gpu_shares
-from teachback.pipeline.execution.workers import Workers
+from teachback.pipeline.execution.workers import VISIBLE, Workers, gpu_shares
 
 
 @pytest.mark.parametrize(

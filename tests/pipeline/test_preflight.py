@@ -2,7 +2,7 @@ import pytest
 
 from support.workspaces import edit_params, make_workspace
 from teachback.cli.main import main
-from teachback.config.loading import load_config
+from teachback.config.params import load_config
 from teachback.pipeline.workspace import preflight
 from teachback.translation.beam_search import BeamSearch
 
@@ -42,7 +42,7 @@ def test_it_is_due_on_a_gpu_until_it_has_passed_with_these_settings(folder, monk
 
     monkeypatch.setattr("teachback.training.device.count_gpus", lambda runtime: 1)
     monkeypatch.setattr("teachback.training.device.describe_devices", str)
-    monkeypatch.setattr("teachback.training.dry_run.dry_run_update", lambda *_: 1.0)
+    monkeypatch.setattr("teachback.training.speed.dry_run_update", lambda *_: 1.0)
     monkeypatch.setattr(preflight, "_train_and_translate", lambda *_: None)
     assert main(["preflight"]) == 0
     assert not preflight.is_preflight_due(load_config())

@@ -14,7 +14,7 @@ from support.workspaces import (
     minimal_params,
     run_without_dvc,
 )
-from teachback.config.loading import params_values, parse_config
+from teachback.config.params import params_values, parse_config
 from teachback.config.profiles.starter import starter_params
 
 

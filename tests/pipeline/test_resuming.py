@@ -82,7 +82,7 @@ def test_training_killed_again_and_again_ends_on_the_same_weights_bit_for_bit(fo
         (WRITE, 3, "halfway", 20),  # a checkpoint
         (WRITE, 2, "after", 20),  # the state is written but not yet in place
         ("teachback.training.checkpoints.save_tensors", 2, "after", 30),  # nothing is pruned yet
-        ("teachback.training.system.export_ctranslate2", 1, "before", 60),
+        ("teachback.training.engine.export_ctranslate2", 1, "before", 60),
     ]:
         assert run_doomed(folder, STAGE, target, nth, moment).returncode == -signal.SIGKILL
         assert saved_update(folder) == saved

@@ -9,7 +9,7 @@ import pytest
 from support import toy
 from support.workspaces import checked, edit_params, make_workspace
 from teachback.cli.main import main
-from teachback.config.loading import load_config
+from teachback.config.params import load_config
 from teachback.corpus.sources.amounts import amount_in
 from teachback.pipeline import layout
 from teachback.planning.estimate import Estimate, estimate, finishing_time

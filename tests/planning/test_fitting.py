@@ -7,7 +7,7 @@ import pytest
 
 from support.workspaces import checked
 from teachback.cli.main import main
-from teachback.config.loading import load_config
+from teachback.config.params import load_config
 from teachback.pipeline.recipe.recipe import build_graph
 from teachback.planning.estimate import estimate, stage_seconds
 from teachback.planning.speeds import Speeds

@@ -1,6 +1,6 @@
 from support.events import Listener
 from teachback.pipeline import layout
-from teachback.pipeline.execution.share_done import StageEvents
+from teachback.pipeline.execution.runner import StageEvents
 from teachback.planning.progress import RunProgress
 
 

@@ -12,7 +12,7 @@ from support.workspaces import make_workspace, run_without_dvc
 from teachback.config.models import Decoding, Runtime
 from teachback.corpus.vocabulary import EOS, Vocabulary, train_vocabulary
 from teachback.errors import UserError
-from teachback.pretrained.exporting import TRANSFORMERS_FORMAT
+from teachback.pretrained.export import TRANSFORMERS_FORMAT
 from teachback.translation.manifest import VOCABULARY
 from teachback.translation.standalone import CTRANSLATE2_FORMAT, write_standalone
 from teachback.translation.translator import load_system

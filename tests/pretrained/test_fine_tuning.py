@@ -20,9 +20,9 @@ from support.workspaces import (
 from teachback.config.models import Decoding, Runtime
 from teachback.corpus.vocabulary import UNK, Vocabulary
 from teachback.errors import UserError
+from teachback.training.engine import save_system
 from teachback.training.model.transformer import Transformer
 from teachback.training.starting_point import start_from
-from teachback.training.system import save_system
 from teachback.translation.export import EMBEDDING
 from teachback.translation.manifest import VOCABULARY, read_manifest
 from teachback.translation.translator import load_system

@@ -27,9 +27,9 @@ from support.workspaces import (
     run_without_dvc,
 )
 from teachback.config.languages import Direction
-from teachback.config.loading import parse_config
 from teachback.config.models import Decoding, Runtime
 from teachback.config.outside import LanguageModel
+from teachback.config.params import parse_config
 from teachback.corpus.folder import read_lines, read_rows
 from teachback.errors import Stopped, UserError
 from teachback.pipeline import layout

@@ -14,10 +14,10 @@ from support.workspaces import make_workspace, run_without_dvc
 from teachback.config.models import Decoding, Runtime
 from teachback.corpus.vocabulary import Vocabulary
 from teachback.errors import UserError
-from teachback.pretrained.converting import convert, converted_pieces
+from teachback.pretrained.converter import convert, converted_pieces
 from teachback.pretrained.hub import Snapshot
-from teachback.pretrained.importing import starting_rows
 from teachback.pretrained.prompts import Model
+from teachback.pretrained.weights import starting_rows
 from teachback.stages.evaluate.comet import INSTALL
 from teachback.training.optim import adam
 from teachback.translation.beam_search import BeamSearch

@@ -19,7 +19,7 @@ from support.serving import ENGLISH, HAUSA, service_of
 from support.translating import scripted
 from teachback import Translator
 from teachback.serving.access import Access
-from teachback.serving.batching import Batcher
+from teachback.serving.batcher import Batcher
 from teachback.serving.service import make_app
 
 WITHOUT_THE_PIPELINE = """

@@ -18,7 +18,7 @@ from support.serving import ENGLISH, HAUSA, paragraphs_of, service_of, word_file
 ROOT = Path(__file__).parents[2]
 PACKAGE = ROOT / "src/teachback"
 LEFT_OUT = (
-    *("teachback.cli.systems.system_choice", "teachback.config.loading", "teachback.history"),
+    *("teachback.cli.systems.system_choice", "teachback.config.params", "teachback.history"),
     *("teachback.workspace", "teachback.evaluation.any_translations"),
     *("fasttext", "polyglot", "pypdfium2"),  # like the above, only for a workspace
     *("nvidia", "tokenizers"),  # the extras

@@ -14,7 +14,7 @@ from teachback.config.models import Decoding, Runtime
 from teachback.corpus.extended_vocabulary import extended
 from teachback.corpus.vocabulary import SPECIAL_PIECES, UNK, Vocabulary
 from teachback.fairseq.checkpoint import write_checkpoint
-from teachback.fairseq.importing import SideFiles, import_checkpoint
+from teachback.fairseq.imported_system import SideFiles, import_checkpoint
 from teachback.stages.data.frozen_vocab import FreezeVocabulary
 from teachback.translation.export import EMBEDDING
 from teachback.translation.manifest import (

@@ -1,4 +1,4 @@
-from teachback.corpus.filters.cleaning import Account
+from teachback.corpus.filters.cleaner import Account
 from teachback.corpus.readers.segments import Segment
 from teachback.stages.data.report_data import _source_lines
 

@@ -2,8 +2,7 @@ import pytest
 
 from support.workspaces import graph_of, minimal_params
 from teachback.config.languages import Pair
-from teachback.corpus.folder import read_rows, write_rows
-from teachback.corpus.portions import Portion, read_portions, write_portions
+from teachback.corpus.folder import Portion, read_portions, read_rows, write_portions, write_rows
 from teachback.errors import UserError
 from teachback.evaluation.learning_curve import Measured, forecast
 from teachback.stages.data.halve import Halve

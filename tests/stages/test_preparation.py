@@ -66,7 +66,7 @@ def test_a_filter_warns_from_a_tenth_of_a_source_and_stops_the_run_from_half(fol
 
 
 def test_several_processes_prepare_what_one_does(folder, monkeypatch):
-    monkeypatch.setattr("teachback.corpus.filters.cleaning.ROWS_AT_ONCE", 4)
+    monkeypatch.setattr("teachback.corpus.filters.cleaner.ROWS_AT_ONCE", 4)
     rows = [(f"line  {n % 300}", f"layi {n % 300}" if n % 17 else "<b>x</b>") for n in range(500)]
     toy.write_part(folder, "en-ha", "train", rows)
 

@@ -15,14 +15,13 @@ from teachback.corpus.token_file import TokenFile
 from teachback.corpus.vocabulary import EOS
 from teachback.training.backward import Backward
 from teachback.training.data.dae import Denoising
-from teachback.training.data.examples import Example, Translation
+from teachback.training.data.examples import Example, TranslationTask
 from teachback.training.data.mixture import Mixture, Part
 from teachback.training.data.mlm import MaskedWords
-from teachback.training.data.packing import collate
-from teachback.training.engine import train_system
+from teachback.training.data.packed_arrays import collate
+from teachback.training.engine import save_system, train_system
 from teachback.training.model.transformer import Transformer
 from teachback.training.spec import TrainingContext, TrainingSpec
-from teachback.training.system import save_system
 from teachback.translation.manifest import WEIGHTS, ModelManifest
 
 EN_HA = Direction.parse("en-ha")
@@ -56,7 +55,7 @@ def token_file(lines, vocabulary, folder):
 def toy_stream(direction, count, seed, vocabulary, folder, tags=()):
     columns = zip(*toy.rows(direction.split("-"), count, seed), strict=True)
     source, target = (token_file(column, vocabulary, folder) for column in columns)
-    return Translation(direction, source, target, tags)
+    return TranslationTask(direction, source, target, tags)
 
 
 def spec_of(vocabulary, mixture, dev, shape=TINY, **changes):

@@ -8,7 +8,7 @@ import docx
 
 from support import toy
 from teachback.config.sources import Limits, Reading
-from teachback.corpus.sampling import batched
+from teachback.corpus.samples import batched
 from teachback.corpus.sources.raw_text import RawFiles, RawSource
 
 _WORDS = 800

@@ -10,7 +10,7 @@ from teachback.config.sources import Limits, Reading
 from teachback.corpus.normalisation import normalise
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.segments import Request
-from teachback.corpus.readers.sources import Side, read_source
+from teachback.corpus.readers.sources import SourceSide, read_source
 
 ROWS = [("Good morning", "Ina kwana"), ("NA", "null"), ('He said, "no"; twice', "Ya ce a'a ɗaya")]
 
@@ -50,7 +50,7 @@ def read(*paths, languages=("en", "ha"), limits=Limits(), **settings):  # noqa: 
     notes, shares = [], [languages] if len(paths) == 1 else [(each,) for each in languages]
     with TemporaryDirectory() as scratch:
         sides = [
-            Side(
+            SourceSide(
                 [Document(path, path.name, limits)],
                 Request(tuple(own), Reading(**settings), Path(scratch), notes.append),
             )

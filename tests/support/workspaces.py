@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 from support import toy
 from support.events import Listener
 from support.models import TINY
-from teachback.config.loading import load_config, parse_config
+from teachback.config.params import load_config, parse_config
 from teachback.config.trials import MAIN
 from teachback.corpus.folder import read_rows
 from teachback.pipeline import layout

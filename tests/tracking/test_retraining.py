@@ -14,8 +14,8 @@ from support.models import TINY, weights_of
 from support.tracking import Workspace
 from support.workspaces import make_workspace, stages_run
 from teachback import Translator
-from teachback.config.loading import load_config
 from teachback.config.overrides import edited
+from teachback.config.params import load_config
 from teachback.corpus.training_text import TRAINING_TEXT
 from teachback.translation.manifest import MEMBERS, read_manifest
 

@@ -3,9 +3,9 @@ import random
 from support import toy
 from support.models import EN_HA, spec_of, token_file, toy_stream, train
 from teachback import Translator
-from teachback.training.data.copying import copying_example, with_stand_ins
-from teachback.training.data.examples import Translation
+from teachback.training.data.examples import TranslationTask
 from teachback.training.data.mixture import Mixture, Part
+from teachback.training.data.stand_ins import copying_example, with_stand_ins
 
 
 def test_a_model_learns_to_copy_what_stands_in_for_a_placeholder(vocabulary, tmp_path):
@@ -16,7 +16,7 @@ def test_a_model_learns_to_copy_what_stands_in_for_a_placeholder(vocabulary, tmp
     rows = toy.rows(["en", "ha"], 4000, "train")
     rows = [with_word(row, "bomvu", rng.randrange(5)) for row in rows]  # a name, on both sides
     sides = (token_file(x, vocabulary, tmp_path) for x in zip(*with_stand_ins(rows), strict=True))
-    mixture = Mixture.of([Part(Translation(str(EN_HA), *sides))])
+    mixture = Mixture.of([Part(TranslationTask(str(EN_HA), *sides))])
     dev = [toy_stream("en-ha", 30, "dev", vocabulary, tmp_path)]
     train(spec_of(vocabulary, mixture, dev, updates=900, validate_every=900), tmp_path)
 

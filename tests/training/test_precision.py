@@ -19,11 +19,11 @@ from support.models import (
 )
 from teachback.config.models import Runtime
 from teachback.training.data.loader import make_passes
-from teachback.training.data.packing import ROUND_TOKENS
+from teachback.training.data.packed_arrays import ROUND_TOKENS
 from teachback.training.device import product_precision
-from teachback.training.dry_run import dry_run_update
 from teachback.training.optim.adam import Adam
 from teachback.training.spec import Progress
+from teachback.training.speed import dry_run_update
 
 WIDE = TINY.model_copy(update={"width": 128})
 

@@ -10,7 +10,7 @@ from support.models import token_file, toy_stream
 from teachback.config.models import Masking, Noise, Training
 from teachback.corpus.vocabulary import HYP, SRC
 from teachback.training.data.dae import Denoising
-from teachback.training.data.examples import Example, Translation
+from teachback.training.data.examples import Example, TranslationTask
 from teachback.training.data.mixture import Mixture, Part, Task
 from teachback.training.data.mlm import MaskedWords
 from teachback.training.data.sampler import Sampler, permutation
@@ -105,7 +105,7 @@ def test_a_new_sampler_continues_where_another_stopped(done):
 def multitask(vocabulary, tmp_path):
     text = token_file(toy.lines("en", 40, seed=1), vocabulary, tmp_path)
     streams = [
-        Translation("mt", text, text, tags=[5], target_tags=[5, 6]),
+        TranslationTask("mt", text, text, tags=[5], target_tags=[5, 6]),
         Denoising("en", text, vocabulary, Noise()),
         MaskedWords("en", text, vocabulary, Masking()),
     ]

@@ -4,7 +4,7 @@ import pytest
 
 from teachback.config.languages import Direction
 from teachback.corpus.normalisation import for_training, matching_key
-from teachback.translation.text.casing import Truecaser
+from teachback.translation.text.letter_case import Truecaser
 
 CHEROKEE = "ᎣᏏᏲ ᏙᎯᏧ"
 

@@ -13,7 +13,7 @@ from support import hugging_face
 from support.models import EN_HA
 from teachback.config.models import Decoding, Runtime
 from teachback.corpus.normalisation import normalise
-from teachback.pretrained.converting import convert
+from teachback.pretrained.converter import convert
 from teachback.pretrained.hub import Snapshot
 from teachback.translation.characters import Repertoire
 from teachback.translation.foreign_pieces import load_tokeniser

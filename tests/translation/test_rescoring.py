@@ -11,7 +11,7 @@ from teachback.corpus.folder import write_rows
 from teachback.corpus.training_text import TrainingText
 from teachback.errors import UserError
 from teachback.evaluation.significance import Bootstrap
-from teachback.stages.decode.rescoring import best_search, fit_weights
+from teachback.stages.decode.rescorer import best_search, fit_weights
 from teachback.translation.manifest import MEMBERS, Features, Search, read_manifest
 from teachback.translation.standalone import CTRANSLATE2_FORMAT, write_standalone
 from teachback.translation.translator import Rescorer, load_system

@@ -8,8 +8,8 @@ from support import toy
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding, Runtime
 from teachback.errors import UserError
+from teachback.translation.long_lines import split_to_fit
 from teachback.translation.manifest import MANIFEST, copy_system
-from teachback.translation.splitting import split_to_fit
 from teachback.translation.translator import load_system
 
 EN_HA = Direction.parse("en-ha")

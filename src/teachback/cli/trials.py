@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from teachback.config.loading import load_config, load_trials
+from teachback.config.params import load_config, load_trials
 from teachback.config.schema import Config
 from teachback.config.sources import Parent
 from teachback.config.trials import BASE, Trial

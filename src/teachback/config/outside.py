@@ -133,7 +133,7 @@ class Similarity(NamedModel):
     threshold: Annotated[float, Field(ge=0, lt=1)] = 0.55
 
 
-class Comet(NamedModel):
+class CometModel(NamedModel):
     unpickle: bool = False
 
     @model_validator(mode="after")

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from teachback.config.base import NonNegative, OneOrMore, Settings, expecting
 from teachback.config.languages import Direction
-from teachback.config.outside import Comet, SystemName
+from teachback.config.outside import CometModel, SystemName
 from teachback.config.sources import Location, Source
 
 # A bar is a floor for these, which go from 0 to 100.
@@ -38,7 +38,7 @@ class Scoring(Settings):
     spbleu: Annotated[
         bool | Location, expecting("true, false, or a SentencePiece model's path or URL")
     ] = False
-    comet: Comet | None = None
+    comet: CometModel | None = None
     by: OneOrMore[Annotated[str, Field(min_length=1)]] | None = None  # columns
     # By their row, then by set.
     translations: dict[SystemName, dict[str, dict[Direction, Source]]] = Field(default_factory=dict)

@@ -1,5 +1,6 @@
 """Settings for where text is, and how to read it."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -157,6 +158,23 @@ class ScoredSource(Source):
 
     direction: Direction | None = None
     references: OneOrMore[File] | None = None
+
+
+class LocalFile(Settings):
+    """Where a source's files are on this machine. `check` finds out; params.yaml does not say."""
+
+    path: Path
+    md5: str  # when the run began
+
+
+class Origin(Settings):
+    location: Location
+    files: dict[str, LocalFile]  # by the name for each one's copy
+    pin: str | None = added(None)  # of a download: its SHA-256, or a model's commit
+
+    @property
+    def is_absent(self) -> bool:
+        return not self.files and not self.location.is_url
 
 
 def _in_language(file: File, language: str) -> File:

@@ -5,12 +5,17 @@ A column is a language, or a role such as `input`. Files are UTF-8 and only LF e
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from itertools import groupby
 from pathlib import Path
+
+from pydantic import BaseModel, TypeAdapter
 
 Row = tuple[str, ...]
 
 # The columns of decoded text.
 INPUT, OUTPUT, REFERENCE = "input", "output", "reference"
+
+_PORTIONS = "portions.json"
 
 
 def column_file(folder: Path, column: str) -> Path:
@@ -42,6 +47,32 @@ def write_rows(folder: Path, columns: Sequence[str], rows: Iterable[Row]) -> int
 def count_rows(folder: Path, column: str) -> int:
     with column_file(folder, column).open("rb") as file:
         return sum(1 for _ in file)
+
+
+class Portion(BaseModel, frozen=True):
+    """The runs of a prepared bitext's lines that have a weight or a tag of their own."""
+
+    lines: int | None = None  # None for the whole corpus
+    weight: float = 1.0
+    tag: str | None = None
+
+
+def write_portions(folder: Path, by_source: Iterable[Portion]) -> None:
+    """A corpus in which every line counts alike gets no file."""
+    filled = (each for each in by_source if each.lines)
+    portions = [
+        Portion(lines=sum(each.lines or 0 for each in alike), weight=weight, tag=tag)
+        for (weight, tag), alike in groupby(filled, lambda each: (each.weight, each.tag))
+    ]
+    if any(each.weight != 1 or each.tag for each in portions):
+        (folder / _PORTIONS).write_bytes(TypeAdapter(list[Portion]).dump_json(portions))
+
+
+def read_portions(folder: Path) -> list[Portion]:
+    """In the order of the lines."""
+    if not (file := folder / _PORTIONS).exists():
+        return [Portion()]
+    return TypeAdapter(list[Portion]).validate_json(file.read_bytes())
 
 
 def _write(paths: Sequence[Path], rows: Iterable[Row]) -> int:

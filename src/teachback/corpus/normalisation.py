@@ -24,6 +24,13 @@ _MOST_TIMES_ESCAPED = 4
 _THOUSANDS_SEPARATOR = regex.compile(r"(?<=\d)[,.' \u066c](?=(?:\d\d,){0,4}\d{3}(?!\d))")
 _NUMBER = regex.compile(r"\d+(?:[.,\u066b]\d+)?")
 
+_TAG = re.compile(
+    r"</?(?:(?P<inline>a|b|i|u|em|sub|sup|code|font|span|small|strong)"
+    r"|p|br|hr|h[1-6]|li|ol|ul|t[dhr]|div|img|ref|body|head|html|link|meta|style|table|title"
+    r"|iframe|script)(?:\s[^<>]*=[^<>]*|\s?/)?>",
+    re.IGNORECASE,
+)
+
 
 def normalise(text: str) -> str:
     """NFC with single spaces and no layout characters. ZWJ and ZWNJ are spelling, and stay."""
@@ -64,3 +71,12 @@ def numbers_in(text: str) -> Counter[str]:
         "".join(str(unicodedata.decimal(character, ".")) for character in number).lstrip("0")
         for number in _NUMBER.findall(_THOUSANDS_SEPARATOR.sub("", text))
     )
+
+
+def has_tags(text: str) -> bool:
+    """HTML's tags in text. Known ones only: "a < b", "<name>" and "</s>" are text."""
+    return "<" in text and ("<!--" in text or bool(_TAG.search(text)))
+
+
+def without_tags(text: str) -> str:
+    return _TAG.sub(lambda tag: "" if tag["inline"] else " ", text)

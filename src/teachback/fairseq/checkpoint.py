@@ -1,10 +1,12 @@
 """fairseq's checkpoint files, read and written without fairseq."""
 
+import pickle
 import re
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import torch
@@ -12,7 +14,6 @@ import torch
 from teachback.config.languages import Direction
 from teachback.errors import UserError
 from teachback.fairseq.architecture import Options, to_options
-from teachback.fairseq.unpickling import unpickle
 from teachback.training.checkpoints import Weights
 from teachback.translation.export import DECODER_EMBEDDING, EMBEDDING, PROJECTION
 from teachback.translation.manifest import Manifest
@@ -23,6 +24,11 @@ _REDUNDANT = re.compile(
     r"|encoder\.layers\.\d+\.(in_proj|out_proj|fc1|fc2)_(weight|bias)"
 )
 _FUSED = re.compile(r"(.*_attn)\.in_proj_(weight|bias)")
+
+_BUILT = re.compile(
+    r"argparse\.Namespace|collections\.OrderedDict"
+    r"|torch\._utils\._rebuild_(tensor_v2|parameter)|torch\.\w+Storage"
+)
 
 
 @dataclass(frozen=True)
@@ -69,6 +75,41 @@ def write_checkpoint(
     }
     with path.open("wb") as file:
         torch.save(state, file)
+
+
+# Reads a PyTorch pickle without running what it asks for: only tensors and plain values are built.
+# `weights_only` would refuse most fairseq checkpoints, which also hold its meters and settings.
+class _Ignored(dict[Any, Any]):
+    """Stands in for every other class or function."""
+
+    def __init__(self, *_: object, **__: object) -> None: ...
+
+    def __setstate__(self, _: object) -> None: ...
+
+    def append(self, _: object) -> None: ...
+
+    def extend(self, _: object) -> None: ...
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        return (
+            super().find_class(module, name) if _BUILT.fullmatch(f"{module}.{name}") else _Ignored
+        )
+
+
+def unpickle(path: Path) -> Any:
+    careful = ModuleType("careful_pickle")
+    vars(careful).update(
+        Unpickler=_Unpickler, load=lambda file, **options: _Unpickler(file, **options).load()
+    )
+    with path.open("rb") as file:
+        try:
+            return torch.load(file, "cpu", careful, weights_only=False)
+        except MemoryError:
+            raise
+        except Exception:  # a damaged pickle can raise anything
+            raise UserError(f"{path} is not a PyTorch checkpoint, or is cut short") from None
 
 
 def _options(state: Mapping[str, Any]) -> Options:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from teachback.corpus.sampling import batched
+from teachback.corpus.samples import batched
 from teachback.corpus.vocabulary import SPECIAL_PIECES, Vocabulary
 from teachback.errors import UserError
 from teachback.training.data.examples import Example

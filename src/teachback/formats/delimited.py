@@ -5,8 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from teachback.corpus.language_id.names import means
-from teachback.corpus.readers.delimited import find_delimiter, split_rows
-from teachback.corpus.readers.quoting import is_quoted_tsv
+from teachback.corpus.readers.delimited import find_delimiter, is_quoted_tsv, split_rows
 from teachback.corpus.readers.tables import FIRST_ROWS
 from teachback.errors import UserError
 from teachback.formats.original import Original

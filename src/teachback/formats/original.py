@@ -8,7 +8,7 @@ from pathlib import Path
 
 from teachback.config.languages import Direction
 from teachback.corpus.language_id.names import means
-from teachback.corpus.readers.decoding import UndecodableError, decode
+from teachback.corpus.readers.charsets import UndecodableError, decode
 from teachback.errors import UserError
 
 MOST_BYTES = 256 << 20  # unpacked, because a document is held in memory

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from teachback.corpus.language_id.names import is_common_code, is_language_name
-from teachback.corpus.readers.decoding import decode_loosely
+from teachback.corpus.readers.charsets import decode_loosely
 from teachback.errors import UserError
 from teachback.formats.original import Original
 from teachback.formats.pieces import Contents, Passage, Splices

@@ -13,7 +13,7 @@ from openpyxl.utils import column_index_from_string, get_column_letter
 
 from teachback.config.sources import Limits, Reading
 from teachback.corpus.language_id.names import means
-from teachback.corpus.readers.columns import Columns, Table, UnclearColumnsError
+from teachback.corpus.readers.columns import Columns, TableHead, UnclearColumnsError
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.segments import BLANK, HEADING, MALFORMED, Request
 from teachback.corpus.readers.tables import FIRST_ROWS, filled_rows, read_table
@@ -117,7 +117,7 @@ def letters(column: int) -> str:
 def _columns(first: list[Sequence[str]], original: Original) -> tuple[Request, Columns] | None:
     for request in requests(original):
         with suppress(UnclearColumnsError):
-            columns = Table(first, as_corpus(original), request).columns()
+            columns = TableHead(first, as_corpus(original), request).columns()
             # With no header, a second column may hold anything.
             if columns.header is not None or len(columns.text) == 1:
                 return request, columns

@@ -1,24 +1,24 @@
 """The folder history/, which has a folder for each run: its lock, its parameters and its label."""
 
 import json
+import subprocess
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from teachback.config.loading import PARAMS, parse_config
+from teachback.config.params import PARAMS, parse_config
 from teachback.config.secrets import without_secrets
 from teachback.config.trials import MAIN
 from teachback.errors import UserError
 from teachback.files import file_digest, replacing, write_if_changed
 from teachback.history.changes import LONGEST_LABEL, describe_change
-from teachback.history.code_version import code_version
-from teachback.history.outline import Outline
-from teachback.history.run import About, Artifact, Run, Step, run_id
+from teachback.history.run import About, Artifact, Outline, Run, Step, run_id
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Lock, as_yaml
 from teachback.pipeline.dvc.objects import ObjectMissing, Objects, stores_of
@@ -37,6 +37,8 @@ CURRENT, PREVIOUS = "current", "previous"
 
 _TIMES_FILE = "times.json"
 _ABOUT, _TIMES = TypeAdapter(About), TypeAdapter(dict[str, Times])
+
+_PACKAGE_FOLDER = Path(__file__).parent.parent
 
 
 class Archive:
@@ -155,6 +157,25 @@ class Archive:
         """It starts with the variant and the seed, if the run is not the main one."""
         trial = "" if self.lock.trial == MAIN else str(self.lock.trial)
         return text if text.startswith(trial) else ": ".join(filter(None, [trial, text]))
+
+
+# Which teachback this is.
+def code_version() -> str:
+    """Such as `0.1.0`, or `0.1.0+3f2a9c1` from git, or `0.1.0+3f2a9c1.edited`."""
+    installed = distribution("teachback")
+    origin = json.loads(installed.read_text("direct_url.json") or "{}")
+    commit = origin.get("vcs_info", {}).get("commit_id", "")[:7]
+    if origin.get("dir_info", {}).get("editable"):
+        with suppress(OSError, subprocess.CalledProcessError):
+            commit = _git("rev-parse", "--short=7", "HEAD")
+            commit += ".edited" if _git("status", "--porcelain", ".") else ""
+    return "+".join(filter(None, [installed.version, commit]))
+
+
+def _git(*arguments: str) -> str:
+    command = ["git", "--no-optional-locks", *arguments]
+    done = subprocess.run(command, cwd=_PACKAGE_FOLDER, capture_output=True, text=True, check=True)
+    return done.stdout.strip()
 
 
 def _read_run(about: Path) -> Run:

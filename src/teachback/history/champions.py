@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from teachback.config.languages import Direction
-from teachback.config.loading import load_config
 from teachback.config.models import Decoding
 from teachback.config.outside import IN_HISTORY, LAST_CHAMPION
+from teachback.config.params import load_config
 from teachback.config.schema import Config
 from teachback.corpus.scored_sets import DEV
 from teachback.errors import UserError

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from teachback.config.languages import Direction
-from teachback.config.loading import with_variant
+from teachback.config.params import with_variant
 from teachback.config.secrets import without_secrets
 from teachback.corpus.scored_sets import DEV
 from teachback.evaluation.metrics import METRICS

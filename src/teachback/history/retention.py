@@ -11,8 +11,7 @@ from teachback.history.archive import Archive
 from teachback.history.run import Run
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.cache import open_cache
-from teachback.pipeline.dvc.lock import outputs_of
-from teachback.pipeline.dvc.references import REFERENCES, read_references, write_references
+from teachback.pipeline.dvc.lock import REFERENCES, outputs_of, read_references, write_references
 from teachback.pipeline.workspace.machine import in_turn
 
 _LINKS = ".outputs"  # in a run's folder

@@ -5,20 +5,21 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import TypeAdapter
 
 from teachback.config.base import Settings, added
+from teachback.config.in_effect import settings_in_effect
 from teachback.config.languages import Direction
-from teachback.config.loading import parse_config, with_variant
 from teachback.config.migration import FORMER_MEANINGS, migrated
 from teachback.config.models import Decoding
+from teachback.config.params import parse_config, with_variant
 from teachback.config.schema import Config
 from teachback.config.scoring import Bar
+from teachback.config.source_names import given_names
 from teachback.config.trials import BASE
 from teachback.evaluation.tables import Scoreboard
-from teachback.history.outline import Outline
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Lock
 from teachback.pipeline.dvc.objects import Objects
@@ -79,6 +80,25 @@ class Step:
 
     def record(self, objects: Objects) -> Record:
         return Record.model_validate_json(objects.read(self.record_md5))
+
+
+class Outline(Settings):
+    """What a run stores of its settings and its recipe, so that later ones need not be the same."""
+
+    settings: dict[str, Any]  # nested, as in params.yaml
+    primary_directions: list[Direction]
+    systems: dict[str, System]
+    source_names: dict[Path, str]  # for the raw copies whose source the user gave a `name`
+
+    @classmethod
+    def of(cls, config: Config, graph: Graph) -> Self:
+        given = dict(given_names(config.data))
+        return cls(
+            settings=settings_in_effect(config),
+            primary_directions=list(config.data.primary_directions),
+            systems=graph.systems,
+            source_names={copy: given[x] for copy, x in graph.sources.items() if x in given},
+        )
 
 
 class About(Settings):

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from teachback.config.languages import Direction
 from teachback.config.sources import Reading
-from teachback.corpus.filters.cleaning import Account, Cleaner
+from teachback.corpus.filters.cleaner import Account, Cleaner
 from teachback.corpus.filters.funnel import Filter
 from teachback.corpus.filters.rules import HELD_OUT
 from teachback.corpus.folder import Row, read_lines
 from teachback.corpus.normalisation import for_training, matching_key
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.segments import Request, Segment
-from teachback.corpus.readers.sources import Side, read_source
+from teachback.corpus.readers.sources import SourceSide, read_source
 from teachback.events import Events
 from teachback.pipeline.graph import Graph
 from teachback.stages.data.held_out import HoldOut
@@ -68,7 +68,7 @@ class Pool:
     ) -> tuple[list[PoolLine], Account]:
         """A seeded sample of them, if there are too many."""
         request = Request((self._language,), reading, scratch, events.note)
-        segments = self._monolingual.splitter().split(read_source([Side(documents, request)]))
+        segments = self._monolingual.splitter().split(read_source([SourceSide(documents, request)]))
         filters = [*self._monolingual.make_filters(), self._by_sentence(scratch)]
         account, rng = _Places(), random.Random(0)
         with events.progress(0, "segments") as advance:

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 
-from teachback.config.loading import parse_config
 from teachback.config.overrides import lay_over
+from teachback.config.params import parse_config
 from teachback.config.schema import Config
 from teachback.errors import UserError
 from teachback.pipeline.graph import Graph, final_stage

@@ -15,7 +15,7 @@ from teachback.config.schema import Config
 from teachback.config.sources import Limits, Source
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.segments import Request
-from teachback.corpus.readers.sources import Side, read_source
+from teachback.corpus.readers.sources import SourceSide, read_source
 from teachback.errors import UserError
 
 _MOST_LINES = 50_000  # of each source
@@ -61,7 +61,7 @@ def _rows(sources: Sequence[Source], languages: tuple[str, ...], workspace: Path
         # `preview` and the run say what is wrong with a file; here it only gives no advice.
         with TemporaryDirectory() as scratch, suppress(UserError):
             sides = [
-                Side(
+                SourceSide(
                     [Document((workspace / file.path).resolve(), file.path, Limits())],
                     Request(own, file, Path(scratch), lambda _: None),
                 )

@@ -3,8 +3,8 @@
 import time
 from collections.abc import Callable, Mapping
 
+from teachback.pipeline.execution.runner import share_done
 from teachback.pipeline.execution.scheduler import SECONDS_BETWEEN_LINES
-from teachback.pipeline.execution.share_done import share_done
 from teachback.planning.estimate import Estimate, finishing_time
 
 # The estimates count as if they had held for this share of the work. The first stages prepare

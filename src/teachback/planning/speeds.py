@@ -23,7 +23,7 @@ class Speeds:
 
     def seconds_an_update(self, shape: Architecture, pieces: int, training: Training) -> float:
         def measure() -> float:
-            from teachback.training.timing import time_update
+            from teachback.training.speed import time_update
 
             return time_update(shape, _PIECES, training, self._runtime)
 
@@ -33,7 +33,7 @@ class Speeds:
 
     def seconds_a_token(self, shape: Architecture, pieces: int, decoding: Decoding) -> float:
         def measure() -> float:
-            from teachback.training.timing import time_decoding
+            from teachback.training.speed import time_decoding
 
             return time_decoding(shape, pieces, decoding, self._runtime)
 

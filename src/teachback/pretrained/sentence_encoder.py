@@ -9,7 +9,7 @@ from sentence_transformers import SentenceTransformer
 from teachback.config.models import Architecture, Runtime
 from teachback.corpus.folder import Row
 from teachback.errors import UserError
-from teachback.pretrained.loading import faults_explained
+from teachback.pretrained.model_files import faults_explained
 from teachback.training.device import prepare_device, product_precision
 
 _SENTENCES_AT_ONCE = {"cpu": 16, "cuda": 256}

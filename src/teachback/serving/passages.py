@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from teachback.corpus.sampling import batched
+from teachback.corpus.samples import batched
 from teachback.events import Events
 from teachback.formats.pieces import ALREADY_TRANSLATED, Contents, Left, Passage
 from teachback.translation.text.flags import Flag

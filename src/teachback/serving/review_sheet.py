@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import openpyxl
 from openpyxl.styles import Alignment, Font
 
 from teachback.config.languages import Direction
 from teachback.corpus.readers.review import DRAFT, TICK
-from teachback.serving.cells import set_text
+from teachback.formats.pieces import STARTS_A_FORMULA
 from teachback.translation.text.spans import without_marks
 from teachback.translation.text.translator import Translation
 
@@ -55,3 +56,12 @@ def write_review_sheet(
             cell.alignment = wrapped
     sheet.auto_filter.ref = sheet.dimensions
     workbook.save(out)
+
+
+def set_text(cell: Any, text: str) -> None:
+    """Puts text in a spreadsheet so that it stays text, even if it begins with =."""
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    cell.value = ILLEGAL_CHARACTERS_RE.sub(" ", text)
+    cell.data_type = "s"
+    cell.quotePrefix = text.startswith(STARTS_A_FORMULA)  # so too after someone edits it

@@ -27,7 +27,7 @@ from teachback.formats.suffixes import SUFFIXES, translated_name
 from teachback.formats.word_direction import is_right_to_left
 from teachback.serving import downloads, uploads
 from teachback.serving.access import Access
-from teachback.serving.batching import Batcher
+from teachback.serving.batcher import Batcher
 from teachback.serving.passages import lines_in, put_back
 from teachback.translation.text.spans import MARK
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from teachback.config.base import Settings
 from teachback.config.models import Architecture, Decoding, Runtime, Training
-from teachback.config.origin import Origin
+from teachback.config.sources import Origin
 from teachback.corpus.sources.amounts import Amount
 from teachback.corpus.sources.raw_text import RawSource
 from teachback.evaluation.tables import AllScores

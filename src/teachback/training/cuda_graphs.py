@@ -16,7 +16,7 @@ from torch import Tensor
 from teachback.corpus.vocabulary import EOS
 from teachback.training.data.examples import Indices
 from teachback.training.data.loader import FILLER, Pass
-from teachback.training.data.packing import Batch, Packed, round_up
+from teachback.training.data.packed_arrays import Batch, Packed, round_up
 from teachback.training.losses.criterion import LabelWeights
 from teachback.training.model.attention import longest_for_kernel
 from teachback.training.model.transformer import Transformer

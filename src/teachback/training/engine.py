@@ -1,8 +1,10 @@
 """From a spec to a system folder: an engine trains, and its best checkpoints are averaged."""
 
+import shutil
 from pathlib import Path
 
-from teachback.training.checkpoints import average
+from teachback.corpus.vocabulary import Vocabulary
+from teachback.training.checkpoints import average, save_tensors
 from teachback.training.device import count_processes, prepare_device
 from teachback.training.distributed.nodes import Nodes
 from teachback.training.distributed.torchrun import train_in_parallel
@@ -17,8 +19,9 @@ from teachback.training.spec import (
     TrainingSpec,
 )
 from teachback.training.starting_point import blank_model, first_model
-from teachback.training.system import save_system
 from teachback.training.validation import Validator
+from teachback.translation.export import export_ctranslate2
+from teachback.translation.manifest import CTRANSLATE2, VOCABULARY, WEIGHTS, Manifest
 
 
 def own_engine(spec: TrainingSpec, context: TrainingContext) -> Progress:
@@ -50,6 +53,17 @@ def train_system(
         examples_drawn=progress.examples_drawn,
         curve=progress.curve,
     )
+
+
+def save_system(model: Transformer, vocabulary: Vocabulary, manifest: Manifest, out: Path) -> None:
+    """Saves a trained model as a system folder."""
+    out.mkdir(parents=True)
+    save_tensors(model.state_dict(), out / WEIGHTS)
+    shutil.copyfile(vocabulary.path, out / VOCABULARY)
+    weights = {name: tensor.cpu().numpy() for name, tensor in model.state_dict().items()}
+    positions = model.positions.cpu().numpy()
+    export_ctranslate2(weights, positions, model.shape, (vocabulary.pieces,) * 2, out / CTRANSLATE2)
+    manifest.write(out)
 
 
 def _load_best_average(

@@ -18,7 +18,7 @@ from teachback.training.optim.adam import sum_of_squares
 from teachback.training.optim.muon import optimiser_for
 from teachback.training.optim.schedules import learning_rate_at
 from teachback.training.spec import Checkpoint, Progress, TrainingContext, TrainingSpec
-from teachback.training.stopping import on_stop_request
+from teachback.training.stop_request import on_stop_request
 from teachback.training.validation import Validator
 
 DIVERGED = "lower learning_rate or raise warmup_updates"

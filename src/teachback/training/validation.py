@@ -9,7 +9,7 @@ import torch.nn.functional as F
 
 from teachback.config.models import Runtime
 from teachback.training.data.examples import Stream
-from teachback.training.data.packing import Batch, collate, micro_batches
+from teachback.training.data.packed_arrays import Batch, collate, micro_batches
 from teachback.training.device import on_device
 from teachback.training.distributed.process_group import SINGLE_PROCESS, ProcessGroup
 from teachback.training.losses.chunks import chunks

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import ctranslate2
 
 from teachback.config.models import Decoding, DecodingPrecision, Runtime
-from teachback.corpus.sampling import batched
+from teachback.corpus.samples import batched
 from teachback.errors import UserError, exhaustion
 from teachback.translation.cublas import load_installed_cublas, missing_cublas_explained
 

@@ -10,7 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding, Runtime
 from teachback.corpus.normalisation import normalise
-from teachback.corpus.vocabulary import BT_PIECE, WORD_START
+from teachback.corpus.vocabulary import BT_PIECE, HYP, SRC, WORD_START, Tokens
 from teachback.errors import UserError
 from teachback.translation.beam_search import (
     BeamSearch,
@@ -19,8 +19,8 @@ from teachback.translation.beam_search import (
     without_float16,
 )
 from teachback.translation.characters import Repertoire
-from teachback.translation.combiner_input import combiner_input
 from teachback.translation.foreign_pieces import load_tokeniser, read_ranks
+from teachback.translation.long_lines import Tokeniser, split_to_fit
 from teachback.translation.manifest import (
     CTRANSLATE2,
     MEMBERS,
@@ -34,7 +34,6 @@ from teachback.translation.manifest import (
     require_no_api,
 )
 from teachback.translation.sides import read_sides
-from teachback.translation.splitting import Tokeniser, split_to_fit
 
 M = TypeVar("M", ModelManifest, CombinationManifest, ImportedManifest)
 Member = Callable[[Sequence[str]], list[str]]  # of a combination, in one direction
@@ -54,7 +53,7 @@ class _Request(NamedTuple):
     start: Sequence[str] = ()
 
 
-class Translator(ABC):
+class SentenceTranslator(ABC):
     """A model as it was trained: it takes each line for one sentence.
 
     Synthetic training text comes from this. Users' text goes through text/translator.py.
@@ -132,7 +131,7 @@ class Translator(ABC):
 
 def load_system(
     folder: Path, decoding: Decoding, runtime: Runtime, first: Member | None = None
-) -> Translator:
+) -> SentenceTranslator:
     """`first` takes the place of a combination's first member, if that is behind an API."""
     if not first:
         require_no_api(folder)
@@ -150,7 +149,7 @@ def load_system(
             return _Model(folder, manifest, decoding, runtime)
 
 
-class _SubwordTranslator(Translator, Generic[M]):
+class _SubwordTranslator(SentenceTranslator, Generic[M]):
     def __init__(self, folder: Path, manifest: M, decoding: Decoding, runtime: Runtime) -> None:
         source, target = read_sides(folder, manifest)
         super().__init__(manifest.directions, source.vocabulary, manifest.max_sentence_tokens)
@@ -199,7 +198,7 @@ class _Model(_SubwordTranslator[ModelManifest]):
         return self._search.score(tagged, self._request_after([], targets).sources, request.start)
 
 
-class Student(_Model):
+class LoneStudent(_Model):
     """A rescoring's, alone, with the search that finds its candidates."""
 
     def __init__(
@@ -210,7 +209,7 @@ class Student(_Model):
         self._tags = [BT_PIECE] if manifest.search.bt_tag else []
 
 
-class Rescorer(Student):
+class Rescorer(LoneStudent):
     """A student whose teacher reorders its best few translations.
 
     Translating them back shows what they leave out (Yee et al. 2019).
@@ -250,6 +249,15 @@ class Rescorer(Student):
             return Features(each.log_probability, next(forward), next(reverse), length)
 
         return [[(each, features(each)) for each in own] for own in found]
+
+
+# The combiner's input, built the same way in training and in use.
+def combiner_input(hypotheses: Sequence[Tokens], source: Tokens | None) -> Tokens:
+    """`<HYP> y1 <HYP> y2`, after `<SRC> x` where a source is given."""
+    tokens = [] if source is None else [SRC, *source]
+    for hypothesis in hypotheses:
+        tokens += [HYP, *hypothesis]
+    return tokens
 
 
 def _member(folder: Path) -> tuple[Path, ModelManifest]:
@@ -294,7 +302,7 @@ class _Combination(_SubwordTranslator[CombinationManifest]):
         return _Request(list(map(self._vocabulary.as_pieces, inputs)), lengths)
 
 
-class _Pretrained(Translator):
+class _Pretrained(SentenceTranslator):
     def __init__(
         self, folder: Path, manifest: PretrainedManifest, decoding: Decoding, runtime: Runtime
     ) -> None:

@@ -7,7 +7,7 @@ import pytest
 
 from support.reading import put, read
 from teachback.config.sources import Limits
-from teachback.corpus.readers import decoding
+from teachback.corpus.readers import charsets
 from teachback.errors import UserError
 
 TEXT = "ɗaya\n\nbiyu\n"
@@ -39,7 +39,7 @@ def read_text(tmp_path, content, **settings):
 def test_however_it_was_saved_a_file_gives_the_same_segments(
     tmp_path, monkeypatch, content, block_bytes
 ):
-    monkeypatch.setattr(decoding, "BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(charsets, "BLOCK_BYTES", block_bytes)
     result = read_text(tmp_path, content)
     assert [segment.texts for segment in result.segments] == [("ɗaya",), ("",), ("biyu",)]
 
@@ -85,11 +85,11 @@ def test_a_line_from_a_pipe_is_given_before_the_next_arrives():
     reader, writer = os.pipe()
     with os.fdopen(reader, "rb") as incoming, os.fdopen(writer, "wb", buffering=0) as outgoing:
         outgoing.write("ɗaya\r\n".encode())
-        assert next(decoding.decode_lines(incoming, "standard input")) == "ɗaya"
+        assert next(charsets.decode_lines(incoming, "standard input")) == "ɗaya"
 
 
 def test_lines_that_end_in_cr_are_read_in_a_file_longer_than_any_line_may_be(tmp_path, monkeypatch):
-    monkeypatch.setattr(decoding, "BLOCK_BYTES", 16)
+    monkeypatch.setattr(charsets, "BLOCK_BYTES", 16)
     limits = Limits(line_characters=20)
     assert read_text(tmp_path, "ɗaya\r" * 30, limits=limits).rows == [("ɗaya",)] * 30
     with pytest.raises(UserError, match="line 1 is over 20 characters"):

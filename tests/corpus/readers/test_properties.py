@@ -12,7 +12,7 @@ from support.mutation import FUZZ
 from support.reading import put, read
 from support.writing import OTHERS, PACKINGS, TABLES
 from teachback.config.data import Filters
-from teachback.corpus.filters.cleaning import Account, Cleaner
+from teachback.corpus.filters.cleaner import Account, Cleaner
 from teachback.corpus.filters.rules import quality_filters
 from teachback.corpus.normalisation import for_training, matching_key, normalise
 from teachback.corpus.readers.segments import BLANK, HEADING, Segment

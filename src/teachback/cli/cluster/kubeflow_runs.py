@@ -9,12 +9,12 @@ from teachback.cli.flags import Label, Seed, Variant
 from teachback.cli.results.publish import publish_after_run
 from teachback.cli.running.run import run_stages
 from teachback.cli.trials import open_one_trial
-from teachback.config.loading import load_config
+from teachback.config.params import load_config
 from teachback.config.trials import BASE
 from teachback.errors import UserError, needing_extra
 from teachback.evaluation.tables import aligned
-from teachback.kubeflow.client.pulling import pull_result
-from teachback.kubeflow.remote.progress import Progress
+from teachback.kubeflow.client.pull import pull_result
+from teachback.kubeflow.remote.progress import PodProgress
 from teachback.kubeflow.remote.results import Results
 from teachback.kubeflow.remote.store import workspace_remote
 from teachback.kubeflow.tasks.check_task import new_name
@@ -46,10 +46,10 @@ def submit(
         schedule: run it at these times, in crontab's five fields, on what its URLs then hold
     """
     with needing_extra("kubeflow"):
-        from teachback.kubeflow.client import following, sharing
-        from teachback.kubeflow.client.checking import check_cluster
-        from teachback.kubeflow.client.submitting import SUCCEEDED, Kubeflow, parse_cron
-        from teachback.kubeflow.compile.launching import remote_for_pods
+        from teachback.kubeflow.client import push, run_status
+        from teachback.kubeflow.client.cluster_check import check_cluster
+        from teachback.kubeflow.client.kfp_api import SUCCEEDED, Kubeflow, parse_cron
+        from teachback.kubeflow.compile.launch import remote_for_pods
         from teachback.kubeflow.compile.pipeline import compile_workspace
 
     if schedule is not None and (follow or check):
@@ -69,9 +69,9 @@ def submit(
     experiment = kubeflow.experiment(project)  # before any slow work, in case it is refused
 
     write_generated_files(graph)
-    run_stages(config, graph, sharing.stages_to_run_here(graph, is_scheduled=bool(cron)))
-    sharing.push_results(graph, remote, project, console)
-    found = set() if cron else sharing.stages_on_remote(graph, remote)
+    run_stages(config, graph, push.stages_to_run_here(graph, is_scheduled=bool(cron)))
+    push.push_results(graph, remote, project, console)
+    found = set() if cron else push.stages_on_remote(graph, remote)
     compiled = compile_workspace(config, graph, version, console, found, is_scheduled=bool(cron))
     console.note(f"The pipeline has {compiled}.")
     spec, account = compiled.spec.as_yaml(), cluster.service_account
@@ -87,8 +87,8 @@ def submit(
     print(f"Started {kubeflow.link(run_id)}\nWhen it has ended: teachback pull {name}", flush=True)
     Results(remote, project).add_alias(run_id, name)
     if follow:
-        progress = Progress(remote, project, name)
-        state = following.follow(kubeflow, run_id, progress, len(graph.stages), console)
+        progress = PodProgress(remote, project, name)
+        state = run_status.follow(kubeflow, run_id, progress, len(graph.stages), console)
         if state != SUCCEEDED:
             raise UserError(f"the run ended as {state}; submit it again to go on from there")
     return 0

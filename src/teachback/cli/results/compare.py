@@ -10,7 +10,7 @@ from cyclopts import Parameter
 from teachback.cli.console import Console
 from teachback.cli.flags import TableRow
 from teachback.config.languages import Direction
-from teachback.config.loading import load_config, load_trials
+from teachback.config.params import load_config, load_trials
 from teachback.config.trials import Trial
 from teachback.errors import UserError
 from teachback.evaluation.comparison import FORMATS, Comparison

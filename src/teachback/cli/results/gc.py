@@ -5,14 +5,14 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from teachback.config.loading import load_config
+from teachback.config.params import load_config
 from teachback.errors import UserError
 from teachback.files import remove
 from teachback.history.archive import Archive
 from teachback.history.garbage import find_garbage, models_of
 from teachback.history.retention import release_outputs, retain_outputs
 from teachback.history.run import Run
-from teachback.pipeline.dvc.sharing import why_cache_may_be_shared
+from teachback.pipeline.dvc.cache import why_cache_may_be_shared
 from teachback.pipeline.execution.saved_work import superseded_work
 from teachback.pipeline.workspace.machine import workspace_lock
 
@@ -54,7 +54,7 @@ def _collect(archive: Archive, kept_runs: Sequence[Run], project: str | None, ye
     """Says what goes. With a `project`, its unwanted model versions do too."""
     spared, versions = models_of(archive.runs, archive.objects), ""
     if project:
-        from teachback.tracking.registry.pruning import unregister_unwanted
+        from teachback.tracking.registry.unwanted_versions import unregister_unwanted
 
         spared, count = unregister_unwanted(project, archive, kept_runs, is_dry_run=not yes)
         versions = f", and {count} model versions"

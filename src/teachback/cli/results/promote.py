@@ -6,12 +6,12 @@ from typing import Annotated
 from teachback.cli.console import Console
 from teachback.cli.flags import FROM, TO
 from teachback.config.languages import matching_directions
-from teachback.config.loading import load_config
+from teachback.config.params import load_config
 from teachback.errors import UserError
 from teachback.history.archive import Archive
 from teachback.tracking.notes import keep_notes
 from teachback.tracking.project import open_project
-from teachback.tracking.publishing import publish
+from teachback.tracking.publisher import publish
 from teachback.tracking.registry import promotion
 from teachback.tracking.registry.champions import FinalModel, final_models
 

@@ -5,7 +5,7 @@ from contextlib import chdir
 
 from teachback.cli.console import Console
 from teachback.cli.flags import Label
-from teachback.config.loading import load_config
+from teachback.config.params import load_config
 from teachback.config.secrets import without_secrets
 from teachback.config.tracking import LABEL_VARIABLE, Tracking
 from teachback.errors import UserError
@@ -13,8 +13,8 @@ from teachback.history.archive import Archive
 from teachback.history.report_page import write_page
 from teachback.history.retention import retain_outputs
 from teachback.pipeline import layout
-from teachback.pipeline.dvc.experiments import experiment_name, workspace_of_experiment
 from teachback.pipeline.graph import PUBLISH
+from teachback.pipeline.workspace.machine import experiment_name, workspace_of_experiment
 from teachback.tracking import local_store
 from teachback.tracking.up_to_date import mark_up_to_date
 
@@ -59,11 +59,11 @@ def _publish_or_warn(tracking: Tracking, archive: Archive, console: Console) -> 
 
 
 def _publish(name: str, archive: Archive, console: Console) -> str:
-    from teachback.tracking import publishing
+    from teachback.tracking import publisher
     from teachback.tracking.project import open_project
 
     with open_project(name) as project:
-        done = publishing.publish(project, archive, console)
+        done = publisher.publish(project, archive, console)
     if done.is_whole:
         mark_up_to_date(name)
     where = layout.MLFLOW_DATABASE if local_store.is_local() else without_secrets(project.uri)

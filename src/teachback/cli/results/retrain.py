@@ -14,8 +14,8 @@ from teachback.cli.console import Console
 from teachback.cli.flags import SEVERAL, Hours, Label
 from teachback.cli.main import main
 from teachback.config.languages import Pair
-from teachback.config.loading import PARAMS, load_config, params_values, parse_config
 from teachback.config.overrides import edited, lay_over, leaves
+from teachback.config.params import PARAMS, load_config, params_values, parse_config
 from teachback.config.profiles.starter import seen_from
 from teachback.config.schema import Config
 from teachback.config.secrets import refuse_secrets
@@ -24,7 +24,7 @@ from teachback.config.trials import Trial
 from teachback.errors import UserError
 from teachback.files import remove, write_if_changed
 from teachback.history.archive import Archive
-from teachback.history.retraining import Overrides, budget, continuing, runs_to_continue
+from teachback.history.continuation import Overrides, budget, continuing, runs_to_continue
 from teachback.pipeline.dvc.lock import Lock
 from teachback.pipeline.graph import Graph
 from teachback.pipeline.recipe.recipe import build_graph

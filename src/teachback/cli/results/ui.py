@@ -7,12 +7,12 @@ from threading import Thread
 from urllib.parse import urlsplit
 
 from teachback.cli.console import Console
-from teachback.config.loading import load_config
+from teachback.config.params import load_config
 from teachback.evaluation.tables import aligned
 from teachback.history.archive import Archive
 from teachback.tracking.notes import keep_notes
 from teachback.tracking.project import open_project
-from teachback.tracking.publishing import publish
+from teachback.tracking.publisher import publish
 from teachback.tracking.registry.models import Registry
 from teachback.tracking.server import Server
 from teachback.tracking.views import browser_defaults, pages, published_views

@@ -7,9 +7,9 @@ from cyclopts import Parameter, validators
 from teachback.cli.console import Console
 from teachback.cli.running.run import run_trial
 from teachback.cli.trials import open_trial
-from teachback.config.loading import PARAMS, load_config
 from teachback.config.outside import REGISTRY
 from teachback.config.overrides import edited
+from teachback.config.params import PARAMS, load_config
 from teachback.errors import UserError
 from teachback.evaluation.learning_curve import forecast
 from teachback.evaluation.tables import aligned

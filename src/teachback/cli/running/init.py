@@ -11,9 +11,9 @@ from cyclopts import Parameter
 from teachback.cli.console import Console
 from teachback.cli.flags import SEVERAL, Hours
 from teachback.config.languages import Direction, Pair
-from teachback.config.loading import params_values, parse_config
 from teachback.config.outside import NamedModel, Pretrained
 from teachback.config.overrides import edited
+from teachback.config.params import params_values, parse_config
 from teachback.config.profiles.starter import OwnFiles, seen_from, starter_params
 from teachback.config.schema import Config, Profile
 from teachback.corpus.readers.documents import files_in
@@ -26,8 +26,7 @@ from teachback.pipeline.workspace.files import create_workspace
 from teachback.planning.budgets import Fitting
 from teachback.planning.fine_tuning import UNTUNED, FineTuning
 from teachback.planning.from_scratch import FromScratch
-from teachback.planning.proportional import Proportional
-from teachback.planning.rule import Rule
+from teachback.planning.rule import Proportional, Rule
 from teachback.planning.sizes import Params
 from teachback.planning.workload import measure_text
 from teachback.pretrained.architecture import architecture_of

@@ -9,8 +9,8 @@ from cyclopts import Parameter
 
 from teachback.cli.console import Console
 from teachback.config.sources import Location
-from teachback.corpus.sources.fetching import download_file
 from teachback.corpus.sources.hub_datasets import HUB, latest_dataset_commit
+from teachback.corpus.sources.raw_copies import download_file
 from teachback.errors import UserError, needing_extra
 from teachback.files import file_digest
 from teachback.pipeline import layout

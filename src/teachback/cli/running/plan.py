@@ -8,7 +8,7 @@ from typing import Literal
 from teachback.cli.console import Console
 from teachback.cli.flags import Seed, Variant
 from teachback.cli.trials import open_one_trial
-from teachback.config.loading import load_config
+from teachback.config.params import load_config
 from teachback.config.trials import BASE
 from teachback.errors import UserError
 from teachback.pipeline.dvc.dvc_yaml import planned_trial

@@ -23,10 +23,9 @@ from teachback.evaluation.tables import aligned
 from teachback.files import replace_links_by_copies
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.repo import open_repo
-from teachback.pipeline.execution.gpus import gpu_shares
 from teachback.pipeline.execution.scheduler import Scheduler
 from teachback.pipeline.execution.smoke_test import smoke_test
-from teachback.pipeline.execution.workers import Workers
+from teachback.pipeline.execution.workers import Workers, gpu_shares
 from teachback.pipeline.graph import CHECK, Graph
 from teachback.pipeline.workspace.files import require_workspace
 from teachback.pipeline.workspace.plan import Plan, make_plan

@@ -6,13 +6,12 @@ from teachback.cli.console import Console
 from teachback.config.trials import BASE, Trial
 from teachback.files import replace_links_by_copies
 from teachback.pipeline import layout
-from teachback.pipeline.dvc.experiments import workspace_of_experiment
 from teachback.pipeline.dvc.lock import Lock
 from teachback.pipeline.execution.runner import read_job_spec, run_stage
 from teachback.pipeline.execution.times import timed
 from teachback.pipeline.graph import CHECK, PUBLISH
 from teachback.pipeline.workspace.kept import require_results_of_this_code
-from teachback.pipeline.workspace.machine import read_machine
+from teachback.pipeline.workspace.machine import read_machine, workspace_of_experiment
 from teachback.stages.job import Role
 from teachback.tracking.local_store import is_local
 from teachback.tracking.up_to_date import is_up_to_date

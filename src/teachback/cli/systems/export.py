@@ -18,7 +18,7 @@ from teachback.errors import UserError, needing_extra
 from teachback.files import new_folder
 from teachback.history.archive import Archive
 from teachback.history.champions import objections_today
-from teachback.history.exporting import ChosenSystem, write_package
+from teachback.history.export import ChosenSystem, write_package
 from teachback.history.model_card import licence
 from teachback.translation.standalone import CTRANSLATE2_FORMAT, write_standalone
 
@@ -73,10 +73,10 @@ def _for_teachback(choice: SystemFlags, folder: Path, memory: list[Path], force:
 def _for_another_tool(choice: SystemFlags, form: str, folder: Path, force: bool) -> None:
     writer = CTRANSLATE2_FORMAT
     if form == "fairseq":
-        from teachback.fairseq.exporting import FAIRSEQ_FORMAT as writer  # it imports torch
+        from teachback.fairseq.export import FAIRSEQ_FORMAT as writer  # it imports torch
     elif form == "transformers":
         with needing_extra("pretrained"):
-            from teachback.pretrained.exporting import TRANSFORMERS_FORMAT as writer
+            from teachback.pretrained.export import TRANSFORMERS_FORMAT as writer
     with system_folder(choice, archive := Archive(), leave_out=(TRAINING_TEXT,)) as found:
         name = f"{choice.system} {found.direction}"
         if found.chosen:

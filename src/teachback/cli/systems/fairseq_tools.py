@@ -48,7 +48,7 @@ def import_(
     except ValueError as error:
         raise UserError(f"--from and --to: {error}") from None
     from teachback.fairseq.dataset import dictionary_file
-    from teachback.fairseq.importing import SideFiles, import_checkpoint
+    from teachback.fairseq.imported_system import SideFiles, import_checkpoint
 
     beside = [dictionary_file(checkpoint.parent, each) for each in direction.languages]
     if not checkpoint.is_file():

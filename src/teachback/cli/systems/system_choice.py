@@ -12,13 +12,13 @@ from teachback.cli.console import Console
 from teachback.cli.flags import SystemFlags
 from teachback.cli.trials import choose_trials
 from teachback.config.languages import Direction, choose_direction, matching_directions
-from teachback.config.loading import load_config
 from teachback.config.models import Decoding
+from teachback.config.params import load_config
 from teachback.config.trials import MAIN, Trial
 from teachback.errors import UserError
 from teachback.history.archive import Archive
 from teachback.history.champions import CANDIDATE, run_in_use
-from teachback.history.exporting import ChosenSystem
+from teachback.history.export import ChosenSystem
 from teachback.history.run import Artifact, Run
 from teachback.history.trial_runs import run_with
 from teachback.pipeline.graph import FINAL, Graph
@@ -26,7 +26,7 @@ from teachback.pipeline.recipe.recipe import build_graph
 
 
 @dataclass(frozen=True)
-class SystemFolder:
+class ChosenFolder:
     path: Path
     direction: Direction
     decoding: Decoding
@@ -68,7 +68,7 @@ def choose_systems(choice: SystemFlags, archive: Archive) -> list[ChosenSystem]:
 @contextmanager
 def system_folder(
     choice: SystemFlags, archive: Archive, leave_out: tuple[str, ...] = ()
-) -> Iterator[SystemFolder]:
+) -> Iterator[ChosenFolder]:
     """A copy from DVC's cache, because outputs/ holds whichever variant ran last."""
     with TemporaryDirectory() as folder:
         copy = Path(folder, "system")
@@ -77,12 +77,12 @@ def system_folder(
             graph = build_graph(config)
             direction, found = graph.find_system(_row(choice), choice.source, choice.target)
             shutil.copytree(found, copy, ignore=shutil.ignore_patterns(*leave_out))
-            yield SystemFolder(copy, direction, config.decoding, None)
+            yield ChosenFolder(copy, direction, config.decoding, None)
             return
         parts = {x: part for part in choose_systems(choice, archive) for x in part.models}
         chosen = parts[direction := choose_direction(parts, choice.source, choice.target)]
         archive.objects.copy(chosen.models[direction].md5, copy, leave_out)
-        yield SystemFolder(copy, direction, chosen.decoding, chosen)
+        yield ChosenFolder(copy, direction, chosen.decoding, chosen)
 
 
 def _trial(choice: SystemFlags) -> Trial:
@@ -117,8 +117,7 @@ def _run_command(trial: Trial) -> str:
 
 def _registered(uri: str, archive: Archive) -> ChosenSystem:
     from teachback.tracking import tags
-    from teachback.tracking.registry.models import pointer_of
-    from teachback.tracking.registry.versions import find_version
+    from teachback.tracking.registry.models import find_version, pointer_of
 
     version = find_version(uri)
     run, stage = archive.find(version.tags[tags.RUN]), version.tags[tags.STAGE]

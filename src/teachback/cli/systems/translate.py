@@ -29,8 +29,8 @@ from teachback.cli.flags import (
 )
 from teachback.config.languages import Direction, choose_direction
 from teachback.config.trials import BASE
-from teachback.corpus.readers.decoding import decode_lines
-from teachback.corpus.sampling import batched
+from teachback.corpus.readers.charsets import decode_lines
+from teachback.corpus.samples import batched
 from teachback.errors import UserError
 from teachback.files import creating
 from teachback.formats.original import Original, advising_the_encoding_flag
@@ -120,7 +120,7 @@ def _in_workspace(
     choice: SystemFlags, split: bool, glossary: Files, memory: Files, near_matches: bool
 ) -> tuple[Direction, Review]:
     from teachback.cli.systems.system_choice import system_folder
-    from teachback.config.loading import load_config
+    from teachback.config.params import load_config
     from teachback.history.archive import Archive
 
     runtime = load_config().runtime

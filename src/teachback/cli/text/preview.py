@@ -15,12 +15,12 @@ from teachback.config.languages import language_code
 from teachback.config.sources import Limits, Source
 from teachback.corpus.alignment.bitext import read_training_bitext
 from teachback.corpus.alignment.repair import Move, summary_of
-from teachback.corpus.filters.cleaning import Account
+from teachback.corpus.filters.cleaner import Account
 from teachback.corpus.filters.swapped_sides import SEGMENTS_TESTED, look_swapped
 from teachback.corpus.normalisation import for_training
 from teachback.corpus.readers.documents import Document, files_in
 from teachback.corpus.readers.segments import Request, Segment
-from teachback.corpus.readers.sources import Side, read_source
+from teachback.corpus.readers.sources import SourceSide, read_source
 from teachback.errors import UserError
 
 # A file of ordinary size is read whole first, so that a refusal comes with no output.
@@ -55,7 +55,7 @@ def preview(
     source = _source(files, languages, member=member, format=format, encoding=encoding, **table)
     with TemporaryDirectory() as scratch:
         sides = [
-            Side(
+            SourceSide(
                 _documents(file.path, own, Path(scratch)),
                 Request(own, file, Path(scratch), console.note),
             )

@@ -16,7 +16,7 @@ from teachback.corpus.readers.columns import UnclearColumnsError
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.formats import format_of, is_archive
 from teachback.corpus.readers.segments import HEADING, Request
-from teachback.corpus.readers.sources import Side, read_source, require_same_length
+from teachback.corpus.readers.sources import SourceSide, read_source, require_same_length
 from teachback.errors import UserError
 from teachback.evaluation import metrics
 from teachback.evaluation.any_translations import Lines, language_named, score_systems
@@ -97,7 +97,7 @@ def _read(document: Document, request: Request) -> list[Lines]:
     try:
         rows = [
             [""] if x.fault else [*x.texts, *(x.alternatives or {}).get(language, ())]
-            for x in read_source([Side([document], request)])
+            for x in read_source([SourceSide([document], request)])
             if x.fault != HEADING
         ]
     except UnclearColumnsError as error:

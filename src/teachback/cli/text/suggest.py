@@ -23,7 +23,7 @@ from teachback.errors import UserError
 from teachback.files import creating
 from teachback.pipeline.pool import Pool, PoolLine
 from teachback.pipeline.workspace.plan import make_plan
-from teachback.serving.cells import set_text
+from teachback.serving.review_sheet import set_text
 
 _Amount = Annotated[int | None, EITHER, Parameter(metavar="N", validator=validators.Number(gt=0))]
 _WIDTHS = {"A": 64, "B": 64, "C": 40}

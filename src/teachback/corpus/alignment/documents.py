@@ -13,13 +13,13 @@ from teachback.corpus.readers.archives import listing
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.formats import READERS, format_of
 from teachback.corpus.readers.segments import Request, Segment, Segments
-from teachback.corpus.readers.sources import Side
+from teachback.corpus.readers.sources import SourceSide
 from teachback.errors import UserError
 
 _WORD = regex.compile(r"[\p{L}\p{M}]+|\d+")
 
 
-def read_documents(first: Side, second: Side) -> Segments:
+def read_documents(first: SourceSide, second: SourceSide) -> Segments:
     (language,), poor = second.request.languages, []
 
     def whole(one: Document | None, other: Document | None) -> ParallelText:
@@ -56,7 +56,9 @@ def _sentences(document: Document | None, request: Request) -> list[Segment]:
     return list(reader.read(document, request))
 
 
-def _counterparts(first: Side, second: Side) -> Iterator[tuple[Document | None, Document | None]]:
+def _counterparts(
+    first: SourceSide, second: SourceSide
+) -> Iterator[tuple[Document | None, Document | None]]:
     if len(first.documents) == len(second.documents) == 1:
         yield first.documents[0], second.documents[0]
         return

@@ -10,7 +10,7 @@ from teachback.corpus.alignment.pairs import ParallelText, aligned
 from teachback.corpus.readers.archives import listing
 from teachback.corpus.readers.prose import Verse, verses
 from teachback.corpus.readers.segments import NO_COUNTERPART, Segment, Segments
-from teachback.corpus.readers.sources import Side
+from teachback.corpus.readers.sources import SourceSide
 from teachback.errors import UserError
 
 
@@ -39,7 +39,7 @@ class _Passage:
         return Segment((verse.text,), self.where, verse.place)
 
 
-def read_verses(first: Side, second: Side, may_align: bool) -> Segments:
+def read_verses(first: SourceSide, second: SourceSide, may_align: bool) -> Segments:
     """Traditions number some chapters differently, such as the Psalms and the end of Malachi.
 
     Chapters that end at different verses are aligned by their text, if that disagrees with their
@@ -66,7 +66,7 @@ def read_verses(first: Side, second: Side, may_align: bool) -> Segments:
         )
 
 
-def _passages(first: Side, second: Side) -> Iterator[_Passage]:
+def _passages(first: SourceSide, second: SourceSide) -> Iterator[_Passage]:
     books = _books(first), _books(second)
     for code in books[0] | books[1]:
         (name, ones), (other_name, others) = (each.get(code, ("", [])) for each in books)
@@ -81,7 +81,7 @@ def _passages(first: Side, second: Side) -> Iterator[_Passage]:
             yield _Passage(sides, where, language, ends_differ and all(sides))
 
 
-def _books(side: Side) -> dict[str, tuple[str, list[Verse]]]:
+def _books(side: SourceSide) -> dict[str, tuple[str, list[Verse]]]:
     """By its code, each book's file and verses."""
     books: dict[str, tuple[str, list[Verse]]] = {}
     for document in side.documents:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from teachback.corpus.filters import rules
-from teachback.corpus.filters.cleaning import DUPLICATE, Account
+from teachback.corpus.filters.cleaner import DUPLICATE, Account
 from teachback.corpus.filters.similarity import DISSIMILAR
 from teachback.corpus.language_id.identifiers import WRONG_LANGUAGE
 from teachback.corpus.readers import segments

@@ -8,7 +8,7 @@ from itertools import chain
 import regex
 
 from teachback.corpus.parallel import ROWS_AT_ONCE, InProcesses
-from teachback.corpus.sampling import batched
+from teachback.corpus.samples import batched
 from teachback.corpus.scripts import UNSPACED_CLASS
 
 _RUN_WORDS = 4

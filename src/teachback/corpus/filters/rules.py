@@ -9,9 +9,8 @@ from teachback.config.data import Filters
 from teachback.corpus.filters.funnel import Filter
 from teachback.corpus.folder import Row
 from teachback.corpus.language_id.names import usual_scripts
-from teachback.corpus.normalisation import matching_key
+from teachback.corpus.normalisation import has_tags, matching_key
 from teachback.corpus.scripts import has_words, length_in_letters
-from teachback.corpus.tags import has_tags
 
 NO_WORDS, HELD_OUT = "no words", "held out"
 TOO_LONG, LENGTH_RATIO, COPY = "too long", "length ratio", "untranslated"

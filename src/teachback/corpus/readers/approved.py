@@ -14,7 +14,7 @@ from teachback.corpus.readers.columns import UnclearColumnsError
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.formats import READERS, format_of, is_archive
 from teachback.corpus.readers.segments import BLANK, HEADING, INCOMPLETE, Request, Segments
-from teachback.corpus.readers.sources import Side, read_source
+from teachback.corpus.readers.sources import SourceSide, read_source
 from teachback.errors import UserError
 
 Pairs = dict[Direction, list[tuple[str, str]]]  # each a source and its translation
@@ -96,7 +96,7 @@ def _segments(document: Document, request: Request) -> Segments:
             is_archive(document, request)
             or not READERS[format_of(document, request)].has_one_language
         ):
-            yield from read_source([Side([document], request)])
+            yield from read_source([SourceSide([document], request)])
             return
     except UnclearColumnsError as error:
         raise UserError(f"{error.finding} Head two of them {both}") from None

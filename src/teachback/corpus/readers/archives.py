@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from teachback.corpus.readers.decoding import BLOCK_BYTES
+from teachback.corpus.readers.charsets import BLOCK_BYTES
 from teachback.corpus.readers.documents import DAMAGE, Document, spool
 from teachback.errors import UserError
 

@@ -1,9 +1,10 @@
-"""Finds the column of each language in a table.
+"""Finds the column of each language in a table, and any column of scores.
 
 There is one rule. A heading proposes a column, the column's content must agree, and anything less
 clear is refused with the list of columns.
 """
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -11,12 +12,12 @@ from dataclasses import dataclass, replace
 from itertools import permutations
 from statistics import fmean
 
+from teachback.config.sources import ScoreColumn
 from teachback.corpus.folder import Row
 from teachback.corpus.language_id.names import is_common_code, is_language, means, meant_by
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.headings import Cells, is_heading, proposals
-from teachback.corpus.readers.markers import is_marker
-from teachback.corpus.readers.segments import Request
+from teachback.corpus.readers.segments import LOW_SCORE, NO_SCORE, Request, is_marker
 from teachback.corpus.scripts import length_in_letters
 from teachback.errors import FileError, UserError
 
@@ -47,7 +48,7 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableHead:
     rows: Sequence[Cells]  # the first that are not empty
     document: Document
     request: Request
@@ -147,6 +148,35 @@ def usual_width(rows: Iterable[Cells]) -> int:
     """Of two that are as common, the smaller: a stray separator only ever adds."""
     counts = Counter(map(len, rows))
     return max(counts, key=lambda width: (counts[width], width > 1, -width), default=0)
+
+
+# Judges a table's rows by the source's own column of scores.
+def score_filter(
+    wanted: ScoreColumn | None, header: Cells, width: int, file: str
+) -> Callable[[Cells], str | None]:
+    """It gives the reason to drop a row, or None to keep it."""
+    if not wanted:
+        return lambda _: None
+    column, least = _position(wanted.column, header, width, file), wanted.min
+
+    def find_fault(cells: Cells) -> str | None:
+        try:
+            score = float(cells[column].replace(",", "."))  # as much of the world writes decimals
+        except (IndexError, ValueError):
+            return NO_SCORE
+        return NO_SCORE if math.isnan(score) else LOW_SCORE if score < least else None
+
+    return find_fault
+
+
+def _position(column: str | int, header: Cells, width: int, file: str) -> int:
+    headings = [cell.strip().casefold() for cell in header]
+    if isinstance(column, int) and column <= width:
+        return column - 1
+    if isinstance(column, str) and headings.count(column.casefold()) == 1:
+        return headings.index(column.casefold())
+    has = f"its headings are {', '.join(header[:30])}" if header else f"it has {width} columns"
+    raise UserError(f"{file}: `score` needs one column {column}, but {has}")
 
 
 def _text_columns(rows: Sequence[Cells], width: int) -> set[int]:

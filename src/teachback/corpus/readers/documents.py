@@ -16,7 +16,7 @@ from typing import IO, Any
 from uuid import uuid4
 
 from teachback.config.sources import Limits
-from teachback.corpus.readers.decoding import BLOCK_BYTES, decode, decode_lines, decode_loosely
+from teachback.corpus.readers.charsets import BLOCK_BYTES, decode, decode_lines, decode_loosely
 from teachback.errors import UserError
 
 if sys.version_info >= (3, 14):

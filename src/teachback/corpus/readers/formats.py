@@ -8,10 +8,9 @@ from functools import partial
 from teachback.config.sources import Format
 from teachback.corpus.readers import archives, delimited, records, wmt
 from teachback.corpus.readers.documents import Document, is_compressed
-from teachback.corpus.readers.plain import read_text
 from teachback.corpus.readers.po import read_po
 from teachback.corpus.readers.prose import read_prose
-from teachback.corpus.readers.segments import Request, Segments
+from teachback.corpus.readers.segments import Request, Segment, Segments
 from teachback.corpus.readers.spreadsheet import read_xlsx
 from teachback.corpus.readers.tbx import read_tbx
 from teachback.corpus.readers.tmx import read_tmx
@@ -38,6 +37,13 @@ class Reader:
 def _prose(name: Format, *suffixes: str, magic: tuple[bytes, ...] = ()) -> Reader:
     read = partial(read_prose, name)
     return Reader(read, suffixes, magic=magic, has_one_language=True, is_prose=True)
+
+
+def read_text(document: Document, request: Request) -> Segments:
+    """Plain text: one segment a line."""
+    where = f"{document.name}, line"
+    for number, line in enumerate(document.lines(request.settings.encoding), 1):
+        yield Segment((line,), where, number)
 
 
 READERS: dict[Format, Reader] = {

@@ -7,9 +7,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from teachback.corpus.readers.columns import Table
+from teachback.corpus.readers.columns import TableHead, score_filter
 from teachback.corpus.readers.documents import Document
-from teachback.corpus.readers.scores import score_filter
 from teachback.corpus.readers.segments import MALFORMED, Request, Segment, Segments
 from teachback.errors import UserError
 
@@ -97,7 +96,7 @@ def _read_records(
     if len(keys) > _MOST_KEYS:
         raise UserError(f"{document.name} has over {_MOST_KEYS:,} keys; give each record the same")
     rows = [[each.get(key, "") for key in keys] for _, each in first if isinstance(each, dict)]
-    columns = Table([keys, *rows], document, request, has_keys=True).columns()
+    columns = TableHead([keys, *rows], document, request, has_keys=True).columns()
     find_fault = score_filter(request.settings.score, keys, len(keys), document.name)
     for number, record in chain(first, records):
         if isinstance(record, str):

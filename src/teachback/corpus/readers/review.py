@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from typing import Self
 
-from teachback.corpus.normalisation import normalise
+from teachback.corpus.normalisation import normalise, without_tags
 from teachback.corpus.readers.headings import Cells
 from teachback.corpus.readers.segments import UNREVIEWED, Segment
-from teachback.corpus.tags import without_tags
 
 # Headings.
 TICK, DRAFT = "checked", "teachback wrote"

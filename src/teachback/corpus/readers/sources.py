@@ -7,10 +7,9 @@ from itertools import zip_longest
 
 from teachback.corpus.language_id.names import means
 from teachback.corpus.readers import archives
-from teachback.corpus.readers.decoding import UNDECODED
+from teachback.corpus.readers.charsets import UNDECODED
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.formats import is_archive, reader_for
-from teachback.corpus.readers.markers import is_marker, with_ranges_dropped
 from teachback.corpus.readers.segments import (
     BLANK,
     DOUBTFUL,
@@ -22,20 +21,22 @@ from teachback.corpus.readers.segments import (
     Request,
     Segment,
     Segments,
+    is_marker,
+    with_ranges_dropped,
 )
 from teachback.corpus.readers.unreadable import refuse_zipped_format
 from teachback.errors import UserError
 
 
 @dataclass(frozen=True)
-class Side:
+class SourceSide:
     """The files, more than one from a glob, that hold the request's languages."""
 
     documents: Sequence[Document]
     request: Request
 
 
-def read_in_step(sides: Sequence[Side], may_differ: bool = False) -> Segments:
+def read_in_step(sides: Sequence[SourceSide], may_differ: bool = False) -> Segments:
     """Line N with line N. If their lengths `may_differ`, one side's last lines stand alone."""
     for documents in _counterparts(sides):
         streams = [
@@ -46,7 +47,7 @@ def read_in_step(sides: Sequence[Side], may_differ: bool = False) -> Segments:
 
 
 def read_source(
-    sides: Sequence[Side], pair: Callable[[Sequence[Side]], Segments] = read_in_step
+    sides: Sequence[SourceSide], pair: Callable[[Sequence[SourceSide]], Segments] = read_in_step
 ) -> Segments:
     """Texts come in the order of the sides' languages, as the files have them."""
     sides = [each for side in sides for each in _out_of_archives(side)]
@@ -134,7 +135,7 @@ def _aligned(
     yield from headings
 
 
-def _counterparts(sides: Sequence[Side]) -> Iterator[Sequence[Document]]:
+def _counterparts(sides: Sequence[SourceSide]) -> Iterator[Sequence[Document]]:
     """Where globs give several files a side, pairs those whose names differ only in language."""
     if len(sides) == 1 or all(len(side.documents) == 1 for side in sides):
         return zip(*(side.documents for side in sides), strict=True)
@@ -153,7 +154,7 @@ def _counterparts(sides: Sequence[Side]) -> Iterator[Sequence[Document]]:
     return zip(*ordered, strict=True)
 
 
-def _out_of_archives(side: Side) -> list[Side]:
+def _out_of_archives(side: SourceSide) -> list[SourceSide]:
     """An archive of line-aligned files turns one side into one for each language."""
     by_languages: dict[tuple[str, ...], list[Document]] = {}
     request = side.request
@@ -168,7 +169,9 @@ def _out_of_archives(side: Side) -> list[Side]:
             by_languages.setdefault(request.languages, []).append(document)
     if request.languages in by_languages and len(by_languages) > 1:
         raise UserError(f"{side.documents[0].name} and its neighbours differ in layout; list each")
-    return [Side(found, replace(request, languages=each)) for each, found in by_languages.items()]
+    return [
+        SourceSide(found, replace(request, languages=each)) for each, found in by_languages.items()
+    ]
 
 
 def _members_to_read(archive: Document, request: Request) -> dict[tuple[str, ...], str]:

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from teachback.corpus.readers.archives import ZIP_DAMAGE
-from teachback.corpus.readers.columns import Table, UnclearColumnsError
+from teachback.corpus.readers.columns import TableHead, UnclearColumnsError
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.segments import Request, Segments
 from teachback.corpus.readers.tables import FIRST_ROWS, filled_rows, read_table
@@ -62,7 +62,7 @@ def _chosen_sheets(sheets: list[Any], document: Document, request: Request) -> l
 def _has_header(sheet: Any, document: Document, request: Request) -> bool:
     rows = [row.cells for row in islice(filled_rows(_rows(sheet)), FIRST_ROWS)]
     try:
-        return Table(rows, document, request).columns().header is not None
+        return TableHead(rows, document, request).columns().header is not None
     except UnclearColumnsError:
         return False
 

@@ -5,11 +5,10 @@ from itertools import chain, islice
 
 from teachback.corpus.filters.swapped_sides import look_swapped
 from teachback.corpus.readers.broken_rows import FilledRow, with_breaks_found
-from teachback.corpus.readers.columns import Table, usual_width
+from teachback.corpus.readers.columns import TableHead, score_filter, usual_width
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.headings import Cells
 from teachback.corpus.readers.review import TICK, ReviewColumns
-from teachback.corpus.readers.scores import score_filter
 from teachback.corpus.readers.segments import BLANK, HEADING, MALFORMED, Request, Segment, Segments
 from teachback.errors import UserError
 
@@ -36,7 +35,7 @@ def read_table(
     filled = filled_rows(rows)
     if not (first := list(islice(filled, FIRST_ROWS))):
         return
-    table = Table([row.cells for row in first], document, request)
+    table = TableHead([row.cells for row in first], document, request)
     columns = table.columns()
     body = first if columns.header is None else first[columns.header + 1 :]
     width, header = usual_width(row.cells for row in body), None

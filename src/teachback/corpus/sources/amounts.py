@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from teachback.config.sources import Format, Limits, Reading
-from teachback.corpus.readers.decoding import decode_loosely
+from teachback.corpus.readers.charsets import decode_loosely
 from teachback.corpus.readers.documents import Document, files_in
 from teachback.corpus.readers.formats import READERS, is_packed
 from teachback.corpus.readers.prose import sentences

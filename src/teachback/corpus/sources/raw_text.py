@@ -15,7 +15,7 @@ from teachback.corpus.filters.swapped_sides import with_sides_checked
 from teachback.corpus.filters.user_function import UserFunction
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.segments import Request, Segment
-from teachback.corpus.readers.sources import Side, read_source
+from teachback.corpus.readers.sources import SourceSide, read_source
 from teachback.errors import UserError
 
 
@@ -79,12 +79,12 @@ class RawSource(Settings):
 
     def _sides(
         self, sides: list[RawFiles], scratch: Path, note: Callable[[str], None]
-    ) -> list[Side]:
+    ) -> list[SourceSide]:
         # The folder, named for the language, tells en/train.txt from ha/train.txt.
         first_names = {files.folder: files.paths()[0].name for files in sides}
         show_folder = len(set(first_names.values())) < len(first_names)
         return [
-            Side(
+            SourceSide(
                 files.documents(show_folder, self.limits),
                 Request(tuple(files.languages), files.reading, scratch, note),
             )

@@ -13,7 +13,7 @@ class RawFile:
 
 
 @dataclass(frozen=True)
-class Origin:
+class DrawnStage:
     """A stage, as the picture tells of it."""
 
     role: str
@@ -43,7 +43,7 @@ class Lineage:
 _ACROSS, _DOWN = Box.width + 14, Box.height + 18
 
 
-def lay_out(origins: Mapping[str, Origin], columns: int) -> Lineage:
+def lay_out(origins: Mapping[str, DrawnStage], columns: int) -> Lineage:
     """They are given parents first. Each stands above the first stage that reads it.
 
     A generation with more stages than `columns` takes several rows.

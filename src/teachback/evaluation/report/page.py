@@ -1,17 +1,16 @@
 """The report for people: one HTML file that loads nothing, so it works offline."""
 
 import hashlib
+import re
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 
 from teachback.corpus.filters.funnel import Counts
 from teachback.evaluation.metrics import FAULTS
-from teachback.evaluation.report.blocks import Section
-from teachback.evaluation.report.charts import LineChart
-from teachback.evaluation.report.glossary import meanings
-from teachback.evaluation.report.lineage import Origin, lay_out
+from teachback.evaluation.report.blocks import LineChart, Section
+from teachback.evaluation.report.lineage import DrawnStage, lay_out
 from teachback.evaluation.report.similarity import Histogram
 from teachback.evaluation.report.verdicts import Verdict
 from teachback.evaluation.significance import RESAMPLES, SEED, SIGNIFICANT_BELOW
@@ -39,6 +38,22 @@ search.oninput = order.oninput = () => {
 };
 """
 
+_MEANINGS = {
+    "copy": "The source, left untranslated.",
+    "baseline": "A small model for one direction, trained on the bitext alone.",
+    "control": "The baseline, given as much training as the whole recipe.",
+    "mt": "One multilingual model, trained to translate every pair.",
+    "mt-mlm": "The multilingual model, also trained to fill in masked words of monolingual text.",
+    "mt-dae": "The multilingual model, also trained to repair noised monolingual text.",
+    "mt-mlm-dae": "The multilingual model, also trained to fill in masked words and repair text.",
+    r"teacher-bt\d+": "The teacher before it, trained further on back-translated monolingual text.",
+    "student": "A small model for one direction, trained also on the teacher's translations.",
+    "rescoring": "The student, whose best few translations the teacher puts in order again.",
+    "combination": "A model that reads the teacher's and the student's output, and writes its own.",
+    "final": "The system that ships: the best on dev, unless params.yaml names one.",
+}
+_OTHER = "A model, or someone else's translations, that params.yaml brings in."
+
 
 @dataclass(frozen=True)
 class Gain:
@@ -51,7 +66,7 @@ class Gain:
 
 
 @dataclass(frozen=True)
-class Sample:
+class SampleLine:
     line: int
     source: str
     reference: str
@@ -64,7 +79,7 @@ class Page:
     trial: str
     verdicts: Sequence[Verdict]
     caveats: Sequence[str]
-    lineages: Mapping[str, Mapping[str, Origin]]  # by direction, then by stage
+    lineages: Mapping[str, Mapping[str, DrawnStage]]  # by direction, then by stage
     tables: Mapping[str, Mapping[str, Table]]  # by set, then by metric
     gains_on: str  # a set
     gains: Sequence[Gain]
@@ -74,7 +89,7 @@ class Page:
     curves: Sequence[LineChart]
     funnels: Mapping[str, Mapping[str, Counts]]  # by section, then by text
     histograms: Sequence[Histogram]
-    samples: Mapping[str, Sequence[Sample]]  # by direction
+    samples: Mapping[str, Sequence[SampleLine]]  # by direction
     signatures: Sequence[str]
     sections: Sequence[Section] = ()
 
@@ -108,3 +123,11 @@ class Page:
 def with_run(html: str, title: str) -> str:
     """A run is labelled after its page is made, and may be labelled again."""
     return html.replace(_RUN, f"{escape(title)} · ").replace(_TITLE, f"{_TITLE}: {escape(title)}")
+
+
+def meanings(systems: Iterable[str]) -> dict[str, str]:
+    """What the names of systems and stages mean, for a reader who has only the page."""
+    return {
+        system: next((text for x, text in _MEANINGS.items() if re.fullmatch(x, system)), _OTHER)
+        for system in systems
+    }

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from teachback.evaluation.metrics import COLUMNS, FAULTS
-from teachback.evaluation.report.charts import LineChart, Point, line_chart
-from teachback.evaluation.report.page import Gain, Sample
+from teachback.evaluation.report.blocks import LineChart, Point, line_chart
+from teachback.evaluation.report.page import Gain, SampleLine
 from teachback.evaluation.tables import MEAN, Scoreboard, Table
 from teachback.evaluation.translations import Translated
 
@@ -41,7 +41,7 @@ def loss_chart(title: str, curve: Sequence[Mapping[str, float]]) -> LineChart:
     return line_chart(title, series)
 
 
-def samples(dev: Translated, systems: list[str]) -> list[Sample]:
+def samples(dev: Translated, systems: list[str]) -> list[SampleLine]:
     """From dev, so that nobody learns the test set by reading reports."""
     from sacrebleu import CHRF
 
@@ -58,6 +58,8 @@ def samples(dev: Translated, systems: list[str]) -> list[Sample]:
     chosen = {len(gains) * step // _EVENLY_SPACED for step in range(_EVENLY_SPACED)}
     chosen.update(ranked[:_AT_EACH_EXTREME], ranked[-_AT_EACH_EXTREME:])
     return [
-        Sample(n + 1, dev.text.sources[n], references[n], {x: shown[x][n] for x in shown}, gains[n])
+        SampleLine(
+            n + 1, dev.text.sources[n], references[n], {x: shown[x][n] for x in shown}, gains[n]
+        )
         for n in sorted(chosen)
     ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from teachback.corpus.filters.cleaning import DroppedSegment
+from teachback.corpus.filters.cleaner import DroppedSegment
 
 BIN_WIDTH = 0.05
 

@@ -5,8 +5,8 @@ import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from teachback.kubeflow.compile import wiring
-from teachback.kubeflow.compile.grouping import Task
+from teachback.kubeflow.compile import edges
+from teachback.kubeflow.compile.pod_groups import PodGroup
 from teachback.kubeflow.messages import HAND_OVER, MOST_SCORES, TAKE_OVER
 from teachback.pipeline.graph import CHECK, PUBLISH, Graph
 from teachback.stages.job import Role
@@ -21,11 +21,11 @@ _ARGUMENT_A_RUN, _ARGUMENT_A_TASK, _ARGUMENT_AN_EDGE = 4_000, 420, 140
 
 
 @dataclass(frozen=True)
-class Part:
+class PipelinePart:
     """Its first task is `check` or `take-over`, and its last is `hand-over` or `publish`."""
 
-    tasks: dict[str, Task]  # those between
-    feeds: dict[str, wiring.Feeds]  # of every task
+    tasks: dict[str, PodGroup]  # those between
+    feeds: dict[str, edges.Feeds]  # of every task
     launch: str  # the long argument of `check`, in the first part
 
     @property
@@ -72,14 +72,16 @@ class Part:
         return sum(len(x.name) + sum(len(y.name) + 1 for y in x.stages) for x in tasks)
 
 
-def divide(graph: Graph, tasks: Sequence[Task], most: int | None, launch: str) -> Iterator[Part]:
+def divide(
+    graph: Graph, tasks: Sequence[PodGroup], most: int | None, launch: str
+) -> Iterator[PipelinePart]:
     """`tasks` are those left to do, parents first. `launch` is empty once `check` has run."""
-    feeds = wiring.feeds_of(graph, tasks)
+    feeds = edges.feeds_of(graph, tasks)
 
-    def part(count: int) -> Part:
+    def part(count: int) -> PipelinePart:
         own = {task.name: task for task in tasks[:count]}
         ends = CHECK if launch else TAKE_OVER, HAND_OVER if tasks[count:] else PUBLISH
-        return Part(own, wiring.connect({name: feeds[name] for name in own}, *ends), launch)
+        return PipelinePart(own, edges.connect({name: feeds[name] for name in own}, *ends), launch)
 
     while True:
         count, largest = 1, min(most or len(tasks), len(tasks))
@@ -91,6 +93,6 @@ def divide(graph: Graph, tasks: Sequence[Task], most: int | None, launch: str) -
             return
 
 
-def _count_scores(task: Task) -> int:
+def _count_scores(task: PodGroup) -> int:
     jobs = (stage.job for stage in task.stages if stage.job.kind.role is Role.SCORING)
     return min(MOST_SCORES, sum(len(job.translates) for job in jobs))

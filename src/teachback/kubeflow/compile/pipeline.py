@@ -13,10 +13,10 @@ from kfp import dsl
 from teachback.config.cluster import Cluster
 from teachback.config.schema import Config
 from teachback.events import Events
-from teachback.kubeflow.compile import components, wiring
-from teachback.kubeflow.compile.grouping import Task, group_stages
-from teachback.kubeflow.compile.launching import make_launch
-from teachback.kubeflow.compile.parts import Part, divide
+from teachback.kubeflow.compile import components, edges
+from teachback.kubeflow.compile.launch import make_launch
+from teachback.kubeflow.compile.parts import PipelinePart, divide
+from teachback.kubeflow.compile.pod_groups import PodGroup, group_stages
 from teachback.kubeflow.compile.pod_settings import RetryPolicy, configure
 from teachback.kubeflow.compile.spec import Spec
 from teachback.kubeflow.messages import HAND_OVER, Baton, Launch
@@ -31,7 +31,7 @@ from teachback.stages.record import job_types
 class Compiled:
     spec: Spec  # of the first part
     launch: Launch
-    parts: list[Part]
+    parts: list[PipelinePart]
 
     def __str__(self) -> str:
         stages = sum(len(x.stages) for part in self.parts for x in part.tasks.values())
@@ -91,7 +91,7 @@ def _cluster_of(config: Config) -> Cluster:
 
 def _tasks_of(
     graph: Graph, cluster: Cluster, found: Collection[str]
-) -> tuple[list[Task], list[str]]:
+) -> tuple[list[PodGroup], list[str]]:
     """Also returns the stages that were given a small pod because they were found."""
     tasks, small, moved = group_stages(graph, pods_of(graph, cluster)), look_up_pod(cluster), []
     for index, task in enumerate(tasks):
@@ -103,7 +103,9 @@ def _tasks_of(
 
 
 class _Renderer:
-    def __init__(self, part: Part, graph: Graph, cluster: Cluster, version: Version) -> None:
+    def __init__(
+        self, part: PipelinePart, graph: Graph, cluster: Cluster, version: Version
+    ) -> None:
         self._part, self._cluster, self._version = part, cluster, version
         self._pods = pods_of(graph, cluster)
 
@@ -145,8 +147,8 @@ class _Renderer:
 
     def _add_after(self, first: Any) -> None:
         feeds, cap, image = self._part.feeds, self._cluster.max_parallel_tasks, self._cluster.image
-        parents = wiring.parents_of(feeds)
-        queues = wiring.queues(parents, cap) if cap else {}
+        parents = edges.parents_of(feeds)
+        queues = edges.queues(parents, cap) if cap else {}
         waits = {x: [*own, queues[x]] if x in queues else own for x, own in parents.items()}
         start, *others = TopologicalSorter(waits).static_order()
         added, by_kind = {start: self._configured(start, first)}, self._stage_components()

@@ -5,12 +5,12 @@ cannot renew or release the lease of its successor.
 """
 
 import secrets
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from teachback.errors import UserError
-from teachback.kubeflow.remote.repeating import repeating
 from teachback.kubeflow.remote.store import Remote
 
 _RELEASED = b"released"
@@ -31,6 +31,24 @@ def lease(remote: Remote, folder: str) -> Iterator[None]:
             yield
     finally:
         remote.write(own, _RELEASED)
+
+
+# Work that goes on in the background while a block runs.
+@contextmanager
+def repeating(work: Callable[[], None], every_seconds: float) -> Iterator[None]:
+    """The block's end waits for any call that has begun."""
+
+    def repeat() -> None:
+        while not ended.wait(every_seconds):
+            work()
+
+    ended = threading.Event()
+    (thread := threading.Thread(target=repeat, daemon=True)).start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
 
 
 def _acquire(remote: Remote, folder: str) -> str:

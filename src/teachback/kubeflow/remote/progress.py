@@ -16,7 +16,7 @@ class State(StrEnum):
     DONE = "done"
 
 
-class Progress:
+class PodProgress:
     """An event is a file's name, so that one listing shows them all."""
 
     def __init__(self, remote: Remote, project: str, run: str) -> None:

@@ -17,7 +17,7 @@ from teachback.pipeline.workspace.pins import Pin
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 
 
-class Result(Settings):
+class ClusterRun(Settings):
     format: Literal[1] = 1
     name: str
     date: datetime
@@ -38,18 +38,18 @@ class Results:
     def __init__(self, remote: Remote, project: str) -> None:
         self._remote, self._root = remote, f"teachback/projects/{project}"
 
-    def store(self, result: Result) -> None:
+    def store(self, result: ClusterRun) -> None:
         self._remote.write(f"{self._root}/results/{result.name}", result.model_dump_json().encode())
 
     def add_alias(self, alias: str, name: str) -> None:
         self._remote.write(f"{self._root}/aliases/{alias}", name.encode())
 
-    def every(self) -> list[Result]:
+    def every(self) -> list[ClusterRun]:
         """Oldest first."""
         found = map(self._read, self._remote.find(f"{self._root}/results"))
         return sorted(filter(None, found), key=lambda result: result.date)
 
-    def find(self, name: str) -> Result:
+    def find(self, name: str) -> ClusterRun:
         """By its name, by KFP's id for it, or by its id in history/."""
         require_valid_name(name)
         alias = self._remote.read(f"{self._root}/aliases/{name}")
@@ -78,6 +78,6 @@ class Results:
                 content = self._remote.read(f"{self._root}/history/{run_id}/{name}") or b""
                 write_if_changed(layout.HISTORY / run_id / name, content.decode())
 
-    def _read(self, name: str) -> Result | None:
+    def _read(self, name: str) -> ClusterRun | None:
         content = self._remote.read(f"{self._root}/results/{name}")
-        return Result.model_validate_json(content) if content else None
+        return ClusterRun.model_validate_json(content) if content else None

@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from teachback.errors import UserError
 from teachback.events import Events
 from teachback.files import file_digest
-from teachback.kubeflow.remote.repeating import repeating
+from teachback.kubeflow.remote.lease import repeating
 from teachback.kubeflow.remote.store import Remote
 from teachback.pipeline import layout
 from teachback.pipeline.fingerprint import short_hash

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from teachback.config.secrets import without_secrets
 from teachback.errors import UserError
 from teachback.events import Events
-from teachback.kubeflow.remote.repeating import repeating
+from teachback.kubeflow.remote.lease import repeating
 from teachback.kubeflow.remote.store import Remote
 
 SECONDS_BETWEEN_BEATS, SECONDS_UNTIL_ABANDONED = 10.0, 120.0

@@ -8,16 +8,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from teachback.config.loading import load_config, params_values, parse_config
 from teachback.config.overrides import leaves, with_overrides
+from teachback.config.params import load_config, params_values, parse_config
 from teachback.config.schema import Config
-from teachback.corpus.sources.fetching import download_file
 from teachback.corpus.sources.hub_datasets import HUB, latest_dataset_commit
+from teachback.corpus.sources.raw_copies import download_file
 from teachback.errors import UserError
 from teachback.events import Events
 from teachback.files import file_digest, write_if_changed
 from teachback.kubeflow.messages import Briefing, Handover, Launch
-from teachback.kubeflow.remote.progress import Progress
+from teachback.kubeflow.remote.progress import PodProgress
 from teachback.kubeflow.remote.results import require_valid_name
 from teachback.kubeflow.remote.stage_cache import StageCache
 from teachback.kubeflow.remote.store import Remote
@@ -61,7 +61,7 @@ def check_task(executor: Executor, events: Events) -> None:
     launch = Launch.from_argument(trigger.launch)
     require_valid_name(name := trigger.name or new_name())
     remote = workspace.open_remote(trigger.remote, launch)
-    with Progress(remote, launch.project, name).of(CHECK):
+    with PodProgress(remote, launch.project, name).of(CHECK):
         if trigger.run:
             require_relay(trigger.run)
         briefing = _brief(replace(trigger, name=name), launch, remote, events)

@@ -11,10 +11,10 @@ from teachback.config.secrets import without_secrets
 from teachback.errors import UserError
 from teachback.events import Events
 from teachback.kubeflow.messages import Assignment, Probe
-from teachback.kubeflow.remote.progress import Progress, State
+from teachback.kubeflow.remote.progress import PodProgress, State
 from teachback.kubeflow.tasks.executor import Executor
 from teachback.kubeflow.tasks.relay_tasks import require_relay
-from teachback.kubeflow.tasks.train_job import Trainer
+from teachback.kubeflow.tasks.train_job import TrainJobs
 from teachback.kubeflow.tasks.workspace import open_remote
 
 IMAGE, SECRETS, REMOTE = "probe-image", "probe-secrets", "probe-remote"
@@ -32,7 +32,7 @@ def probe_task(component: str, executor: Executor, events: Events) -> None:
 
     def tell(state: State, detail: str) -> None:
         with suppress(UserError):  # then the submitter has only KFP's word for how this ended
-            progress = Progress(open_remote(probe.remote, probe), probe.project, probe.run)
+            progress = PodProgress(open_remote(probe.remote, probe), probe.project, probe.run)
             progress.tell(probe.title, state, detail)
 
     try:
@@ -135,7 +135,7 @@ def _api(probe: Probe) -> str:
 
 def _trainer(probe: Probe) -> str:
     """Checks that Kubeflow Trainer would accept a task's TrainJob. It starts none."""
-    trainer = Trainer()
+    trainer = TrainJobs()
     job = Assignment(project="", remote="", remote_options={}, job=trainer.job_name(0), stage="")
     trainer.create(job, probe.pod, probe.cluster, is_trial=True)
     trainer.ending(job.job)

@@ -7,8 +7,8 @@ from teachback.events import Events
 from teachback.history.archive import Archive
 from teachback.history.report_page import named_page
 from teachback.kubeflow.messages import Handover
-from teachback.kubeflow.remote.progress import Progress
-from teachback.kubeflow.remote.results import Result, Results
+from teachback.kubeflow.remote.progress import PodProgress
+from teachback.kubeflow.remote.results import ClusterRun, Results
 from teachback.kubeflow.tasks import workspace
 from teachback.kubeflow.tasks.executor import Executor
 from teachback.kubeflow.tasks.tracking import publish_in_mlflow
@@ -24,14 +24,14 @@ def publish_task(executor: Executor, events: Events) -> None:
     entries = {CHECK: briefing.check} | {name: ancestors[name] for name in briefing.jobs}
     remote = workspace.open_remote(briefing.remote, briefing.launch)
     results = Results(remote, briefing.launch.project)
-    progress = Progress(remote, briefing.launch.project, briefing.name)
+    progress = PodProgress(remote, briefing.launch.project, briefing.name)
     with progress.of(PUBLISH), workspace.pod_workspace(briefing.params):
         for run_id in results.stored_runs():  # a run's label, and the first champion, need them
             results.pull_run(run_id)
         archive = Archive(Lock.of(entries), remote.objects)
         archive.store_current(briefing.label.strip())
         results.push_run(run := archive.find())
-        result = Result(
+        result = ClusterRun(
             name=briefing.name,
             date=datetime.now(UTC),
             run=run.id,

@@ -1,10 +1,10 @@
 """The tasks that join the runs of a graph too large for one, so that no laptop has to."""
 
-from teachback.config.loading import load_config
+from teachback.config.params import load_config
 from teachback.errors import needing_extra
 from teachback.events import Events
 from teachback.kubeflow.messages import HAND_OVER, Baton, Handover
-from teachback.kubeflow.remote.progress import Progress
+from teachback.kubeflow.remote.progress import PodProgress
 from teachback.kubeflow.remote.results import Results
 from teachback.kubeflow.tasks import workspace
 from teachback.kubeflow.tasks.executor import Executor
@@ -15,11 +15,11 @@ def hand_over_task(executor: Executor, events: Events) -> None:
     given, run = Handover.join(executor.inputs), executor.parameters["run"]
     briefing, launch = given.briefing, given.briefing.launch
     remote = workspace.open_remote(briefing.remote, launch)
-    progress = Progress(remote, launch.project, briefing.name)
+    progress = PodProgress(remote, launch.project, briefing.name)
     if progress.run_after(run):  # this is a retry
         return
     with progress.failure_of(HAND_OVER), workspace.pod_workspace(briefing.params):
-        from teachback.kubeflow.client.submitting import Kubeflow
+        from teachback.kubeflow.client.kfp_api import Kubeflow
         from teachback.kubeflow.compile.pipeline import compile_next
 
         progress.leave_handover(run, given.model_dump_json())
@@ -43,13 +43,13 @@ def hand_over_task(executor: Executor, events: Events) -> None:
 
 def take_over_task(executor: Executor) -> None:
     baton = Baton.from_argument(executor.parameters["baton"])
-    progress = Progress(workspace.open_remote(baton.remote, baton), baton.project, baton.name)
+    progress = PodProgress(workspace.open_remote(baton.remote, baton), baton.project, baton.name)
     executor.write(progress.handover_of(baton.previous), {"name": baton.name})
 
 
 def require_relay(run: str) -> None:
     """So that a pod that could not start the next run says so now, and not in some days."""
     with needing_extra("kubeflow"):
-        from teachback.kubeflow.client.submitting import Kubeflow
+        from teachback.kubeflow.client.kfp_api import Kubeflow
 
     Kubeflow.from_pod().experiment_of(run)

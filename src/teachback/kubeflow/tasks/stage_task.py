@@ -2,34 +2,38 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from teachback.config.loading import load_config
+from teachback.config.params import load_config
 from teachback.config.tracking import Tracking
 from teachback.errors import UserError
 from teachback.events import Events
 from teachback.files import remove, write_if_changed
-from teachback.kubeflow.messages import Assignment, Handover, component_name
-from teachback.kubeflow.remote.progress import Progress, State
+from teachback.history.run import Step
+from teachback.kubeflow.messages import MOST_SCORES, Assignment, Briefing, Handover, component_name
+from teachback.kubeflow.remote.progress import PodProgress, State
 from teachback.kubeflow.remote.resume_mirror import ResumeMirror
 from teachback.kubeflow.remote.roll_call import RollCall
 from teachback.kubeflow.remote.stage_cache import StageCache
+from teachback.kubeflow.remote.store import Remote
 from teachback.kubeflow.resources import pods_of
 from teachback.kubeflow.tasks import workspace
 from teachback.kubeflow.tasks.executor import Executor
-from teachback.kubeflow.tasks.metadata import describe
+from teachback.kubeflow.tasks.tracking import register_in_mlflow
 from teachback.kubeflow.tasks.train_job import train_on_nodes
 from teachback.pipeline import layout
 from teachback.pipeline.dvc import run_cache
 from teachback.pipeline.dvc.dvc_yaml import render_one_stage
 from teachback.pipeline.dvc.lock import Entry, Lock
 from teachback.pipeline.dvc.objects import ObjectMissing
-from teachback.pipeline.graph import CHECK, Stage
+from teachback.pipeline.graph import CHECK, FINAL, Stage
 from teachback.pipeline.recipe.recipe import build_graph
+from teachback.stages.job import Role
+from teachback.stages.record import gather_scores
 from teachback.training.distributed.nodes import Nodes, ShareDone
 
 # A pod that is stopped has about a second, so what a stage saves is copied as soon as it is seen.
@@ -63,6 +67,33 @@ def node_task(argument: str, work: Work, events: Events) -> None:
         _Task(given, work, events).train_as_node(assignment.stage, rank)
 
 
+# What KFP's UI shows of a task's artifact. The numbers on a Metrics artifact are its metrics.
+def describe(
+    stages: Sequence[Stage], lock: Lock, briefing: Briefing, remote: Remote, events: Events
+) -> dict[str, Any]:
+    """It also registers a trained model, for that model's URI."""
+    steps, role = [Step.from_lock(lock, stage.name) for stage in stages], stages[0].job.kind.role
+    if role is Role.SCORING:
+        scores = gather_scores(step.record(remote.objects) for step in steps)
+        bleu = {
+            f"{each.set_name}/{each.system}/bleu/{each.direction}": each.scores["bleu"]
+            for each in scores
+            if "bleu" in each.scores
+        }
+        first = sorted(bleu, key=lambda key: (f"/{FINAL}/" not in key, key.startswith("dev/")))
+        return {key: bleu[key] for key in first[:MOST_SCORES]}
+    if len(steps) > 1:
+        return {}  # whatever is here is copied into the Workflow, for each task that reads it
+    (step,) = steps
+    main = step.output_under(layout.MODELS) or (step.products or step.outputs)[0]
+    metadata = {"dvc_path": main.path.as_posix(), "dvc_md5": main.md5}
+    if role is Role.TRAINING and (
+        uri := register_in_mlflow(step.stage, lock, briefing, remote, events)
+    ):
+        metadata["mlflow_model_uri"] = uri
+    return metadata
+
+
 class _Task:
     def __init__(self, given: Handover, work: Work, events: Events) -> None:
         self._briefing, self._work, self._events = given.briefing, work, events
@@ -73,7 +104,7 @@ class _Task:
         write_if_changed(layout.JOBS, json.dumps(self._briefing.jobs))
         write_if_changed(layout.FINGERPRINTS, json.dumps(self._briefing.fingerprints))
         self._cache = StageCache(self.remote, self._graph, self._launch.carried)
-        self._progress = Progress(self.remote, self._launch.project, self._briefing.name)
+        self._progress = PodProgress(self.remote, self._launch.project, self._briefing.name)
         self._fetched: set[Path] = set()  # the shards of a corpus read the same inputs
 
     def stages_named(self, names: str, component: str) -> list[Stage]:

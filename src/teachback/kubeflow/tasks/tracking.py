@@ -13,7 +13,7 @@ from teachback.kubeflow.remote.store import Remote
 from teachback.pipeline.dvc.lock import Lock
 
 if TYPE_CHECKING:
-    from teachback.tracking.publishing import Publisher
+    from teachback.tracking.publisher import Publisher
 
 
 def register_in_mlflow(
@@ -40,7 +40,7 @@ def _publisher(
     archive: Archive, briefing: Briefing, remote: Remote, events: Events
 ) -> Iterator["Publisher"]:
     from teachback.tracking.project import open_project  # slow, and most tasks need none of it
-    from teachback.tracking.publishing import Publisher
+    from teachback.tracking.publisher import Publisher
     from teachback.tracking.pyfunc import Storage
 
     name = briefing.launch.project

@@ -32,7 +32,7 @@ def train_on_nodes(
     stage: str, given: Handover, pod: Pod, cluster: Cluster, remote: Remote, events: Events
 ) -> None:
     """Returns once the result is on the remote. If one node fails, all start again."""
-    trainer, launch, url = Trainer(), given.briefing.launch, given.briefing.remote
+    trainer, launch, url = TrainJobs(), given.briefing.launch, given.briefing.remote
     for attempt in range(1 + pod.retries):
         assignment = Assignment(
             project=launch.project,
@@ -52,7 +52,7 @@ def train_on_nodes(
     raise UserError(f"its TrainJob failed {1 + pod.retries} times, the last because {failure}")
 
 
-def _wait(trainer: "Trainer", job: str, roll_call: RollCall) -> str | None:
+def _wait(trainer: "TrainJobs", job: str, roll_call: RollCall) -> str | None:
     """Returns why it failed. An outage of Kubernetes' API or of the remote is waited out."""
     while True:
         time.sleep(_SECONDS_BETWEEN_LOOKS)
@@ -64,7 +64,7 @@ def _wait(trainer: "Trainer", job: str, roll_call: RollCall) -> str | None:
                 return failure
 
 
-class Trainer:
+class TrainJobs:
     """Kubernetes' API, as the pod of a KFP task sees it."""
 
     def __init__(self) -> None:

@@ -6,7 +6,7 @@ from contextlib import chdir, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from teachback.config.loading import PARAMS
+from teachback.config.params import PARAMS
 from teachback.errors import UserError
 from teachback.files import write_if_changed
 from teachback.kubeflow.messages import Argument

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable
 from pathlib import Path
 
-from teachback.config.loading import PARAMS
+from teachback.config.params import PARAMS
 from teachback.config.trials import Trial
 from teachback.pipeline import layout
 from teachback.pipeline.graph import CHECK, PUBLISH, Graph, Stage

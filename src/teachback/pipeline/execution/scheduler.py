@@ -15,7 +15,7 @@ from teachback.pipeline.execution.workers import Workers
 from teachback.pipeline.graph import CHECK, PUBLISH, Graph, Stage, longest_chain_first
 from teachback.pipeline.workspace.kept import PlannedJobs
 from teachback.pipeline.workspace.machine import workspace_lock
-from teachback.training.stopping import on_stop_request
+from teachback.training.stop_request import on_stop_request
 
 SECONDS_BETWEEN_LINES = 60
 

@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from teachback.config.base import Settings
-from teachback.config.origin import LocalFile, Origin
 from teachback.config.schema import Config, Sample
+from teachback.config.sources import LocalFile, Origin
 from teachback.config.steps import SyntheticText, TrainedStep
 from teachback.config.tracking import Tracking
 from teachback.errors import UserError, killed

@@ -11,9 +11,11 @@ from multiprocessing.process import BaseProcess
 
 import psutil
 
-from teachback.pipeline.execution.gpus import VISIBLE
+from teachback.config.models import Runtime
 
 _FORK_SERVER_DIED = 255  # the exit status that multiprocessing then gives
+
+VISIBLE = "CUDA_VISIBLE_DEVICES"
 
 
 class Workers:
@@ -57,6 +59,22 @@ class Workers:
     def ask_to_stop(self) -> None:
         for process in self.running.values():
             process.terminate()
+
+
+# Shares this machine's GPUs among the stages that run at once.
+def gpu_shares(runtime: Runtime) -> list[str]:
+    """A value of VISIBLE for each of those stages, or nothing if there is nothing to share out."""
+    at_once = runtime.stages_at_once
+    if at_once == 1 or runtime.device == "cpu":
+        return []
+    import ctranslate2  # PyTorch would take seconds to tell
+
+    count = ctranslate2.get_cuda_device_count()
+    named = os.environ.get(VISIBLE)
+    gpus = named.split(",")[:count] if named else list(map(str, range(count)))
+    if len(gpus) < at_once:
+        return [gpus[place % len(gpus)] for place in range(at_once)] if gpus else []
+    return [",".join(gpus[place::at_once]) for place in range(at_once)]
 
 
 def _work_while_wanted(work: Callable[[str], object], name: str, gpus: str | None) -> None:

@@ -10,8 +10,8 @@ from teachback.config.schema import Config
 from teachback.config.sources import Location, ParentVocabularies
 from teachback.config.steps import TrainedStep
 from teachback.corpus.filters.token_limit import TokenLimit
+from teachback.corpus.folder import Portion
 from teachback.corpus.language_id.chosen import LanguageFilter
-from teachback.corpus.portions import Portion
 from teachback.corpus.scored_sets import MAIN_TEST_SET
 from teachback.corpus.sources.raw_text import RawSource
 from teachback.pipeline import layout

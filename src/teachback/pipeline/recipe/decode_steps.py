@@ -15,7 +15,7 @@ from teachback.pipeline.recipe.data_steps import PreparedData
 from teachback.pipeline.recipe.outside_steps import llm_behind
 from teachback.stages.decode.ask import Ask
 from teachback.stages.decode.decode import Decode
-from teachback.stages.decode.rescoring import FitRescoring
+from teachback.stages.decode.rescorer import FitRescoring
 from teachback.stages.decode.select import Select
 
 Shards = list[Path]

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from teachback.config.loading import load_config
-from teachback.corpus.filters.cleaning import Account, Cleaner
+from teachback.config.params import load_config
+from teachback.corpus.filters.cleaner import Account, Cleaner
 from teachback.corpus.filters.funnel import Filter, Funnel
 from teachback.corpus.filters.token_limit import TokenLimit, over_token_limit
 from teachback.corpus.folder import Row

@@ -7,7 +7,7 @@ from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
-from teachback.config.loading import PARAMS
+from teachback.config.params import PARAMS
 from teachback.errors import UserError
 from teachback.files import write_if_changed
 from teachback.pipeline import layout

@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 from teachback.config.base import Settings
 from teachback.config.migration import migrated
 from teachback.config.models import Runtime
-from teachback.config.origin import Origin
+from teachback.config.sources import Origin
 from teachback.config.tracking import Tracking
 from teachback.config.trials import MAIN, Trial
 from teachback.errors import UserError
@@ -54,6 +55,17 @@ def in_turn(name: str) -> Iterator[None]:
     """Waits for any other process here that is doing the same thing."""
     with _locked(layout.LOCAL / f"{name}.lock", fcntl.LOCK_EX):
         yield
+
+
+# `dvc exp run --temp` and `--queue` run in a copy of the workspace, which DVC then deletes.
+def workspace_of_experiment() -> Path | None:
+    """The real workspace, if this folder is such a copy of it."""
+    root = Path(os.environ.get("DVC_ROOT", ".")).resolve()
+    return root if Path.cwd().is_relative_to(root / ".dvc/tmp/exps") else None
+
+
+def experiment_name() -> str:
+    return os.environ.get("DVC_EXP_NAME", "")
 
 
 @contextmanager

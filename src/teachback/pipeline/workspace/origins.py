@@ -7,10 +7,17 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
-from teachback.config.loading import PARAMS, params_values
-from teachback.config.origin import LocalFile, Origin
+from teachback.config.params import PARAMS, params_values
 from teachback.config.secrets import refuse_secrets
-from teachback.config.sources import Location, ModelFolder, NestedModelFolder, Parent, SystemFolder
+from teachback.config.sources import (
+    LocalFile,
+    Location,
+    ModelFolder,
+    NestedModelFolder,
+    Origin,
+    Parent,
+    SystemFolder,
+)
 from teachback.corpus.readers.documents import files_in
 from teachback.errors import UserError
 from teachback.events import Events

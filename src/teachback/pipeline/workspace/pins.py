@@ -14,8 +14,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from teachback.config.base import Settings, added
-from teachback.config.origin import Origin
 from teachback.config.secrets import PUBLIC, has_password, with_variables
+from teachback.config.sources import Origin
 from teachback.errors import UserError
 from teachback.events import Events
 from teachback.files import file_digest, write_if_changed

@@ -34,7 +34,7 @@ _BLEU_TO_PASS = 60  # a sound set-up scores near 100, and a broken one near 0
 
 def run_preflight(config: Config, events: Events) -> None:
     from teachback.training.device import count_gpus, describe_devices
-    from teachback.training.dry_run import dry_run_update
+    from teachback.training.speed import dry_run_update
 
     runtime = config.runtime
     events.note(describe_devices(runtime))

@@ -12,7 +12,7 @@ from teachback.config.models import Runtime
 from teachback.corpus.filters.funnel import Funnel
 from teachback.corpus.folder import read_lines, read_rows, write_lines
 from teachback.corpus.normalisation import normalise
-from teachback.corpus.sampling import batched
+from teachback.corpus.samples import batched
 from teachback.errors import Stopped
 from teachback.files import replacing
 from teachback.pretrained.llm.client import ChatClient, Reply, Request

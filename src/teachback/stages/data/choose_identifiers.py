@@ -10,7 +10,7 @@ from statistics import fmean
 
 from teachback.config.data import Filters, Identifier
 from teachback.corpus.filters import rules
-from teachback.corpus.filters.cleaning import Account, Cleaner
+from teachback.corpus.filters.cleaner import Account, Cleaner
 from teachback.corpus.filters.funnel import Filter
 from teachback.corpus.folder import read_lines
 from teachback.corpus.language_id.chosen import CHOICES, TRAINED_MODEL, labels_for, load_identifier

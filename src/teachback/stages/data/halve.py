@@ -4,9 +4,8 @@ from itertools import chain, islice
 from pathlib import Path
 
 from teachback.config.languages import Pair
-from teachback.corpus.folder import count_rows, read_rows, write_rows
-from teachback.corpus.portions import read_portions, write_portions
-from teachback.corpus.sampling import sample
+from teachback.corpus.folder import count_rows, read_portions, read_rows, write_portions, write_rows
+from teachback.corpus.samples import sample
 from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
 
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from teachback.config.base import Settings, added
 from teachback.config.languages import Direction, Pair
 from teachback.corpus.alignment.slips import SLIPPED
-from teachback.corpus.filters.cleaning import Account, SourceCounts
+from teachback.corpus.filters.cleaner import Account, SourceCounts
 from teachback.corpus.folder import Row, write_lines, write_rows
 from teachback.corpus.normalisation import decode_entities, matching_key, normalise, on_one_line
 from teachback.corpus.readers.segments import BLANK, INCOMPLETE, Segment
-from teachback.corpus.sampling import batched
+from teachback.corpus.samples import batched
 from teachback.corpus.scored_sets import MAIN_TEST_SET, write_test_set
 from teachback.corpus.sources.amounts import Amount
 from teachback.corpus.sources.raw_text import RawFiles, RawSource

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from teachback.config.base import added
-from teachback.corpus.sources.fetching import copy_source, download_source
+from teachback.corpus.sources.raw_copies import copy_source, download_source
 from teachback.stages.job import Context, Job, Kind, Output, Result, Role
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from teachback.config.languages import Direction
 from teachback.config.outside import LanguageModel
 from teachback.corpus.folder import count_rows, read_rows, write_rows
-from teachback.corpus.sampling import sample, sample_languages
+from teachback.corpus.samples import sample, sample_languages
 from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role, SystemPath
 from teachback.translation.approved_text import GLOSSARY, read_pairs, write_pairs
 from teachback.translation.manifest import EXAMPLES, LlmManifest

@@ -8,13 +8,12 @@ from teachback.config.base import added
 from teachback.config.data import Filters
 from teachback.corpus.alignment.repair import Move, summary_of
 from teachback.corpus.filters import rules
-from teachback.corpus.filters.cleaning import Account, Cleaner, SourceCounts
+from teachback.corpus.filters.cleaner import Account, Cleaner, SourceCounts
 from teachback.corpus.filters.drop_limits import check_drop_limits
 from teachback.corpus.filters.funnel import Counts, Filter, Funnel
-from teachback.corpus.folder import Row, read_lines, write_rows
+from teachback.corpus.folder import Portion, Row, read_lines, write_portions, write_rows
 from teachback.corpus.language_id.chosen import LanguageFilter
 from teachback.corpus.paragraphs import Paragraphs
-from teachback.corpus.portions import Portion, write_portions
 from teachback.corpus.sources.amounts import Amount
 from teachback.corpus.sources.raw_text import RawSource
 from teachback.errors import UserError

@@ -29,7 +29,7 @@ class ConvertPretrained(HubJob):
 
     def run(self, context: Context) -> Converted:
         with needing_extra("pretrained"):
-            from teachback.pretrained.converting import convert
+            from teachback.pretrained.converter import convert
             from teachback.pretrained.hub import Snapshot, download
 
         try:

@@ -1,14 +1,14 @@
 """Says what became of every source, and how much of each test set training all but contains."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from statistics import fmean
 
 from teachback.config.base import added
 from teachback.config.languages import Direction
-from teachback.corpus.filters.cleaning import (
+from teachback.corpus.filters.cleaner import (
     EXAMPLES_FOR_A_REASON,
     Account,
     DroppedSegment,
@@ -25,9 +25,9 @@ from teachback.evaluation.report.similarity import Histogram
 from teachback.events import Advance
 from teachback.stages.data.held_out import HeldOutLines
 from teachback.stages.data.prepare import Prepare, Prepared
-from teachback.stages.evaluate.histograms import histograms
+from teachback.stages.data.similarity import Similarities
 from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
-from teachback.stages.record import read_record
+from teachback.stages.record import Record, read_record, results
 
 _RARE_SHARE = 0.005  # of a source's lines
 _LONGEST_BAR = 50
@@ -128,6 +128,18 @@ class ReportData(Job):
             found = [[line in copied[language] for line in lines[language]] for language in lines]
             shares.setdefault(name, {})[str(direction)] = fmean(map(any, zip(*found, strict=True)))
         return shares
+
+
+def histograms(records: Sequence[Record]) -> list[Histogram]:
+    """Finds, for the reports, each source's similarity scores and the threshold that cut them."""
+    bins = {record.job.outputs[0]: found.bins for record, found in results(records, Similarities)}
+    return [
+        Histogram(source.name, source.similarity.threshold, bins[source.similarity.scores])
+        for record in records
+        if isinstance(record.job, Prepare)
+        for source in record.job.sources
+        if source.similarity
+    ]
 
 
 def _section(title: str, lines: list[str]) -> str:

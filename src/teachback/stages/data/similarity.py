@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from teachback.corpus.filters.cleaning import Account
+from teachback.corpus.filters.cleaner import Account
 from teachback.corpus.filters.similarity import SCORE
 from teachback.corpus.normalisation import for_training
 from teachback.corpus.readers.segments import Segment
-from teachback.corpus.sampling import batched
+from teachback.corpus.samples import batched
 from teachback.corpus.sources.raw_text import RawSource
 from teachback.errors import UserError, needing_extra
 from teachback.evaluation.report.similarity import BIN_WIDTH, Bin

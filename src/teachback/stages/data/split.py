@@ -16,7 +16,7 @@ from teachback.config.data import Filters
 from teachback.corpus.dev_test_split import draw_dev_and_test, is_word_list
 from teachback.corpus.drawn_rows import DrawnRow, follow
 from teachback.corpus.filters import rules
-from teachback.corpus.filters.cleaning import Account, Cleaner
+from teachback.corpus.filters.cleaner import Account, Cleaner
 from teachback.corpus.filters.funnel import first_fault
 from teachback.corpus.folder import Row
 from teachback.corpus.normalisation import matching_key

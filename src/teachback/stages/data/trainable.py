@@ -5,7 +5,7 @@ from itertools import chain
 from pathlib import Path
 
 from teachback.corpus.folder import read_column
-from teachback.corpus.sampling import sample_languages
+from teachback.corpus.samples import sample_languages
 from teachback.corpus.vocabulary import BT_PIECE, language_piece, tag_pieces
 from teachback.errors import UserError, needing_extra
 from teachback.stages.job import Context, Input, Job, Kind, Model, Output, Result, Role, SystemPath
@@ -66,13 +66,13 @@ class MakeTrainable(Job):
 
     def _write(self) -> Trimmed:
         from teachback.pretrained.architecture import architecture_of
-        from teachback.pretrained.converting import converted_pieces
+        from teachback.pretrained.converter import converted_pieces
         from teachback.pretrained.hub import Snapshot, download
-        from teachback.pretrained.importing import import_weights, starting_rows
-        from teachback.pretrained.loading import read_settings
+        from teachback.pretrained.model_files import read_settings
         from teachback.pretrained.prompts import Model
         from teachback.pretrained.sentencepiece_model import normaliser_of
-        from teachback.pretrained.trimming import trim_vocabulary
+        from teachback.pretrained.trimmed_vocabulary import trim_vocabulary
+        from teachback.pretrained.weights import import_weights, starting_rows
         from teachback.training.checkpoints import save_tensors
 
         converted = read_manifest(self.converted)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from teachback.config.base import added
 from teachback.corpus.folder import count_rows
-from teachback.corpus.sampling import sample_languages
+from teachback.corpus.samples import sample_languages
 from teachback.corpus.vocabulary import train_vocabulary
 from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
 

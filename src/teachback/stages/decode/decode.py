@@ -19,7 +19,7 @@ from teachback.corpus.folder import (
     write_rows,
 )
 from teachback.corpus.parallel import map_in_order
-from teachback.corpus.sampling import batched, sample, sample_size, shard_range
+from teachback.corpus.samples import batched, sample, sample_size, shard_range
 from teachback.files import replacing
 from teachback.stages.job import (
     Context,
@@ -32,7 +32,7 @@ from teachback.stages.job import (
     SystemPath,
     Translating,
 )
-from teachback.translation.translator import Translator, load_system
+from teachback.translation.translator import SentenceTranslator, load_system
 
 _LINES_SORTED_TOGETHER = 2000
 _AT_ONCE = 3
@@ -97,7 +97,7 @@ class Decode(Job):
         return f"translated {result.lines:,} lines"
 
     def _translated(
-        self, rows: Iterable[Row], translator: Translator, resume: Path
+        self, rows: Iterable[Row], translator: SentenceTranslator, resume: Path
     ) -> Iterator[Row]:
         """Each batch is saved as it ends, and a later attempt reads it back."""
 

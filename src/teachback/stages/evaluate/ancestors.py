@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from teachback.evaluation.report.lineage import Origin
+from teachback.evaluation.report.lineage import DrawnStage
 from teachback.stages.data.held_out import HoldOut
 from teachback.stages.data.prepare import Prepared
 from teachback.stages.data.split import Split
@@ -29,18 +29,18 @@ def final_selections(
     }
 
 
-def origins(final: Record, records: list[Record]) -> dict[str, Origin]:
+def origins(final: Record, records: list[Record]) -> dict[str, DrawnStage]:
     """The text and the models that it was made from, parents first. Shards count as one."""
     shown = (x for x in records if not isinstance(x.job, Split | HoldOut))
     makers = {path: record for record in shown for path in record.job.outputs}
-    found: dict[str, Origin] = {}
+    found: dict[str, DrawnStage] = {}
 
     def add(record: Record) -> str:
         job = record.job
         is_shard = isinstance(job, Decode) and job.shards > 1
         if (name := record.stage.rpartition("-")[0] if is_shard else record.stage) not in found:
             parents = dict.fromkeys(add(makers[x]) for x in _learnt_from(record) if x in makers)
-            found[name] = Origin(record.role, list(parents), _described(record))
+            found[name] = DrawnStage(record.role, list(parents), _described(record))
         return name
 
     add(final)

@@ -10,8 +10,7 @@ from teachback.corpus.folder import count_rows, read_column
 from teachback.errors import UserError
 from teachback.evaluation.learning_curve import Forecast, Measured, forecast
 from teachback.evaluation.metrics import score
-from teachback.evaluation.report.blocks import Block, Grid, Section
-from teachback.evaluation.report.charts import Point, line_chart
+from teachback.evaluation.report.blocks import Block, Grid, Point, Section, line_chart
 from teachback.stages.evaluate.evidence import Evidence
 from teachback.stages.job import Context, Input, Job, Kind, Result, Role, SystemPath, Translating
 from teachback.stages.record import results

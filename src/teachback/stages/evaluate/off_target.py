@@ -8,7 +8,7 @@ from statistics import fmean
 
 from teachback.corpus.filters.machine_output import loops
 from teachback.corpus.language_id.identifiers import FastText, train_fasttext
-from teachback.corpus.sampling import sample_languages
+from teachback.corpus.samples import sample_languages
 from teachback.evaluation.tables import merge_scores
 from teachback.evaluation.translations import Translated, Translations
 from teachback.stages.job import Context, Input, Job, Kind, Role, Scored

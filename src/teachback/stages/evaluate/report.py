@@ -3,6 +3,7 @@
 import csv
 import json
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -17,23 +18,22 @@ from teachback.evaluation.control import control_caveats, control_table
 from teachback.evaluation.groups import FEWEST_LINES, GroupScore
 from teachback.evaluation.metrics import COLUMNS, METRICS
 from teachback.evaluation.mistakes import Analysis, count_words
-from teachback.evaluation.report.blocks import Section
-from teachback.evaluation.report.charts import line_chart
+from teachback.evaluation.report.blocks import Section, line_chart
+from teachback.evaluation.report.lineage import DrawnStage, RawFile
 from teachback.evaluation.report.page import Page
 from teachback.evaluation.report.sections import Columns, gains, loss_chart, samples, score_tables
 from teachback.evaluation.report.verdicts import headline, verdict
 from teachback.evaluation.tables import AllScores, Scoreboard, merge_scores, signatures
 from teachback.evaluation.translations import Translations
 from teachback.evaluation.usability import objections
-from teachback.stages.data.prepare import Prepared
+from teachback.stages.data.prepare import Prepare, Prepared
+from teachback.stages.data.report_data import histograms
 from teachback.stages.decode.select import Selected
 from teachback.stages.evaluate.ancestors import final_selections, origins
 from teachback.stages.evaluate.breakdown import Breakdown, by_group
 from teachback.stages.evaluate.error_analysis import what_goes_wrong
 from teachback.stages.evaluate.evidence import Evidence
-from teachback.stages.evaluate.histograms import histograms
 from teachback.stages.evaluate.learning_curve import curve_section
-from teachback.stages.evaluate.raw_files import with_raw_files
 from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
 from teachback.stages.record import Record, gather_scores, read_record, results
 from teachback.stages.train.student import kd_sweeps
@@ -50,6 +50,8 @@ _ONLY_ON_THE_PAGE = "chrfpp"
 _DEMONSTRATION = (
     "A demonstration on generated phrases: these scores are no evidence of translation quality."
 )
+
+_GENERATED = "generated phrases"
 
 
 class Reports(Settings):
@@ -200,6 +202,24 @@ class Report(Job):
                 writer = csv.DictWriter(file, columns, lineterminator="\n")
                 writer.writeheader()
                 writer.writerows(model.curve)
+
+
+# Names, for the report's lineage, the user's files that each stage read.
+def with_raw_files(
+    origins: Mapping[str, DrawnStage], records: list[Record], names: Mapping[str, str]
+) -> dict[str, DrawnStage]:
+    """`names` are by the folder of each file's copy."""
+    files = {each.stage: list(_read_by(each, names)) for each in records if each.stage in origins}
+    return {stage: replace(each, files=files.get(stage, [])) for stage, each in origins.items()}
+
+
+def _read_by(record: Record, names: Mapping[str, str]) -> Iterator[RawFile]:
+    if isinstance(job := record.job, Prepare):
+        copies = [files.folder for source in job.sources for files in source.files]
+    else:
+        copies = [path for path in job.inputs if path.as_posix() in names]
+    for copy in dict.fromkeys(each.as_posix() for each in copies):
+        yield RawFile(names.get(copy, _GENERATED), copy)
 
 
 def _synthetic_text(records: list[Record]) -> dict[str, Counts]:

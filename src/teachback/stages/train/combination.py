@@ -20,18 +20,17 @@ from teachback.corpus.folder import (
     read_column,
     read_rows,
 )
-from teachback.corpus.sampling import sample
+from teachback.corpus.samples import sample
 from teachback.corpus.token_file import TokenFile
 from teachback.corpus.vocabulary import EOS
 from teachback.evaluation.metrics import score
 from teachback.stages.job import Context, Input, Kind, Role, SystemPath
 from teachback.stages.train.training_job import TRAINING_CHANGE, Trained, TrainingJob
 from teachback.training.data.corpora import TrainingData, read_parts
-from teachback.training.data.examples import Example, Indices, Translation
+from teachback.training.data.examples import Example, Indices, TranslationTask
 from teachback.training.data.mixture import Mixture, Part
-from teachback.translation.combiner_input import combiner_input
 from teachback.translation.manifest import MEMBERS, CombinationManifest, copy_system
-from teachback.translation.translator import load_system
+from teachback.translation.translator import combiner_input, load_system
 
 _LINES_FOR_GAP = 1000
 
@@ -56,7 +55,7 @@ class Combining:
     def example(self, index: int, rng: Generator, progress: float) -> Example:
         source = None if self.source is None else self.source[index]
         tokens = combiner_input([file[index] for file in self.hypotheses], source)
-        return Example(Translation.task, [*tokens, EOS], [*self.reference[index], EOS])
+        return Example(TranslationTask.task, [*tokens, EOS], [*self.reference[index], EOS])
 
 
 class TrainedCombiner(Trained, frozen=True):

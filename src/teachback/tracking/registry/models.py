@@ -13,12 +13,13 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
 from teachback.config.models import Decoding
+from teachback.config.outside import REGISTRY
 from teachback.errors import UserError
 from teachback.history.archive import Archive
 from teachback.history.run import Artifact, Run
 from teachback.pipeline.fingerprint import short_hash
 from teachback.tracking import pyfunc, tags
-from teachback.tracking.project import Project, every_page
+from teachback.tracking.project import Project, every_page, open_project
 from teachback.tracking.pyfunc import Pointer, Storage
 from teachback.tracking.registry.version_tags import found_pointer, is_intact, lost_tags, stand_ins
 
@@ -190,3 +191,14 @@ class Registry:
             model.save(Path(folder, "MLmodel"))
             artifacts: Any = get_artifact_repository(uri, tracking_uri=self.client.tracking_uri)
             artifacts.log_artifacts(folder)
+
+
+def find_version(uri: str) -> ModelVersion:
+    """Finds a registered version by its URI, in whichever project the URI names."""
+    name, dot, _ = uri.removeprefix(REGISTRY).partition(".")
+    if not (dot and name.replace("-", "").replace("_", "").isalnum()):
+        raise UserError(
+            f"write {uri} as {REGISTRY}PROJECT.STAGE@ALIAS or {REGISTRY}PROJECT.STAGE/N"
+        )
+    with open_project(name) as project:
+        return Registry(project).find(uri)

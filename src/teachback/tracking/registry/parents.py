@@ -56,8 +56,7 @@ def _in_history(uri: str) -> _Found:
 
 
 def _registered(uri: str) -> _Found:
-    from teachback.tracking.registry.models import pointer_of
-    from teachback.tracking.registry.versions import find_version
+    from teachback.tracking.registry.models import find_version, pointer_of
 
     pointer = pointer_of(version := find_version(uri))
     made_by = {version.tags[tags.STAGE]: pointer.md5}

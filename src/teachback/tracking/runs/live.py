@@ -17,9 +17,8 @@ from teachback.pipeline import layout
 from teachback.stages.record import JobSpec
 from teachback.tracking import tags
 from teachback.tracking.project import Project, TrackingError, failures_explained
-from teachback.tracking.runs.abandoned import end_abandoned_runs, process_tag
 from teachback.tracking.runs.entries import as_metrics, log_values
-from teachback.tracking.runs.pipeline_runs import open_pipeline_run
+from teachback.tracking.runs.pipeline_runs import end_abandoned_runs, open_pipeline_run, process_tag
 
 _SECONDS_TO_WAIT_AT_THE_END = 20
 _CATCH_UP = "Training goes on; `teachback publish` catches up later"

@@ -1,10 +1,12 @@
 """An MLflow run for each run of the pipeline: its settings, sources, lock and report."""
 
 import re
+import socket
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import psutil
 from mlflow.entities import Run as MlflowRun
 from mlflow.entities import RunInfo
 
@@ -16,7 +18,7 @@ from teachback.history.run import Run
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.objects import Objects
 from teachback.tracking import tags
-from teachback.tracking.project import Project
+from teachback.tracking.project import Project, every_page
 from teachback.tracking.runs.entries import as_dataset, milliseconds, set_params, set_tags
 from teachback.tracking.user_edits import unless_edited
 
@@ -72,6 +74,35 @@ def open_pipeline_run(project: Project, jobs_md5: str) -> str:
     if (first := _unclaimed(project, jobs_md5)[0]) != own:
         project.client.delete_run(own)
     return first
+
+
+# Ends the runs whose process was killed before it could say so.
+def process_tag(pid: int | None = None) -> str:
+    """With its start time, because a process id is used again."""
+    process = psutil.Process(pid)
+    return f"{socket.gethostname()} {process.pid} {process.create_time():.0f}"
+
+
+def end_abandoned_runs(project: Project, restarting: str | None = None) -> None:
+    """Another machine's run is known to be dead only when its job, `restarting`, starts again."""
+    running = "attributes.status = 'RUNNING'"
+    for run in every_page(project.client.search_runs, [project.experiment("runs")], running):
+        if process := run.data.tags.get(tags.PROCESS):
+            is_restarted = restarting and run.data.tags.get(tags.FINGERPRINT) == restarting
+            if _is_dead(process) if _is_here(process) else is_restarted:
+                project.client.set_terminated(run.info.run_id, "KILLED")
+
+
+def _is_here(process: str) -> bool:
+    return process.split()[0] == socket.gethostname()
+
+
+def _is_dead(process: str) -> bool:
+    try:
+        pid = int(process.split()[1])
+        return process_tag(pid) != process or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def _unclaimed(project: Project, jobs_md5: str) -> list[str]:

@@ -10,19 +10,18 @@ from pathlib import Path
 from teachback.config.languages import Direction
 from teachback.corpus.filters.funnel import Filter, Funnel
 from teachback.corpus.filters.machine_output import unfit_output
-from teachback.corpus.folder import INPUT, OUTPUT, Row, read_rows
+from teachback.corpus.folder import INPUT, OUTPUT, Portion, Row, read_portions, read_rows
 from teachback.corpus.parallel import ROWS_AT_ONCE, InProcesses
-from teachback.corpus.portions import Portion, read_portions
-from teachback.corpus.sampling import batched
+from teachback.corpus.samples import batched
 from teachback.corpus.token_file import TokenFile
 from teachback.corpus.vocabulary import BT_PIECE, Tokens, Vocabulary, source_piece
 from teachback.errors import UserError
 from teachback.events import Events
-from teachback.training.data.copying import with_stand_ins
-from teachback.training.data.examples import Translation
+from teachback.training.data.examples import TranslationTask
 from teachback.training.data.loanwords import Loanwords
 from teachback.training.data.mixture import Part
 from teachback.training.data.offers import with_offers
+from teachback.training.data.stand_ins import with_stand_ins
 from teachback.translation.manifest import Prompt
 
 _WARN_FROM = 0.1
@@ -66,7 +65,7 @@ class TrainingData:
 
     def dev(
         self, name: str, folder: Path, direction: Direction, prompt: Prompt = _NO_TAGS
-    ) -> Translation:
+    ) -> TranslationTask:
         source, target = self.encode(name, read_rows(folder, direction.languages), columns=2)
         self.require_some(name)
         return self._stream(name, source, target, prompt)
@@ -77,13 +76,13 @@ class TrainingData:
 
     def back_translated(
         self, name: str, parts: list[Path], is_tagged: bool, prompt: Prompt
-    ) -> Translation:
+    ) -> TranslationTask:
         """The machine's output is the source. The genuine text is the target."""
         genuine, synthetic = self._decoded(name, parts, source_column=1)
         own = _after(BT_PIECE, prompt) if is_tagged else prompt
         return self._stream(name, synthetic, genuine, own)
 
-    def distilled(self, name: str, parts: list[Path], prompt: Prompt = _NO_TAGS) -> Translation:
+    def distilled(self, name: str, parts: list[Path], prompt: Prompt = _NO_TAGS) -> TranslationTask:
         genuine, synthetic = self._decoded(name, parts, source_column=0)
         return self._stream(name, genuine, synthetic, prompt)
 
@@ -126,10 +125,10 @@ class TrainingData:
 
     def _stream(
         self, name: str, source: TokenFile, target: TokenFile, prompt: Prompt
-    ) -> Translation:
+    ) -> TranslationTask:
         ids = self.vocabulary.ids
         tags, target_tags = ([ids[x] for x in side] for side in (prompt.source, prompt.target))
-        return Translation(name, source, target, tags, target_tags)
+        return TranslationTask(name, source, target, tags, target_tags)
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ class Stream(Protocol):
 
 
 @dataclass(frozen=True)
-class Translation:
+class TranslationTask:
     """The MT task: `tags source </s>` to `target_tags target </s>`."""
 
     task: ClassVar[str] = "mt"

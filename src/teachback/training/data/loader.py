@@ -12,7 +12,7 @@ from torch.utils.data import DataLoader, IterableDataset
 
 from teachback.corpus.vocabulary import EOS
 from teachback.training.data.examples import TASKS, Example, Indices
-from teachback.training.data.packing import Batch, collate, filler_for, micro_batches
+from teachback.training.data.packed_arrays import Batch, collate, filler_for, micro_batches
 from teachback.training.data.sampler import Sampler
 from teachback.training.distributed.process_group import ProcessGroup
 

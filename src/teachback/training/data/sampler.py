@@ -10,7 +10,7 @@ from itertools import count
 import numpy as np
 from numpy.random import PCG64, Generator
 
-from teachback.training.data.examples import Example, Indices, Translation
+from teachback.training.data.examples import Example, Indices, TranslationTask
 from teachback.training.data.mixture import Mixture
 from teachback.training.optim.schedules import progress_at
 
@@ -41,7 +41,7 @@ class Sampler:
         self._updates = updates
         self._seed = seed
         self._chances_to_join = concatenation * np.array(
-            [isinstance(each, Translation) for each in self._streams]
+            [isinstance(each, TranslationTask) for each in self._streams]
         )
         self._draws = _FIRST_DRAWS
         self._orders = [
@@ -69,7 +69,7 @@ class Sampler:
             if stream.is_noised:  # alike, whichever process does it
                 bits.state = state
                 bits.advance((int(places[start]) + 1) * _RANDOM_NUMBERS_AN_EXAMPLE)
-            if isinstance(stream, Translation):
+            if isinstance(stream, TranslationTask):
                 examples.append(stream.concatenated(indices[start : ends[number]], rng))
             else:
                 examples.append(stream.example(indices[start], rng, progress))

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from teachback.errors import UserError, exhaustion, killed
-from teachback.training.stopping import on_stop_request
+from teachback.training.stop_request import on_stop_request
 
 _LINES_SHOWN = 25
 

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from teachback.training.data.packing import ROUND_TOKENS, round_up
+from teachback.training.data.packed_arrays import ROUND_TOKENS, round_up
 
 _LOGITS_AT_ONCE = {"cpu": 1 << 20, "cuda": 1 << 28}  # on a CPU, what stays in its cache
 _MIN_LABELS_AT_ONCE = 128

@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from teachback.training.data.examples import Indices
-from teachback.training.data.packing import round_up
+from teachback.training.data.packed_arrays import round_up
 from teachback.training.device import on_device
 
 # The padding, in cells times width, that costs as much as starting another block.

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from teachback.config.models import Architecture, Runtime
-from teachback.training.data.packing import Batch, Packed
+from teachback.training.data.packed_arrays import Batch, Packed
 from teachback.training.device import on_device, prepare_device
 from teachback.training.model.attention import (
     BlockAttention,

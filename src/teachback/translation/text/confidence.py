@@ -11,7 +11,7 @@ _LONGEST_LINE = 300  # letters. A paragraph is no safer than a long sentence.
 _LEAST_SURPRISE = 0.01  # nats a letter
 
 
-class Evidence(NamedTuple):
+class ConfidenceSigns(NamedTuple):
     """Each is higher for a better translation."""
 
     # Of the least sure sentence, by the letter. By the subword, a model that spells out a word
@@ -29,13 +29,13 @@ class Evidence(NamedTuple):
 
 
 # Fitted on dev sets by benchmarks/review_order.py.
-WEIGHTS = Evidence(certainty=2.9, length=1.8, variety=4.2, completeness=3.1)
+WEIGHTS = ConfidenceSigns(certainty=2.9, length=1.8, variety=4.2, completeness=3.1)
 _EVEN_SCORE, _SPREAD = 10, 2  # they change no line's place in the order
 
 
-def weigh(source: str, translation: str, surprise: float) -> Evidence:
+def weigh(source: str, translation: str, surprise: float) -> ConfidenceSigns:
     """`surprise` is the negative log-probability of a letter, in the least sure sentence."""
-    return Evidence(
+    return ConfidenceSigns(
         certainty=-math.log(surprise + _LEAST_SURPRISE),
         length=math.log(min(length_in_letters(source), _LONGEST_LINE)),
         variety=min(0, _repeated_share(source) - _repeated_share(translation)),

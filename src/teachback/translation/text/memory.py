@@ -10,8 +10,7 @@ import regex
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Levenshtein
 
-from teachback.corpus.normalisation import normalise, on_one_line
-from teachback.corpus.tags import has_tags, without_tags
+from teachback.corpus.normalisation import has_tags, normalise, on_one_line, without_tags
 from teachback.translation.text.glossary import TOKEN
 from teachback.translation.text.spans import ARGUMENT, BREAK, MARK, MARKS, WORD, without_marks
 

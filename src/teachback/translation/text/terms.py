@@ -14,9 +14,9 @@ from typing import Self
 import regex
 from rapidfuzz.fuzz import ratio
 
-from teachback.translation.text.casing import Truecaser
 from teachback.translation.text.flags import Flag
 from teachback.translation.text.glossary import Glossary, Occurrence, Term
+from teachback.translation.text.letter_case import Truecaser
 from teachback.translation.text.spans import FORMAT, MARKS, TAG, Masked
 from teachback.translation.text.stand_ins import Template, without_stand_ins
 from teachback.translation.translator import Hypothesis

@@ -18,10 +18,10 @@ from teachback.corpus.normalisation import normalise
 from teachback.corpus.scripts import UNSPACED_CLASS, length_in_letters
 from teachback.translation.characters import Repertoire
 from teachback.translation.text.access_keys import AccessKey, take_access_key
-from teachback.translation.text.casing import Truecaser
 from teachback.translation.text.confidence import weigh
 from teachback.translation.text.flags import Flag, faults
 from teachback.translation.text.glossary import Glossary
+from teachback.translation.text.letter_case import Truecaser
 from teachback.translation.text.memory import Approved, Memory, NearMatch
 from teachback.translation.text.sentences import between_breaks, split_sentences
 from teachback.translation.text.spans import (
@@ -38,7 +38,7 @@ from teachback.translation.text.spans import (
 )
 from teachback.translation.text.stand_ins import Template, has_stand_ins, without_stand_ins
 from teachback.translation.text.terms import SIGNS, Terms, hiding_unreadable
-from teachback.translation.translator import Hypothesis, Translator, load_system
+from teachback.translation.translator import Hypothesis, SentenceTranslator, load_system
 
 # What lies around a sentence, and keeps its place with no help from the model.
 _AROUND = f"[ {DECORATION}{TAG}{FORMAT}]"
@@ -162,7 +162,7 @@ class _Line(NamedTuple):
 class TextTranslator:
     def __init__(
         self,
-        system: Translator,
+        system: SentenceTranslator,
         split: bool = True,
         glossaries: Mapping[Direction, Glossary] | None = None,
     ) -> None:

@@ -19,7 +19,7 @@ from teachback.history.run import Run, Step
 from teachback.pipeline.dvc.objects import Objects
 from teachback.pipeline.graph import Graph, final_stage
 from teachback.planning.workload import Workload
-from teachback.stages.decode.rescoring import FitRescoring
+from teachback.stages.decode.rescorer import FitRescoring
 from teachback.stages.train.combination import TrainCombination
 from teachback.stages.train.training_job import TrainingJob
 from teachback.translation.manifest import MANIFEST

@@ -6,8 +6,7 @@ import shutil
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from teachback.config.origin import Origin
-from teachback.config.sources import Limits, Location
+from teachback.config.sources import Limits, Location, Origin
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.unreadable import refuse_non_corpus
 from teachback.corpus.sources.hub_datasets import HUB, fetch_dataset

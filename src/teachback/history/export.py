@@ -3,19 +3,19 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding
+from teachback.config.source_names import file_name, is_link
 from teachback.corpus.readers.approved import Pairs
 from teachback.corpus.training_text import TRAINING_TEXT
-from teachback.history.ancestry import Ancestry, trace
+from teachback.history.ancestry import Ancestry, RawCopy, trace
 from teachback.history.archive import Archive
 from teachback.history.model_card import LINEAGE, model_card
 from teachback.history.run import Artifact, Run
-from teachback.history.source_names import without_addresses
 from teachback.history.subjects import Subject
 from teachback.pipeline import layout
 from teachback.translation.approved_text import GLOSSARY, MEMORY, write_pairs
@@ -81,6 +81,27 @@ def write_package(
         lineage["earlier"] += [other, *other.pop("earlier")]
     text = json.dumps(_without_hashes(lineage, but=set(folders)), indent=1, ensure_ascii=False)
     (out / LINEAGE).write_text(text + "\n", encoding="utf-8")
+
+
+# What an export calls each source.
+def without_addresses(ancestry: Ancestry) -> Ancestry:
+    """With a name in place of the path or URL of each source, also in its earlier runs."""
+
+    def named(source: RawCopy) -> RawCopy:
+        if not source.origin:
+            return source
+        name, files = file_name(source.origin), source.files
+        if is_link(source.origin):
+            files = dict(zip([name], files.values(), strict=False))
+        given = ancestry.subject.run.outline.source_names.get(source.artifact.path)
+        return replace(source, origin=given or name, files=files)
+
+    stages = [  # `settings.api` is a language model's address
+        replace(x, parameters={k: v for k, v in x.parameters.items() if k != "settings.api"})
+        for x in ancestry.stages
+    ]
+    sources, earlier = map(named, ancestry.sources), map(without_addresses, ancestry.earlier)
+    return replace(ancestry, stages=stages, sources=list(sources), earlier=list(earlier))
 
 
 def _approved_text(out: Path) -> Iterator[str]:

@@ -17,11 +17,12 @@ from threadpoolctl import threadpool_limits
 
 from teachback.config.models import Architecture, Decoding, Runtime, Training
 from teachback.corpus.vocabulary import SPECIAL_PIECES
+from teachback.errors import UserError
 from teachback.training.backward import Backward
-from teachback.training.data.examples import Example
+from teachback.training.data.examples import Example, TranslationTask
 from teachback.training.data.loader import make_passes
+from teachback.training.data.packed_arrays import ROUND_TOKENS
 from teachback.training.device import count_gpus, count_processes, product_precision
-from teachback.training.dry_run import random_examples
 from teachback.training.model.transformer import Transformer
 from teachback.training.optim.muon import optimiser_for
 from teachback.translation.beam_search import BeamSearch
@@ -33,6 +34,8 @@ _MULTIPLICATIONS_ON_A_CPU = 3e9  # in one probe: about half a second
 _FEWEST_SENTENCES = 4
 # A shared machine's speed drifts by a fifth over two seconds, and by a tenth over eight.
 _MOST_ROUNDS, _MOST_SECONDS = 30, 8
+
+_MODEST_PASS = 4096  # training finds a larger one if it fits
 
 
 def time_update(shape: Architecture, pieces: int, settings: Training, runtime: Runtime) -> float:
@@ -83,6 +86,32 @@ def time_decoding(shape: Architecture, pieces: int, decoding: Decoding, runtime:
         started = clock()
         written = sum(map(len, search(sources, [_SENTENCE_TOKENS] * len(sources))))
         return scale * (clock() - started) / threads / written
+
+
+# One pass of a full-sized model over random tokens: whether it fits, and how long it takes.
+def dry_run_update(
+    shape: Architecture, vocabulary_size: int, settings: Training, runtime: Runtime
+) -> float:
+    """In seconds. Its sentences are the longest allowed, which need the most memory."""
+    tokens = min(settings.batch_tokens, runtime.micro_batch_tokens or _MODEST_PASS)
+    length = min(settings.max_sentence_tokens, tokens)
+    examples = random_examples(tokens // length, length, vocabulary_size)
+    model = Transformer(shape, vocabulary_size, settings.dropout, length + ROUND_TOKENS)
+    model.placed(runtime)
+    precision = product_precision(runtime, shape)
+    optimiser = optimiser_for(model, settings, precision)
+
+    started = time.monotonic()
+    passes = make_passes(examples, tokens, precision=precision)
+    Backward(model, settings, precision)(passes)
+    if not optimiser.step(settings.learning_rate).isfinite():
+        raise UserError("a new model's gradient is not finite; try another driver or PyTorch build")
+    return time.monotonic() - started
+
+
+def random_examples(count: int, length: int, vocabulary_size: int) -> list[Example]:
+    draws = np.random.default_rng(0).integers(vocabulary_size, size=(count, 2, length))
+    return [Example(TranslationTask.task, source, target) for source, target in draws.tolist()]
 
 
 @contextmanager

@@ -5,11 +5,11 @@ import time
 from teachback.config.schema import Config
 from teachback.errors import UserError
 from teachback.events import Events
-from teachback.kubeflow.client.following import looks
-from teachback.kubeflow.client.submitting import FAILED, SUCCEEDED, Kubeflow, RunState
+from teachback.kubeflow.client.kfp_api import FAILED, SUCCEEDED, Kubeflow, RunState
+from teachback.kubeflow.client.run_status import looks
 from teachback.kubeflow.compile.pipeline import compile_workspace
-from teachback.kubeflow.compile.probing import Planned, compile_probes
-from teachback.kubeflow.remote.progress import Progress, State
+from teachback.kubeflow.compile.probe_pipeline import Planned, compile_probes
+from teachback.kubeflow.remote.progress import PodProgress, State
 from teachback.kubeflow.remote.store import Remote
 from teachback.kubeflow.tasks import probes
 from teachback.pipeline.graph import Graph
@@ -39,7 +39,7 @@ def check_cluster(
     version = kubeflow.version(events)
     is_chain = len(compile_workspace(config, graph, version, events).parts) > 1
     spec, planned = compile_probes(config, graph, name, is_chain)
-    experiment, progress = kubeflow.experiment(project), Progress(remote, project, name)
+    experiment, progress = kubeflow.experiment(project), PodProgress(remote, project, name)
     remote.write(marker := probes.marker_of(name), b"")
     try:
         run_id = kubeflow.start(spec.as_yaml(), experiment, f"{project} check {name}", account, {})
@@ -60,7 +60,7 @@ def check_cluster(
         raise UserError("this cluster is not ready for a run; the link above has each pod's log")
 
 
-def _finding(run: RunState, node: str, planned: Planned, progress: Progress) -> str:
+def _finding(run: RunState, node: str, planned: Planned, progress: PodProgress) -> str:
     state = run.nodes.get(node)
     if state == SUCCEEDED:
         return ", ".join(filter(None, ["ok", progress.detail(planned.title, State.DONE)]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from teachback.config.loading import PARAMS
+from teachback.config.params import PARAMS
 from teachback.config.schema import Config
 from teachback.config.secrets import VARIABLE, has_password
 from teachback.errors import UserError

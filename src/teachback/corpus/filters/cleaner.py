@@ -1,21 +1,23 @@
 """From a source's segments to rows fit to train on, with an account of all the others."""
 
+import hashlib
 import random
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from teachback.corpus.filters.duplicates import SeenRows
 from teachback.corpus.filters.funnel import Counts, Filter, Funnel, first_fault
 from teachback.corpus.filters.rules import HELD_OUT, NO_WORDS
 from teachback.corpus.folder import Row
 from teachback.corpus.normalisation import for_training, normalise
 from teachback.corpus.parallel import ROWS_AT_ONCE, InProcesses
 from teachback.corpus.readers.segments import Segment
-from teachback.corpus.sampling import batched
+from teachback.corpus.samples import batched
 from teachback.events import Advance
 
 DUPLICATE = "duplicate"
@@ -97,6 +99,33 @@ class Cleaner:
 
         for verdicts in self._judge(cases()):
             yield waiting.popleft(), verdicts
+
+
+# Finds repeated rows in 8 bytes a row, where a set would take ten times that.
+class SeenRows:
+    """Compares whole rows: one source with two translations is two rows."""
+
+    def __init__(self) -> None:
+        self._runs: list[NDArray[np.uint64]] = []  # each sorted, and under half the one before
+
+    def add(self, rows: Sequence[Row]) -> list[bool]:
+        """Whether each is new."""
+        digests = [hashlib.blake2s("\n".join(row).encode(), digest_size=8).digest() for row in rows]
+        hashes, firsts = np.unique(np.frombuffer(b"".join(digests), np.uint64), return_index=True)
+        for run in self._runs:
+            is_unseen = run.take(run.searchsorted(hashes), mode="clip") != hashes
+            hashes, firsts = hashes[is_unseen], firsts[is_unseen]
+        if len(hashes):
+            self._remember(hashes)
+        is_new = np.zeros(len(rows), bool)
+        is_new[firsts] = True
+        return list(is_new.tolist())
+
+    def _remember(self, run: NDArray[np.uint64]) -> None:
+        while self._runs and len(self._runs[-1]) <= 2 * len(run):
+            run = np.concatenate([self._runs.pop(), run])
+            run.sort(kind="stable")  # which merges two sorted halves in linear time
+        self._runs.append(run)
 
 
 class _Judge:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from pathlib import Path
 from typing import Any
 
-from teachback.corpus.sampling import batched
+from teachback.corpus.samples import batched
 from teachback.corpus.vocabulary import BOS, EOS, PAD, SPECIAL_PIECES, UNK, WORD_START, Vocabulary
 from teachback.pretrained.sentencepiece_model import (
     ModelProto,

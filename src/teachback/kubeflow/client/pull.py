@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
-from teachback.config.loading import PARAMS, load_config, params_values
+from teachback.config.params import PARAMS, load_config, params_values
 from teachback.errors import UserError
 from teachback.files import write_if_changed
 from teachback.history.archive import Archive
-from teachback.kubeflow.remote.results import Result, Results
+from teachback.kubeflow.remote.results import ClusterRun, Results
 from teachback.kubeflow.remote.store import Remote
 from teachback.pipeline import layout
 from teachback.pipeline.dvc.lock import Lock
@@ -20,7 +20,7 @@ from teachback.pipeline.workspace.pins import editing_pins
 KEPT_PARAMS = PARAMS.with_name("params.before-pull.yaml")
 
 
-def pull_result(result: Result, results: Results, remote: Remote, force: bool) -> None:
+def pull_result(result: ClusterRun, results: Results, remote: Remote, force: bool) -> None:
     """The run that it replaces stays in history/ and in DVC's cache."""
     own = PARAMS.read_text(encoding="utf-8")
     is_same = params_values(own) == params_values(result.params)

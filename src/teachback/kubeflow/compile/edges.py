@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from teachback.kubeflow.compile.components import RESULTS, SETTINGS, inputs_of
-from teachback.kubeflow.compile.grouping import Task
+from teachback.kubeflow.compile.pod_groups import PodGroup
 from teachback.pipeline.graph import Graph
 from teachback.stages.job import paths_in
 
@@ -13,10 +13,10 @@ Feeds = dict[str, list[str]]  # the tasks behind each of a task's inputs
 _MOST_FEEDS_SHOWN = 4
 
 
-def feeds_of(graph: Graph, tasks: Sequence[Task]) -> dict[str, Feeds]:
+def feeds_of(graph: Graph, tasks: Sequence[PodGroup]) -> dict[str, Feeds]:
     task_of = {stage.name: task.name for task in tasks for stage in task.stages}
 
-    def feeding(task: Task, field: str) -> list[str]:
+    def feeding(task: PodGroup, field: str) -> list[str]:
         paths = paths_in([getattr(stage.job, field) for stage in task.stages])
         makers = (graph.producer(path).name for path in paths)
         return list(dict.fromkeys(task_of[each] for each in makers if each in task_of))

@@ -5,15 +5,17 @@ from collections.abc import Iterator
 
 from teachback.errors import UserError
 from teachback.events import Events
-from teachback.kubeflow.client.submitting import SUCCEEDED, Kubeflow, RunState
-from teachback.kubeflow.remote.progress import Progress, State
+from teachback.kubeflow.client.kfp_api import SUCCEEDED, Kubeflow, RunState
+from teachback.kubeflow.remote.progress import PodProgress, State
 from teachback.pipeline.graph import CHECK, PUBLISH
 
 SECONDS_BETWEEN_LOOKS = 10.0
 _MOST_FAILED_LOOKS = 30
 
 
-def follow(kubeflow: Kubeflow, run_id: str, progress: Progress, stages: int, events: Events) -> str:
+def follow(
+    kubeflow: Kubeflow, run_id: str, progress: PodProgress, stages: int, events: Events
+) -> str:
     """Returns the run's last state. Leaving does not stop it."""
     shown, ended, state = set[tuple[str, State]](), set[str](), ""
     for run, told in looks(kubeflow, run_id, progress):
@@ -34,7 +36,7 @@ def follow(kubeflow: Kubeflow, run_id: str, progress: Progress, stages: int, eve
 
 
 def looks(
-    kubeflow: Kubeflow, run_id: str, progress: Progress
+    kubeflow: Kubeflow, run_id: str, progress: PodProgress
 ) -> Iterator[tuple[RunState, list[tuple[str, State]]]]:
     """Until the run, and any that it starts, have ended.
 

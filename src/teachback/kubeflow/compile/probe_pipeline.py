@@ -8,7 +8,7 @@ from kfp import dsl
 from teachback.config.cluster import Pod
 from teachback.config.schema import Config
 from teachback.kubeflow.compile import components
-from teachback.kubeflow.compile.launching import remote_for_pods, source_variables
+from teachback.kubeflow.compile.launch import remote_for_pods, source_variables
 from teachback.kubeflow.compile.pipeline import pipeline_name
 from teachback.kubeflow.compile.pod_settings import configure
 from teachback.kubeflow.compile.spec import Spec

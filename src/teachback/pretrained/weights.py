@@ -8,7 +8,7 @@ from transformers import M2M100ForConditionalGeneration
 
 from teachback.corpus.vocabulary import SPECIAL_PIECES, UNK
 from teachback.pretrained.hub import Snapshot
-from teachback.pretrained.loading import faults_explained, is_pickled, load_weights
+from teachback.pretrained.model_files import faults_explained, is_pickled, load_weights
 from teachback.translation.characters import Repertoire
 from teachback.translation.export import EMBEDDING
 

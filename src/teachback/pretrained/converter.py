@@ -14,7 +14,12 @@ from teachback.config.languages import Direction
 from teachback.config.models import Precision
 from teachback.errors import UserError
 from teachback.pretrained.hub import Snapshot
-from teachback.pretrained.loading import faults_explained, is_pickled, load_weights, read_settings
+from teachback.pretrained.model_files import (
+    faults_explained,
+    is_pickled,
+    load_weights,
+    read_settings,
+)
 from teachback.pretrained.prompts import Model
 from teachback.translation.manifest import (
     CTRANSLATE2,

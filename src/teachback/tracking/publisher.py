@@ -29,9 +29,12 @@ from teachback.tracking.pyfunc import Storage
 from teachback.tracking.registry.champions import CHAMPION, FinalModel, final_models
 from teachback.tracking.registry.descriptions import describe_versions, lacks_a_description
 from teachback.tracking.registry.models import Registry
-from teachback.tracking.runs.abandoned import end_abandoned_runs
 from teachback.tracking.runs.entries import milliseconds, set_tags
-from teachback.tracking.runs.pipeline_runs import log_pipeline_run, open_pipeline_run
+from teachback.tracking.runs.pipeline_runs import (
+    end_abandoned_runs,
+    log_pipeline_run,
+    open_pipeline_run,
+)
 from teachback.tracking.runs.scoreboard import log_scores
 from teachback.tracking.runs.stage_runs import StageRuns
 from teachback.tracking.views import save_views

@@ -2,7 +2,7 @@
 
 from teachback.events import Events
 from teachback.history.archive import Archive
-from teachback.kubeflow.compile.launching import carried_entries, own_sources
+from teachback.kubeflow.compile.launch import carried_entries, own_sources
 from teachback.kubeflow.remote.results import Results
 from teachback.kubeflow.remote.stage_cache import StageCache
 from teachback.kubeflow.remote.store import Remote

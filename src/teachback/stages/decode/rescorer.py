@@ -25,7 +25,7 @@ from teachback.stages.job import (
     Translating,
 )
 from teachback.translation.manifest import MEMBERS, Features, RescoringManifest, Search, copy_system
-from teachback.translation.translator import Rescorer, Student
+from teachback.translation.translator import LoneStudent, Rescorer
 
 _FEWEST_LINES = 100
 _USUAL_WEIGHTS = Features(student=0.5, teacher=0.5, reverse=1, length=0.3)  # for fewer lines
@@ -82,7 +82,7 @@ class FitRescoring(Job):
 
         def tried(search: Search) -> tuple[float, float]:
             own = manifest.model_copy(update={"search": search})
-            student = Student(self.out, own, self.decoding, context.runtime)
+            student = LoneStudent(self.out, own, self.decoding, context.runtime)
             lines = student.translate(sources, self.direction)
             found = score(lines, references, self.direction.target, names=[self.metric])
             return found[self.metric], len("".join(lines)) / max(1, len("".join(references)))

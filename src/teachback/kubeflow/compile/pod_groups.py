@@ -16,7 +16,7 @@ _MOST_STAGES_A_TASK = 32
 
 
 @dataclass(frozen=True)
-class Task:
+class PodGroup:
     """Stages of one kind, none of which waits for another."""
 
     name: str
@@ -32,7 +32,7 @@ class Task:
         return any(stage.job.resumes or stage.job.translates for stage in self.stages)
 
 
-def group_stages(graph: Graph, pods: Mapping[str, Pod]) -> list[Task]:
+def group_stages(graph: Graph, pods: Mapping[str, Pod]) -> list[PodGroup]:
     """Each model, corpus and shard has a task of its own. Brief stages of one kind share one.
 
     Tasks that can run at the same time are listed together, and after their parents.
@@ -58,7 +58,9 @@ def group_stages(graph: Graph, pods: Mapping[str, Pod]) -> list[Task]:
 
     order = list(TopologicalSorter(waits).static_order())
     names = _names([members[each] for each in order], graph.stages)
-    return [Task(name, tuple(members[x]), pods[x]) for name, x in zip(names, order, strict=True)]
+    return [
+        PodGroup(name, tuple(members[x]), pods[x]) for name, x in zip(names, order, strict=True)
+    ]
 
 
 def _model_stages(graph: Graph) -> list[Stage]:
