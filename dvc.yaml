@@ -1713,6 +1713,9 @@ stages:
     - outputs/held-out/en-de/tests
     - outputs/held-out/en-ha/tests
     - outputs/held-out/xh-zu/tests
+    - outputs/corpora/bitext/bn-hi
+    - outputs/corpora/bitext/en-ha
+    - outputs/corpora/bitext/xh-zu
     outs:
     - reports/scores.json
     - reports/summary.txt

@@ -4,10 +4,11 @@
 # Inputs:
 #    code: str [Default: '']
 #    label: str [Default: '']
-#    launch: str [Default: '{"project":"demo","remote":"","remote_options":{},"format":2,"params":"# The demo profile: every stage of the recipe, in minutes on a CPU. Its text is phrases generated\n# from Unicode CLDR, so its scores show that the stages work and say nothing of quality.\n# After an edit, `teachback plan` lists what would rerun.\nversion: 1\n\ndata:\n  seed: 1\n  pairs:\n    bn-hi:\n      train: {cldr: train, lines: 300}\n      dev: {cldr: dev, lines: 300}\n      test: {cldr: test, lines: 200}\n    en-ha:\n      train: {cldr: train, lines: 300}\n      dev: {cldr: dev, lines: 300}\n      test: {cldr: test, lines: 200}\n    xh-zu:\n      train: {cldr: train, lines: 300}\n      dev: {cldr: dev, lines: 300}\n      test: {cldr: test, lines: 200}\n    en-de:\n      train: {cldr: train, lines: 600}\n      dev: {cldr: dev, lines: 300}\n      test: {cldr: test, lines: 200}\n      helper: true\n  monolingual:\n    bn: {cldr: monolingual, lines: 1000}\n    de: {cldr: monolingual, lines: 1000}\n    en: {cldr: monolingual, lines: 1000}\n    ha: {cldr: monolingual, lines: 1000}\n    hi: {cldr: monolingual, lines: 1000}\n    xh: {cldr: monolingual, lines: 1000}\n    zu: {cldr: monolingual, lines: 1000}\n\n# Drops monolingual lines that are in another language.\nlanguage_id:\n  default: fasttext       # auto, fasttext, cld2, polyglot or none\n  languages: {}           # exceptions, such as {ha: cld2}\n  fasttext_model: bitext  # bitext (trained here), lid.176, a path or a URL\n  accept: {}              # near neighbours to let through, such as {zu: [xh]}\n\nvocabulary:\n  algorithm: bpe\n  pair_size: 800\n  multilingual_size: 2000\n\n# For every model. Each section below may override any of these under its own `training`.\ntraining:\n  batch_tokens: 512\n  optimizer: muon         # or adam, which needs about twice the updates\n  learning_rate: 0.012\n  warmup_updates: 50\n  weight_decay: 0.1\n  dropout: 0\n  learn_placeholders: true  # one pair in 20 teaches it to copy addresses and tags\n  validate_every: 100\n  patience: 3             # validations without a better dev loss; null never stops early\n  seed: 1\n\nbaseline:\n  model: {encoder_layers: 1, decoder_layers: 1, width: 64, feed_forward: 128, heads: 4}\n  training: {updates: 400, dropout: 0.2, weight_decay: 0.3}\n\nmultilingual:\n  model: {encoder_layers: 1, decoder_layers: 1, width: 64, feed_forward: 128, heads: 4}\n  objectives: [mt, mt-mlm, mt-dae, mt-mlm-dae]\n  temperature: 5\n  task_weights:           # relative; [start, end] moves linearly over training\n    mt: [0.5, 0.8]\n    mlm: [0.25, 0.05]\n    dae: [0.4, 0.15]\n  training: {updates: 500, validate_every: 125}\n\nback_translation:\n  max_lines: null         # a seeded sample of the monolingual text; null takes it all\n\nteacher_bt1:\n  init: teacher           # or scratch\n  bt_share: null          # of a direction's examples; null goes by size\n  training: {updates: 600, learning_rate: 0.006, validate_every: 150}\n\nstudent:\n  init: baseline          # or scratch\n  kd_ratios: [1, 3]       # one student for each; dev picks\n  training: {updates: 100, warmup_updates: 10, validate_every: 50}\n\ncombination:\n  init: teacher           # or scratch\n  # The directions whose combiner also reads <SRC> x, or true, or false. Here both forms run.\n  with_source: [hi-bn, ha-en, xh-zu, zu-xh]\n  training:\n    updates: 100\n    batch_tokens: 1024\n    learning_rate: 0.003\n    warmup_updates: 10\n    validate_every: 50\n    dropout: 0.05\n\nselection:\n  teacher: null           # pin an objective; null picks on dev\n  final: null             # pin baseline, student, teacher or combination\n\ndecoding:\n  beam_size: 5\n\n# Runs, scores and models go to mlflow.db in this folder, or to MLFLOW_TRACKING_URI.\ntracking:\n  project: demo           # names its experiments and models in MLflow\n\n# For `teachback compile` and `teachback submit`. Changing these reruns nothing.\ncluster:\n  image: teachback:local  # build it with `make image`, and push it where the cluster can pull it\n  host: null              # KFP's address\n  pods:\n    default: {cpu: 1, memory: 2Gi}\n\n# How this machine does the work. Changing these reruns nothing.\nruntime:\n  device: auto            # auto, cpu or cuda\n  parallel_stages: 4      # the most that `teachback run` runs at once\n  threads: 1              # for each stage; null shares out every core\n","pins":"","trial":{"variant":"base","seed":null},"shape":"38e9b86fe95d0e979c30","kept":{},"sources":{},"carried":{},"found":[]}']
+#    launch: str [Default: '{"project":"demo","remote":"","remote_options":{},"format":2,"params":"# The demo profile: every stage of the recipe, in minutes on a CPU. Its text is phrases generated\n# from Unicode CLDR, so its scores show that the stages work and say nothing of quality.\n# After an edit, `teachback plan` lists what would rerun.\nversion: 1\n\ndata:\n  seed: 1\n  pairs:\n    bn-hi:\n      train: {cldr: train, lines: 300}\n      dev: {cldr: dev, lines: 300}\n      test: {cldr: test, lines: 200}\n    en-ha:\n      train: {cldr: train, lines: 300}\n      dev: {cldr: dev, lines: 300}\n      test: {cldr: test, lines: 200}\n    xh-zu:\n      train: {cldr: train, lines: 300}\n      dev: {cldr: dev, lines: 300}\n      test: {cldr: test, lines: 200}\n    en-de:\n      train: {cldr: train, lines: 600}\n      dev: {cldr: dev, lines: 300}\n      test: {cldr: test, lines: 200}\n      helper: true\n  monolingual:\n    bn: {cldr: monolingual, lines: 1000}\n    de: {cldr: monolingual, lines: 1000}\n    en: {cldr: monolingual, lines: 1000}\n    ha: {cldr: monolingual, lines: 1000}\n    hi: {cldr: monolingual, lines: 1000}\n    xh: {cldr: monolingual, lines: 1000}\n    zu: {cldr: monolingual, lines: 1000}\n\n# Drops monolingual lines that are in another language.\nlanguage_id:\n  default: fasttext       # auto, fasttext, cld2, polyglot or none\n  languages: {}           # exceptions, such as {ha: cld2}\n  fasttext_model: bitext  # bitext (trained here), lid.176, a path or a URL\n  accept: {}              # near neighbours to let through, such as {zu: [xh]}\n\nvocabulary:\n  algorithm: bpe\n  pair_size: 800\n  multilingual_size: 2000\n\n# For every model. Each section below may override any of these under its own `training`.\ntraining:\n  batch_tokens: 512\n  optimizer: muon         # or adam, which needs about twice the updates\n  learning_rate: 0.012\n  warmup_updates: 50\n  weight_decay: 0.1\n  dropout: 0\n  learn_placeholders: true  # one pair in 20 teaches it to copy addresses and tags\n  validate_every: 100\n  patience: 3             # validations without a better dev loss; null never stops early\n  seed: 1\n\nbaseline:\n  model: {encoder_layers: 1, decoder_layers: 1, width: 64, feed_forward: 128, heads: 4}\n  training: {updates: 400, dropout: 0.2, weight_decay: 0.3}\n\nmultilingual:\n  model: {encoder_layers: 1, decoder_layers: 1, width: 64, feed_forward: 128, heads: 4}\n  objectives: [mt, mt-mlm, mt-dae, mt-mlm-dae]\n  temperature: 5\n  task_weights:           # relative; [start, end] moves linearly over training\n    mt: [0.5, 0.8]\n    mlm: [0.25, 0.05]\n    dae: [0.4, 0.15]\n  training: {updates: 500, validate_every: 125}\n\nback_translation:\n  max_lines: null         # a seeded sample of the monolingual text; null takes it all\n\nteacher_bt1:\n  init: teacher           # or scratch\n  bt_share: null          # of a direction's examples; null goes by size\n  training: {updates: 600, learning_rate: 0.006, validate_every: 150}\n\nstudent:\n  init: baseline          # or scratch\n  kd_ratios: [1, 3]       # one student for each; dev picks\n  training: {updates: 100, warmup_updates: 10, validate_every: 50}\n\ncombination:\n  init: teacher           # or scratch\n  # The directions whose combiner also reads <SRC> x, or true, or false. Here both forms run.\n  with_source: [hi-bn, ha-en, xh-zu, zu-xh]\n  training:\n    updates: 100\n    batch_tokens: 1024\n    learning_rate: 0.003\n    warmup_updates: 10\n    validate_every: 50\n    dropout: 0.05\n\nselection:\n  teacher: null           # pin an objective; null picks on dev\n  final: null             # pin baseline, student, teacher or combination\n\ndecoding:\n  beam_size: 5\n\n# Runs, scores and models go to mlflow.db in this folder, or to MLFLOW_TRACKING_URI.\ntracking:\n  project: demo           # names its experiments and models in MLflow\n\n# For `teachback compile` and `teachback submit`. Changing these reruns nothing.\ncluster:\n  image: teachback:local  # build it with `make image`, and push it where the cluster can pull it\n  host: null              # KFP's address\n  pods:\n    default: {cpu: 1, memory: 2Gi}\n\n# How this machine does the work. Changing these reruns nothing.\nruntime:\n  device: auto            # auto, cpu or cuda\n  parallel_stages: 4      # the most that `teachback run` runs at once\n  threads: 1              # for each stage; null shares out every core\n","pins":"","trial":{"variant":"base","seed":null},"shape":"a0348b1b9e3e86f5844d","kept":{},"sources":{},"carried":{},"found":[]}']
 #    name: str [Default: '']
 #    overrides: str [Default: '']
 #    remote: str [Default: '']
+#    run: str [Default: '']
 # Outputs:
 #    settings: system.Artifact
 components:
@@ -81,7 +82,7 @@ components:
             {cpu: 1, memory: 2Gi}\n\n# How this machine does the work. Changing these
             reruns nothing.\nruntime:\n  device: auto            # auto, cpu or cuda\n  parallel_stages:
             4      # the most that `teachback run` runs at once\n  threads: 1              #
-            for each stage; null shares out every core\n","pins":"","trial":{"variant":"base","seed":null},"shape":"38e9b86fe95d0e979c30","kept":{},"sources":{},"carried":{},"found":[]}'
+            for each stage; null shares out every core\n","pins":"","trial":{"variant":"base","seed":null},"shape":"a0348b1b9e3e86f5844d","kept":{},"sources":{},"carried":{},"found":[]}'
           isOptional: true
           parameterType: STRING
         name:
@@ -93,6 +94,10 @@ components:
           isOptional: true
           parameterType: STRING
         remote:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        run:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
@@ -143,6 +148,8 @@ root:
               componentInputParameter: overrides
             remote:
               componentInputParameter: remote
+            run:
+              componentInputParameter: run
         taskInfo:
           name: check
   inputDefinitions:
@@ -211,7 +218,7 @@ root:
           {cpu: 1, memory: 2Gi}\n\n# How this machine does the work. Changing these
           reruns nothing.\nruntime:\n  device: auto            # auto, cpu or cuda\n  parallel_stages:
           4      # the most that `teachback run` runs at once\n  threads: 1              #
-          for each stage; null shares out every core\n","pins":"","trial":{"variant":"base","seed":null},"shape":"38e9b86fe95d0e979c30","kept":{},"sources":{},"carried":{},"found":[]}'
+          for each stage; null shares out every core\n","pins":"","trial":{"variant":"base","seed":null},"shape":"a0348b1b9e3e86f5844d","kept":{},"sources":{},"carried":{},"found":[]}'
         isOptional: true
         parameterType: STRING
       name:
@@ -223,6 +230,10 @@ root:
         isOptional: true
         parameterType: STRING
       remote:
+        defaultValue: ''
+        isOptional: true
+        parameterType: STRING
+      run:
         defaultValue: ''
         isOptional: true
         parameterType: STRING

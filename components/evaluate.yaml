@@ -3,6 +3,7 @@
 # Description: Translates dev and the test sets with one system, and scores them. No model depends on it.
 # Inputs:
 #    dev: system.Artifact
+#    glossary: system.Artifact
 #    settings: system.Artifact
 #    stages: str
 #    systems: system.Model
@@ -15,6 +16,11 @@ components:
     inputDefinitions:
       artifacts:
         dev:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
+        glossary:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
@@ -74,6 +80,8 @@ root:
           artifacts:
             dev:
               componentInputArtifact: dev
+            glossary:
+              componentInputArtifact: glossary
             settings:
               componentInputArtifact: settings
             systems:
@@ -88,6 +96,11 @@ root:
   inputDefinitions:
     artifacts:
       dev:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+        isOptional: true
+      glossary:
         artifactType:
           schemaTitle: system.Artifact
           schemaVersion: 0.0.1

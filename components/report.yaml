@@ -2,6 +2,8 @@
 # Name: report
 # Description: Gathers the scores, the choices and the training curves.
 # Inputs:
+#    bitext: system.Artifact
+#    breakdowns: system.Artifact
 #    data_report: system.Artifact
 #    records: system.Artifact
 #    settings: system.Artifact
@@ -14,6 +16,16 @@ components:
     executorLabel: exec-report
     inputDefinitions:
       artifacts:
+        bitext:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
+        breakdowns:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
         data_report:
           artifactType:
             schemaTitle: system.Artifact
@@ -72,6 +84,10 @@ root:
           name: comp-report
         inputs:
           artifacts:
+            bitext:
+              componentInputArtifact: bitext
+            breakdowns:
+              componentInputArtifact: breakdowns
             data_report:
               componentInputArtifact: data_report
             records:
@@ -87,6 +103,16 @@ root:
           name: report
   inputDefinitions:
     artifacts:
+      bitext:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+        isOptional: true
+      breakdowns:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+        isOptional: true
       data_report:
         artifactType:
           schemaTitle: system.Artifact

@@ -5,6 +5,7 @@
 #    combiner_dev: system.Dataset
 #    first: system.Model
 #    first_on_bitext: system.Dataset
+#    first_on_dev: system.Dataset
 #    kept_out_dev: system.Dataset
 #    second: system.Model
 #    second_on_bitext: system.Dataset
@@ -30,6 +31,11 @@ components:
             schemaVersion: 0.0.1
           isOptional: true
         first_on_bitext:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          isOptional: true
+        first_on_dev:
           artifactType:
             schemaTitle: system.Dataset
             schemaVersion: 0.0.1
@@ -108,6 +114,8 @@ root:
               componentInputArtifact: first
             first_on_bitext:
               componentInputArtifact: first_on_bitext
+            first_on_dev:
+              componentInputArtifact: first_on_dev
             kept_out_dev:
               componentInputArtifact: kept_out_dev
             second:
@@ -138,6 +146,11 @@ root:
           schemaVersion: 0.0.1
         isOptional: true
       first_on_bitext:
+        artifactType:
+          schemaTitle: system.Dataset
+          schemaVersion: 0.0.1
+        isOptional: true
+      first_on_dev:
         artifactType:
           schemaTitle: system.Dataset
           schemaVersion: 0.0.1

@@ -70,7 +70,7 @@ components:
             {cpu: 1, memory: 2Gi}\n\n# How this machine does the work. Changing these
             reruns nothing.\nruntime:\n  device: auto            # auto, cpu or cuda\n  parallel_stages:
             4      # the most that `teachback run` runs at once\n  threads: 1              #
-            for each stage; null shares out every core\n","pins":"","trial":{"variant":"base","seed":null},"shape":"38e9b86fe95d0e979c30","kept":{},"sources":{},"carried":{},"found":[]}'
+            for each stage; null shares out every core\n","pins":"","trial":{"variant":"base","seed":null},"shape":"a0348b1b9e3e86f5844d","kept":{},"sources":{},"carried":{},"found":[]}'
           isOptional: true
           parameterType: STRING
         name:
@@ -82,6 +82,10 @@ components:
           isOptional: true
           parameterType: STRING
         remote:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        run:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
@@ -157,6 +161,11 @@ components:
     inputDefinitions:
       artifacts:
         dev:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
+        glossary:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
@@ -335,6 +344,16 @@ components:
     executorLabel: exec-report
     inputDefinitions:
       artifacts:
+        bitext:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
+        breakdowns:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
         data_report:
           artifactType:
             schemaTitle: system.Artifact
@@ -356,11 +375,6 @@ components:
             schemaVersion: 0.0.1
           isOptional: true
         translations:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          isOptional: true
-        translations_2:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
@@ -556,6 +570,11 @@ components:
             schemaVersion: 0.0.1
           isOptional: true
         first_on_bitext:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          isOptional: true
+        first_on_dev:
           artifactType:
             schemaTitle: system.Dataset
             schemaVersion: 0.0.1
@@ -1945,10 +1964,6 @@ root:
               taskOutputArtifact:
                 outputArtifactKey: model
                 producerTask: select-8
-            tests:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: hold-out
           parameters:
             stages:
               runtimeValue:
@@ -2001,14 +2016,6 @@ root:
         inputs:
           artifacts:
             dev:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: generate
-            other_tests:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: generate
-            tests:
               taskOutputArtifact:
                 outputArtifactKey: dataset
                 producerTask: generate
@@ -2437,8 +2444,6 @@ root:
         componentRef:
           name: comp-report
         dependentTasks:
-        - evaluate
-        - hold-out
         - off-target
         - report-data
         - significance
@@ -2456,14 +2461,6 @@ root:
               taskOutputArtifact:
                 outputArtifactKey: metrics
                 producerTask: off-target
-            translations:
-              taskOutputArtifact:
-                outputArtifactKey: metrics
-                producerTask: evaluate
-            translations_2:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: hold-out
           parameters:
             stages:
               runtimeValue:
@@ -2482,7 +2479,6 @@ root:
           name: comp-report-data
         dependentTasks:
         - choose-identifiers
-        - hold-out
         - prepare-2
         - train-vocabulary
         inputs:
@@ -2495,18 +2491,10 @@ root:
               taskOutputArtifact:
                 outputArtifactKey: dataset
                 producerTask: prepare-2
-            tests:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: hold-out
             token_limits:
               taskOutputArtifact:
                 outputArtifactKey: dataset
                 producerTask: train-vocabulary
-            training_text:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: prepare-2
           parameters:
             stages:
               runtimeValue:
@@ -3077,18 +3065,10 @@ root:
               taskOutputArtifact:
                 outputArtifactKey: dataset
                 producerTask: hold-out
-            first:
-              taskOutputArtifact:
-                outputArtifactKey: model
-                producerTask: train-next-teacher
             first_on_bitext:
               taskOutputArtifact:
                 outputArtifactKey: dataset
                 producerTask: decode-13
-            kept_out_dev:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: hold-out
             second:
               taskOutputArtifact:
                 outputArtifactKey: model
@@ -3134,18 +3114,10 @@ root:
               taskOutputArtifact:
                 outputArtifactKey: dataset
                 producerTask: hold-out
-            first:
-              taskOutputArtifact:
-                outputArtifactKey: model
-                producerTask: train-next-teacher
             first_on_bitext:
               taskOutputArtifact:
                 outputArtifactKey: dataset
                 producerTask: decode-14
-            kept_out_dev:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: hold-out
             second:
               taskOutputArtifact:
                 outputArtifactKey: model
@@ -3191,18 +3163,10 @@ root:
               taskOutputArtifact:
                 outputArtifactKey: dataset
                 producerTask: hold-out
-            first:
-              taskOutputArtifact:
-                outputArtifactKey: model
-                producerTask: train-next-teacher
             first_on_bitext:
               taskOutputArtifact:
                 outputArtifactKey: dataset
                 producerTask: decode-15
-            kept_out_dev:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: hold-out
             second:
               taskOutputArtifact:
                 outputArtifactKey: model
@@ -3248,18 +3212,10 @@ root:
               taskOutputArtifact:
                 outputArtifactKey: dataset
                 producerTask: hold-out
-            first:
-              taskOutputArtifact:
-                outputArtifactKey: model
-                producerTask: train-next-teacher
             first_on_bitext:
               taskOutputArtifact:
                 outputArtifactKey: dataset
                 producerTask: decode-16
-            kept_out_dev:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: hold-out
             second:
               taskOutputArtifact:
                 outputArtifactKey: model
@@ -3305,18 +3261,10 @@ root:
               taskOutputArtifact:
                 outputArtifactKey: dataset
                 producerTask: hold-out
-            first:
-              taskOutputArtifact:
-                outputArtifactKey: model
-                producerTask: train-next-teacher
             first_on_bitext:
               taskOutputArtifact:
                 outputArtifactKey: dataset
                 producerTask: decode-17
-            kept_out_dev:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: hold-out
             second:
               taskOutputArtifact:
                 outputArtifactKey: model
@@ -3362,18 +3310,10 @@ root:
               taskOutputArtifact:
                 outputArtifactKey: dataset
                 producerTask: hold-out
-            first:
-              taskOutputArtifact:
-                outputArtifactKey: model
-                producerTask: train-next-teacher
             first_on_bitext:
               taskOutputArtifact:
                 outputArtifactKey: dataset
                 producerTask: decode-18
-            kept_out_dev:
-              taskOutputArtifact:
-                outputArtifactKey: dataset
-                producerTask: hold-out
             second:
               taskOutputArtifact:
                 outputArtifactKey: model
@@ -3683,10 +3623,6 @@ root:
                 outputArtifactKey: dataset
                 producerTask: prepare-11
             start_from:
-              taskOutputArtifact:
-                outputArtifactKey: model
-                producerTask: select
-            teacher:
               taskOutputArtifact:
                 outputArtifactKey: model
                 producerTask: select
@@ -4416,6 +4352,8 @@ platforms:
               secretKey: AWS_SESSION_TOKEN
             - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_KFP_HOST
+              secretKey: TEACHBACK_KFP_HOST
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
@@ -4451,6 +4389,8 @@ platforms:
               secretKey: AWS_SESSION_TOKEN
             - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_KFP_HOST
+              secretKey: TEACHBACK_KFP_HOST
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
@@ -4486,6 +4426,8 @@ platforms:
               secretKey: AWS_SESSION_TOKEN
             - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_KFP_HOST
+              secretKey: TEACHBACK_KFP_HOST
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
@@ -4521,6 +4463,8 @@ platforms:
               secretKey: AWS_SESSION_TOKEN
             - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_KFP_HOST
+              secretKey: TEACHBACK_KFP_HOST
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
@@ -4556,6 +4500,8 @@ platforms:
               secretKey: AWS_SESSION_TOKEN
             - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_KFP_HOST
+              secretKey: TEACHBACK_KFP_HOST
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
@@ -4591,6 +4537,8 @@ platforms:
               secretKey: AWS_SESSION_TOKEN
             - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_KFP_HOST
+              secretKey: TEACHBACK_KFP_HOST
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
@@ -4626,6 +4574,8 @@ platforms:
               secretKey: AWS_SESSION_TOKEN
             - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_KFP_HOST
+              secretKey: TEACHBACK_KFP_HOST
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
@@ -4661,6 +4611,8 @@ platforms:
               secretKey: AWS_SESSION_TOKEN
             - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_KFP_HOST
+              secretKey: TEACHBACK_KFP_HOST
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
@@ -4696,6 +4648,8 @@ platforms:
               secretKey: AWS_SESSION_TOKEN
             - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_KFP_HOST
+              secretKey: TEACHBACK_KFP_HOST
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
@@ -4731,6 +4685,8 @@ platforms:
               secretKey: AWS_SESSION_TOKEN
             - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_KFP_HOST
+              secretKey: TEACHBACK_KFP_HOST
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
@@ -4766,6 +4722,8 @@ platforms:
               secretKey: AWS_SESSION_TOKEN
             - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_KFP_HOST
+              secretKey: TEACHBACK_KFP_HOST
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
@@ -4801,6 +4759,8 @@ platforms:
               secretKey: AWS_SESSION_TOKEN
             - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_KFP_HOST
+              secretKey: TEACHBACK_KFP_HOST
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
@@ -4836,6 +4796,8 @@ platforms:
               secretKey: AWS_SESSION_TOKEN
             - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_KFP_HOST
+              secretKey: TEACHBACK_KFP_HOST
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
@@ -4871,6 +4833,8 @@ platforms:
               secretKey: AWS_SESSION_TOKEN
             - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_KFP_HOST
+              secretKey: TEACHBACK_KFP_HOST
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
@@ -4906,6 +4870,8 @@ platforms:
               secretKey: AWS_SESSION_TOKEN
             - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_KFP_HOST
+              secretKey: TEACHBACK_KFP_HOST
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
@@ -4941,6 +4907,8 @@ platforms:
               secretKey: AWS_SESSION_TOKEN
             - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_KFP_HOST
+              secretKey: TEACHBACK_KFP_HOST
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
@@ -4976,6 +4944,8 @@ platforms:
               secretKey: AWS_SESSION_TOKEN
             - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_KFP_HOST
+              secretKey: TEACHBACK_KFP_HOST
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
@@ -5011,6 +4981,8 @@ platforms:
               secretKey: AWS_SESSION_TOKEN
             - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_KFP_HOST
+              secretKey: TEACHBACK_KFP_HOST
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
@@ -5046,6 +5018,8 @@ platforms:
               secretKey: AWS_SESSION_TOKEN
             - envVar: TEACHBACK_SECRET_TEACHBACK_S3_ENDPOINT
               secretKey: TEACHBACK_S3_ENDPOINT
+            - envVar: TEACHBACK_SECRET_TEACHBACK_KFP_HOST
+              secretKey: TEACHBACK_KFP_HOST
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_URI
               secretKey: MLFLOW_TRACKING_URI
             - envVar: TEACHBACK_SECRET_MLFLOW_TRACKING_USERNAME
