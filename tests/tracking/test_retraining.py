@@ -230,7 +230,9 @@ def test_hours_set_the_budget(workspace, monkeypatch):
 @pytest.mark.parametrize("form", ["teachback", "ctranslate2", "fairseq", "transformers"])
 def test_an_export_holds_no_hash_of_any_text(year, form, tmp_path):
     workspace, out = year.workspace, tmp_path / "out"
-    workspace.teachback("export", out, "--format", form, "--to", "ha")
+    # `final` may be a rescoring, which no other tool can hold.
+    system = [] if form == "teachback" else ["--system", "student", "--force"]
+    workspace.teachback("export", out, "--format", form, "--to", "ha", *system)
     assert (workspace.folder / "outputs/models/final/en-ha" / TRAINING_TEXT).is_file()
     assert not list(out.rglob(TRAINING_TEXT))
 
