@@ -19,7 +19,8 @@ demo: install
 test: install $(filter fairseq,$(MAKECMDGOALS))
 	$(BIN)/pytest --numprocesses 2
 
-test-workflow test-slow: test-%: install
+# After `test` if both are asked for, since each fills two cores.
+test-workflow test-slow: test-%: install $(filter test,$(MAKECMDGOALS))
 	$(BIN)/pytest --numprocesses 2 -m $*
 
 test-services: install services

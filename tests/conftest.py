@@ -28,6 +28,12 @@ for address in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI"):  # never a develo
 torch.set_num_threads(1)  # each worker has one core
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The longest file goes first, or one worker would wait minutes for the other at the end."""
+    items.sort(key=lambda item: item.path.name != "test_retraining.py")
+
+
 @pytest.fixture(scope="session")
 def vocabulary(tmp_path_factory):
     """Every toy word is one piece."""
