@@ -91,7 +91,8 @@ def finished(backend, tmp_path_factory):
     setting = setting_on(backend, folder, {"max_tasks_per_run": 9}, **changes)
 
     def lose_the_pod():
-        (pod,) = eventually(lambda: backend.pods_running("train-baseline", setting.laptop.project))
+        command = "task train-baseline"  # KFP's drivers name the component too
+        (pod,) = eventually(lambda: backend.pods_running(command, setting.laptop.project))
         wait_until_saved(setting)
         backend.kubectl.output("-n", PROFILE, "delete", "pod", pod, "--wait=false")
 
