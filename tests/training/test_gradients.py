@@ -6,8 +6,10 @@ import torch.nn.functional as F
 from support.models import backward, examples_by_task, new_model, roughened
 from teachback.config.models import Runtime
 from teachback.training.data.loader import make_passes
-from teachback.training.model.attention import BlockAttention, Blocks, block_starts
+from teachback.training.data.packed_arrays import pack
+from teachback.training.model.attention import RowAttention
 from teachback.training.model.layers import Attention, Dropout
+from teachback.training.model.rows import Cells, Rows
 from teachback.training.optim.adam import BETAS, EPSILON, Adam
 
 CPU = torch.device("cpu")
@@ -45,15 +47,18 @@ def test_accumulating_small_passes_gives_the_gradient_of_one_large_pass(vocabula
 
 
 @pytest.mark.parametrize("causal", [False, True])
-@pytest.mark.parametrize("starts", [[0], [0, 1, 3]])
-def test_attention_in_blocks_is_pytorchs_on_each_sentence_alone(starts, causal):
+@pytest.mark.parametrize("is_cpu", [False, True])
+def test_attention_in_rows_is_pytorchs_on_each_sentence_alone(is_cpu, causal, monkeypatch):
+    monkeypatch.setattr(torch.Tensor, "is_cpu", is_cpu, raising=False)
     torch.manual_seed(0)
-    query_lengths = np.array([9, 4, 6, 1, 3])
-    lengths = [query_lengths, *[query_lengths if causal else np.array([7, 6, 2, 3, 1])] * 2]
+    query_lengths = np.array([9, 70, 20, 1, 32, 33, 12])
+    key_lengths = query_lengths if causal else np.array([7, 6, 25, 3, 32, 40, 1])
+    lengths = [query_lengths, key_lengths, key_lengths]
     inputs = [torch.randn(each.sum(), 12, requires_grad=True) for each in lengths]
-    queries, keys = (Blocks(each, starts, CPU) for each in lengths[:2])
+    rows = Rows.of(np.maximum(query_lengths, key_lengths))
+    queries, keys = (Cells(rows, pack([[0] * x for x in each]), 3, CPU) for each in lengths[:2])
 
-    ours = BlockAttention(queries, keys, heads=3, is_causal=causal)(*inputs)
+    ours = RowAttention(queries, keys, causal)(*inputs)
 
     by_head = (
         tensor.unflatten(1, (3, 4)).transpose(0, 1).split(each.tolist(), dim=1)
@@ -71,9 +76,10 @@ def test_attention_in_blocks_is_pytorchs_on_each_sentence_alone(starts, causal):
     )
 
 
-def test_a_block_starts_only_where_it_saves_much_padding():
-    sizes = np.array([200, 190, *[30] * 40, 29, 3])
-    assert block_starts(sizes, width=256, device=CPU) == [0, 2]
+def test_short_sentences_fill_the_rows_of_long_ones():
+    rows = Rows.of(np.array([700, 300, 200, 60, 33, 31, 17, 15, 8]))
+    assert rows.blocks == {768: 1, 512: 1, 64: 1, 32: 1}
+    assert rows.starts.tolist() == [0, 768, 1068, 700, 1280, 1313, 1344, 1361, 760]
 
 
 @pytest.mark.parametrize("clip_norm", [None, 3.5])

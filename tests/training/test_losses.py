@@ -33,13 +33,23 @@ def test_any_loss_has_the_same_value_and_gradient_in_chunks(monkeypatch):
     torch.testing.assert_close(*(torch.autograd.grad(each, inputs) for each in (ours, whole)))
 
 
-def test_cross_entropy_is_pytorchs():
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-5), (torch.bfloat16, 0.03)])
+def test_cross_entropy_and_its_gradient_are_pytorchs(dtype, tolerance):
     torch.manual_seed(0)
-    logits, labels = torch.randn(30, 50), torch.randint(50, (30,))
-    torch.testing.assert_close(
-        cross_entropy(Prediction(logits.log_softmax(-1), labels), Training(label_smoothing=0.2)),
-        F.cross_entropy(logits, labels, label_smoothing=0.2, reduction="none"),
-    )
+    logits = (3 * torch.randn(30, 50)).to(dtype).requires_grad_()
+    labels, weights = torch.randint(50, (30,)), torch.rand(30)
+
+    ours = cross_entropy(Prediction(logits, labels), Training(label_smoothing=0.2))
+
+    theirs = F.cross_entropy(logits.float(), labels, label_smoothing=0.2, reduction="none")
+    torch.testing.assert_close(ours, theirs, atol=tolerance, rtol=0)
+    gradients = (torch.autograd.grad(each @ weights, logits) for each in (ours, theirs))
+    torch.testing.assert_close(*gradients, atol=tolerance / 3, rtol=0)
+
+
+def test_a_label_with_no_chance_has_a_finite_loss():
+    predicted = Prediction(torch.tensor([[500.0, 0.0]]), torch.tensor([1]))
+    assert cross_entropy(predicted, Training()).isfinite()
 
 
 def test_a_listed_loss_reaches_the_weights_with_no_gradient_of_its_own(

@@ -11,14 +11,19 @@ import torch
 from torch import Tensor
 
 from teachback.training.data.packed_arrays import ROUND_TOKENS, round_up
+from teachback.training.model.layers import autocast_precision
 
 _LOGITS_AT_ONCE = {"cpu": 1 << 20, "cuda": 1 << 28}  # on a CPU, what stays in its cache
+# A CPU converts the whole table for each such chunk. Any larger, glibc would not reuse the memory.
+_BFLOAT16_LOGITS_AT_ONCE = 15 << 20
 _MIN_LABELS_AT_ONCE = 128
 
 
 def chunks(states: Tensor, embedding: Tensor) -> Iterator[slice]:
     """Of the labels, in even sizes."""
     labels, most = len(states), _LOGITS_AT_ONCE[states.device.type]
+    if states.is_cpu and autocast_precision(states.device) == torch.bfloat16:
+        most = _BFLOAT16_LOGITS_AT_ONCE
     count = -(-labels * len(embedding) // most)
     size = round_up(max(_MIN_LABELS_AT_ONCE, -(-labels // count)), ROUND_TOKENS)
     return (slice(start, start + size) for start in range(0, labels, size))

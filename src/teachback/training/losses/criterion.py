@@ -32,8 +32,8 @@ class Criterion(nn.Module):
         weights, nll = by_task.float()[tasks], torch.zeros(len(by_task), device=device)
 
         def loss(logits: Tensor, chunk: slice) -> Tensor:
-            predicted = Prediction(logits.log_softmax(-1, torch.float32), labels[chunk])
-            nll.index_add_(0, tasks[chunk], predicted.nll.detach())
+            predicted = Prediction(logits, labels[chunk])
+            nll.index_add_(0, tasks[chunk], predicted.detached_nll)
             return (weights[chunk] * sum(each(predicted, settings) for each in LOSSES)).sum()
 
         with torch.autocast(device.type, self.precision, enabled=self.precision != torch.float32):

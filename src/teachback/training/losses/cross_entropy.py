@@ -1,5 +1,8 @@
 """Cross-entropy with label smoothing."""
 
+from typing import Any
+
+import torch
 from torch import Tensor
 
 from teachback.config.models import Training
@@ -7,6 +10,23 @@ from teachback.training.losses.prediction import Prediction
 
 
 def cross_entropy(predicted: Prediction, settings: Training) -> Tensor:
-    # A sum's gradient is a view. A mean's is another tensor as large as the logits.
-    uniform = predicted.log_probabilities.sum(1) / -predicted.log_probabilities.shape[1]
-    return predicted.nll.lerp(uniform, settings.label_smoothing)
+    result: Tensor = _CrossEntropy.apply(predicted.logits, predicted, settings.label_smoothing)  # type: ignore[no-untyped-call]
+    return result
+
+
+class _CrossEntropy(torch.autograd.Function):
+    """Its gradient is the prediction less the smoothed label. Autograd takes four times as long."""
+
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, predicted: Prediction, smoothing: float) -> Tensor:
+        ctx.save_for_backward(predicted.detached_probabilities, labels := predicted.labels)
+        ctx.smoothing = smoothing
+        lead = logits.gather(1, labels[:, None])[:, 0] - logits.sum(1) / logits.shape[1]
+        return predicted.detached_nll + smoothing * lead
+
+    @staticmethod
+    def backward(ctx: Any, weights: Tensor) -> tuple[Tensor, None, None]:
+        probabilities, labels = ctx.saved_tensors
+        gradient = probabilities.sub_(ctx.smoothing / probabilities.shape[1])
+        gradient[torch.arange(len(labels), device=labels.device), labels] -= 1 - ctx.smoothing
+        return gradient.mul_(weights[:, None].to(gradient.dtype)), None, None

@@ -1,81 +1,57 @@
-"""Attention over sentences that lie end to end: in padded blocks, or by FlashAttention."""
+"""Attention over sentences that lie end to end: in rows, or by FlashAttention."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from teachback.training.data.examples import Indices
-from teachback.training.data.packed_arrays import round_up
+from teachback.training.data.packed_arrays import Batch, round_up
 from teachback.training.device import on_device
+from teachback.training.model.layers import Attend, autocast_precision
+from teachback.training.model.rows import Cells, Rows
 
-# The padding, in cells times width, that costs as much as starting another block.
-_COST_OF_A_BLOCK = {"cpu": 1 << 15, "cuda": 1 << 21}
+# The source's to itself, the target's to its past, and the target's to the source.
+Attentions = tuple[Attend, Attend, Attend]
+
 # FlashAttention's limits, and the tokens that it takes at a time.
 _DEEPEST_HEAD, _DEPTH_MULTIPLE, _TILE = 256, 8, 128
 
 
-def block_starts(sizes: Indices, width: int, device: torch.device) -> list[int]:
-    """Where to cut sentences into blocks of like length. The longest should come first."""
-    starts, longest = [0], int(sizes[0])
-    for sentence, size in enumerate(sizes.tolist()):
-        padding_saved = (len(sizes) - sentence) * (longest - size) * width
-        if padding_saved > _COST_OF_A_BLOCK[device.type] and 4 * size < 3 * longest:
-            starts.append(sentence)
-            longest = size
-    return starts
-
-
-class Blocks:
-    """Moves states between [tokens, width] and one [sentences, heads, length, depth] a block."""
-
-    def __init__(self, lengths: Indices, starts: Sequence[int], device: torch.device) -> None:
-        blocks = (lengths[start:end, None] for start, end in pairwise([*starts, len(lengths)]))
-        masks = [np.arange(block.max()) < block for block in blocks]
-        is_token = np.concatenate(masks, axis=None)
-        # Padding repeats the token before it, which a mask or the causal order then hides.
-        indices = is_token.cumsum() - 1, np.flatnonzero(is_token)
-        self._token_of_cell, self._cell_of_token, *self.masks = on_device(device, *indices, *masks)
-
-    def padded(self, states: Tensor, heads: int) -> list[Tensor]:
-        cells = states.index_select(0, self._token_of_cell)
-        # A CPU would compile a bfloat16 kernel for each block's shape.
-        parts = (cells.float() if cells.is_cpu else cells).split([x.numel() for x in self.masks])
-        return [
-            part.view(*mask.shape, heads, -1).transpose(1, 2)
-            for part, mask in zip(parts, self.masks, strict=True)
-        ]
-
-    def packed(self, blocks: Sequence[Tensor]) -> Tensor:
-        cells = torch.cat([each.transpose(1, 2).flatten(2).flatten(0, 1) for each in blocks])
-        return cells.index_select(0, self._cell_of_token)
-
-
-@dataclass(frozen=True)
-class BlockAttention:
+class RowAttention:
     """It works on any device, at any precision."""
 
-    queries: Blocks
-    keys: Blocks
-    heads: int
-    is_causal: bool = False
+    def __init__(self, queries: Cells, keys: Cells, is_causal: bool = False) -> None:
+        self._queries, self._keys, self._biases = queries, keys, []
+        for asking, asked in zip(queries.sentences, keys.sentences, strict=True):
+            is_seen, dtype = asking[:, :, None] == asked[:, None], autocast_precision(asked.device)
+            is_hidden = ~(is_seen.tril() if is_causal else is_seen)
+            # Finite, because a query of padding may see nothing.
+            self._biases.append(is_hidden.to(dtype) * (torch.finfo(dtype).min / 2))
 
     def __call__(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         """All are [tokens, width]."""
-        rows, columns = self.queries.padded(queries, self.heads), self.keys
-        blocks = rows, columns.padded(keys, self.heads), columns.padded(values, self.heads)
-        masks = (None if self.is_causal else each[:, None, None] for each in columns.masks)
-        with torch.autocast(queries.device.type, enabled=False):
-            attended = [
-                F.scaled_dot_product_attention(q, k, v, mask, is_causal=self.is_causal)
-                for q, k, v, mask in zip(*blocks, masks, strict=True)
-            ]
-        return self.queries.packed(attended).to(queries.dtype)
+        blocks = self._queries.in_rows(queries), *map(self._keys.in_rows, (keys, values))
+        attend = _by_products if queries.is_cpu else F.scaled_dot_product_attention
+        return self._queries.packed(list(map(attend, *blocks, self._biases)))
+
+
+def in_rows(batch: Batch, heads: int, device: torch.device) -> Attentions:
+    rows = Rows.of(batch.sizes)
+    source, target = (Cells(rows, each, heads, device) for each in batch.sides)
+    return (
+        RowAttention(source, source),
+        RowAttention(target, target, is_causal=True),
+        RowAttention(target, source),
+    )
+
+
+def _by_products(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
+    """On rows this short, PyTorch's own CPU kernel takes up to ten times as long."""
+    scores: Tensor = (queries * queries.shape[-1] ** -0.5) @ keys.mT
+    return scores.add_(bias).softmax(-1) @ values
 
 
 def has_flash_attention(device: torch.device, precision: torch.dtype, depth: int) -> bool:
@@ -120,3 +96,12 @@ class FlashAttention:
         )
         assert isinstance(attended, Tensor)
         return attended.flatten(1)
+
+
+def in_flash(batch: Batch, heads: int, device: torch.device) -> Attentions:
+    source, target = (Boundaries.of(each.lengths, device) for each in batch.sides)
+    return (
+        FlashAttention(source, source, heads),
+        FlashAttention(target, target, heads, is_causal=True),
+        FlashAttention(target, source, heads),
+    )

@@ -13,14 +13,7 @@ from torch.utils.checkpoint import checkpoint
 from teachback.config.models import Architecture, Runtime
 from teachback.training.data.packed_arrays import Batch, Packed
 from teachback.training.device import on_device, prepare_device
-from teachback.training.model.attention import (
-    BlockAttention,
-    Blocks,
-    Boundaries,
-    FlashAttention,
-    block_starts,
-    has_flash_attention,
-)
+from teachback.training.model.attention import has_flash_attention, in_flash, in_rows
 from teachback.training.model.layers import (
     Attend,
     DecoderLayer,
@@ -123,7 +116,9 @@ class Transformer(nn.Module):
     def forward(self, batch: Batch, word_dropout: float = 0) -> Tensor:
         """The state from which each of the batch's labels is predicted: [labels, width]."""
         is_fast = self.takes_fast_path(autocast_precision(self.embedding.device))
-        to_source, to_past, to_memory = self._attentions(batch, is_fast)
+        to_source, to_past, to_memory = (in_flash if is_fast else in_rows)(
+            batch, self.shape.heads, self.embedding.device
+        )
         call = _compiled_call() if is_fast else _call
         if self.runtime.activation_checkpointing and self.training:
             call = partial(checkpoint, call, use_reentrant=False)
@@ -136,22 +131,6 @@ class Transformer(nn.Module):
         previous = self._embed(batch.previous, to_past, word_dropout)
         decoded: Tensor = self.decoder(*previous, for_products(memory), to_memory, call=call)
         return decoded
-
-    def _attentions(self, batch: Batch, is_fast: bool) -> tuple[Attend, Attend, Attend]:
-        """The source's to itself, the target's to its past, and the target's to the source."""
-        heads, device = self.shape.heads, self.embedding.device
-        sides = batch.source.lengths, (batch.previous or batch.source).lengths
-        attention: Callable[..., Attend] = FlashAttention if is_fast else BlockAttention
-        starts = [] if is_fast else block_starts(batch.sizes, self.shape.width, device)
-        source, target = (
-            Boundaries.of(each, device) if is_fast else Blocks(each, starts, device)
-            for each in sides
-        )
-        return (
-            attention(source, source, heads),
-            attention(target, target, heads, is_causal=True),
-            attention(target, source, heads),
-        )
 
     def _embed(self, packed: Packed, attend: Attend, word_dropout: float) -> tuple[Tensor, Attend]:
         """The first states and their self-attention, one of which is given the positions."""
