@@ -9,6 +9,7 @@ from support import toy
 from support.models import EN_HA, new_model, saved, spec_of, toy_spec, toy_stream, train, weights_of
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding, Runtime
+from teachback.corpus.vocabulary import EOS
 from teachback.evaluation.metrics import score
 from teachback.training.data.mixture import Mixture, Part
 from teachback.training.validation import Validator
@@ -63,6 +64,40 @@ def test_the_seed_decides_the_weights(vocabulary, tmp_path):
     assert not torch.equal(first, embedding("other", seed=2))
 
 
+@pytest.mark.parametrize("last_is_more_accurate", [False, True])
+def test_an_overconfident_last_checkpoint_wins_if_it_is_right_more_often(
+    vocabulary, tmp_path, monkeypatch, last_is_more_accurate
+):
+    dev_losses, seen = iter([2.0, 1.0, 3.0]), []
+
+    def validate(_, model):
+        seen.append(model.embedding.detach().clone())
+        return {"dev_loss": next(dev_losses)}
+
+    def accuracy(_, model):
+        return torch.equal(model.embedding, seen[-1]) == last_is_more_accurate
+
+    monkeypatch.setattr(Validator, "__call__", validate)
+    monkeypatch.setattr(Validator, "accuracy", accuracy)
+    changes = {"updates": 6, "validate_every": 2, "average_checkpoints": 1}
+
+    outcome = train(toy_spec(vocabulary, tmp_path, **changes), tmp_path)
+
+    update, dev_loss = (6, 3.0) if last_is_more_accurate else (4, 1.0)
+    assert (outcome.averaged_updates, outcome.dev_loss) == ([update], dev_loss)
+    assert torch.equal(weights_of(tmp_path / "system")[EMBEDDING], seen[update // 2 - 1])
+
+
+def test_accuracy_is_the_share_of_tokens_that_the_model_finds_likeliest(vocabulary, tmp_path):
+    model, dev = new_model(vocabulary), toy_spec(vocabulary, tmp_path).dev
+    with torch.no_grad():  # so that it always says </s>
+        model.decoder.layer_norm.weight.zero_()
+        model.decoder.layer_norm.bias.copy_(model.embedding[EOS].mul_(10))
+    tokens = sum(len(dev[0].target[x]) + 1 for x in range(len(dev[0])))
+    accuracy = Validator(dev, Runtime(), torch.device("cpu")).accuracy(model)
+    assert accuracy == pytest.approx(len(dev[0]) / tokens)
+
+
 def test_training_stops_when_dev_stops_improving_and_ends_on_its_best(vocabulary, tmp_path):
     other_language = [toy_stream("en-zu", 30, "dev", vocabulary, tmp_path)]
     spec = toy_spec(vocabulary, tmp_path, validate_every=10, patience=2, average_checkpoints=1)
@@ -87,7 +122,7 @@ def test_the_best_checkpoints_are_kept_and_averaged_where_that_helps(vocabulary,
 
     best = sorted(outcome.curve, key=lambda point: point["dev_loss"])[:3]
     kept = {path.stem for path in tmp_path.glob("resume/update-*")}
-    assert kept == {f"update-{point['update']}" for point in best}
+    assert kept == {f"update-{point['update']}" for point in [*best, outcome.curve[-1]]}
     assert len(outcome.averaged_updates) > 1
     assert outcome.dev_loss < best[0]["dev_loss"]
 

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+from teachback.config.models import Training
 from teachback.corpus.vocabulary import Vocabulary
 from teachback.training.checkpoints import average, save_tensors
 from teachback.training.device import count_processes, prepare_device
@@ -37,7 +38,7 @@ def train_system(
     device = prepare_device(context.runtime)
     model = blank_model(spec).to(device)
     validate = Validator(spec.dev, context.runtime, device)
-    averaged, dev_loss = _load_best_average(model, progress.best, context.resume, validate)
+    averaged, dev_loss = _load_best(model, progress, spec.settings, context.resume, validate)
     save_system(model, spec.vocabulary, spec.manifest, out)
     return Outcome(
         parameters=sum(parameter.numel() for parameter in model.parameters()),
@@ -66,14 +67,25 @@ def save_system(model: Transformer, vocabulary: Vocabulary, manifest: Manifest, 
     manifest.write(out)
 
 
-def _load_best_average(
-    model: Transformer, best: list[Checkpoint], folder: Path, validate: Validator
+def _load_best(
+    model: Transformer, progress: Progress, settings: Training, folder: Path, validate: Validator
 ) -> tuple[list[Checkpoint], float]:
-    """Averages the best 1, 2, ... checkpoints and keeps the average that does best on dev."""
-    dev_losses = [best[0].dev_loss]
-    for count in range(2, len(best) + 1):
-        model.load_state_dict(average(best[:count], folder))
-        dev_losses.append(validate(model)["dev_loss"])
-    chosen = best[: dev_losses.index(min(dev_losses)) + 1]
-    model.load_state_dict(average(chosen, folder))
-    return chosen, min(dev_losses)
+    """Of the best 1, 2, ... checkpoints, the average with the least dev loss; or else the last.
+
+    On little text, dev loss rises from overconfidence while translations are still improving.
+    """
+
+    def loaded(checkpoints: list[Checkpoint]) -> Transformer:
+        model.load_state_dict(average(checkpoints, folder))
+        return model
+
+    best = progress.best[: settings.average_checkpoints]
+    averages = (validate(loaded(best[:count]))["dev_loss"] for count in range(2, len(best) + 1))
+    dev_losses = [best[0].dev_loss, *averages]
+    chosen, dev_loss = best[: dev_losses.index(min(dev_losses)) + 1], min(dev_losses)
+    last = [each for each in progress.best if each.update == settings.updates]
+    accuracy = validate.accuracy
+    if last and last != chosen and accuracy(loaded(last)) > accuracy(loaded(chosen)):
+        chosen, dev_loss = last, last[0].dev_loss
+    loaded(chosen)
+    return chosen, dev_loss

@@ -55,7 +55,9 @@ class Progress(BaseModel):
     target_tokens: int = 0
     seconds: float = 0
     curve: list[dict[str, int | float]] = []
-    best: list[Checkpoint] = []  # best first; their files are in the context's `resume`
+    best: list[
+        Checkpoint
+    ] = []  # best first, then the last; their files are in the context's `resume`
     label_counts: dict[str, int] = {}  # for each task, since the last point of the curve
     seconds_at_last_point: float = 0
     loss_scale: float = 2**16  # for float16

@@ -9,7 +9,7 @@ from teachback.training.data.mixture import Mixture
 
 
 class TrainBaseline(TrainingJob):
-    kind = Kind("baseline", Role.TRAINING, version=4, change=TRAINING_CHANGE)
+    kind = Kind("baseline", Role.TRAINING, version=5, change=TRAINING_CHANGE)
 
     direction: Direction
     bitext: Input[Path]

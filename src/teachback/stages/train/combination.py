@@ -65,7 +65,7 @@ class TrainedCombiner(Trained, frozen=True):
 class TrainCombination(TrainingJob):
     """Rows here are (source, first hypothesis, second hypothesis, reference)."""
 
-    kind = Kind("combination", Role.TRAINING, version=4, change=TRAINING_CHANGE)
+    kind = Kind("combination", Role.TRAINING, version=5, change=TRAINING_CHANGE)
     only_measured_on = ("kept_out_dev",)
 
     direction: Direction

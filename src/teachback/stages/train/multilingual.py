@@ -7,7 +7,7 @@ from teachback.stages.train.training_job import TRAINING_CHANGE
 
 
 class TrainMultilingual(MultitaskJob):
-    kind = Kind("multilingual", Role.TRAINING, version=4, change=TRAINING_CHANGE)
+    kind = Kind("multilingual", Role.TRAINING, version=5, change=TRAINING_CHANGE)
 
     objective: Objective
 

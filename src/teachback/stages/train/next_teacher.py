@@ -14,7 +14,7 @@ _SEED_STEP = 1 << 31  # beyond any seed that a user may give
 
 
 class TrainNextTeacher(MultitaskJob):
-    kind = Kind("teacher_bt1", Role.TRAINING, version=4, change=TRAINING_CHANGE)
+    kind = Kind("teacher_bt1", Role.TRAINING, version=5, change=TRAINING_CHANGE)
 
     teacher: Input[SystemPath]
     bt: Input[dict[Direction, list[Path]]]

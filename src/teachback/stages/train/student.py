@@ -16,7 +16,7 @@ from teachback.training.data.mixture import Mixture, Part, with_share
 
 
 class TrainStudent(TrainingJob):
-    kind = Kind("student", Role.TRAINING, version=4, change=TRAINING_CHANGE)
+    kind = Kind("student", Role.TRAINING, version=5, change=TRAINING_CHANGE)
 
     direction: Direction
     bitext: Input[Path | None]

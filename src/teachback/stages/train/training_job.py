@@ -32,7 +32,10 @@ from teachback.translation.manifest import (
 )
 from teachback.translation.sides import read_sides
 
-TRAINING_CHANGE = "its sums round differently, and a continued model keeps its vocabulary"
+TRAINING_CHANGE = (
+    "its sums round differently, its last checkpoint may win, and a continued model keeps its "
+    "vocabulary"
+)
 
 
 class HashedCheckpoint(Checkpoint, frozen=True):
