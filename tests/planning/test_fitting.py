@@ -63,8 +63,8 @@ def fitted(arguments):
 
 def test_the_baseline_and_the_vocabulary_follow_the_bitext(fitted):
     few, like, many = (fitted(pairs, 0, "--hours", 40)[0] for pairs in (3000, 20_000, 100_000))
-    assert [each.baseline.training.updates for each in (few, like, many)] == [640, 2000, 5200]
-    assert few.vocabulary.pair_size == 1500 < like.vocabulary.pair_size
+    assert [each.baseline.training.updates for each in (few, like, many)] == [640, 2000, 5100]
+    assert few.vocabulary.pair_size == 5400 < like.vocabulary.pair_size
     assert like.baseline.training.dropout == 0.05
     assert few.baseline.training.weight_decay > 5 * like.baseline.training.weight_decay
 
@@ -146,7 +146,7 @@ def test_hours_that_would_only_overfit_are_not_used(fitted, capsys):
 def test_a_larger_teacher_needs_both_the_time_and_the_text_and_is_then_distilled(fitted, machine):
     slow, *_ = fitted(100_000, 200_000, "--hours", 2)
     machine(100)
-    little, *_ = fitted(3000, 3000, "--hours", 2)
+    little, *_ = fitted(2000, 2000, "--hours", 2)
     config, graph, seconds, _ = fitted(100_000, 200_000, "--hours", 2)
 
     assert slow.multilingual.model.width == little.multilingual.model.width == 128
@@ -155,6 +155,14 @@ def test_a_larger_teacher_needs_both_the_time_and_the_text_and_is_then_distilled
     assert config.student.model.decoder_layers < config.multilingual.model.decoder_layers
     assert {"kd-en-yo", "rescoring-en-yo"} < graph.stages.keys()
     assert seconds <= 2 * 3600
+
+
+def test_a_teacher_grows_once_it_can_still_read_the_text_twenty_times(fitted):
+    short, long = (fitted(8000, 0, "--hours", hours)[0] for hours in (1, 3))
+    assert (short.multilingual.model.width, long.multilingual.model.width) == (128, 192)
+    assert long.bilingual_model(long.student) == long.multilingual.model
+    student = long.training_of(long.student)
+    assert student.updates * student.batch_tokens / (8000 * 30) == pytest.approx(12, rel=0.05)
 
 
 def test_the_controls_share_the_time_of_all_that_final_needs_and_never_stop_early(fitted):
@@ -168,7 +176,7 @@ def test_the_controls_share_the_time_of_all_that_final_needs_and_never_stop_earl
     assert 0.98 < ratio < 1.1
     assert config.control_training.patience is None
     assert config.control_training.dropout > config.baseline.training.dropout
-    assert config.control_training.weight_decay == 0.8
+    assert config.control_training.weight_decay == 1.2
 
 
 def test_the_control_grows_as_the_teacher_does(fitted, machine):
@@ -186,7 +194,7 @@ def test_too_few_hours_are_refused_with_the_least_that_would_do(arguments, capsy
 
 def test_a_fixed_recipe_only_has_its_updates_scaled(tmp_path, machine):
     assert main(["init", str(tmp_path / "plain")]) == 0
-    assert main(["init", str(tmp_path / "short"), "--hours", "0.05"]) == 0
+    assert main(["init", str(tmp_path / "short"), "--hours", "0.1"]) == 0
     plain, short = (load_config(tmp_path / x / "params.yaml") for x in ("plain", "short"))
     assert short.trained_steps.keys() == plain.trained_steps.keys()
     assert short.multilingual.training.updates < plain.training_of(plain.multilingual).updates

@@ -86,14 +86,16 @@ class Fitting:
 
         chosen: Params = {}
         for model in models_from(smallest := config.baseline.model):
-            if chosen and not is_justified(model, math.inf, text.largest_pair):
+            if chosen and not is_justified(model, math.inf, text.largest_pair / 2):
                 break
             own = {"control.enabled": True, "control.model": differences(model, smallest)}
             config, graph = self._recipe(settings | own)
             (now,) = stage_seconds(config, graph, [f"control-{next(iter(directions))}"]).values()
             training = config.control_training
             updates = rounded(training.updates * share / now, up=True)
-            if chosen and not is_justified(model, updates * training.batch_tokens, math.inf):
+            if chosen and not is_justified(
+                model, updates * training.batch_tokens, text.largest_pair / 2
+            ):
                 break
             budget = on_bitext(widened(training, smallest, model), updates, model, text)
             chosen = own | {"control.training": budget | {"patience": None}}

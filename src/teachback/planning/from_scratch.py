@@ -26,15 +26,18 @@ _MOST_BT_SHARE = 0.5  # of the examples
 _FIRST_TEACHER_SHARE, _BT_TEACHER_SHARE = 0.5, 0.25  # of the budget; the students have the rest
 _DAE_BESIDE_BT = 0.25  # of its weight at the start
 _READINGS_OF_A_BT_PAIR = 2  # translating a line costs about half as much as training on it
-_STUDENT_DECODER_LAYERS = 2
+_MOST_STUDENT_EPOCHS = 12  # the first teacher makes better use of any more time
+_STUDENT_DECODER_LAYERS = 3
 _MONOLINGUAL_IN_VOCABULARY = 0.1  # how much it counts towards the size
 
 
 class FromScratch(Rule):
     def settings(self, tokens: float) -> Params:
         bt_share = self._bt_share(tokens)
-        first = tokens * _FIRST_TEACHER_SHARE
         later = tokens * _BT_TEACHER_SHARE if bt_share else 0
+        share = (tokens * (1 - _FIRST_TEACHER_SHARE) - later) / self.text.directions
+        student = min(share, _MOST_STUDENT_EPOCHS * self._student_epoch(bt_share))
+        first = tokens - later - student * self.text.directions
         text = self.text.all_bitext + (self.text.monolingual if bt_share else 0)
         epochs = (first + later) / max(text, 1)
         dropouts = dropouts_for(self.teacher, epochs, text)
@@ -44,7 +47,7 @@ class FromScratch(Rule):
             **self._helpers(tokens),
             **self._first_teacher(first, dropouts),
             **self._back_translation(later, dropouts, bt_share),
-            **self._students((tokens - first - later) / self.text.directions, bt_share, epochs),
+            **self._students(student, bt_share, epochs),
         }
 
     def switched_off(self, tokens: float) -> Iterator[str]:
@@ -79,11 +82,16 @@ class FromScratch(Rule):
     def _bt_share(self, tokens: float) -> float:
         """0 where it would take updates from a bitext that still has more to teach."""
         is_wanted = self.text.unseen.in_monolingual >= _NEW_WORDS_WORTH_BT
-        has_time = tokens >= self.enough_tokens
+        has_time = tokens >= self.enough_tokens / 2
         least = _LEAST_FOR_BT if is_wanted or has_time else _LEAST_FOR_BT_IN_A_SHORT_RUN
         if self._ratio < least:
             return 0
         return round(min(_MOST_BT_SHARE, self._ratio / (1 + self._ratio)), 2)
+
+    def _student_epoch(self, bt_share: float) -> float:
+        """In tokens: one pass over its bitext, or over the monolingual text if that is more."""
+        monolingual = self.text.monolingual / self.text.directions if bt_share else 0
+        return max(self.text.largest_pair / 2 / (1 - bt_share), monolingual)
 
     @property
     def _dae_weight(self) -> float:
@@ -101,13 +109,12 @@ class FromScratch(Rule):
 
     def _first_teacher(self, tokens: float, dropouts: Params) -> Params:
         text = self.text.all_bitext + _MONOLINGUAL_IN_VOCABULARY * self.text.monolingual
-        tuned = self.profile.vocabulary.multilingual_size
         ramp = [round(self._dae_weight, 2), round(0.3 * self._dae_weight, 2)]
         tasks: Params = {"objectives": ["mt"]}
         if self._dae_weight:
             tasks = {"objectives": ["mt-dae"], "task_weights.dae": ramp}
         return {
-            "vocabulary.multilingual_size": vocabulary_size(tuned, text, self.teacher),
+            "vocabulary.multilingual_size": vocabulary_size(text, self.teacher),
             "multilingual": tasks | {"model": shape_of(self.teacher)},
             "multilingual.training": self._teaching(
                 self.profile.multilingual, tokens, dropouts, share=1 / (1 + fmean(ramp))
@@ -131,7 +138,8 @@ class FromScratch(Rule):
 
     def _students(self, tokens: float, bt_share: float, epochs: float) -> Params:
         """Each continues the last teacher on one direction, after that teacher's `epochs`."""
-        model = self.teacher.model_copy(update={"decoder_layers": _STUDENT_DECODER_LAYERS})
+        layers = min(self.teacher.decoder_layers, _STUDENT_DECODER_LAYERS)
+        model = self.teacher.model_copy(update={"decoder_layers": layers})
         bitext = max(self.text.largest_pair / 2, 1)
         dropouts = dropouts_for(model, epochs + tokens * (1 - bt_share) / bitext, bitext)
         # Weight decay fitted to its own short epoch would make it forget the teacher.

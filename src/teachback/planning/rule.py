@@ -62,9 +62,7 @@ class Rule(ABC):
         updates = min(scaled_updates(training.updates, bitext), most)
         return {
             "training.concatenation": concatenation_for(self.text),
-            "vocabulary.pair_size": vocabulary_size(
-                self.profile.vocabulary.pair_size, bitext, step.model
-            ),
+            "vocabulary.pair_size": vocabulary_size(bitext, step.model),
             "baseline.training": on_bitext(training, updates, step.model, self.text),
         }
 

@@ -26,11 +26,12 @@ _LARGER_MODELS = [
         (6, 6, 512, 8),
     )
 ]
-# A larger model pays only if it is trained for long enough, and has enough text not to memorise.
-_TRAINED_TOKENS_A_WEIGHT, _TEXT_TOKENS_A_WEIGHT = 15, 0.5
+# A larger model pays if it is trained for long enough, or once a smaller one has learnt all it can.
+_TRAINED_TOKENS_A_WEIGHT, _EPOCHS_FOR_A_LARGER_MODEL = 15, 20
+_TEXT_TOKENS_A_WEIGHT = 0.1
 # The bitext that the profiles' own budgets were tuned on: 20,000 pairs, both sides together.
-_TUNED_FOR_TOKENS = 1_225_000
-_EPOCHS_REMEMBERED = 2.3
+_TUNED_FOR_TOKENS, _PIECES_FOR_THOSE_TOKENS = 1_225_000, 14_000
+_EPOCHS_REMEMBERED = 1.5
 _MOST_OF_A_BUDGET = {"warmup_updates": 0.15, "validate_every": 0.125}
 
 
@@ -64,13 +65,14 @@ def differences(model: Architecture, other: Architecture) -> Params:
 
 def is_justified(model: Architecture, trained: float, text: float) -> bool:
     weights = model.multiplications(pieces=0)
-    return trained >= _TRAINED_TOKENS_A_WEIGHT * weights and text >= _TEXT_TOKENS_A_WEIGHT * weights
+    least = min(_TRAINED_TOKENS_A_WEIGHT * weights, _EPOCHS_FOR_A_LARGER_MODEL * text)
+    return trained >= least and text >= _TEXT_TOKENS_A_WEIGHT * weights
 
 
-def vocabulary_size(tuned: int, text: float, model: Architecture) -> int:
-    """The output layer takes at most a third of the work."""
-    wanted = tuned * within(math.sqrt(text / _TUNED_FOR_TOKENS), 0.25, 8)
-    return rounded(min(wanted, model.multiplications(pieces=0) / 2 / model.width))
+def vocabulary_size(text: float, model: Architecture) -> int:
+    """Whole words are learnt best. The output layer takes at most half of the work."""
+    wanted = _PIECES_FOR_THOSE_TOKENS * within(math.sqrt(text / _TUNED_FOR_TOKENS), 0.1, 2.3)
+    return rounded(min(wanted, model.multiplications(pieces=0) / model.width))
 
 
 def scaled_updates(tuned: int, bitext: float) -> int:
@@ -82,8 +84,8 @@ def dropouts_for(model: Architecture, epochs: float, text: float) -> Params:
     """They grow with the number of epochs, and with the model's weights for each token of text."""
     exposure = epochs * math.sqrt(model.multiplications(pieces=0) / max(text, 1))
     return {
-        "dropout": round(within(0.05 * math.log2(exposure / 40), 0.05, 0.3), 2),
-        "word_dropout": round(within(0.05 * math.log2(exposure / 20), 0.0, 0.2), 2),
+        "dropout": round(within(0.05 * math.log2(exposure / 20), 0.05, 0.2), 2),
+        "word_dropout": round(within(0.05 * math.log2(exposure / 14), 0.0, 0.15), 2),
     }
 
 
@@ -98,12 +100,12 @@ def loanwords_for(text: Text) -> float:
 
 
 def weight_decay_for(learning_rate: float, updates_an_epoch: float) -> float:
-    """Weights forget an update after 1 / (rate * decay) more: a few epochs of the bitext.
+    """Weights forget an update after 1 / (rate * decay) more: an epoch or two of the bitext.
 
     The idea is from Wang and Aitchison 2024.
     """
     wanted = 1 / (learning_rate * _EPOCHS_REMEMBERED * max(updates_an_epoch, 1))
-    return round(within(wanted, 0.05, 0.8), 2)
+    return round(within(wanted, 0.05, 1.2), 2)
 
 
 def budget_of(training: Params, updates: float) -> Params:

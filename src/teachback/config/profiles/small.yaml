@@ -29,8 +29,8 @@ language_id:
   accept: {}              # near neighbours to let through, such as {zu: [xh]}
 
 vocabulary:
-  pair_size: 4000
-  multilingual_size: 4000
+  pair_size: 7000
+  multilingual_size: 7000
   multilingual_text: both  # or bitext, or monolingual
 
 # For baselines, students and combiners: teachback, or fairseq after `teachback fairseq install`.
