@@ -11,10 +11,10 @@ from teachback.corpus.folder import write_rows
 from teachback.corpus.training_text import TrainingText
 from teachback.errors import UserError
 from teachback.evaluation.significance import Bootstrap
-from teachback.stages.decode.rescorer import best_search, fit_weights
+from teachback.stages.decode.rescorer import best_search, best_weights
 from teachback.translation.manifest import MEMBERS, Features, Search, read_manifest
 from teachback.translation.standalone import CTRANSLATE2_FORMAT, write_standalone
-from teachback.translation.translator import Rescorer, load_system
+from teachback.translation.translator import Hypothesis, Rescorer, load_system, ranked
 
 ON = {"rescoring.enabled": True}
 RUNTIME = Runtime(device="cpu", threads=1)
@@ -86,12 +86,31 @@ def test_another_tool_is_offered_the_student(system, tmp_path):
         write_standalone(system, EN_HA, CTRANSLATE2_FORMAT, tmp_path / "out")
 
 
-def test_fitting_finds_what_predicts_a_gain_whatever_each_lines_own_level():
-    rng = np.random.default_rng(0)
-    features = rng.normal(size=(300, 6, 4)) + 50 * rng.normal(size=(300, 1, 4))
-    gains = features @ [0, 2, 1, -1] + rng.normal(size=(300, 1))
-    assert fit_weights(features, gains) == pytest.approx([0, 1, 0.5, -0.5], abs=0.03)
-    assert fit_weights(features, 0 * gains) == (0, 0, 0, 0)
+def test_dev_chooses_weights_that_find_the_best_candidates():
+    references = toy.lines("ha", 100, seed=1)
+    wrong = toy.lines("ha", 100, seed=2)
+    judged = [
+        [(Hypothesis(x, 0), Features(-1, -1, -3, 0)), (Hypothesis(y, 0), Features(-2, -3, -1.5, 0))]
+        for x, y in zip(wrong, references, strict=True)
+    ]
+    weights = best_weights(judged, references, "ha", "chrf")
+    assert [ranked(line, weights)[0].text for line in judged] == references
+
+
+def test_padding_that_only_chrf_rewards_is_not_chosen():
+    references = [f"one two three four five six seventy{x}" for x in range(100)]
+    plain, padded = "one two three four five six", "one two three four five six , seventy , ,"
+    assert chrf(padded, references) > chrf(f"{plain} x", references)
+    line = [
+        (Hypothesis(f"{plain} x", 0), Features(-1, -1, -1, 3.3)),
+        (Hypothesis(padded, 0), Features(-1.2, -1.2, -1.2, 3.7)),
+    ]
+    weights = best_weights([line] * 100, references, "ha", "chrf")
+    assert ranked(line, weights)[0].text == f"{plain} x"
+
+
+def chrf(line, references):
+    return Bootstrap("chrf", [references], "ha").score([line] * len(references))
 
 
 def test_final_is_chosen_on_lines_that_the_weights_were_not_fitted_on():

@@ -55,15 +55,10 @@ class Bootstrap:
         score, *samples = map(self._score, totals)
         return Resampled(score, np.array(samples))
 
-    def gains(self, candidates: Sequence[Sequence[str]]) -> list[list[float]]:
-        """What each of a line's candidates adds to the whole set's score, as against their mean."""
-        counts = [np.array([self._counts(n, x) for x in own]) for n, own in enumerate(candidates)]
-        total = np.sum([own.mean(0) for own in counts], axis=0)
-        usual = self._score(total.tolist())
-        return [
-            [self._score((total - own.mean(0) + each).tolist()) - usual for each in own]
-            for own in counts
-        ]
+    def score(self, hypotheses: Sequence[str]) -> float:
+        """Of the whole set. It is quick for lines that it has seen."""
+        counts = [self._counts(*each) for each in enumerate(hypotheses)]
+        return self._score(np.sum(counts, axis=0).tolist())
 
     def _score(self, totals: list[float]) -> float:
         return float(self._metric._compute_score_from_stats(totals).score)

@@ -45,6 +45,9 @@ class Hypothesis(NamedTuple):
     pieces: int = 1  # with </s>
 
 
+Judged = list[tuple[Hypothesis, Features]]  # a line's candidates
+
+
 class _Request(NamedTuple):
     """What the beam search is given."""
 
@@ -228,15 +231,10 @@ class Rescorer(LoneStudent):
     def n_best(
         self, lines: Sequence[str], direction: Direction, count: int
     ) -> list[list[Hypothesis]]:
-        def cost(candidate: tuple[Hypothesis, Features]) -> float:
-            return -sum(x * y for x, y in zip(candidate[1], self._rescoring.weights, strict=True))
+        weights = self._rescoring.weights
+        return [ranked(line, weights)[:count] for line in self.judged(lines, direction)]
 
-        ranked = (sorted(line, key=cost) for line in self.judged(lines, direction))
-        return [[hypothesis for hypothesis, _ in line[:count]] for line in ranked]
-
-    def judged(
-        self, lines: Sequence[str], direction: Direction
-    ) -> list[list[tuple[Hypothesis, Features]]]:
+    def judged(self, lines: Sequence[str], direction: Direction) -> list[Judged]:
         """Each line's candidates, in the student's order."""
         found = super().n_best(lines, direction, self._rescoring.candidates)
         sources = [line for line, own in zip(lines, found, strict=True) for _ in own]
@@ -249,6 +247,13 @@ class Rescorer(LoneStudent):
             return Features(each.log_probability, next(forward), next(reverse), length)
 
         return [[(each, features(each)) for each in own] for own in found]
+
+
+def ranked(candidates: Judged, weights: Features) -> list[Hypothesis]:
+    def cost(candidate: tuple[Hypothesis, Features]) -> float:
+        return -sum(x * y for x, y in zip(candidate[1], weights, strict=True))
+
+    return [hypothesis for hypothesis, _ in sorted(candidates, key=cost)]
 
 
 # The combiner's input, built the same way in training and in use.

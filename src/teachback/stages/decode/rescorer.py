@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from teachback.config.base import added
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding
@@ -25,11 +23,17 @@ from teachback.stages.job import (
     Translating,
 )
 from teachback.translation.manifest import MEMBERS, Features, RescoringManifest, Search, copy_system
-from teachback.translation.translator import LoneStudent, Rescorer
+from teachback.translation.translator import Judged, LoneStudent, Rescorer, ranked
 
 _FEWEST_LINES = 100
-_USUAL_WEIGHTS = Features(student=0.5, teacher=0.5, reverse=1, length=0.3)  # for fewer lines
-_RIDGE = 0.05  # the student's and the teacher's scores are so alike that they would cancel out
+_USUAL_WEIGHTS = Features(student=0.5, teacher=0.5, reverse=0.5, length=0.25)  # for fewer lines
+# With a few hundred lines, a coarse grid is steadier than a fine search or a regression.
+_WEIGHTS = [
+    Features(1 - teacher, teacher, reverse, length)
+    for teacher in (0.5, 0.0)
+    for length in (0.0, 0.25, 0.5, 1.0, 2.0, 8.0)
+    for reverse in (0.5, 0.25, 1.0, 0.0)
+]
 # Each setting's values, tried in this order. A weak model stops early and repeats itself.
 _SEARCHES: dict[str, list[float]] = {
     "bt_tag": [True],
@@ -50,7 +54,7 @@ class Fitted(Result, frozen=True):
 
 
 class FitRescoring(Job):
-    kind = Kind("rescoring", Role.DECODING, version=2, change="dev chooses the student's search")
+    kind = Kind("rescoring", Role.DECODING, version=3, change="its weights must serve BLEU too")
 
     direction: Direction
     teacher: Input[SystemPath]
@@ -93,10 +97,7 @@ class FitRescoring(Job):
         sources, references = dev
         rescorer = Rescorer(self.out, manifest, self.decoding, context.runtime)
         judged = rescorer.judged(sources, self.direction)
-        gains = Bootstrap(self.metric, [references], self.direction.target).gains(
-            [[hypothesis.text for hypothesis, _ in line] for line in judged]
-        )
-        return fit_weights([[features for _, features in line] for line in judged], gains)
+        return best_weights(judged, references, self.direction.target, self.metric)
 
     @property
     def members(self) -> list[Path]:
@@ -124,17 +125,14 @@ def best_search(tried: Callable[[Search], tuple[float, float]], knows_bt_tag: bo
     return best
 
 
-def fit_weights(
-    features: Sequence[Sequence[Features]], gains: Sequence[Sequence[float]]
+def best_weights(
+    judged: Sequence[Judged], references: list[str], language: str, metric: Metric
 ) -> Features:
-    """Ridge regression of the gains on the features, both as against the line's other candidates.
+    """BLEU always counts too, because chrF alone would choose the longest candidates."""
+    metrics = [Bootstrap(name, [references], language) for name in dict.fromkeys([metric, "bleu"])]
 
-    With a few hundred lines it is steadier than a search for the best score.
-    """
-    x, y = (
-        np.concatenate([np.array(line) - np.mean(line, axis=0) for line in each])
-        for each in (features, gains)
-    )
-    x /= (spread := x.std(axis=0) + 1e-9)
-    weights = np.linalg.solve(x.T @ x + _RIDGE * len(x) * np.eye(len(spread)), x.T @ y) / spread
-    return Features(*np.round(weights / (np.abs(weights).max() or 1), 3).tolist())
+    def total(weights: Features) -> float:
+        chosen = [ranked(line, weights)[0].text for line in judged]
+        return sum(each.score(chosen) for each in metrics)
+
+    return max(_WEIGHTS, key=total)
