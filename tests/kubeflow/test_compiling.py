@@ -334,6 +334,11 @@ def test_a_variant_compiles_to_its_own_graph(tmp_path):
     assert "pretrained-t5" in spec.waits["kd-en-ha"]
 
 
+def test_a_source_must_be_on_the_remote_that_pods_use(tmp_path):
+    folder = make_workspace(tmp_path, changes={"data.monolingual.ha": "remote://other/ha.txt"})
+    assert "dvc remote default other" in refusal(with_remote(folder, url="s3://dvc"))
+
+
 def test_with_several_remotes_one_must_be_the_default(tmp_path):
     with (make_workspace(tmp_path) / ".dvc/config").open("a") as config:
         config.writelines(

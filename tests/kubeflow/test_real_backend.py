@@ -28,7 +28,7 @@ pytestmark = [
     pytest.mark.services,
     pytest.mark.skipif(not PROGRAMS, reason="TEACHBACK_KFP_PROGRAMS is not set"),
 ]
-BASELINE, TEACHER = "baseline-en-ha", "teacher-bt1"
+BASELINE, TEACHER, TRAIN = "baseline-en-ha", "teacher-bt1", "data.pairs.en-ha.train"
 LONG = {"updates": 2000, "validate_every": 50, "patience": None}
 ONLY_A_BASELINE = {
     f"{step}.enabled": False for step in ("multilingual", "back_translation", "distillation")
@@ -185,17 +185,23 @@ def test_the_nodes_leave_when_their_task_is_stopped(backend, tmp_path):
 
 
 def test_a_schedule_trains_again_on_text_that_has_grown_and_keeps_the_test_set(backend, tmp_path):
-    def table(count):
-        return "".join(f"{a}\t{b}\n" for a, b in toy.rows(["en", "ha"], count, seed=1)).encode()
+    def table(count, seed):
+        return "".join(f"{a}\t{b}\n" for a, b in toy.rows(["en", "ha"], count, seed)).encode()
 
     with serving() as server:
-        server.files["/en-ha.tsv"] = table(300)
-        changes = ONLY_A_BASELINE | {"data.pairs.en-ha.train": f"{server.url}/en-ha.tsv"}
-        laptop = setting_on(backend, tmp_path, **changes).laptop
+        train = [f"{server.url}/en-ha.tsv", "remote://s3/incoming/en-ha.tsv"]
+        setting = setting_on(backend, tmp_path, **ONLY_A_BASELINE, **{TRAIN: train})
+        laptop = setting.laptop
+
+        def publish(count):
+            server.files["/en-ha.tsv"] = table(count, seed=1)
+            setting.remote.write("incoming/en-ha.tsv", table(count, seed=2))
+
+        publish(300)
         laptop.teachback("submit", "--schedule", "0 3 1 1 *")
         (split,) = laptop.folder.glob("outputs/splits/*.json")
         drawn = json.loads(split.read_bytes())["test"]
-        server.files["/en-ha.tsv"] = table(400)
+        publish(400)
         laptop.teachback("submit", "--schedule", "* * * * *")
         assert [x["spec"].get("enabled", False) for x in backend.listed("swf")] == [False, True]
 
@@ -203,5 +209,5 @@ def test_a_schedule_trains_again_on_text_that_has_grown_and_keeps_the_test_set(b
         backend.kubectl.output("-n", PROFILE, "delete", "swf", "--all")
         laptop.teachback("pull", row.split()[0])
         assert stages_run(laptop.call("dvc", "repro")) == set()
-    assert facts(laptop.folder, "ingest-en-ha-train")["bytes"] == len(table(400))
+    assert facts(laptop.folder, "ingest-en-ha-train")["bytes"] == len(table(400, 1) + table(400, 2))
     assert json.loads(split.read_bytes())["test"] == drawn

@@ -121,6 +121,26 @@ def test_a_wrong_name_is_explained(folder, hub, address, message):
         bitext(folder)
 
 
+def test_a_file_on_a_dvc_remote_is_pinned_like_any_download(folder, tmp_path):
+    (incoming := tmp_path / "store/incoming").mkdir(parents=True)
+    (incoming / "en-ha.tsv").write_text("".join(f"{en}\t{ha}\n" for en, ha in ROWS))
+    with (folder / ".dvc/config").open("a") as config:
+        config.write(f"['remote \"store\"']\n url = {incoming.parent}\n")
+    edit_params(folder, {TRAIN: "remote://store/incoming/en-ha.tsv"})
+
+    assert bitext(folder) == ROWS
+    assert "remote://store/incoming/en-ha.tsv" in (folder / "sources.lock").read_text()
+    for address, message in {
+        "remote://store": "like remote://store/",
+        "remote://store/incoming": "is a folder",
+        "remote://store/incoming/en-zu.tsv": "could not fetch .*does not exist",
+        "remote://other/en-ha.tsv": "could not fetch .*other",
+    }.items():
+        edit_params(folder, {TRAIN: address})
+        with pytest.raises(UserError, match=message):
+            bitext(folder)
+
+
 # Indexing all that mtdata knows takes minutes, so its cache gets an index of only these.
 MAKE_INDEX = """
 import pickle, sys, mtdata

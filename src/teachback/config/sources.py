@@ -64,7 +64,8 @@ class Location(_PathShorthand):
 
     @property
     def is_url(self) -> bool:
-        return self.path.lower().startswith(("http://", "https://", "hf://", "mtdata:"))
+        schemes = "http://", "https://", "hf://", "mtdata:", "remote://"
+        return self.path.lower().startswith(schemes)
 
     @property
     def checksums(self) -> dict[str, str]:

@@ -11,6 +11,7 @@ from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.unreadable import refuse_non_corpus
 from teachback.corpus.sources.hub_datasets import HUB, fetch_dataset
 from teachback.corpus.sources.mtdata import MTDATA, fetch_mtdata
+from teachback.corpus.sources.on_remote import ON_REMOTE, fetch_from_remote
 from teachback.errors import UserError
 from teachback.events import Events
 from teachback.files import file_digest
@@ -38,6 +39,8 @@ def download_source(origin: Origin, out: Path, downloads: Path, events: Events) 
 def download_file(address: str, folder: Path, events: Events) -> Path:
     if address.startswith(MTDATA):
         return fetch_mtdata(address, folder)
+    if address.startswith(ON_REMOTE):
+        return fetch_from_remote(address, folder / _file_name(address))
     from teachback.corpus.sources.download import download
 
     return download(address, folder, events).replace(folder / _file_name(address))

@@ -5,13 +5,14 @@ from collections.abc import Collection
 from teachback.config.params import PARAMS
 from teachback.config.schema import Config
 from teachback.config.secrets import VARIABLE, has_password
+from teachback.corpus.sources.on_remote import remotes_named
 from teachback.errors import UserError
 from teachback.events import Events
 from teachback.kubeflow.messages import Launch
 from teachback.kubeflow.resources import uses_nodes
 from teachback.pipeline.dvc.dvc_yaml import render_dvc_yaml
 from teachback.pipeline.dvc.lock import Entry, Lock
-from teachback.pipeline.dvc.objects import Store, default_remote
+from teachback.pipeline.dvc.objects import Store, default_remote, named_remote
 from teachback.pipeline.fingerprint import short_hash
 from teachback.pipeline.graph import Graph
 from teachback.pipeline.workspace.kept import read_kept
@@ -37,6 +38,12 @@ def make_launch(
         )
     if config.engine == "fairseq" and uses_nodes(graph, config.cluster):
         raise UserError("`engine: fairseq` trains on one node; take `nodes` out of cluster.pods")
+    for name in remotes_named(graph.sources.values()):
+        if not (store := named_remote(name)) or store != default_remote():
+            raise UserError(
+                f"a source is on the DVC remote {name}, but pods reach only the default one; "
+                f"move the file there, or run `dvc remote default {name}`"
+            )
     locked = set(map(lock.fingerprint, graph.stages))
     remote = remote_for_pods()
     return Launch(

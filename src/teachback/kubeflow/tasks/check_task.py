@@ -85,6 +85,7 @@ def _brief(trigger: Trigger, launch: Launch, remote: Remote, events: Events) -> 
         _require_overrides_in_force(trigger.overrides, config)
         _require_same_pipeline(launch, config, graph)
         require_no_blockers(config, graph)
+        workspace.name_remote(remote, graph)
         pins = _pin_todays_text(graph, events) if launch.is_scheduled else {}
         sources = {name: SourceDigest.parse(text) for name, text in launch.sources.items()}
         write_jobs(config, graph, events, Lock.of(launch.carried), launch.kept, sources)

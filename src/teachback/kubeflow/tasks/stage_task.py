@@ -100,6 +100,7 @@ class _Task:
         self._launch, self.entries = given.briefing.launch, dict(given.entries)
         self.remote = workspace.open_remote(self._briefing.remote, self._launch)
         self._graph = build_graph(config := load_config(trial=self._launch.trial))
+        workspace.name_remote(self.remote, self._graph)
         self._cluster, self._pods = config.cluster, pods_of(self._graph, config.cluster)
         write_if_changed(layout.JOBS, json.dumps(self._briefing.jobs))
         write_if_changed(layout.FINGERPRINTS, json.dumps(self._briefing.fingerprints))

@@ -7,11 +7,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from teachback.config.params import PARAMS
+from teachback.corpus.sources.on_remote import remotes_named
 from teachback.errors import UserError
 from teachback.files import write_if_changed
 from teachback.kubeflow.messages import Argument
 from teachback.kubeflow.remote.store import Remote
-from teachback.pipeline.dvc.objects import Store
+from teachback.pipeline.dvc.objects import Store, add_remote
+from teachback.pipeline.graph import Graph
 
 _DVC_CONFIG = """\
 [core]
@@ -41,6 +43,12 @@ def open_remote(url: str, given: Argument) -> Remote:
     if endpoint and url.startswith("s3://"):
         options["endpointurl"] = endpoint
     return Remote(Store(url, options))
+
+
+def name_remote(remote: Remote, graph: Graph) -> None:
+    """As the sources that are on it do. A task knows it only by its address."""
+    for name in remotes_named(graph.sources.values()):
+        add_remote(name, remote.store)
 
 
 def options_for(url: str, given: Argument) -> dict[str, str]:

@@ -134,6 +134,20 @@ def default_remote() -> Store | None:
     return remotes[0] if remotes else None
 
 
+def named_remote(name: str) -> Store | None:
+    from dvc.config import Config
+
+    config = Config(".dvc")
+    return _resolved(config, name) if name.lower() in config["remote"] else None
+
+
+def add_remote(name: str, store: Store) -> None:
+    from dvc.config import Config
+
+    with Config(".dvc").edit() as config:
+        config["remote"][name] = {"url": store.url, **store.options}
+
+
 class Objects:
     def __init__(self, stores: Sequence[Store]) -> None:
         self.stores = list(stores)
