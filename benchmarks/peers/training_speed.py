@@ -76,10 +76,10 @@ def operations_per_target_token(task: Task, shape: Architecture) -> float:
     return 6 * (per_source * sources / targets + per_target)
 
 
-def matrix_multiply_rate(runtime: Runtime) -> float:
-    """Operations a second on large matrices: float32 on a CPU, and bfloat16 on a GPU."""
+def matrix_multiply_rate(runtime: Runtime, on_a_cpu: torch.dtype = torch.float32) -> float:
+    """Operations a second on large matrices. A GPU's are in bfloat16."""
     device = prepare_device(runtime)
-    size, dtype = (2048, torch.float32) if device.type == "cpu" else (8192, torch.bfloat16)
+    size, dtype = (2048, on_a_cpu) if device.type == "cpu" else (8192, torch.bfloat16)
     left, right = torch.randn(2, size, size, dtype=dtype, device=device)
     (out := left @ right)[0, 0].item()
     started, repeats = time.perf_counter(), 20
