@@ -3,12 +3,12 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_args
 
 from cyclopts import Group, Parameter, validators
 from pydantic import ValidationError
 
-from teachback.config.sources import Reading
+from teachback.config.sources import Format, Reading
 from teachback.config.trials import BASE
 from teachback.errors import UserError
 
@@ -25,8 +25,6 @@ def _above_zero(_: object, hours: float | None) -> None:
         raise ValueError("expected a number above 0, such as 1.5")
 
 
-_FORMATS = "text, tsv, csv, xlsx, jsonl, parquet, arrow, tmx, tbx, xliff, po, wmt or sgm"
-
 SEVERAL = Parameter(consume_multiple=1)  # as in `--langs en ha`; any list's flag can be repeated
 FROM, TO = Parameter("--from", metavar="LANG"), Parameter("--to", metavar="LANG")
 # For the flags of a command that exclude each other.
@@ -41,7 +39,7 @@ Variant = Annotated[str, Parameter(metavar="NAME", help="under `variants`")]
 Seed = Annotated[int | None, Parameter(help="one of training.seed (default: the first)")]
 TableRow = Annotated[str, Parameter(help="a row of the score tables")]
 NoSplit = Annotated[bool, Parameter(help="take each line for one sentence")]
-FileFormat = Annotated[str | None, Parameter(help=_FORMATS)]
+FileFormat = Annotated[str | None, Parameter(help=", ".join(get_args(Format)))]
 Encoding = Annotated[str | None, Parameter(help="of text that is not UTF-8, such as cp1252")]
 GlossaryFiles = Annotated[
     list[Path] | None, Parameter(metavar="FILE", help="terms to use: a spreadsheet, TSV or TBX")

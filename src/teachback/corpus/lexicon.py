@@ -17,6 +17,7 @@ Floats = NDArray[np.float64]
 
 _MOST_CELLS = 20_000_000  # pairs of words that meet in a sentence; each takes about 60 bytes
 _ITERATIONS = 4
+_TENSION = 2.0  # favours words at like places in the two sentences (Dyer et al. 2013)
 _NULL_CHANCE = 0.08  # that a word translates nothing
 # Added to each word's count, or a rare word would claim all that it meets (Moore 2004).
 _UNSEEN_COUNT = 2.0
@@ -34,11 +35,8 @@ class Lexicon(Generic[W]):
     counts: Floats  # how often the two are expected to be aligned
 
     @classmethod
-    def learn(cls, pairs: Iterable[tuple[Sequence[W], Sequence[W]]], tension: float = 2.0) -> Self:
-        """Reads only as many pairs as bound its time and memory: about 50,000 sentences.
-
-        `tension` favours words at like places in the two sentences (Dyer et al. 2013).
-        """
+    def learn(cls, pairs: Iterable[tuple[Sequence[W], Sequence[W]]]) -> Self:
+        """Reads only as many pairs as bound its time and memory: about 50,000 sentences."""
         source_ids: dict[W, int] = {}
         target_ids: dict[W, int] = {}
         sources, targets, cells = [], [], 0
@@ -48,7 +46,7 @@ class Lexicon(Generic[W]):
                 targets.append([target_ids.setdefault(x, len(target_ids)) for x in target])
                 if (cells := cells + len(source) * len(target)) > _MOST_CELLS:
                     break
-        source_of, target_of, place_of, prior = _cells(sources, targets, tension)
+        source_of, target_of, place_of, prior = _cells(sources, targets)
         width = max(len(target_ids), 1)
         keys, entry_of = np.unique(source_of * width + target_of, return_inverse=True)
         rows, columns = np.divmod(keys, width)
@@ -74,7 +72,7 @@ class Lexicon(Generic[W]):
 
 
 def _cells(
-    sources: list[list[int]], targets: list[list[int]], tension: float
+    sources: list[list[int]], targets: list[list[int]]
 ) -> tuple[Integers, Integers, Integers, Floats]:
     """For every two words that meet: both, the target's place in the text, and a link's chance."""
     widths, heights = (np.array(list(map(len, x)), dtype=np.int64) for x in (sources, targets))
@@ -82,7 +80,7 @@ def _cells(
     height = (_counting_within(heights) + 0.5) / heights[sentence]
     place_of = np.repeat(np.arange(len(sentence)), widths[sentence])
     column, sentence = _counting_within(widths[sentence]), sentence[place_of]
-    prior = np.exp(-tension * np.abs((column + 0.5) / widths[sentence] - height[place_of]))
+    prior = np.exp(-_TENSION * np.abs((column + 0.5) / widths[sentence] - height[place_of]))
     prior *= (1 - _NULL_CHANCE) / np.bincount(place_of, prior)[place_of]
     source_of = _flat(sources)[(np.cumsum(widths) - widths)[sentence] + column]
     return source_of, _flat(targets)[place_of], place_of, prior

@@ -27,7 +27,7 @@ _ANY_DENSE = re.compile(f"[{''.join(_DENSE.values())}]")
 
 UNSPACED_CLASS = "".join(rf"\p{{Script={script}}}" for script in UNSPACED)
 _UNSPACED_RUN = regex.compile("|".join(rf"(?P<{x}>\p{{Script={x}}}+)" for x in UNSPACED))
-_ANY_UNSPACED = regex.compile(f"[{UNSPACED_CLASS}]")
+ANY_UNSPACED = regex.compile(f"[{UNSPACED_CLASS}]")
 _LETTER = regex.compile(r"[\p{L}\p{M}]")
 
 
@@ -56,7 +56,7 @@ def count_words(text: str) -> int:
 
 def is_unspaced(text: str) -> bool:
     """Whether most of its letters are in scripts without spaces."""
-    return 2 * len(_ANY_UNSPACED.findall(text)) > len(_LETTER.findall(text))
+    return 2 * len(ANY_UNSPACED.findall(text)) > len(_LETTER.findall(text))
 
 
 def pieces_for_characters(languages: Iterable[str]) -> int:

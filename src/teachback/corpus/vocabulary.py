@@ -84,7 +84,7 @@ class Vocabulary:
         return normalise(self._processor.decode(tokens))
 
     def words(self, tokens: Tokens) -> list[Tokens]:
-        starts_word, word = self._starts_word, tokens[:1]
+        starts_word, word = self.starts_word, tokens[:1]
         words = [word] if tokens else []
         for token in tokens[1:]:
             if starts_word[token]:
@@ -94,7 +94,8 @@ class Vocabulary:
         return words
 
     @cached_property
-    def _starts_word(self) -> list[bool]:
+    def starts_word(self) -> list[bool]:
+        """For each token."""
         return [piece.startswith(WORD_START) for piece in self.pieces]
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import pypdfium2
 import regex
 
-from teachback.corpus.scripts import UNSPACED_CLASS
+from teachback.corpus.scripts import ANY_UNSPACED
 from teachback.errors import UserError
 from teachback.formats.original import Original
 from teachback.formats.pieces import Contents, Left, Passage, Piece
@@ -22,7 +22,6 @@ _WORD = regex.compile(rf"[\p{{L}}\p{{M}}]++(?:[-{_HYPHEN}][\p{{L}}\p{{M}}]++)*+"
 _BULLET = regex.compile(r"[•◦▪■●‣\p{Co}] *+")
 _NUMBERED = re.compile(r"\(?\d{1,2}[.)] ")
 _FINISHED = regex.compile(r"(?r)[\p{Sentence_Terminal}:][\p{P}\d]*")
-_UNSPACED = regex.compile(f"[{UNSPACED_CLASS}]")
 _UNMAPPED = regex.compile(
     r"[\0\x01\x03-\x08\x0e-\x1f\ufffd\p{Co}\p{Cs}\p{Noncharacter_Code_Point}]"
 )
@@ -125,14 +124,14 @@ def _runs_on(line: _Line, following: _Line, around: list[_Line], spacing: float)
         return True
     # A line that has room for the next word was ended on purpose.
     edge = max(x.end for x in around if x.start <= line.end and x.end >= line.start)
-    word = 1 if _UNSPACED.match(following.text) else len(following.text.split()[0])
+    word = 1 if ANY_UNSPACED.match(following.text) else len(following.text.split()[0])
     letter = (following.end - following.start) / len(following.text)
     return edge - line.end < 1.3 * letter * (word + 2)
 
 
 def _joined(lines: list[_Line]) -> str:
     text = "".join(
-        x.text + ("" if x.text[-1] == _HYPHEN or _UNSPACED.match(x.text[-1]) else " ")
+        x.text + ("" if x.text[-1] == _HYPHEN or ANY_UNSPACED.match(x.text[-1]) else " ")
         for x in lines
     )
     return text[bullet.end() :].strip() if (bullet := _BULLET.match(text)) else text.strip()

@@ -8,8 +8,6 @@ from teachback.pipeline.graph import Graph
 from teachback.planning.sizes import rounded
 from teachback.planning.workload import Workload
 from teachback.stages.data.llm import PromptLlm
-from teachback.stages.decode.ask import Ask
-from teachback.stages.evaluate.evaluate_llm import EvaluateLlm
 
 # Fewer than in English: these models' tokenisers have few pieces for languages with little text.
 _CHARACTERS_A_TOKEN = 3
@@ -19,9 +17,7 @@ _TOKENS_AROUND_A_MESSAGE = 5
 def api_usage(graph: Graph, pending: Collection[str], runtime: Runtime) -> Iterator[str]:
     """Sentences for `plan`."""
     workload, jobs = Workload(graph), {name: stage.job for name, stage in graph.stages.items()}
-    asked = [
-        x for name in pending if isinstance(job := jobs[name], Ask | EvaluateLlm) for x in job.asks
-    ]
+    asked = [each for name in pending for each in jobs[name].asks]
     for llm in (job for job in jobs.values() if isinstance(job, PromptLlm)):
         own = (x for x in asked if x.system == llm.out)
         text = sum((workload.of(x.text).at_most(x.max_lines) * x.share for x in own), Amount())

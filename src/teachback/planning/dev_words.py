@@ -8,18 +8,16 @@ from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
-import regex
-
 from teachback.config.languages import Direction
 from teachback.config.schema import Config
 from teachback.config.sources import Limits, Source
+from teachback.corpus.filters.near_copies import WORD
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.segments import Request
 from teachback.corpus.readers.sources import SourceSide, read_source
 from teachback.errors import UserError
 
 _MOST_LINES = 50_000  # of each source
-_WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 
 _Row = list[list[str]]  # each language's words
 
@@ -69,4 +67,4 @@ def _rows(sources: Sequence[Source], languages: tuple[str, ...], workspace: Path
             ]
             for each in islice(read_source(sides), _MOST_LINES):
                 if not each.fault:
-                    yield [_WORD.findall(text.casefold()) for text in each.texts]
+                    yield [WORD.findall(text.casefold()) for text in each.texts]

@@ -147,6 +147,11 @@ class Job(Settings):
         return []
 
     @property
+    def asks(self) -> list[Translating]:
+        """What it will send to language models' APIs."""
+        return []
+
+    @property
     def learns(self) -> Learning | None:
         return None
 

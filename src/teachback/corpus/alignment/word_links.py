@@ -19,7 +19,7 @@ import numpy as np
 import regex
 
 from teachback.corpus.alignment.clues import Floats, Groups, Indices
-from teachback.corpus.scripts import UNSPACED_CLASS
+from teachback.corpus.scripts import ANY_UNSPACED, UNSPACED_CLASS
 
 if TYPE_CHECKING:  # most runs align nothing, and need not wait for SciPy
     from scipy.sparse import csr_array
@@ -30,7 +30,6 @@ _STEM_LETTERS = 4
 _WORD = regex.compile(
     rf"\p{{Han}}|[{UNSPACED_CLASS}]+|\d+|[[\p{{L}}\p{{M}}]--[{UNSPACED_CLASS}]]+|[?!:(%]", regex.V1
 )
-_UNSPACED = regex.compile(f"[{UNSPACED_CLASS}]")
 _LEAST_ASSOCIATION = 6  # in nats
 _SPELT_ALIKE = 0.7  # how often a name or a number is taken to recur in the translation
 _TRUST = 0.2  # in each direction's evidence, as the words of a sentence are not independent
@@ -46,7 +45,7 @@ def _stems(token: str) -> Stems:
     for word in _WORD.findall(unicodedata.normalize("NFKC", token).casefold()):
         if word.isdecimal():
             found.append("".join(str(int(digit)) for digit in word))
-        elif _UNSPACED.match(word):
+        elif ANY_UNSPACED.match(word):
             found += (word[start : start + 3] for start in range(max(1, len(word) - 2)))
         else:
             found += (word[:_STEM_LETTERS], word[-_STEM_LETTERS:])

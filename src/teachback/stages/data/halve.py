@@ -6,7 +6,8 @@ from pathlib import Path
 from teachback.config.languages import Pair
 from teachback.corpus.folder import count_rows, read_portions, read_rows, write_portions, write_rows
 from teachback.corpus.samples import sample
-from teachback.stages.job import Context, Input, Job, Kind, Output, Result, Role
+from teachback.corpus.sources.amounts import Amount
+from teachback.stages.job import Amounts, Context, Input, Job, Kind, Output, Result, Role
 
 
 class Halved(Result, frozen=True):
@@ -22,6 +23,9 @@ class Halve(Job):
     bitext: Input[Path]
     seed: int
     out: Output[Path]
+
+    def amount(self, output: Path, amounts: Amounts) -> Amount:
+        return amounts.of(self.bitext) * 0.5
 
     def run(self, context: Context) -> Halved:
         """Sources with a weight or a tag of their own are halved apart, and keep it."""

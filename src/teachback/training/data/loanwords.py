@@ -9,7 +9,7 @@ from typing import Self
 from numpy.random import Generator
 
 from teachback.corpus.token_file import TokenFile
-from teachback.corpus.vocabulary import WORD_START, Tokens, Vocabulary
+from teachback.corpus.vocabulary import Tokens, Vocabulary
 
 _MOST_SENTENCES = 20_000  # to take words from
 
@@ -18,7 +18,7 @@ _MOST_SENTENCES = 20_000  # to take words from
 class Loanwords:
     chance: float  # for each sentence
     words: list[Tokens]  # the source's, of two pieces or more
-    word_starts: frozenset[int]
+    starts_word: list[bool]  # for each token
 
     @classmethod
     def of(cls, source: TokenFile, vocabulary: Vocabulary, chance: float) -> Self:
@@ -28,7 +28,7 @@ class Loanwords:
         return cls(
             chance,
             [list(word) for word in words if len(word) > 1 and pieces[word[-1]][-1].isalnum()],
-            frozenset(token for token, x in enumerate(pieces) if x.startswith(WORD_START)),
+            vocabulary.starts_word,
         )
 
     def added(self, source: Tokens, target: Tokens, rng: Generator) -> tuple[Tokens, Tokens]:
@@ -44,6 +44,6 @@ class Loanwords:
         return self._inserted(word, source, place), self._inserted(word, target, place)
 
     def _inserted(self, word: Tokens, sentence: Tokens, place: float) -> Tokens:
-        starts = [index for index, x in enumerate(sentence) if x in self.word_starts] or [0]
+        starts = [index for index, x in enumerate(sentence) if self.starts_word[x]] or [0]
         start = starts[int(place * len(starts))]
         return sentence[:start] + word + sentence[start:]
