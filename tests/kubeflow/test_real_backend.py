@@ -198,7 +198,8 @@ def test_a_schedule_trains_again_on_text_that_has_grown_and_keeps_the_test_set(b
             setting.remote.write("incoming/en-ha.tsv", table(count, seed=2))
 
         publish(300)
-        laptop.teachback("submit", "--schedule", "0 3 1 1 *")
+        # In a process of its own, so that its stages have the remote's credentials.
+        laptop.call("teachback", "submit", "--schedule", "0 3 1 1 *")
         (split,) = laptop.folder.glob("outputs/splits/*.json")
         drawn = json.loads(split.read_bytes())["test"]
         publish(400)
@@ -209,5 +210,6 @@ def test_a_schedule_trains_again_on_text_that_has_grown_and_keeps_the_test_set(b
         backend.kubectl.output("-n", PROFILE, "delete", "swf", "--all")
         laptop.teachback("pull", row.split()[0])
         assert stages_run(laptop.call("dvc", "repro")) == set()
-    assert facts(laptop.folder, "ingest-en-ha-train")["bytes"] == len(table(400, 1) + table(400, 2))
+    for stage, seed in {"ingest-en-ha-train": 1, "ingest-en-ha-train+2": 2}.items():
+        assert facts(laptop.folder, stage)["bytes"] == len(table(400, seed))
     assert json.loads(split.read_bytes())["test"] == drawn

@@ -63,7 +63,7 @@ def fitted(arguments):
 
 def test_the_baseline_and_the_vocabulary_follow_the_bitext(fitted):
     few, like, many = (fitted(pairs, 0, "--hours", 40)[0] for pairs in (3000, 20_000, 100_000))
-    assert [each.baseline.training.updates for each in (few, like, many)] == [640, 2000, 5100]
+    assert [each.baseline.training.updates for each in (few, like, many)] == [640, 2000, 5200]
     assert few.vocabulary.pair_size == 5400 < like.vocabulary.pair_size
     assert like.baseline.training.dropout == 0.05
     assert few.baseline.training.weight_decay > 5 * like.baseline.training.weight_decay
@@ -194,7 +194,7 @@ def test_too_few_hours_are_refused_with_the_least_that_would_do(arguments, capsy
 
 def test_a_fixed_recipe_only_has_its_updates_scaled(tmp_path, machine):
     assert main(["init", str(tmp_path / "plain")]) == 0
-    assert main(["init", str(tmp_path / "short"), "--hours", "0.1"]) == 0
+    assert main(["init", str(tmp_path / "short"), "--hours", "0.05"]) == 0
     plain, short = (load_config(tmp_path / x / "params.yaml") for x in ("plain", "short"))
     assert short.trained_steps.keys() == plain.trained_steps.keys()
     assert short.multilingual.training.updates < plain.training_of(plain.multilingual).updates

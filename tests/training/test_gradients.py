@@ -6,7 +6,6 @@ import torch.nn.functional as F
 from support.models import backward, examples_by_task, new_model, roughened
 from teachback.config.models import Runtime
 from teachback.training.data.loader import make_passes
-from teachback.training.data.packed_arrays import pack
 from teachback.training.model.attention import RowAttention
 from teachback.training.model.layers import Attention, Dropout
 from teachback.training.model.rows import Cells, Rows
@@ -56,7 +55,7 @@ def test_attention_in_rows_is_pytorchs_on_each_sentence_alone(is_cpu, causal, mo
     lengths = [query_lengths, key_lengths, key_lengths]
     inputs = [torch.randn(each.sum(), 12, requires_grad=True) for each in lengths]
     rows = Rows.of(np.maximum(query_lengths, key_lengths))
-    queries, keys = (Cells(rows, pack([[0] * x for x in each]), 3, CPU) for each in lengths[:2])
+    queries, keys = (Cells(rows, each, 3, CPU) for each in lengths[:2])
 
     ours = RowAttention(queries, keys, causal)(*inputs)
 

@@ -70,7 +70,7 @@ def filler_for(examples: Sequence[Example]) -> Example:
 
 
 def collate(examples: Sequence[Example]) -> Batch:
-    source, target = pack([x.source for x in examples]), pack([x.target for x in examples])
+    source, target = _pack([x.source for x in examples]), _pack([x.target for x in examples])
     labels = target.tokens
     if examples[0].masked_positions is None:
         previous = np.where(target.positions == 0, EOS, np.roll(labels, 1))
@@ -82,7 +82,7 @@ def collate(examples: Sequence[Example]) -> Batch:
     return Batch(source, labels, None, np.array(masked))
 
 
-def pack(sentences: Sequence[Tokens]) -> Packed:
+def _pack(sentences: Sequence[Tokens]) -> Packed:
     lengths = np.fromiter(map(len, sentences), np.int64)
     positions = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
     tokens = np.fromiter(chain.from_iterable(sentences), np.int64, count=len(positions))

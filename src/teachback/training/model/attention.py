@@ -40,7 +40,7 @@ class RowAttention:
 
 def in_rows(batch: Batch, heads: int, device: torch.device) -> Attentions:
     rows = Rows.of(batch.sizes)
-    source, target = (Cells(rows, each, heads, device) for each in batch.sides)
+    source, target = (Cells(rows, each.lengths, heads, device) for each in batch.sides)
     return (
         RowAttention(source, source),
         RowAttention(target, target, is_causal=True),

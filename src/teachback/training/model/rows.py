@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from teachback.training.data.examples import Indices
-from teachback.training.data.packed_arrays import Packed, round_up
+from teachback.training.data.packed_arrays import round_up
 from teachback.training.device import on_device
 
 _SHORTEST_ROW, _LONGEST_STEP = 32, 256
@@ -70,14 +70,15 @@ class _Move(torch.autograd.Function):
 class Cells:
     """Moves a side's states between [tokens, width] and [heads, rows, length, depth] a block."""
 
-    def __init__(self, rows: Rows, packed: Packed, heads: int, device: torch.device) -> None:
+    def __init__(self, rows: Rows, lengths: Indices, heads: int, device: torch.device) -> None:
         self._shapes = [(heads, count, length) for length, count in rows.blocks.items()]
         self._sizes = [heads * count * length for _, count, length in self._shapes]
         ends = np.cumsum(self._sizes) // heads
-        cells = np.repeat(rows.starts, packed.lengths) + packed.positions
+        shifts = rows.starts - (lengths.cumsum() - lengths)
+        cells = np.repeat(shifts, lengths) + np.arange(lengths.sum())
         tokens, sentences = np.full((2, ends[-1]), _PADDING)
         tokens[cells] = np.arange(len(cells))
-        sentences[cells] = np.repeat(np.arange(len(packed.lengths)), packed.lengths)
+        sentences[cells] = np.repeat(np.arange(len(lengths)), lengths)
 
         # A vector is one head's part of one token.
         each_head = np.arange(heads)[:, None]
