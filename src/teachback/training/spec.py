@@ -55,9 +55,8 @@ class Progress(BaseModel):
     target_tokens: int = 0
     seconds: float = 0
     curve: list[dict[str, int | float]] = []
-    best: list[
-        Checkpoint
-    ] = []  # best first, then the last; their files are in the context's `resume`
+    # Best first, and then the last. Their files are in the context's `resume`.
+    best: list[Checkpoint] = []
     label_counts: dict[str, int] = {}  # for each task, since the last point of the curve
     seconds_at_last_point: float = 0
     loss_scale: float = 2**16  # for float16

@@ -27,7 +27,7 @@ from teachback.translation.translator import Judged, LoneStudent, Rescorer, rank
 
 _FEWEST_LINES = 100
 _USUAL_WEIGHTS = Features(student=0.5, teacher=0.5, reverse=0.5, length=0.25)  # for fewer lines
-# With a few hundred lines, a coarse grid is steadier than a fine search or a regression.
+# With a few hundred lines, a coarse grid does better on new text than a regression.
 _WEIGHTS = [
     Features(1 - teacher, teacher, reverse, length)
     for teacher in (0.5, 0.0)

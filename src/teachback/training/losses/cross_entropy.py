@@ -15,7 +15,7 @@ def cross_entropy(predicted: Prediction, settings: Training) -> Tensor:
 
 
 class _CrossEntropy(torch.autograd.Function):
-    """Its gradient is the prediction less the smoothed label. Autograd takes four times as long."""
+    """Its gradient is the prediction less the smoothed label. Autograd takes more passes."""
 
     @staticmethod
     def forward(ctx: Any, logits: Tensor, predicted: Prediction, smoothing: float) -> Tensor:
