@@ -57,6 +57,7 @@ class Size:
     shape: Architecture
     pieces: int
     target_tokens: int  # in an update
+    warm_up: int  # updates, in which every shape of batch is met
     updates: int  # that are timed
 
 
@@ -66,10 +67,10 @@ def _shape(encoder_layers: int, decoder_layers: int, width: int) -> Architecture
 
 
 GPU_SIZES = {
-    "The paper's teacher": Size(_shape(12, 6, 512), 64_000, 56_000, 20),
-    "The gpu profile's teacher": Size(_shape(6, 4, 256), 4000, 3500, 40),
+    "The paper's teacher": Size(_shape(12, 6, 512), 64_000, 56_000, 30, 30),
+    "The gpu profile's teacher": Size(_shape(6, 4, 256), 4000, 3500, 150, 300),
 }
-CPU_SIZES = {"2+2 layers": Size(_shape(2, 2, 128), 4000, 1700, 10)}
+CPU_SIZES = {"2+2 layers": Size(_shape(2, 2, 128), 4000, 1700, 2, 10)}
 
 
 def checks(task: Task, job: TrainBaseline, work: Path) -> Iterator[tuple[str, str, bool]]:
@@ -123,8 +124,8 @@ def training_rates(task: Task, size: Size, has_fairseq: bool) -> Iterator[list[s
     # fairseq counts padding, and takes the longer side.
     padded = round(1.2 * size.target_tokens)
     fairseq = {"max_tokens": padded, "fp16": HAS_GPU, "num_workers": 2 if HAS_GPU else 0}
-    setup = Setup(DEVICE, size.target_tokens, fairseq | {"distributed_world_size": 1}, 10)
-    setups = {"fairseq": setup} if has_fairseq else {}
+    setup = Setup(DEVICE, size.target_tokens, fairseq | {"distributed_world_size": 1}, size.warm_up)
+    setups = {"PyTorch": setup} | ({"fairseq": setup} if has_fairseq else {})
     for name, kernels in KERNELS.items() if HAS_GPU else [("teachback", {})]:
         setups[name] = replace(setup, runtime=DEVICE.model_copy(update=kernels))
 

@@ -1,20 +1,24 @@
 """Target tokens a second in steady training, from the times at which each trainer logs updates."""
 
+import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import torch
 
-from peers import fairseq_on_bfloat16, marian
+from peers import fairseq_on_bfloat16, marian, plain_pytorch
 from peers.task import TWO_CORES, Task, new_context
+from peers.update_log import UpdateLog
 from teachback.config.models import Architecture, Runtime, Training
 from teachback.corpus.vocabulary import EOS
 from teachback.fairseq import dataset, installation
@@ -26,6 +30,7 @@ from teachback.training.device import prepare_device
 from teachback.training.gradients import Gradients
 
 _UPDATES_AN_EPOCH = 50
+_LOGGED = r"^tokens (\d+)"
 _TRAINING = Training(updates=10_000, learning_rate=0.0005, validate_every=10_000)
 
 
@@ -95,14 +100,16 @@ def _updates(
     """When each update ended, and its target tokens."""
     last_lines = deque[str](maxlen=20)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen(command, env=environment, cwd=folder, text=True, **pipes) as trainer:
+    options = {"env": environment, "cwd": folder, "text": True, "process_group": 0}
+    with subprocess.Popen(command, **options, **pipes) as trainer:
         try:
             for line in trainer.stdout:
                 last_lines.append(line)
                 if match := re.search(pattern, line):
                     yield time.perf_counter(), float(match[1].replace(",", ""))
         finally:
-            trainer.kill()
+            with suppress(ProcessLookupError):
+                os.killpg(trainer.pid, signal.SIGKILL)  # its loaders too
     raise RuntimeError(f"the trainer ended early, after saying: {''.join(last_lines)}")
 
 
@@ -114,26 +121,33 @@ def _teachback(
 ) -> Launch:
     training = training.model_copy(update={"batch_tokens": task.batch_tokens(setup.target_tokens)})
     job = task.job(shape, training, folder / "system", "teachback")
-    program = f"import sys; sys.path += {sys.path}; import {__name__} as it; it.train_and_log()"
-    return (
-        [sys.executable, "-c", program, job.model_dump_json(), setup.runtime.model_dump_json()],
-        None,
-        r"^tokens (\d+)",
-    )
+    return _in_python(train_and_log, job.model_dump_json(), setup.runtime.model_dump_json())
 
 
-def train_and_log() -> None:
-    fill = Gradients.fill  # the trainer calls it when the update before has ended
+def _in_python(function: Callable[..., None], *arguments: object) -> Launch:
+    call = f"import {function.__module__} as it; it.{function.__name__}(*{arguments!r})"
+    return [sys.executable, "-c", f"import sys; sys.path += {sys.path}; {call}"], None, _LOGGED
+
+
+def train_and_log(job: str, runtime: str) -> None:
+    fill, log = Gradients.fill, UpdateLog()
 
     def logged(gradients: Gradients) -> object:
         drawn, labels, losses = fill(gradients)
-        print("tokens", labels.total(), flush=True)
+        log(labels.total())
         return drawn, labels, losses
 
     Gradients.fill = logged
-    TrainBaseline.model_validate_json(sys.argv[1]).run(
-        new_context(Path(), Runtime.model_validate_json(sys.argv[2]))
-    )
+    context = new_context(Path(), Runtime.model_validate_json(runtime))
+    TrainBaseline.model_validate_json(job).run(context)
+
+
+def _pytorch(
+    task: Task, shape: Architecture, training: Training, folder: Path, setup: Setup
+) -> Launch:
+    (text := folder / "text.json").write_text(json.dumps(task.encoded(task.train)))
+    sizes = len(task.vocabulary), setup.target_tokens
+    return _in_python(plain_pytorch.train_and_log, str(text), shape.model_dump(), *sizes)
 
 
 def _fairseq(
@@ -172,4 +186,4 @@ def _marian(
     return [*command, "--disp-freq", "1u"], marian.ENVIRONMENT, r"Cost \S+ \* ([\d,]+)"
 
 
-_PEERS = {"teachback": _teachback, "fairseq": _fairseq, "Marian": _marian}
+_PEERS = {"teachback": _teachback, "PyTorch": _pytorch, "fairseq": _fairseq, "Marian": _marian}

@@ -2,13 +2,17 @@
 
 import ctypes
 import platform
-from typing import Any
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar
 
 import torch
 from numpy.typing import NDArray
 
 from teachback.config.models import Architecture, Runtime
 from teachback.errors import UserError
+
+_T = TypeVar("_T")
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 _NARROWEST_FOR_BFLOAT16 = 128  # on a CPU; below it, converting costs more than it saves
@@ -49,6 +53,12 @@ def pass_tokens(runtime: Runtime) -> int:
 
 def on_device(device: torch.device, *arrays: NDArray[Any]) -> list[torch.Tensor]:
     return [torch.from_numpy(each).to(device, non_blocking=True) for each in arrays]
+
+
+@cache
+def compiled(function: Callable[..., _T]) -> Callable[..., _T]:
+    """Sizes are symbolic from the start: finding which vary would use up the recompilations."""
+    return torch.compile(function, dynamic=True)
 
 
 def describe_devices(runtime: Runtime) -> str:

@@ -22,6 +22,7 @@ from teachback.training.stop_request import on_stop_request
 from teachback.training.validation import Validator
 
 DIVERGED = "lower learning_rate or raise warmup_updates"
+_UPDATES_BETWEEN_WAITS = 50  # for a GPU, which then idles until it is given more work
 
 
 class Trainer:
@@ -82,7 +83,8 @@ class Trainer:
 
     def _update(self) -> None:
         progress = self._progress
-        self._require_finite(self._gradient_norm.item())  # the last update's
+        if self._gradient_norm.is_cpu or progress.update % _UPDATES_BETWEEN_WAITS == 0:
+            self._require_finite(self._gradient_norm.item())  # the last update's
         drawn, labels, losses = self._gradients.fill()
         progress.update += 1
         self._losses += losses

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from teachback.config.models import Training
 from teachback.training.data.loader import FILLER, Pass
-from teachback.training.device import on_device
+from teachback.training.device import compiled, on_device
 from teachback.training.losses.chunks import in_chunks
 from teachback.training.losses.cross_entropy import cross_entropy
 from teachback.training.losses.prediction import Loss, Prediction
@@ -31,14 +31,23 @@ class Criterion(nn.Module):
         labels, tasks, by_task = on_device(device, batch.labels, one_pass.tasks, label_weights)
         weights, nll = by_task.float()[tasks], torch.zeros(len(by_task), device=device)
 
+        losses = compiled(_losses) if self.model.takes_fast_path(self.precision) else _losses
+
         def loss(logits: Tensor, chunk: slice) -> Tensor:
-            predicted = Prediction(logits, labels[chunk])
-            nll.index_add_(0, tasks[chunk], predicted.detached_nll)
-            return (weights[chunk] * sum(each(predicted, settings) for each in LOSSES)).sum()
+            each_labels, own_nll = losses(logits, labels[chunk], settings)
+            nll.index_add_(0, tasks[chunk], own_nll)
+            return (weights[chunk] * each_labels).sum()
 
         with torch.autocast(device.type, self.precision, enabled=self.precision != torch.float32):
             states = self.model(batch, settings.word_dropout)
             return in_chunks(loss, states, self.model.embedding), nll[:FILLER]
+
+
+def _losses(logits: Tensor, labels: Tensor, settings: Training) -> tuple[Tensor, Tensor]:
+    """Each label's sum of LOSSES, and its negative log-likelihood."""
+    predicted = Prediction(logits, labels)
+    each_loss = [each(predicted, settings) for each in LOSSES]
+    return sum(each_loss[1:], each_loss[0]), predicted.detached_nll
 
 
 def label_weights(counts: Tensor) -> LabelWeights:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from teachback.config.models import Training
@@ -10,7 +11,12 @@ from teachback.training.losses.prediction import Prediction
 
 
 def cross_entropy(predicted: Prediction, settings: Training) -> Tensor:
-    result: Tensor = _CrossEntropy.apply(predicted.logits, predicted, settings.label_smoothing)  # type: ignore[no-untyped-call]
+    logits, smoothing = predicted.logits, settings.label_smoothing
+    if torch.compiler.is_compiling():  # it fuses autograd's passes
+        return F.cross_entropy(
+            logits.float(), predicted.labels, reduction="none", label_smoothing=smoothing
+        )
+    result: Tensor = _CrossEntropy.apply(logits, predicted, smoothing)  # type: ignore[no-untyped-call]
     return result
 
 

@@ -1,8 +1,6 @@
 """What a loss is given."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -10,26 +8,21 @@ from torch import Tensor
 from teachback.config.models import Training
 
 
-@dataclass(frozen=True)
 class Prediction:
-    logits: Tensor  # [labels, vocabulary]
-    labels: Tensor  # [labels]
+    def __init__(self, logits: Tensor, labels: Tensor) -> None:
+        self.logits = logits  # [labels, vocabulary]
+        self.labels = labels  # [labels]
+        # A CPU keeps them in bfloat16, because it would be slow to convert so many.
+        is_kept = logits.is_cpu and logits.dtype == torch.bfloat16
+        self.detached_probabilities = logits.detach().softmax(
+            -1, logits.dtype if is_kept else torch.float32
+        )
+        own = self.detached_probabilities.gather(1, labels[:, None])[:, 0].float()
+        self.detached_nll = -own.clamp(min=torch.finfo(torch.float32).tiny).log()
 
-    @cached_property
+    @property
     def log_probabilities(self) -> Tensor:
         return self.logits.log_softmax(-1, torch.float32)
-
-    @cached_property
-    def detached_probabilities(self) -> Tensor:
-        """A CPU keeps them in bfloat16, because it would be slow to convert so many."""
-        is_kept = self.logits.is_cpu and self.logits.dtype == torch.bfloat16
-        return self.logits.detach().softmax(-1, None if is_kept else torch.float32)
-
-    @cached_property
-    def detached_nll(self) -> Tensor:
-        """Each label's negative log-likelihood."""
-        own = self.detached_probabilities.gather(1, self.labels[:, None])[:, 0].float()
-        return -own.clamp(min=torch.finfo().tiny).log()
 
 
 Loss = Callable[[Prediction, Training], Tensor]  # a value for each label

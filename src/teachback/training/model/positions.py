@@ -40,6 +40,11 @@ class RotaryAttention:
         return self.attend(self._turned(queries), self._turned(keys), values)
 
     def _turned(self, states: Tensor) -> Tensor:
-        pairs = torch.view_as_complex(states.float().unflatten(1, (-1, 2)))
-        turned = torch.view_as_real(pairs * torch.view_as_complex(self.rotations))
+        pairs = states.float().unflatten(1, (-1, 2))
+        if torch.compiler.is_compiling():  # it has no kernels for complex numbers
+            (x, y), (cos, sin) = pairs.unbind(2), self.rotations.unbind(2)
+            turned = torch.stack([x * cos - y * sin, x * sin + y * cos], dim=2)
+        else:
+            product = torch.view_as_complex(pairs) * torch.view_as_complex(self.rotations)
+            turned = torch.view_as_real(product)
         return turned.flatten(1).to(states.dtype)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import Self
 
 import torch
@@ -12,7 +12,7 @@ from torch.utils.checkpoint import checkpoint
 
 from teachback.config.models import Architecture, Runtime
 from teachback.training.data.packed_arrays import Batch, Packed
-from teachback.training.device import on_device, prepare_device
+from teachback.training.device import compiled, on_device, prepare_device
 from teachback.training.model.attention import has_flash_attention, in_flash, in_rows
 from teachback.training.model.layers import (
     Attend,
@@ -31,16 +31,6 @@ _Call = Callable[..., Tensor]  # of a layer, on its inputs
 def _call(layer: nn.Module, *inputs: Attend | Tensor) -> Tensor:
     result: Tensor = layer(*inputs)
     return result
-
-
-@cache
-def _compiled_call() -> _Call:
-    """A layer at a time, so that a deep model compiles as quickly as a shallow one.
-
-    Sizes are symbolic from the start, or finding which of them vary would use up the recompilations
-    that PyTorch allows.
-    """
-    return torch.compile(_call, dynamic=True)
 
 
 class Stack(nn.Module):
@@ -119,7 +109,8 @@ class Transformer(nn.Module):
         to_source, to_past, to_memory = (in_flash if is_fast else in_rows)(
             batch, self.shape.heads, self.embedding.device
         )
-        call = _compiled_call() if is_fast else _call
+        # A layer at a time, so that a deep model compiles as quickly as a shallow one.
+        call: _Call = compiled(_call) if is_fast else _call
         if self.runtime.activation_checkpointing and self.training:
             call = partial(checkpoint, call, use_reentrant=False)
         memory = self.encoder(*self._embed(batch.source, to_source, word_dropout), call=call)
