@@ -93,7 +93,7 @@ def test_a_short_run_gives_the_students_the_updates_of_little_back_translation(f
     assert config.student.bt_share is None
     students = 2 * config.student.training.updates
     assert students == pytest.approx(config.multilingual.training.updates, rel=0.1)
-    assert "in these hours the students gain more" in capsys.readouterr().err
+    assert "in these hours the models gain more" in capsys.readouterr().err
 
     assert fitted(20_000, 25_000, "--hours", 0.5)[0].bt_rounds == 2
     assert fitted(20_000, 15_000, "--hours", 8)[0].bt_rounds == 2
@@ -275,7 +275,7 @@ def test_the_control_has_the_recipes_layout_and_word_dropout_for_its_own_epochs(
     ("dev_word", "loanwords", "back_translates"),
     [("one", 0, False), ("Lagos", 0.5, False), ("omi", 0, True)],
 )
-def test_devs_unseen_words_ask_for_loanwords_or_for_back_translation(
+def test_devs_words_ask_for_loanwords_or_for_back_translation(
     tmp_path, machine, dev_word, loanwords, back_translates
 ):
     (folder := tmp_path / "corpus/parallel/en-yo").mkdir(parents=True)
@@ -294,3 +294,26 @@ def test_devs_unseen_words_ask_for_loanwords_or_for_back_translation(
 
     config = load_config(tmp_path / "work/params.yaml")
     assert (config.training.loanwords, bool(config.bt_rounds)) == (loanwords, back_translates)
+
+
+@pytest.mark.parametrize(
+    ("like_monolingual", "share", "objective"),
+    [(0, None, "mt"), (2, 0.2, "mt-dae"), (9, 0.5, "mt-dae")],
+)
+def test_monolingual_text_counts_by_how_like_dev_it_is(
+    tmp_path, machine, like_monolingual, share, objective
+):
+    verses, news = "amen " * 10 + "\n", "vote " * 10 + "\n"
+    dev = news * like_monolingual + verses * (10 - like_monolingual)
+    texts = {"parallel/en-yo/train.": verses * 3000, "parallel/en-yo/dev.": dev}
+    for language in ("en", "yo"):
+        files = {name + language: text for name, text in texts.items()}
+        for name, text in (files | {f"mono/{language}.txt": news * 30_000}).items():
+            (path := tmp_path / "corpus" / name).parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)
+    corpus = ["--corpus", str(tmp_path / "corpus"), "--hours", "10"]
+    assert main(["init", str(tmp_path / "work"), *corpus]) == 0
+
+    config = load_config(tmp_path / "work/params.yaml")
+    assert (config.student.bt_share, config.objectives) == (share, [objective])
+    assert config.vocabulary.multilingual_text == ("both" if share else "bitext")

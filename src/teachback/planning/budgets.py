@@ -34,13 +34,13 @@ class Fitting:
                 least = self._time(self._least_tokens)
                 raise UserError(f"--hours: this text needs at least {least} on this machine")
             tokens = self._least_tokens
-        best, text = (self, tokens), self.rule.text.all_bitext + self.rule.text.monolingual
+        best = self, tokens
         for rule in self.rule.larger():
-            if not is_justified(rule.teacher, best[1], text):  # and it would get fewer tokens
+            if not _is_justified(rule, best[1]):  # and it would get fewer tokens
                 break
             larger = replace(self, rule=rule)
             tokens = larger._budget(most, hours, is_exact=fills_hours)
-            if not is_justified(rule.teacher, tokens, text):
+            if not _is_justified(rule, tokens):
                 break
             best = larger, tokens
         return best
@@ -86,16 +86,14 @@ class Fitting:
 
         chosen: Params = {}
         for model in models_from(smallest := config.baseline.model):
-            if chosen and not is_justified(model, math.inf, text.largest_pair / 2):
+            if chosen and not is_justified(model, math.inf, text.one_side):
                 break
             own = {"control.enabled": True, "control.model": differences(model, smallest)}
             config, graph = self._recipe(settings | own)
             (now,) = stage_seconds(config, graph, [f"control-{next(iter(directions))}"]).values()
             training = config.control_training
             updates = rounded(training.updates * share / now, up=True)
-            if chosen and not is_justified(
-                model, updates * training.batch_tokens, text.largest_pair / 2
-            ):
+            if chosen and not is_justified(model, updates * training.batch_tokens, text.one_side):
                 break
             budget = on_bitext(widened(training, smallest, model), updates, model, text)
             chosen = own | {"control.training": budget | {"patience": None}}
@@ -104,3 +102,7 @@ class Fitting:
     def _recipe(self, overrides: Params) -> tuple[Config, Graph]:
         config = parse_config(lay_over(self.params, overrides))
         return config, build_graph(config)
+
+
+def _is_justified(rule: Rule, tokens: float) -> bool:
+    return is_justified(rule.teacher, tokens, rule.text_in_use(tokens))

@@ -20,9 +20,9 @@ from teachback.planning.sizes import (
 
 # Monolingual text, as a multiple of the bitext.
 _LEAST_FOR_BT, _LEAST_FOR_BT_IN_A_SHORT_RUN = 0.1, 1
-_NEW_WORDS_WORTH_BT = 0.03  # the share of dev's words that only the monolingual text has
 _LEAST_FOR_DAE, _ENOUGH_FOR_FULL_DAE = 1, 5
 _MOST_BT_SHARE = 0.5  # of the examples
+_LIKENESS_FOR_BT, _LIKENESS_FOR_BT_IN_A_SHORT_RUN = 0.1, 0.3  # of dev to the monolingual text
 _FIRST_TEACHER_SHARE, _BT_TEACHER_SHARE = 0.5, 0.25  # of the budget; the students have the rest
 _DAE_BESIDE_BT = 0.25  # of its weight at the start
 _READINGS_OF_A_BT_PAIR = 2  # translating a line costs about half as much as training on it
@@ -38,14 +38,14 @@ class FromScratch(Rule):
         share = (tokens * (1 - _FIRST_TEACHER_SHARE) - later) / self.text.directions
         student = min(share, _MOST_STUDENT_EPOCHS * self._student_epoch(bt_share))
         first = tokens - later - student * self.text.directions
-        text = self.text.all_bitext + (self.text.monolingual if bt_share else 0)
+        text = self.text_in_use(tokens)
         epochs = (first + later) / max(text, 1)
         dropouts = dropouts_for(self.teacher, epochs, text)
         return {
             **self.baseline(tokens),
             "training.loanwords": loanwords_for(self.text),
             **self._helpers(tokens),
-            **self._first_teacher(first, dropouts),
+            **self._first_teacher(first, dropouts, bt_share),
             **self._back_translation(later, dropouts, bt_share),
             **self._students(student, bt_share, epochs),
         }
@@ -57,9 +57,10 @@ class FromScratch(Rule):
                 "as bitext"
             )
         elif not self._bt_share(tokens):
+            how = "less than the bitext" if self._likeness is None else "too unlike dev"
             yield (
-                "no back-translation or DAE: the monolingual text is less than the bitext and adds "
-                "few of dev's words, so in these hours the students gain more from the bitext"
+                f"no back-translation or DAE: the monolingual text is {how}, so in these hours "
+                "the models gain more from the bitext"
             )
         elif self._ratio < _LEAST_FOR_DAE:
             yield (
@@ -72,6 +73,9 @@ class FromScratch(Rule):
                 "from training on for that time"
             )
 
+    def text_in_use(self, tokens: float) -> float:
+        return self.text.all_bitext + (self.text.monolingual if self._bt_share(tokens) else 0)
+
     def larger(self) -> list[Rule]:
         return [replace(self, teacher=each) for each in models_from(self.teacher)[1:]]
 
@@ -79,23 +83,31 @@ class FromScratch(Rule):
     def _ratio(self) -> float:
         return self.text.monolingual / max(self.text.primary_bitext, 1)
 
+    @property
+    def _likeness(self) -> float | None:
+        return self.text.dev.like_monolingual
+
     def _bt_share(self, tokens: float) -> float:
-        """0 where it would take updates from a bitext that still has more to teach."""
-        is_wanted = self.text.unseen.in_monolingual >= _NEW_WORDS_WORTH_BT
+        """0 where it would take updates from a bitext that has more to teach."""
         has_time = tokens >= self.enough_tokens / 2
-        least = _LEAST_FOR_BT if is_wanted or has_time else _LEAST_FOR_BT_IN_A_SHORT_RUN
-        if self._ratio < least:
+        if self._likeness is None:
+            pays = has_time or self._ratio >= _LEAST_FOR_BT_IN_A_SHORT_RUN
+        else:
+            least = _LIKENESS_FOR_BT if has_time else _LIKENESS_FOR_BT_IN_A_SHORT_RUN
+            pays = self._likeness >= least
+        if not pays or self._ratio < _LEAST_FOR_BT:
             return 0
-        return round(min(_MOST_BT_SHARE, self._ratio / (1 + self._ratio)), 2)
+        return round(min(_MOST_BT_SHARE, self._ratio / (1 + self._ratio), self._likeness or 1), 2)
 
     def _student_epoch(self, bt_share: float) -> float:
         """In tokens: one pass over its bitext, or over the monolingual text if that is more."""
         monolingual = self.text.monolingual / self.text.directions if bt_share else 0
-        return max(self.text.largest_pair / 2 / (1 - bt_share), monolingual)
+        return max(self.text.one_side / (1 - bt_share), monolingual)
 
-    @property
-    def _dae_weight(self) -> float:
-        return min(1, self._ratio / _ENOUGH_FOR_FULL_DAE) if self._ratio >= _LEAST_FOR_DAE else 0
+    def _dae_weight(self, bt_share: float) -> float:
+        if self._ratio < _LEAST_FOR_DAE:
+            return 0
+        return min(1, self._ratio / _ENOUGH_FOR_FULL_DAE) * bt_share / _MOST_BT_SHARE
 
     @property
     def _distils(self) -> bool:
@@ -107,14 +119,17 @@ class FromScratch(Rule):
             return {}
         return {"multilingual.helper_weight": float(f"{tokens / self.enough_tokens:.1g}")}
 
-    def _first_teacher(self, tokens: float, dropouts: Params) -> Params:
-        text = self.text.all_bitext + _MONOLINGUAL_IN_VOCABULARY * self.text.monolingual
-        ramp = [round(self._dae_weight, 2), round(0.3 * self._dae_weight, 2)]
+    def _first_teacher(self, tokens: float, dropouts: Params, bt_share: float) -> Params:
+        monolingual = self.text.monolingual if bt_share else 0
+        text = self.text.all_bitext + _MONOLINGUAL_IN_VOCABULARY * monolingual
+        dae = self._dae_weight(bt_share)
+        ramp = [round(dae, 2), round(0.3 * dae, 2)]
         tasks: Params = {"objectives": ["mt"]}
-        if self._dae_weight:
+        if dae:
             tasks = {"objectives": ["mt-dae"], "task_weights.dae": ramp}
         return {
             "vocabulary.multilingual_size": vocabulary_size(text, self.teacher),
+            "vocabulary.multilingual_text": "both" if bt_share else "bitext",
             "multilingual": tasks | {"model": shape_of(self.teacher)},
             "multilingual.training": self._teaching(
                 self.profile.multilingual, tokens, dropouts, share=1 / (1 + fmean(ramp))
@@ -125,7 +140,7 @@ class FromScratch(Rule):
         if not share:
             return {"back_translation.enabled": False}
         read = tokens * share / self.text.directions  # and as much by each student
-        dae = round(_DAE_BESIDE_BT * self._dae_weight, 2)
+        dae = round(_DAE_BESIDE_BT * self._dae_weight(share), 2)
         genuine = (1 - share) / (1 + dae)
         return {
             "back_translation.max_lines": self.lines_for(read / _READINGS_OF_A_BT_PAIR),
@@ -140,7 +155,7 @@ class FromScratch(Rule):
         """Each continues the last teacher on one direction, after that teacher's `epochs`."""
         layers = min(self.teacher.decoder_layers, _STUDENT_DECODER_LAYERS)
         model = self.teacher.model_copy(update={"decoder_layers": layers})
-        bitext = max(self.text.largest_pair / 2, 1)
+        bitext = max(self.text.one_side, 1)
         dropouts = dropouts_for(model, epochs + tokens * (1 - bt_share) / bitext, bitext)
         # Weight decay fitted to its own short epoch would make it forget the teacher.
         decay = self._weight_decay(self.profile.teacher_bt1, 1 - bt_share)

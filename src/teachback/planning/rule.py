@@ -40,6 +40,10 @@ class Rule(ABC):
         """Why, for each step that the settings leave out."""
         yield from ()
 
+    def text_in_use(self, tokens: float) -> float:
+        """How much of it the teacher learns from."""
+        return self.text.all_bitext + self.text.monolingual
+
     def larger(self) -> list["Rule"]:
         """The same rule with larger teachers, smallest first."""
         return []
@@ -76,10 +80,10 @@ class Rule(ABC):
 
 def on_bitext(training: Training, updates: float, model: Architecture, text: Text) -> Params:
     """For a bilingual model that learns from nothing else."""
-    epoch = text.largest_pair / 2 / training.batch_tokens  # in updates
+    epoch = text.one_side / training.batch_tokens  # in updates
     return budget_of(training.model_dump(), updates) | {
         "learning_rate": training.learning_rate,
-        **dropouts_for(model, epochs=updates / max(epoch, 1), text=text.largest_pair / 2),
+        **dropouts_for(model, epochs=updates / max(epoch, 1), text=text.one_side),
         "weight_decay": weight_decay_for(training.learning_rate, epoch),
     }
 

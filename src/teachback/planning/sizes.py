@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from teachback.config.models import Architecture
-from teachback.planning.dev_words import UnseenWords
+from teachback.planning.dev_words import DevWords
 
 Params = dict[str, Any]  # the values of params.yaml, or overrides of them
 
@@ -46,7 +46,12 @@ class Text:
     line: float  # the mean length of a monolingual line
     directions: int  # the primary ones
     dev_length: float  # of a dev line, as a multiple of a training line's
-    unseen: UnseenWords
+    dev: DevWords
+
+    @property
+    def one_side(self) -> float:
+        """Of the largest pair."""
+        return self.largest_pair / 2
 
 
 def models_from(smallest: Architecture) -> list[Architecture]:
@@ -96,7 +101,7 @@ def concatenation_for(text: Text) -> float:
 
 def loanwords_for(text: Text) -> float:
     """About as many in a training sentence as dev's sentences have, at eight words each."""
-    return round(within(8 * text.unseen.copied, 0.0, 0.5), 1)
+    return round(within(8 * text.dev.copied, 0.0, 0.5), 1)
 
 
 def weight_decay_for(learning_rate: float, updates_an_epoch: float) -> float:

@@ -11,7 +11,7 @@ from teachback.corpus.sources.raw_text import RawFiles, RawSource
 from teachback.pipeline import layout
 from teachback.pipeline.graph import Graph
 from teachback.pipeline.workspace.machine import read_machine
-from teachback.planning.dev_words import unseen_words
+from teachback.planning.dev_words import dev_words
 from teachback.planning.sizes import Text
 from teachback.stages.data.generate import phrases
 
@@ -36,7 +36,7 @@ def measure_text(config: Config, workspace: Path) -> Text:
         for x, own in with_dev.items()
     ]
     return Text(
-        unseen=unseen_words(config, workspace),
+        dev=dev_words(config, workspace),
         dev_length=fmean(lengths or [1]),
         largest_pair=max(bitext[pair] for pair in primary),
         primary_bitext=sum(bitext[pair] for pair in primary),
