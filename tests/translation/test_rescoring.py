@@ -10,8 +10,9 @@ from teachback.config.models import Decoding, Runtime
 from teachback.corpus.folder import write_rows
 from teachback.corpus.training_text import TrainingText
 from teachback.errors import UserError
+from teachback.evaluation.measure import Measure
 from teachback.evaluation.significance import Bootstrap
-from teachback.stages.decode.rescorer import best_search, best_weights
+from teachback.stages.decode.rescorer import Trial, best_search, best_weights
 from teachback.translation.manifest import MEMBERS, Features, Search, read_manifest
 from teachback.translation.standalone import CTRANSLATE2_FORMAT, write_standalone
 from teachback.translation.translator import Hypothesis, Rescorer, load_system, ranked
@@ -110,7 +111,7 @@ def test_padding_that_only_chrf_rewards_is_not_chosen():
 
 
 def chrf(line, references):
-    return Bootstrap("chrf", [references], "ha").score([line] * len(references))
+    return Measure("chrf", [references], "ha")([line] * len(references))
 
 
 def test_final_is_chosen_on_lines_that_the_weights_were_not_fitted_on():
@@ -124,7 +125,7 @@ def test_dev_chooses_a_search_one_setting_at_a_time_and_never_for_length_alone()
     def tried(search):
         gains = {"bt_tag": 1, "patience": 1, "repetition_penalty": 0.1, "length_penalty": 5}
         score = sum(gain for key, gain in gains.items() if getattr(search, key))
-        return score, 1.3 if search.length_penalty else 0.9
+        return Trial(score, 1.3 if search.length_penalty else 0.9)
 
     assert best_search(tried, knows_bt_tag=True) == Search(bt_tag=True, patience=3)
     assert best_search(tried, knows_bt_tag=False) == Search(patience=3)

@@ -27,7 +27,7 @@ from teachback.config.models import (
     Training,
 )
 
-Metric = Literal["bleu", "chrf", "chrfpp"]
+Metric = Literal["bleu", "chrf", "chrfpp", "bleu_chrf"]
 FinalCandidate = Literal[
     "baseline", "control", "student", "teacher", "rescoring", "combination",
     "teacher-bt0", "teacher-bt1", "teacher-bt2", "teacher-bt3", "teacher-bt4",

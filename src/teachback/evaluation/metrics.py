@@ -10,6 +10,7 @@ from teachback.corpus.scripts import UNSPACED, is_unspaced
 from teachback.errors import UserError
 
 METRICS = {"bleu": "BLEU", "chrf": "chrF", "chrfpp": "chrF++"}  # MLflow refuses a + in a name
+MEASURES = METRICS | {"bleu_chrf": "mean of BLEU and chrF"}  # what can choose among systems
 COLUMNS = METRICS | {"bleu_nfc": "BLEU (NFC)", "spbleu": "spBLEU", "comet": "COMET"}
 COLUMNS["terms"] = "Term accuracy"  # in percent
 FAULTS = {"off_target": "Off-target", "empty": "Empty", "looping": "Looping"}  # shares of lines

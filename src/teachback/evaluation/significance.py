@@ -5,12 +5,11 @@ Its own `PairedTest` resamples both systems again for each pair. A test holds us
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from teachback.evaluation.metrics import make_metric, with_gaps
+from teachback.evaluation.measure import LineCounts, Measure
 
 RESAMPLES, SEED = 1000, 12345  # sacrebleu's defaults
 SIGNIFICANT_BELOW = 0.05
@@ -38,32 +37,19 @@ class Resampled:
 
 
 class Bootstrap:
-    """One metric on one test set. Every system is scored on the same resamples of its lines."""
+    """One measure on one test set. Every system is scored on the same resamples of its lines."""
 
-    def __init__(self, metric: str, references: Sequence[Sequence[str]], language: str) -> None:
-        self._metric = make_metric(metric, language, with_gaps(references))
+    def __init__(self, measure: str, references: Sequence[Sequence[str]], language: str) -> None:
+        self._metrics = Measure(measure, references, language).metrics
         lines, rng = len(references[0]), np.random.default_rng(SEED)
         draws = (rng.choice(lines, size=lines) for _ in range(RESAMPLES))
         self._times_drawn = [np.bincount(x, minlength=lines).astype(np.uint8) for x in draws]
-        self._counts = cache(self._count)  # systems often agree on a line, and `final` on all
 
     def resample(self, hypotheses: Sequence[str]) -> Resampled:
-        counts = np.array([self._counts(*each) for each in enumerate(hypotheses)], float)
-        totals = np.vstack(
-            [counts.sum(0), *(times @ counts for times in self._times_drawn)]
-        ).tolist()
-        score, *samples = map(self._score, totals)
-        return Resampled(score, np.array(samples))
+        scores = np.mean([self._scores(each, hypotheses) for each in self._metrics], axis=0)
+        return Resampled(float(scores[0]), scores[1:])
 
-    def score(self, hypotheses: Sequence[str]) -> float:
-        """Of the whole set. It is quick for lines that it has seen."""
-        counts = [self._counts(*each) for each in enumerate(hypotheses)]
-        return self._score(np.sum(counts, axis=0).tolist())
-
-    def _score(self, totals: list[float]) -> float:
-        return float(self._metric._compute_score_from_stats(totals).score)
-
-    def _count(self, line: int, hypothesis: str) -> list[int]:
-        metric = self._metric
-        text, references = metric._preprocess_segment(hypothesis), metric._ref_cache[line]
-        return list(metric._compute_segment_statistics(text, references))
+    def _scores(self, metric: LineCounts, hypotheses: Sequence[str]) -> list[float]:
+        """Of the whole set, and then of each resample."""
+        counts = metric.of(hypotheses)
+        return list(map(metric.score, [counts.sum(0), *(x @ counts for x in self._times_drawn)]))

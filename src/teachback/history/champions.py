@@ -9,6 +9,7 @@ from teachback.config.params import load_config
 from teachback.config.schema import Config
 from teachback.corpus.scored_sets import DEV
 from teachback.errors import UserError
+from teachback.evaluation.measure import metrics_in
 from teachback.evaluation.usability import objections
 from teachback.history.archive import Archive
 from teachback.history.promotions import latest_promotions
@@ -33,8 +34,8 @@ def run_in_use(latest: Run, direction: Direction, archive: Archive, config: Conf
     if any(objections(before, FINAL, [direction], parent.bar)):  # so it never was champion
         return latest
     old, new = (now.of(DEV, x, direction) for x in (LAST_CHAMPION, FINAL))
-    metric = config.selection.metric
-    if not config.tracking.enabled and old and new and new[metric] >= old[metric]:
+    metrics = metrics_in(config.selection.metric)
+    if not config.tracking.enabled and old and new and sum(new[x] - old[x] for x in metrics) >= 0:
         return latest
     return run_in_use(parent, direction, archive, config)
 

@@ -12,7 +12,7 @@ from typing import Any
 from mlflow.entities import Run
 
 from teachback.corpus.scored_sets import DEV, MAIN_TEST_SET
-from teachback.evaluation.metrics import METRICS
+from teachback.evaluation.metrics import MEASURES
 from teachback.pipeline.graph import FINAL
 from teachback.stages.job import Role
 from teachback.tracking import tags
@@ -44,7 +44,7 @@ def published_views(project: Project) -> dict[str, View]:
     rows = [each for each in rows if each.data.tags.get(tags.KEY) == FINAL] or rows
     bleu, chrf = (_columns(rows, MAIN_TEST_SET, metric) for metric in ("bleu", "chrf"))
     dev, sweeps = _columns(rows, DEV, "bleu"), project.runs("KD sweep")
-    sweep = [column for metric in METRICS for column in _columns(sweeps, DEV, metric)]
+    sweep = [column for metric in MEASURES for column in _columns(sweeps, DEV, metric)]
     headline = {"searchFilter": f"tags.`{tags.HEADLINE}` = 'true'"} | _NEWEST_FIRST
     training = {"searchFilter": f"tags.`{tags.ROLE}` = '{Role.TRAINING}'"} | _NEWEST_FIRST
     return {

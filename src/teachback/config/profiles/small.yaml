@@ -124,7 +124,7 @@ combination:
   training: {updates: 1200, learning_rate: 0.003, warmup_updates: 30, validate_every: 100}
 
 selection:
-  metric: chrf            # on a small dev set it is steadier than bleu
+  metric: bleu_chrf       # their mean: bleu alone is unsteady, and chrf rewards padding
   teacher: null           # pin an objective; null picks on dev
   final: null             # pin baseline, student, teacher, rescoring or combination
 

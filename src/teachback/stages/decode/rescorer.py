@@ -1,7 +1,9 @@
 """Joins a student and its teacher: the teacher judges the student's best few translations."""
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from pathlib import Path
+from typing import NamedTuple
 
 from teachback.config.base import added
 from teachback.config.languages import Direction
@@ -9,8 +11,7 @@ from teachback.config.models import Decoding
 from teachback.config.steps import Metric
 from teachback.corpus.folder import count_rows, read_column
 from teachback.corpus.training_text import record_training_text
-from teachback.evaluation.metrics import score
-from teachback.evaluation.significance import Bootstrap
+from teachback.evaluation.measure import Measure
 from teachback.stages.job import (
     Context,
     Input,
@@ -48,13 +49,26 @@ _LONGEST = 1.02  # beside the references; chrF would reward writing more than wa
 _Dev = list[list[str]]  # the sources, and the references
 
 
+class Trial(NamedTuple):
+    score: float
+    length: float  # beside the references'
+
+    def beats(self, other: "Trial", by: float = 0) -> bool:
+        return self.score > other.score + by and self.length <= max(_LONGEST, other.length)
+
+
+def judge(references: list[str], language: str, metric: Metric) -> Callable[[list[str]], Trial]:
+    measure, length = Measure(metric, [references], language), max(1, len("".join(references)))
+    return lambda lines: Trial(measure(lines), len("".join(lines)) / length)
+
+
 class Fitted(Result, frozen=True):
     weights: dict[str, float]
     search: Search = Search()
 
 
 class FitRescoring(Job):
-    kind = Kind("rescoring", Role.DECODING, version=3, change="its weights must serve BLEU too")
+    kind = Kind("rescoring", Role.DECODING, version=4, change="its weights may not pad")
 
     direction: Direction
     teacher: Input[SystemPath]
@@ -83,13 +97,12 @@ class FitRescoring(Job):
 
     def _search(self, manifest: RescoringManifest, dev: _Dev, context: Context) -> Search:
         sources, references = (each[:_LINES_FOR_A_SEARCH] for each in dev)
+        judged = judge(references, self.direction.target, self.metric)
 
-        def tried(search: Search) -> tuple[float, float]:
+        def tried(search: Search) -> Trial:
             own = manifest.model_copy(update={"search": search})
             student = LoneStudent(self.out, own, self.decoding, context.runtime)
-            lines = student.translate(sources, self.direction)
-            found = score(lines, references, self.direction.target, names=[self.metric])
-            return found[self.metric], len("".join(lines)) / max(1, len("".join(references)))
+            return judged(student.translate(sources, self.direction))
 
         return best_search(tried, self.knows_bt_tag)
 
@@ -113,26 +126,21 @@ class FitRescoring(Job):
         return f"the teacher rescores the student's {self.candidates} best"
 
 
-def best_search(tried: Callable[[Search], tuple[float, float]], knows_bt_tag: bool) -> Search:
-    """One setting at a time. `tried` gives a search's score, and its relative length."""
+def best_search(tried: Callable[[Search], Trial], knows_bt_tag: bool) -> Search:
+    """One setting at a time."""
     best = Search()
-    best_score, best_length = tried(best)
+    to_beat = tried(best)
     for key, values in _SEARCHES.items():
         for value in values if knows_bt_tag or key != "bt_tag" else []:
-            own_score, length = tried(search := best.model_copy(update={key: value}))
-            if own_score >= best_score + _LEAST_GAIN and length <= max(_LONGEST, best_length):
-                best, best_score, best_length = search, own_score, length
+            trial = tried(search := best.model_copy(update={key: value}))
+            if trial.beats(to_beat, by=_LEAST_GAIN):
+                best, to_beat = search, trial
     return best
 
 
 def best_weights(
-    judged: Sequence[Judged], references: list[str], language: str, metric: Metric
+    candidates: Sequence[Judged], references: list[str], language: str, metric: Metric
 ) -> Features:
-    """BLEU always counts too, because chrF alone would choose the longest candidates."""
-    metrics = [Bootstrap(name, [references], language) for name in dict.fromkeys([metric, "bleu"])]
-
-    def total(weights: Features) -> float:
-        chosen = [ranked(line, weights)[0].text for line in judged]
-        return sum(each.score(chosen) for each in metrics)
-
-    return max(_WEIGHTS, key=total)
+    judged = judge(references, language, metric)
+    trials = {x: judged([ranked(line, x)[0].text for line in candidates]) for x in _WEIGHTS}
+    return reduce(lambda best, x: x if trials[x].beats(trials[best]) else best, trials)

@@ -11,7 +11,7 @@ from teachback.config.models import Decoding
 from teachback.config.steps import Metric
 from teachback.corpus.folder import read_column
 from teachback.corpus.scored_sets import DEV
-from teachback.evaluation.metrics import score
+from teachback.evaluation.measure import Measure
 from teachback.stages.job import (
     Context,
     Input,
@@ -92,7 +92,6 @@ class Select(Job):
         scores = {}
         for direction, folder in self.dev.items():
             sources, references = (list(read_column(folder, each)) for each in direction.languages)
-            hypotheses = translator.translate(sources, direction)
-            found = score(hypotheses, references, direction.target, names=[self.metric])
-            scores[str(direction)] = found[self.metric]
+            measure = Measure(self.metric, [references], direction.target)
+            scores[str(direction)] = measure(translator.translate(sources, direction))
         return scores

@@ -16,7 +16,7 @@ from teachback.corpus.folder import read_column
 from teachback.corpus.scored_sets import DEV
 from teachback.evaluation.control import control_caveats, control_table
 from teachback.evaluation.groups import FEWEST_LINES, GroupScore
-from teachback.evaluation.metrics import COLUMNS, METRICS
+from teachback.evaluation.metrics import COLUMNS, MEASURES
 from teachback.evaluation.mistakes import Analysis, count_words
 from teachback.evaluation.report.blocks import Section, line_chart
 from teachback.evaluation.report.lineage import DrawnStage, RawFile
@@ -179,7 +179,7 @@ class Report(Job):
                 x.stage: x.job.summary(choice) or "" for x, choice in results(records, Selected)
             },
             sweeps=sweeps,
-            sweep_chart=line_chart(f"dev {METRICS[sweeps[0].metric]}", lines) if sweeps else None,
+            sweep_chart=line_chart(f"dev {MEASURES[sweeps[0].metric]}", lines) if sweeps else None,
             curves=[loss_chart(x.stage, model.curve) for x, model in results(records, Trained)],
             funnels={
                 "Sources": sources,

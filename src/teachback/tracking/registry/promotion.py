@@ -10,7 +10,7 @@ from teachback.config.languages import Direction
 from teachback.config.schema import Config
 from teachback.corpus.folder import read_column
 from teachback.errors import UserError
-from teachback.evaluation.metrics import METRICS
+from teachback.evaluation.metrics import MEASURES
 from teachback.evaluation.significance import Bootstrap
 from teachback.history.archive import Archive
 from teachback.history.champions import objections_today
@@ -92,7 +92,7 @@ def _compare(
     )
     return new.score - old.score, (
         f"on {len(sources):,} dev lines version {challenger.version} scores {new.score:.2f} "
-        f"{METRICS[metric]} and version {champion.version} {old.score:.2f} "
+        f"{MEASURES[metric]} and version {champion.version} {old.score:.2f} "
         f"(p = {new.p_value(old):.3f})"
     )
 

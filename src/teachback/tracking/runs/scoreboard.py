@@ -9,7 +9,7 @@ from typing import Any
 from mlflow.entities import RunInfo
 
 from teachback.corpus.scored_sets import MAIN_TEST_SET
-from teachback.evaluation.metrics import COLUMNS, FAULTS, Scores
+from teachback.evaluation.metrics import COLUMNS, FAULTS, MEASURES, Scores
 from teachback.history.run import Run
 from teachback.pipeline.graph import FINAL
 from teachback.stages.record import Record, gather_scores
@@ -28,7 +28,7 @@ from teachback.tracking.user_edits import unless_edited
 
 AVERAGE = "avg"
 _HEADLINE = (FINAL, "baseline")
-_AVERAGED = (*COLUMNS, *FAULTS)
+_AVERAGED = COLUMNS | MEASURES | FAULTS
 
 
 @dataclass(frozen=True)
