@@ -61,6 +61,11 @@ def test_the_weights_choose_among_the_students_candidates(system):
     assert longest == [max(own, key=len) for own in candidates] != [x[0] for x in candidates]
 
 
+def test_the_teacher_gives_only_the_scores_that_have_weight(system):
+    (((_, features), *_),) = with_weights(system, reverse=1).judged(["red dog"], EN_HA)
+    assert features.reverse < features.teacher == 0
+
+
 @pytest.mark.parametrize("dev_lines", [0, 100])
 def test_the_teacher_mends_a_weak_student(system):
     sources, references = map(list, zip(*toy.rows(["en", "ha"], 100, "new"), strict=True))

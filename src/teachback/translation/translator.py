@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import repeat
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
@@ -235,12 +236,13 @@ class Rescorer(LoneStudent):
         return [ranked(line, weights)[:count] for line in self.judged(lines, direction)]
 
     def judged(self, lines: Sequence[str], direction: Direction) -> list[Judged]:
-        """Each line's candidates, in the student's order."""
+        """Each line's candidates, in the student's order. A score with no weight is left at 0."""
         found = super().n_best(lines, direction, self._rescoring.candidates)
         sources = [line for line, own in zip(lines, found, strict=True) for _ in own]
         texts = [each.text for own in found for each in own]
-        forward = iter(self._teacher.score(sources, texts, direction, self._tags))
-        reverse = iter(self._teacher.score(texts, sources, direction.reverse))
+        weights, score, zeros = self._rescoring.weights, self._teacher.score, repeat(0.0)
+        forward = iter(score(sources, texts, direction, self._tags)) if weights.teacher else zeros
+        reverse = iter(score(texts, sources, direction.reverse)) if weights.reverse else zeros
 
         def features(each: Hypothesis) -> Features:
             length = math.log(len(each.text) + 1)

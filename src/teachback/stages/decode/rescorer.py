@@ -109,7 +109,7 @@ class FitRescoring(Job):
     def _weights(self, manifest: RescoringManifest, dev: _Dev, context: Context) -> Features:
         sources, references = dev
         rescorer = Rescorer(self.out, manifest, self.decoding, context.runtime)
-        judged = rescorer.judged(sources, self.direction)
+        judged = rescorer.judged(sources, self.direction)  # in full: no usual weight is 0
         return best_weights(judged, references, self.direction.target, self.metric)
 
     @property
