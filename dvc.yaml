@@ -1531,6 +1531,16 @@ stages:
     - outputs/held-out/bn-hi/tests
     - outputs/held-out/en-ha/tests
     - outputs/held-out/xh-zu/tests
+    - outputs/records/final-bn-hi.json
+    - outputs/records/final-hi-bn.json
+    - outputs/records/final-en-ha.json
+    - outputs/records/final-ha-en.json
+    - outputs/records/final-xh-zu.json
+    - outputs/records/final-zu-xh.json
+    - outputs/translations/baseline
+    - outputs/translations/student
+    - outputs/translations/teacher-bt1
+    - outputs/translations/combination
     outs:
     - outputs/translations/final
     - outputs/records/evaluate-final.json

@@ -2,9 +2,11 @@
 # Name: evaluate-llm
 # Description: The model's own row has what it wrote, fit or not, as every other system's has.
 # Inputs:
+#    choices: system.Artifact
 #    dev: system.Artifact
 #    glossary: system.Artifact
 #    llms: system.Model
+#    rows: system.Artifact
 #    settings: system.Artifact
 #    stages: str
 #    systems: system.Model
@@ -16,6 +18,11 @@ components:
     executorLabel: exec-evaluate-llm
     inputDefinitions:
       artifacts:
+        choices:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
         dev:
           artifactType:
             schemaTitle: system.Artifact
@@ -29,6 +36,11 @@ components:
         llms:
           artifactType:
             schemaTitle: system.Model
+            schemaVersion: 0.0.1
+          isOptional: true
+        rows:
+          artifactType:
+            schemaTitle: system.Artifact
             schemaVersion: 0.0.1
           isOptional: true
         settings:
@@ -84,12 +96,16 @@ root:
           name: comp-evaluate-llm
         inputs:
           artifacts:
+            choices:
+              componentInputArtifact: choices
             dev:
               componentInputArtifact: dev
             glossary:
               componentInputArtifact: glossary
             llms:
               componentInputArtifact: llms
+            rows:
+              componentInputArtifact: rows
             settings:
               componentInputArtifact: settings
             systems:
@@ -103,6 +119,11 @@ root:
           name: evaluate-llm
   inputDefinitions:
     artifacts:
+      choices:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+        isOptional: true
       dev:
         artifactType:
           schemaTitle: system.Artifact
@@ -116,6 +137,11 @@ root:
       llms:
         artifactType:
           schemaTitle: system.Model
+          schemaVersion: 0.0.1
+        isOptional: true
+      rows:
+        artifactType:
+          schemaTitle: system.Artifact
           schemaVersion: 0.0.1
         isOptional: true
       settings:

@@ -2,9 +2,11 @@
 # Name: evaluate-supplied
 # Description: A file follows the set as the user gave it, or as it is scored, with some lines left out.
 # Inputs:
+#    choices: system.Artifact
 #    dev: system.Artifact
 #    files: system.Artifact
 #    glossary: system.Artifact
+#    rows: system.Artifact
 #    settings: system.Artifact
 #    stages: str
 #    systems: system.Model
@@ -16,6 +18,11 @@ components:
     executorLabel: exec-evaluate-supplied
     inputDefinitions:
       artifacts:
+        choices:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
         dev:
           artifactType:
             schemaTitle: system.Artifact
@@ -27,6 +34,11 @@ components:
             schemaVersion: 0.0.1
           isOptional: true
         glossary:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
+        rows:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
@@ -84,12 +96,16 @@ root:
           name: comp-evaluate-supplied
         inputs:
           artifacts:
+            choices:
+              componentInputArtifact: choices
             dev:
               componentInputArtifact: dev
             files:
               componentInputArtifact: files
             glossary:
               componentInputArtifact: glossary
+            rows:
+              componentInputArtifact: rows
             settings:
               componentInputArtifact: settings
             systems:
@@ -103,6 +119,11 @@ root:
           name: evaluate-supplied
   inputDefinitions:
     artifacts:
+      choices:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+        isOptional: true
       dev:
         artifactType:
           schemaTitle: system.Artifact
@@ -114,6 +135,11 @@ root:
           schemaVersion: 0.0.1
         isOptional: true
       glossary:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+        isOptional: true
+      rows:
         artifactType:
           schemaTitle: system.Artifact
           schemaVersion: 0.0.1

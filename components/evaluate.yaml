@@ -2,8 +2,10 @@
 # Name: evaluate
 # Description: Translates dev and the test sets with one system, and scores them. No model depends on it.
 # Inputs:
+#    choices: system.Artifact
 #    dev: system.Artifact
 #    glossary: system.Artifact
+#    rows: system.Artifact
 #    settings: system.Artifact
 #    stages: str
 #    systems: system.Model
@@ -15,12 +17,22 @@ components:
     executorLabel: exec-evaluate
     inputDefinitions:
       artifacts:
+        choices:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
         dev:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
           isOptional: true
         glossary:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
+        rows:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
@@ -78,10 +90,14 @@ root:
           name: comp-evaluate
         inputs:
           artifacts:
+            choices:
+              componentInputArtifact: choices
             dev:
               componentInputArtifact: dev
             glossary:
               componentInputArtifact: glossary
+            rows:
+              componentInputArtifact: rows
             settings:
               componentInputArtifact: settings
             systems:
@@ -95,12 +111,22 @@ root:
           name: evaluate
   inputDefinitions:
     artifacts:
+      choices:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+        isOptional: true
       dev:
         artifactType:
           schemaTitle: system.Artifact
           schemaVersion: 0.0.1
         isOptional: true
       glossary:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+        isOptional: true
+      rows:
         artifactType:
           schemaTitle: system.Artifact
           schemaVersion: 0.0.1

@@ -70,7 +70,7 @@ components:
             {cpu: 1, memory: 2Gi}\n\n# How this machine does the work. Changing these
             reruns nothing.\nruntime:\n  device: auto            # auto, cpu or cuda\n  parallel_stages:
             4      # the most that `teachback run` runs at once\n  threads: 1              #
-            for each stage; null shares out every core\n","pins":"","trial":{"variant":"base","seed":null},"shape":"a0348b1b9e3e86f5844d","kept":{},"sources":{},"carried":{},"found":[]}'
+            for each stage; null shares out every core\n","pins":"","trial":{"variant":"base","seed":null},"shape":"5a1590b0b36a742bad03","kept":{},"sources":{},"carried":{},"found":[]}'
           isOptional: true
           parameterType: STRING
         name:
@@ -160,6 +160,11 @@ components:
     executorLabel: exec-evaluate
     inputDefinitions:
       artifacts:
+        choices:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
         dev:
           artifactType:
             schemaTitle: system.Artifact
@@ -170,12 +175,42 @@ components:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
           isOptional: true
+        rows:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
         settings:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
           isOptional: true
         systems:
+          artifactType:
+            schemaTitle: system.Model
+            schemaVersion: 0.0.1
+          isOptional: true
+        systems_2:
+          artifactType:
+            schemaTitle: system.Model
+            schemaVersion: 0.0.1
+          isOptional: true
+        systems_3:
+          artifactType:
+            schemaTitle: system.Model
+            schemaVersion: 0.0.1
+          isOptional: true
+        systems_4:
+          artifactType:
+            schemaTitle: system.Model
+            schemaVersion: 0.0.1
+          isOptional: true
+        systems_5:
+          artifactType:
+            schemaTitle: system.Model
+            schemaVersion: 0.0.1
+          isOptional: true
+        systems_6:
           artifactType:
             schemaTitle: system.Model
             schemaVersion: 0.0.1
@@ -280,6 +315,11 @@ components:
             schemaVersion: 0.0.1
           isOptional: true
         translations_2:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
+        translations_3:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
@@ -504,6 +544,11 @@ components:
             schemaVersion: 0.0.1
           isOptional: true
         translations_2:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          isOptional: true
+        translations_3:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
@@ -1953,7 +1998,12 @@ root:
           name: comp-evaluate
         dependentTasks:
         - hold-out
-        - select-8
+        - train-combination
+        - train-combination-2
+        - train-combination-3
+        - train-combination-4
+        - train-combination-5
+        - train-combination-6
         inputs:
           artifacts:
             dev:
@@ -1963,13 +2013,33 @@ root:
             systems:
               taskOutputArtifact:
                 outputArtifactKey: model
-                producerTask: select-8
+                producerTask: train-combination
+            systems_2:
+              taskOutputArtifact:
+                outputArtifactKey: model
+                producerTask: train-combination-2
+            systems_3:
+              taskOutputArtifact:
+                outputArtifactKey: model
+                producerTask: train-combination-3
+            systems_4:
+              taskOutputArtifact:
+                outputArtifactKey: model
+                producerTask: train-combination-4
+            systems_5:
+              taskOutputArtifact:
+                outputArtifactKey: model
+                producerTask: train-combination-5
+            systems_6:
+              taskOutputArtifact:
+                outputArtifactKey: model
+                producerTask: train-combination-6
           parameters:
             stages:
               runtimeValue:
                 constant: evaluate-copy evaluate-baseline evaluate-mt evaluate-mt-mlm
                   evaluate-mt-dae evaluate-mt-mlm-dae evaluate-teacher-bt1 evaluate-student
-                  evaluate-combination evaluate-final
+                  evaluate-combination
         retryPolicy:
           backoffDuration: 30s
           backoffFactor: 1.0
@@ -1978,6 +2048,40 @@ root:
           policy: POLICY_ALWAYS
         taskInfo:
           name: evaluate
+      evaluate-2:
+        cachingOptions: {}
+        componentRef:
+          name: comp-evaluate
+        dependentTasks:
+        - evaluate
+        - hold-out
+        - select-8
+        inputs:
+          artifacts:
+            dev:
+              taskOutputArtifact:
+                outputArtifactKey: dataset
+                producerTask: hold-out
+            rows:
+              taskOutputArtifact:
+                outputArtifactKey: metrics
+                producerTask: evaluate
+            systems:
+              taskOutputArtifact:
+                outputArtifactKey: model
+                producerTask: select-8
+          parameters:
+            stages:
+              runtimeValue:
+                constant: evaluate-final
+        retryPolicy:
+          backoffDuration: 30s
+          backoffFactor: 1.0
+          backoffMaxDuration: 7776000s
+          maxRetryCount: 3
+          policy: POLICY_ON_ERROR
+        taskInfo:
+          name: evaluate-final
       generate:
         cachingOptions: {}
         componentRef:
@@ -2037,6 +2141,7 @@ root:
           name: comp-off-target
         dependentTasks:
         - evaluate
+        - evaluate-2
         - hold-out
         - prepare-11
         inputs:
@@ -2050,6 +2155,10 @@ root:
                 outputArtifactKey: metrics
                 producerTask: evaluate
             translations_2:
+              taskOutputArtifact:
+                outputArtifactKey: metrics
+                producerTask: evaluate-2
+            translations_3:
               taskOutputArtifact:
                 outputArtifactKey: dataset
                 producerTask: hold-out
@@ -2816,6 +2925,7 @@ root:
           name: comp-significance
         dependentTasks:
         - evaluate
+        - evaluate-2
         - hold-out
         - select
         inputs:
@@ -2829,6 +2939,10 @@ root:
                 outputArtifactKey: metrics
                 producerTask: evaluate
             translations_2:
+              taskOutputArtifact:
+                outputArtifactKey: metrics
+                producerTask: evaluate-2
+            translations_3:
               taskOutputArtifact:
                 outputArtifactKey: dataset
                 producerTask: hold-out

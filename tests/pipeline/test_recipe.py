@@ -16,6 +16,7 @@ from support.workspaces import (
 )
 from teachback.config.params import params_values, parse_config
 from teachback.config.profiles.starter import starter_params
+from teachback.stages.evaluate.evaluate import Evaluate
 
 
 def profile_graph(profile):
@@ -94,6 +95,24 @@ def test_a_helper_pair_gets_no_models_of_its_own():
     graph = graph_of(minimal_params(["en-ha", "en-zu"], changes={"data.pairs.en-zu.helper": True}))
     assert list(map(str, graph.systems["final"])) == ["en-ha", "ha-en"]
     assert list(map(str, graph.systems["mt"])) == ["en-ha", "ha-en", "en-zu", "zu-en"]
+
+
+def test_finals_row_has_the_winners_translations_without_translating_again(tmp_path, monkeypatch):
+    changes = {"data.pairs.en-ha.directions": ["ha-en"], "training.updates": 2}
+    changes |= {"selection.final": "baseline", "multilingual.enabled": False}
+    changes |= {f"{x}.enabled": False for x in ("back_translation", "distillation", "combination")}
+    folder = make_workspace(
+        tmp_path, monolingual=[], changes=changes | {"combination.init": "scratch"}
+    )
+    loaded, load = [], Evaluate.load
+    monkeypatch.setattr(
+        Evaluate, "load", lambda job, *x, **y: loaded.append(job.system) or load(job, *x, **y)
+    )
+
+    run_without_dvc(folder, "evaluate-final")
+
+    assert loaded == ["baseline"]
+    assert facts(folder, "evaluate-final") == facts(folder, "evaluate-baseline")
 
 
 def test_one_direction_with_no_monolingual_text_runs_to_the_end_with_a_note(tmp_path):

@@ -146,3 +146,16 @@ def test_the_chosen_search_is_the_one_that_translates(system):
 
     plain = translated()
     assert translated(bt_tag=True) != plain != translated(repetition_penalty=1.5)
+
+
+@pytest.mark.parametrize(
+    ("length", "searches"),
+    [
+        (0.8, [Search(patience=3), Search(repetition_penalty=1.2), Search(length_penalty=2)]),
+        (1.0, [Search(repetition_penalty=1.2), Search(length_penalty=1)]),
+    ],
+)
+def test_only_translations_that_are_too_short_are_made_longer(length, searches):
+    tried = []
+    best_search(lambda search: tried.append(search) or Trial(20, length), knows_bt_tag=False)
+    assert tried == [Search(), *searches]

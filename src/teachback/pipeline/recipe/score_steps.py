@@ -1,7 +1,8 @@
 """The stages that score every system, and report. No model depends on them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from teachback.config.languages import Direction, Pair
 from teachback.config.schema import Config
@@ -11,7 +12,7 @@ from teachback.config.steps import teacher_name
 from teachback.corpus.scored_sets import DEV, MAIN_TEST_SET
 from teachback.evaluation.translations import Translations
 from teachback.pipeline import layout
-from teachback.pipeline.graph import Graph, System
+from teachback.pipeline.graph import FINAL, Graph, System, final_stage
 from teachback.pipeline.recipe.data_steps import PreparedData
 from teachback.pipeline.recipe.outside_steps import OutsideSteps, llm_behind
 from teachback.pipeline.recipe.source_steps import SourceSteps
@@ -20,6 +21,7 @@ from teachback.stages.data.held_out import HoldOut, ScoredText
 from teachback.stages.data.prepare import Prepare
 from teachback.stages.data.similarity import ScoreSimilarity
 from teachback.stages.data.split import Split
+from teachback.stages.decode.select import Select
 from teachback.stages.evaluate.breakdown import Breakdown
 from teachback.stages.evaluate.comet import Comet
 from teachback.stages.evaluate.evaluate import Evaluate
@@ -44,13 +46,14 @@ def score_and_report(
     tests = {each: data.held_out[pair].tests for each, pair in directions.items()}
     glossary = OutsideSteps(graph, config).glossary()
 
-    def evaluate(name: str, system: Mapping[Direction, Path | None]) -> Path:
+    def evaluate(name: str, system: Mapping[Direction, Path | None], **chosen: Any) -> Path:
         job = Evaluate(
             systems=dict(system),
             dev={direction: dev[direction] for direction in system},
             tests={direction: tests[direction] for direction in system},
             decoding=config.decoding if any(system.values()) else None,
             glossary=glossary,
+            **chosen,
             out=layout.TRANSLATIONS / name,
         )
         if llms := {x: llm for x, own in system.items() if own and (llm := llm_behind(own, graph))}:
@@ -62,7 +65,9 @@ def score_and_report(
         if scored := {each: system[each] for each in directions if each in system}:
             graph.systems[name] = scored
     systems = {"copy": evaluate("copy", dict.fromkeys(directions))}
-    systems |= {name: evaluate(name, system) for name, system in graph.systems.items()}
+    for name, system in graph.systems.items():
+        chosen = _rows_of_finalists(graph, primary, systems) if name == FINAL else {}
+        systems[name] = evaluate(name, system, **chosen)
     for name in (supplied := list(config.scoring.translations)):
         files = list(_supplied_files(graph, config, name))
         covered = dict.fromkeys(each.direction for each in files)
@@ -124,6 +129,18 @@ def score_and_report(
         ),
     )
     graph.add("report", report)
+
+
+def _rows_of_finalists(
+    graph: Graph, directions: Iterable[Direction], rows: Mapping[str, Path]
+) -> dict[str, Any]:
+    """So that the winner, which is often the slowest system, need not translate twice."""
+    stages = {each: graph.stages[final_stage(each)] for each in directions}
+    jobs = [each.job for each in stages.values() if isinstance(each.job, Select)]
+    return {
+        "choices": {direction: stage.record for direction, stage in stages.items()},
+        "rows": {name: rows[name] for job in jobs for name in job.candidates if name in rows},
+    }
 
 
 def _supplied_files(graph: Graph, config: Config, name: str) -> Iterator[SuppliedFile]:

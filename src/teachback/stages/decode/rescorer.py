@@ -35,16 +35,10 @@ _WEIGHTS = [
     for length in (0.0, 0.25, 0.5, 1.0, 2.0, 8.0)
     for reverse in (0.5, 0.25, 1.0, 0.0)
 ]
-# Each setting's values, tried in this order. A weak model stops early and repeats itself.
-_SEARCHES: dict[str, list[float]] = {
-    "bt_tag": [True],
-    "patience": [3],
-    "repetition_penalty": [1.2, 1.5],
-    "length_penalty": [1.0, 2.0],
-}
 _LINES_FOR_A_SEARCH = 500
 _LEAST_GAIN = 0.2  # a smaller one is as likely to be luck
-_LONGEST = 1.02  # beside the references; chrF would reward writing more than was said
+_SHORT, _LONGEST = 0.98, 1.02  # beside the references; chrF would reward padding
+_USUAL_SEARCHES = 4
 
 _Dev = list[list[str]]  # the sources, and the references
 
@@ -118,8 +112,8 @@ class FitRescoring(Job):
 
     @property
     def translates(self) -> list[Translating]:
-        searches = 1 + sum(map(len, _SEARCHES.values()))
-        alone = Translating(self.student, self.dev, self.decoding, _LINES_FOR_A_SEARCH, searches)
+        lines = _LINES_FOR_A_SEARCH, _USUAL_SEARCHES
+        alone = Translating(self.student, self.dev, self.decoding, *lines)
         return [Translating(self.out, self.dev, self.decoding), alone]
 
     def summary(self, result: Fitted) -> str:
@@ -127,14 +121,24 @@ class FitRescoring(Job):
 
 
 def best_search(tried: Callable[[Search], Trial], knows_bt_tag: bool) -> Search:
-    """One setting at a time."""
+    """One setting at a time. A weak model stops early and repeats itself."""
     best = Search()
     to_beat = tried(best)
-    for key, values in _SEARCHES.items():
-        for value in values if knows_bt_tag or key != "bt_tag" else []:
-            trial = tried(search := best.model_copy(update={key: value}))
-            if trial.beats(to_beat, by=_LEAST_GAIN):
-                best, to_beat = search, trial
+
+    def gains(**setting: float) -> bool:
+        nonlocal best, to_beat
+        trial = tried(search := best.model_copy(update=setting))
+        if is_better := trial.beats(to_beat, by=_LEAST_GAIN):
+            best, to_beat = search, trial
+        return is_better
+
+    if knows_bt_tag:
+        gains(bt_tag=True)
+    if to_beat.length < _SHORT:
+        gains(patience=3)
+    if gains(repetition_penalty=1.2):
+        gains(repetition_penalty=1.5)
+    gains(length_penalty=2.0 if to_beat.length < _SHORT else 1.0)
     return best
 
 

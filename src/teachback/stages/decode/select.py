@@ -23,6 +23,7 @@ from teachback.stages.job import (
     SystemPath,
     Translating,
 )
+from teachback.stages.record import read_record, results
 from teachback.translation.manifest import copy_system
 from teachback.translation.text.translator import load_translator
 
@@ -95,3 +96,8 @@ class Select(Job):
             measure = Measure(self.metric, [references], direction.target)
             scores[str(direction)] = measure(translator.translate(sources, direction))
         return scores
+
+
+def read_winner(record: Path) -> str:
+    ((_, choice),) = results([read_record(record)], Selected)
+    return choice.winner

@@ -1,16 +1,17 @@
 """Translates dev and the test sets with one system, and scores them. No model depends on it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
 from teachback.config.base import added
 from teachback.config.languages import Direction
 from teachback.config.models import Decoding
-from teachback.corpus.folder import column_file, write_lines
-from teachback.corpus.scored_sets import read_dev_and_tests
+from teachback.corpus.folder import column_file, read_column, write_lines
+from teachback.corpus.scored_sets import ScoredSet, read_dev_and_tests
 from teachback.evaluation.metrics import Scores, score
 from teachback.evaluation.tables import AllScores
+from teachback.stages.decode.select import read_winner
 from teachback.stages.job import (
     Context,
     Input,
@@ -48,6 +49,9 @@ class Evaluate(Job):
     tests: Input[dict[Direction, Path]]
     decoding: Decoding | None
     glossary: Input[Path | None] = added(None)
+    # For `final`, a copy of another row's system: the record that names it, and each row's output.
+    choices: Input[dict[Direction, Path]] = added({})
+    rows: Input[dict[str, Path]] = added({})
     out: Output[Path]
 
     def run(self, context: Context) -> Evaluated:
@@ -69,10 +73,8 @@ class Evaluate(Job):
         scores: dict[str, dict[str, Scores]] = {}
         with context.events.progress(len(self.systems), "directions") as advance:
             for direction in self.systems:
-                translate, glossaries = load(direction), self.glossaries(direction)
-                sets = read_dev_and_tests(self.dev[direction], self.tests[direction], direction)
-                for name, text in sets.items():
-                    lines = translate(text.sources)
+                glossaries = self.glossaries(direction)
+                for name, text, lines in self._translated(direction, load):
                     write_lines(column_file(self.out / name, str(direction)), lines)
                     first, *further = text.references
                     found = score(lines, first, direction.target, further)
@@ -81,6 +83,16 @@ class Evaluate(Job):
                     scores.setdefault(name, {})[str(direction)] = found
                 advance(1)
         return Evaluated(scores=scores)
+
+    def _translated(
+        self, direction: Direction, load: Callable[[Direction], Translate]
+    ) -> Iterator[tuple[str, ScoredSet, list[str]]]:
+        sets = read_dev_and_tests(self.dev[direction], self.tests[direction], direction).items()
+        choice = self.choices.get(direction)
+        if choice and (row := self.rows.get(read_winner(choice))):
+            return ((x, text, list(read_column(row / x, str(direction)))) for x, text in sets)
+        translate = load(direction)
+        return ((name, text, translate(text.sources)) for name, text in sets)
 
     @property
     def system(self) -> str:
@@ -93,7 +105,7 @@ class Evaluate(Job):
             Translating(system, text[direction], self.decoding)
             for direction, system in self.systems.items()
             for text in (self.dev, self.tests)
-            if system and self.decoding
+            if system and self.decoding and direction not in self.choices
         ]
 
     def scores(self, result: Evaluated) -> AllScores:

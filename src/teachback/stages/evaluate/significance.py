@@ -6,9 +6,8 @@ from teachback.evaluation.metrics import METRICS, Scores
 from teachback.evaluation.significance import Bootstrap
 from teachback.evaluation.tables import merge_scores
 from teachback.evaluation.translations import Translated, Translations
-from teachback.stages.decode.select import Selected
+from teachback.stages.decode.select import read_winner
 from teachback.stages.job import Context, Input, Job, Kind, Role, Scored
-from teachback.stages.record import read_record, results
 
 
 class Significance(Job):
@@ -20,11 +19,8 @@ class Significance(Job):
     previous_by_choice: Input[dict[str, Path]]  # the record of the stage that chose it
 
     def run(self, context: Context) -> Scored:
-        previous = self.previous | {
-            system: choice.winner
-            for system, record in self.previous_by_choice.items()
-            for _, choice in results([read_record(record)], Selected)
-        }
+        chosen = {system: read_winner(x) for system, x in self.previous_by_choice.items()}
+        previous = self.previous | chosen
         parts = []
         with context.events.progress(0, "sets") as advance:
             for each in self.translations.read():
