@@ -28,7 +28,7 @@ from teachback.pipeline.execution.smoke_test import smoke_test
 from teachback.pipeline.execution.workers import Workers, gpu_shares
 from teachback.pipeline.graph import CHECK, Graph
 from teachback.pipeline.workspace.files import require_workspace
-from teachback.pipeline.workspace.plan import Plan, make_plan
+from teachback.pipeline.workspace.plan import make_plan
 from teachback.pipeline.workspace.preflight import is_preflight_due
 from teachback.planning.estimate import stage_seconds
 from teachback.planning.progress import RunProgress
@@ -113,9 +113,10 @@ def run_trial(trial: Trial, until: Sequence[str], others_follow: bool) -> None:
         if subprocess.run(preflight).returncode:
             raise UserError("this machine did not pass its preflight")
     # Later trials fork from the server that the first one starts.
-    trains = others_follow or _has_training_to_do(graph, plan)
+    pending = [x for x in graph.needed_for(targets or graph.stages) if x not in plan.current]
+    trains = others_follow or any(graph.stages[x].job.kind.role is Role.TRAINING for x in pending)
     slow_modules = _FOR_TRAINING + (_FOR_TRACKING if config.tracking.enabled else [])
-    progress = _progress(config, graph, plan, targets) if trains else None
+    progress = _progress(config, graph, pending) if trains else None
     run_stages(config, graph, targets, slow_modules if trains else [], progress)
     if targets:
         publish_after_run(config.tracking)
@@ -123,8 +124,7 @@ def run_trial(trial: Trial, until: Sequence[str], others_follow: bool) -> None:
             print(f"\n{table}")
 
 
-def _progress(config: Config, graph: Graph, plan: Plan, targets: list[str] | None) -> RunProgress:
-    pending = [x for x in graph.needed_for(targets or graph.stages) if x not in plan.current]
+def _progress(config: Config, graph: Graph, pending: list[str]) -> RunProgress:
     seconds = stage_seconds(config, graph, pending, may_measure=False)
     parents = {name: set(graph.parents(graph.stages[name])) for name in pending}
     return RunProgress(seconds, parents, config.runtime.stages_at_once)
@@ -158,8 +158,3 @@ def run_stages(
 
 def _run_stage(flags_for_check: list[str], name: str) -> None:
     main_and_exit(["stage", name, *(flags_for_check if name == CHECK else [])])
-
-
-def _has_training_to_do(graph: Graph, plan: Plan) -> bool:
-    pending = (stage.job for name, stage in graph.stages.items() if name not in plan.current)
-    return any(job.kind.role is Role.TRAINING for job in pending)
