@@ -19,9 +19,10 @@ def task(tmp_path, monkeypatch):
     return import_module("peers.task").Task.prepare(tmp_path / "corpus", "en-ha", 400, tmp_path)
 
 
-def test_the_trainer_is_timed_on_updates_of_the_size_that_was_asked_for(task):
+@pytest.mark.parametrize("peer", ["teachback", "PyTorch"])
+def test_a_trainer_is_timed_on_updates_of_the_size_that_was_asked_for(task, peer):
     timing = import_module("peers.training_speed")
-    speed = timing.measure("teachback", task, TINY, 3, 1, timing.Setup(target_tokens=300))
+    speed = timing.measure(peer, task, TINY, 3, 1, timing.Setup(target_tokens=300))
     assert speed.tokens_per_update == pytest.approx(300, rel=0.1)
 
 

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from teachback.config.base import Count, OneOrMore, Positive, Settings, added, expecting
 from teachback.config.languages import Direction, Language
 
+ON_REMOTE = "remote://"  # DVC's way to name a path on one of its remotes
 LANGUAGE_PLACEHOLDER = "{lang}"
 
 Format = Literal[
@@ -64,7 +65,7 @@ class Location(_PathShorthand):
 
     @property
     def is_url(self) -> bool:
-        schemes = "http://", "https://", "hf://", "mtdata:", "remote://"
+        schemes = "http://", "https://", "hf://", "mtdata:", ON_REMOTE
         return self.path.lower().startswith(schemes)
 
     @property

@@ -56,7 +56,8 @@ def fairseq_engine(spec: TrainingSpec, context: TrainingContext) -> Progress:
     log = TrainingLog(context.resume, done, context.events)
     if done < spec.settings.updates:
         _run([str(data), *flags(options)], spec.settings.updates - done, log, context)
-    log.progress.best = _best_checkpoints(spec, log.progress, saves, context.resume)
+    log.progress.best = best = _best_checkpoints(spec, log.progress, saves, context.resume)
+    log.progress.last = next((x for x in best if x.update == spec.settings.updates), None)
     return log.progress
 
 

@@ -34,7 +34,8 @@ def save_state(tensors: Mapping[str, Tensor], progress: Progress, folder: Path) 
     """Beaten checkpoints go only now, because the state before this one still lists them."""
     metadata = {"format": _STATE_FORMAT, "progress": progress.model_dump_json()}
     save_tensors(tensors, folder / STATE, metadata)
-    for beaten in set(folder.glob("update-*")) - {each.file(folder) for each in progress.best}:
+    kept = {each.file(folder) for each in progress.checkpoints}
+    for beaten in set(folder.glob("update-*")) - kept:
         beaten.unlink()
 
 

@@ -3,7 +3,6 @@
 import shutil
 from pathlib import Path
 
-from teachback.config.models import Training
 from teachback.corpus.vocabulary import Vocabulary
 from teachback.training.checkpoints import average, save_tensors
 from teachback.training.device import count_processes, prepare_device
@@ -38,7 +37,7 @@ def train_system(
     device = prepare_device(context.runtime)
     model = blank_model(spec).to(device)
     validate = Validator(spec.dev, context.runtime, device)
-    averaged, dev_loss = _load_best(model, progress, spec.settings, context.resume, validate)
+    averaged, dev_loss = _load_best(model, progress, context.resume, validate)
     save_system(model, spec.vocabulary, spec.manifest, out)
     return Outcome(
         parameters=sum(parameter.numel() for parameter in model.parameters()),
@@ -47,7 +46,7 @@ def train_system(
         seconds=round(progress.seconds, 1),
         updates=progress.update,
         stopped_early=progress.update < spec.settings.updates,
-        checkpoints=sorted(progress.best, key=lambda checkpoint: checkpoint.update),
+        checkpoints=progress.checkpoints,
         averaged_updates=sorted(checkpoint.update for checkpoint in averaged),
         dev_loss=dev_loss,
         target_tokens=progress.target_tokens,
@@ -68,7 +67,7 @@ def save_system(model: Transformer, vocabulary: Vocabulary, manifest: Manifest, 
 
 
 def _load_best(
-    model: Transformer, progress: Progress, settings: Training, folder: Path, validate: Validator
+    model: Transformer, progress: Progress, folder: Path, validate: Validator
 ) -> tuple[list[Checkpoint], float]:
     """Of the best 1, 2, ... checkpoints, the average with the least dev loss; or else the last.
 
@@ -79,13 +78,12 @@ def _load_best(
         model.load_state_dict(average(checkpoints, folder))
         return model
 
-    best = progress.best[: settings.average_checkpoints]
+    best, last = progress.best, progress.last
     averages = (validate(loaded(best[:count]))["dev_loss"] for count in range(2, len(best) + 1))
     dev_losses = [best[0].dev_loss, *averages]
     chosen, dev_loss = best[: dev_losses.index(min(dev_losses)) + 1], min(dev_losses)
-    last = [each for each in progress.best if each.update == settings.updates]
     accuracy = validate.accuracy
-    if last and last != chosen and accuracy(loaded(last)) > accuracy(loaded(chosen)):
-        chosen, dev_loss = last, last[0].dev_loss
+    if last and [last] != chosen and accuracy(loaded([last])) > accuracy(loaded(chosen)):
+        chosen, dev_loss = [last], last.dev_loss
     loaded(chosen)
     return chosen, dev_loss

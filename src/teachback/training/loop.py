@@ -108,9 +108,8 @@ class Trainer:
         self._context.events.measure(progress.update, point)
         checkpoint = Checkpoint(update=progress.update, dev_loss=point["dev_loss"])
         progress.best = ranked([*progress.best, checkpoint], self._settings.average_checkpoints)
-        if progress.update == self._settings.updates and checkpoint not in progress.best:
-            progress.best.append(checkpoint)
-        if checkpoint in progress.best and self._group.is_main:
+        progress.last = checkpoint if progress.update == self._settings.updates else None
+        if checkpoint in progress.checkpoints and self._group.is_main:
             save_tensors(self._model.state_dict(), checkpoint.file(self._context.resume))
 
     def _take_training_losses(self) -> dict[str, float]:

@@ -55,11 +55,16 @@ class Progress(BaseModel):
     target_tokens: int = 0
     seconds: float = 0
     curve: list[dict[str, int | float]] = []
-    # Best first, and then the last. Their files are in the context's `resume`.
-    best: list[Checkpoint] = []
+    best: list[Checkpoint] = []  # best first
+    last: Checkpoint | None = None  # once every update is made
     label_counts: dict[str, int] = {}  # for each task, since the last point of the curve
     seconds_at_last_point: float = 0
     loss_scale: float = 2**16  # for float16
+
+    @property
+    def checkpoints(self) -> list[Checkpoint]:
+        """Those whose files are in the context's `resume`, oldest first."""
+        return sorted(filter(None, {*self.best, self.last}), key=lambda each: each.update)
 
     def throughput(self, tokens: int, now: float) -> dict[str, float]:
         """For a new point of the curve. `now` is on the clock of `seconds`."""

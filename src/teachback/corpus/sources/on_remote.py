@@ -7,12 +7,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from teachback.config.secrets import without_secrets
-from teachback.config.sources import Location
+from teachback.config.sources import ON_REMOTE, Location
 from teachback.errors import UserError
 
-ON_REMOTE = "remote://"
-
-_ADDRESS = re.compile(r"remote://(?P<remote>[\w.-]+)/.+")
+_ADDRESS = re.compile(rf"{ON_REMOTE}(?P<remote>[\w.-]+)/.+")
 
 
 def remotes_named(locations: Iterable[Location]) -> set[str]:

@@ -6,12 +6,12 @@ import shutil
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from teachback.config.sources import Limits, Location, Origin
+from teachback.config.sources import ON_REMOTE, Limits, Location, Origin
 from teachback.corpus.readers.documents import Document
 from teachback.corpus.readers.unreadable import refuse_non_corpus
 from teachback.corpus.sources.hub_datasets import HUB, fetch_dataset
 from teachback.corpus.sources.mtdata import MTDATA, fetch_mtdata
-from teachback.corpus.sources.on_remote import ON_REMOTE, fetch_from_remote
+from teachback.corpus.sources.on_remote import fetch_from_remote
 from teachback.errors import UserError
 from teachback.events import Events
 from teachback.files import file_digest

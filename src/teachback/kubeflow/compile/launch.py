@@ -5,6 +5,7 @@ from collections.abc import Collection
 from teachback.config.params import PARAMS
 from teachback.config.schema import Config
 from teachback.config.secrets import VARIABLE, has_password
+from teachback.config.sources import ON_REMOTE
 from teachback.corpus.sources.on_remote import remotes_named
 from teachback.errors import UserError
 from teachback.events import Events
@@ -86,7 +87,7 @@ def remote_for_pods() -> Store:
     problems = {
         "is a folder on this machine; use one such as s3://": store.is_local,
         "names a remote that DVC cannot resolve; see `dvc remote list`": (
-            store.url.startswith("remote://")
+            store.url.startswith(ON_REMOTE)
         ),
         "is version_aware, so it keeps no file by its hash; add a remote that is not": (
             store.is_version_aware

@@ -1,6 +1,8 @@
 """Attention over sentences that lie end to end: in rows, or by FlashAttention."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import torch
@@ -40,11 +42,15 @@ class RowAttention:
 
 def in_rows(batch: Batch, heads: int, device: torch.device) -> Attentions:
     rows = Rows.of(batch.sizes)
-    source, target = (Cells(rows, each.lengths, heads, device) for each in batch.sides)
+    return _attentions(RowAttention, *(Cells(rows, x.lengths, heads, device) for x in batch.sides))
+
+
+def _attentions(attention: Callable[..., Attend], *sides: object) -> Attentions:
+    source, target = sides
     return (
-        RowAttention(source, source),
-        RowAttention(target, target, is_causal=True),
-        RowAttention(target, source),
+        attention(source, source),
+        attention(target, target, is_causal=True),
+        attention(target, source),
     )
 
 
@@ -99,9 +105,5 @@ class FlashAttention:
 
 
 def in_flash(batch: Batch, heads: int, device: torch.device) -> Attentions:
-    source, target = (Boundaries.of(each.lengths, device) for each in batch.sides)
-    return (
-        FlashAttention(source, source, heads),
-        FlashAttention(target, target, heads, is_causal=True),
-        FlashAttention(target, source, heads),
-    )
+    sides = (Boundaries.of(each.lengths, device) for each in batch.sides)
+    return _attentions(partial(FlashAttention, heads=heads), *sides)
