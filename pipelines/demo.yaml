@@ -2079,7 +2079,7 @@ root:
           backoffFactor: 1.0
           backoffMaxDuration: 7776000s
           maxRetryCount: 3
-          policy: POLICY_ON_ERROR
+          policy: POLICY_ALWAYS
         taskInfo:
           name: evaluate-final
       generate:

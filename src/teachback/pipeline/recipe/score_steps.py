@@ -1,6 +1,6 @@
 """The stages that score every system, and report. No model depends on them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from teachback.config.steps import teacher_name
 from teachback.corpus.scored_sets import DEV, MAIN_TEST_SET
 from teachback.evaluation.translations import Translations
 from teachback.pipeline import layout
-from teachback.pipeline.graph import FINAL, Graph, System, final_stage
+from teachback.pipeline.graph import Graph, System
 from teachback.pipeline.recipe.data_steps import PreparedData
 from teachback.pipeline.recipe.outside_steps import OutsideSteps, llm_behind
 from teachback.pipeline.recipe.source_steps import SourceSteps
@@ -66,8 +66,7 @@ def score_and_report(
             graph.systems[name] = scored
     systems = {"copy": evaluate("copy", dict.fromkeys(directions))}
     for name, system in graph.systems.items():
-        chosen = _rows_of_finalists(graph, primary, systems) if name == FINAL else {}
-        systems[name] = evaluate(name, system, **chosen)
+        systems[name] = evaluate(name, system, **_chosen_among(systems, system, graph))
     for name in (supplied := list(config.scoring.translations)):
         files = list(_supplied_files(graph, config, name))
         covered = dict.fromkeys(each.direction for each in files)
@@ -131,16 +130,15 @@ def score_and_report(
     graph.add("report", report)
 
 
-def _rows_of_finalists(
-    graph: Graph, directions: Iterable[Direction], rows: Mapping[str, Path]
-) -> dict[str, Any]:
-    """So that the winner, which is often the slowest system, need not translate twice."""
-    stages = {each: graph.stages[final_stage(each)] for each in directions}
-    jobs = [each.job for each in stages.values() if isinstance(each.job, Select)]
-    return {
-        "choices": {direction: stage.record for direction, stage in stages.items()},
-        "rows": {name: rows[name] for job in jobs for name in job.candidates if name in rows},
-    }
+def _chosen_among(rows: Mapping[str, Path], system: System, graph: Graph) -> dict[str, Any]:
+    """So that a selection's winner, which is often the slowest system, translates only once."""
+    choices, candidates = {}, {}
+    for direction, folder in system.items():
+        stage = graph.producer(folder)
+        for name, each in stage.job.candidates.items() if isinstance(stage.job, Select) else ():
+            if name in rows and graph.systems[name].get(direction) == each:
+                choices[direction], candidates[name] = stage.record, rows[name]
+    return {"choices": choices, "rows": candidates}
 
 
 def _supplied_files(graph: Graph, config: Config, name: str) -> Iterator[SuppliedFile]:

@@ -49,7 +49,7 @@ class Evaluate(Job):
     tests: Input[dict[Direction, Path]]
     decoding: Decoding | None
     glossary: Input[Path | None] = added(None)
-    # For `final`, a copy of another row's system: the record that names it, and each row's output.
+    # For a system that was selected among other rows': the record that names it, and their outputs.
     choices: Input[dict[Direction, Path]] = added({})
     rows: Input[dict[str, Path]] = added({})
     out: Output[Path]
@@ -101,11 +101,12 @@ class Evaluate(Job):
 
     @property
     def translates(self) -> list[Translating]:
+        """A winner seldom lacks a row, so it is expected to take no time."""
         return [
-            Translating(system, text[direction], self.decoding)
+            Translating(system, text[direction], self.decoding, share=direction not in self.choices)
             for direction, system in self.systems.items()
             for text in (self.dev, self.tests)
-            if system and self.decoding and direction not in self.choices
+            if system and self.decoding
         ]
 
     def scores(self, result: Evaluated) -> AllScores:
