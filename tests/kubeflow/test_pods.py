@@ -110,7 +110,7 @@ def test_kfp_gets_each_models_uri_the_scores_and_the_report(finished, pulled):
     scores = json.loads((pulled.folder / "reports/scores.json").read_text())["test"]
     bleu = {name: row["en-ha"]["bleu"] for name, row in scores.items()}
     assert bleu["baseline"] > bleu["copy"] + 5
-    shown = run.metadata("evaluate")
+    shown = run.metadata("evaluate") | run.metadata("evaluate-final")
     assert {name: shown[f"test/{name}/bleu/en-ha"] for name in bleu} == bleu
     page = Path(run.artifact("publish")["uri"]).read_text()
     assert page == (pulled.folder / "reports/index.html").read_text()

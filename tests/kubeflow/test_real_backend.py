@@ -120,7 +120,8 @@ def test_kfps_store_has_each_artifacts_type_and_the_scores(backend, finished):
     assert {x: stored[x]["type"].removeprefix("system.") for x in types} == types
     assert stored[TEACHER]["mlflow_model_uri"] == f"models:/{laptop.project}.{TEACHER}/1"
     scores = json.loads((laptop.folder / "reports/scores.json").read_text())["test"]
-    shown = {name: stored["evaluate"][f"test/{name}/bleu/en-ha"] for name in scores}
+    metrics = stored["evaluate"] | stored["evaluate-final"]
+    shown = {name: metrics[f"test/{name}/bleu/en-ha"] for name in scores}
     bleu = {name: row["en-ha"]["bleu"] for name, row in scores.items()}
     assert shown == pytest.approx(bleu, abs=1e-6)  # the store keeps six decimals
 
