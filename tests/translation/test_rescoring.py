@@ -12,7 +12,7 @@ from teachback.corpus.training_text import TrainingText
 from teachback.errors import UserError
 from teachback.evaluation.measure import Measure
 from teachback.evaluation.significance import Bootstrap
-from teachback.stages.decode.rescorer import Trial, best_search, best_weights
+from teachback.stages.decode.rescorer import Tried, best_search, best_weights
 from teachback.translation.manifest import MEMBERS, Features, Search, read_manifest
 from teachback.translation.standalone import CTRANSLATE2_FORMAT, write_standalone
 from teachback.translation.translator import Hypothesis, Rescorer, load_system, ranked
@@ -130,7 +130,7 @@ def test_dev_chooses_a_search_one_setting_at_a_time_and_never_for_length_alone()
     def tried(search):
         gains = {"bt_tag": 1, "patience": 1, "repetition_penalty": 0.1, "length_penalty": 5}
         score = sum(gain for key, gain in gains.items() if getattr(search, key))
-        return Trial(score, 1.3 if search.length_penalty else 0.9)
+        return Tried(score, 1.3 if search.length_penalty else 0.9)
 
     assert best_search(tried, knows_bt_tag=True) == Search(bt_tag=True, patience=3)
     assert best_search(tried, knows_bt_tag=False) == Search(patience=3)
@@ -157,5 +157,5 @@ def test_the_chosen_search_is_the_one_that_translates(system):
 )
 def test_only_translations_that_are_too_short_are_made_longer(length, searches):
     tried = []
-    best_search(lambda search: tried.append(search) or Trial(20, length), knows_bt_tag=False)
+    best_search(lambda search: tried.append(search) or Tried(20, length), knows_bt_tag=False)
     assert tried == [Search(), *searches]

@@ -43,17 +43,17 @@ _USUAL_SEARCHES = 4
 _Dev = list[list[str]]  # the sources, and the references
 
 
-class Trial(NamedTuple):
+class Tried(NamedTuple):
     score: float
     length: float  # beside the references'
 
-    def beats(self, other: "Trial", by: float = 0) -> bool:
+    def beats(self, other: "Tried", by: float = 0) -> bool:
         return self.score > other.score + by and self.length <= max(_LONGEST, other.length)
 
 
-def judge(references: list[str], language: str, metric: Metric) -> Callable[[list[str]], Trial]:
+def judge(references: list[str], language: str, metric: Metric) -> Callable[[list[str]], Tried]:
     measure, length = Measure(metric, [references], language), max(1, len("".join(references)))
-    return lambda lines: Trial(measure(lines), len("".join(lines)) / length)
+    return lambda lines: Tried(measure(lines), len("".join(lines)) / length)
 
 
 class Fitted(Result, frozen=True):
@@ -93,7 +93,7 @@ class FitRescoring(Job):
         sources, references = (each[:_LINES_FOR_A_SEARCH] for each in dev)
         judged = judge(references, self.direction.target, self.metric)
 
-        def tried(search: Search) -> Trial:
+        def tried(search: Search) -> Tried:
             own = manifest.model_copy(update={"search": search})
             student = LoneStudent(self.out, own, self.decoding, context.runtime)
             return judged(student.translate(sources, self.direction))
@@ -120,7 +120,7 @@ class FitRescoring(Job):
         return f"the teacher rescores the student's {self.candidates} best"
 
 
-def best_search(tried: Callable[[Search], Trial], knows_bt_tag: bool) -> Search:
+def best_search(tried: Callable[[Search], Tried], knows_bt_tag: bool) -> Search:
     """One setting at a time. A weak model stops early and repeats itself."""
     best = Search()
     to_beat = tried(best)
