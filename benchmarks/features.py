@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -17,6 +16,7 @@ from tempfile import TemporaryDirectory
 import requests
 from generated_text import spliced
 from sample_documents import WRITERS
+from serve import serving
 
 import teachback
 from teachback.corpus.folder import Row, read_lines, write_lines
@@ -128,16 +128,6 @@ def over_http(given: Inputs, url: str) -> Features:
     yield "POST /translate_file", document
 
 
-@contextmanager
-def serving(export: Path) -> Iterator[str]:
-    command = [sys.executable, "-m", "teachback", "serve", "--model", export, "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as service:
-        try:
-            yield service.stderr.readline().split()[-1]
-        finally:
-            service.terminate()
-
-
 def times(given: Inputs, url: str) -> dict[str, float]:
     seconds = {}
     for features in (translating(given), preparing(given), in_python(given), over_http(given, url)):
@@ -159,7 +149,7 @@ def main() -> int:
     export, stem = options.export.resolve(), options.corpus / "parallel" / options.pair / "train"
     sides = (read_lines(stem.with_suffix(f".{each}")) for each in options.pair.split("-"))
     real, found = list(zip(*sides, strict=True)), []
-    with serving(export) as url:
+    with serving(export) as (_, url):
         for count in (options.lines * each for each in SCALES):
             rows = list(dict(spliced(real, count * (PAIRS_A_LINE + 1))).items())
             with TemporaryDirectory() as name:

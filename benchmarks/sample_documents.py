@@ -1,4 +1,4 @@
-"""Some lines as a document of each format that `translate` takes."""
+"""Some lines as a document in most of the formats that `translate` takes."""
 
 import json
 from collections.abc import Callable

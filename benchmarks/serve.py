@@ -10,6 +10,8 @@ import asyncio
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
@@ -35,30 +37,37 @@ def main() -> None:
     direction = {"source": options.source, "target": options.target}
     translator = Translator(options.export)
 
-    command = [sys.executable, "-m", "teachback", "serve", "--model", options.export, "--port", "0"]
+    with serving(options.export) as (service, address):
+        url = f"{address}/translate"
+        translator.translate(lines[:CLIENTS], **direction)
+        asyncio.run(as_clients(url, lines[:CLIENTS], direction))
+        ratios = []
+        for _ in range(ROUNDS):
+            start, cpu_start = time.perf_counter(), cpu_seconds(service)
+            expected = translator.translate(lines, **direction)
+            middle, cpu_middle = time.perf_counter(), cpu_seconds(service)
+            found = asyncio.run(as_clients(url, lines, direction))
+            batch, served = middle - start, time.perf_counter() - middle
+            cpu = (cpu_seconds(service) - cpu_middle) / (cpu_middle - cpu_start)
+            ratios.append(batch / served)
+            same = sum(found[line] == x for line, x in zip(lines, expected, strict=True))
+            print(
+                f"one batch {len(lines) / batch:.0f} lines/s, {CLIENTS} clients "
+                f"{len(lines) / served:.0f} lines/s for {cpu:.2f} times the CPU; "
+                f"{same} of {len(lines)} lines the same"
+            )
+    print(f"{CLIENTS} clients get {median(ratios):.0%} of one batch's speed, with no error.")
+
+
+@contextmanager
+def serving(export: Path) -> Iterator[tuple[int, str]]:
+    """The service's process id, and its address."""
+    command = [sys.executable, "-m", "teachback", "serve", "--model", export, "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as service:
         try:
-            url = f"{service.stderr.readline().split()[-1]}/translate"
-            translator.translate(lines[:CLIENTS], **direction)
-            asyncio.run(as_clients(url, lines[:CLIENTS], direction))
-            ratios = []
-            for _ in range(ROUNDS):
-                start, cpu_start = time.perf_counter(), cpu_seconds(service.pid)
-                expected = translator.translate(lines, **direction)
-                middle, cpu_middle = time.perf_counter(), cpu_seconds(service.pid)
-                found = asyncio.run(as_clients(url, lines, direction))
-                batch, served = middle - start, time.perf_counter() - middle
-                cpu = (cpu_seconds(service.pid) - cpu_middle) / (cpu_middle - cpu_start)
-                ratios.append(batch / served)
-                same = sum(found[line] == x for line, x in zip(lines, expected, strict=True))
-                print(
-                    f"one batch {len(lines) / batch:.0f} lines/s, {CLIENTS} clients "
-                    f"{len(lines) / served:.0f} lines/s for {cpu:.2f} times the CPU; "
-                    f"{same} of {len(lines)} lines the same"
-                )
+            yield service.pid, service.stderr.readline().split()[-1]
         finally:
             service.terminate()
-    print(f"{CLIENTS} clients get {median(ratios):.0%} of one batch's speed, with no error.")
 
 
 def cpu_seconds(service: int) -> float:

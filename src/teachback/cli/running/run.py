@@ -112,8 +112,8 @@ def run_trial(trial: Trial, until: Sequence[str], others_follow: bool) -> None:
         preflight = [sys.executable, "-P", "-m", "teachback", "preflight"]
         if subprocess.run(preflight).returncode:
             raise UserError("this machine did not pass its preflight")
-    # Later trials fork from the server that the first one starts.
     pending = [x for x in graph.needed_for(targets or graph.stages) if x not in plan.current]
+    # Later trials fork from the server that the first one starts.
     trains = others_follow or any(graph.stages[x].job.kind.role is Role.TRAINING for x in pending)
     slow_modules = _FOR_TRAINING + (_FOR_TRACKING if config.tracking.enabled else [])
     progress = _progress(config, graph, pending) if trains else None

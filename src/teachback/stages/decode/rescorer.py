@@ -51,7 +51,7 @@ class Tried(NamedTuple):
         return self.score > other.score + by and self.length <= max(_LONGEST, other.length)
 
 
-def judge(references: list[str], language: str, metric: Metric) -> Callable[[list[str]], Tried]:
+def _scorer(references: list[str], language: str, metric: Metric) -> Callable[[list[str]], Tried]:
     measure, length = Measure(metric, [references], language), max(1, len("".join(references)))
     return lambda lines: Tried(measure(lines), len("".join(lines)) / length)
 
@@ -91,12 +91,12 @@ class FitRescoring(Job):
 
     def _search(self, manifest: RescoringManifest, dev: _Dev, context: Context) -> Search:
         sources, references = (each[:_LINES_FOR_A_SEARCH] for each in dev)
-        judged = judge(references, self.direction.target, self.metric)
+        scored = _scorer(references, self.direction.target, self.metric)
 
         def tried(search: Search) -> Tried:
             own = manifest.model_copy(update={"search": search})
             student = LoneStudent(self.out, own, self.decoding, context.runtime)
-            return judged(student.translate(sources, self.direction))
+            return scored(student.translate(sources, self.direction))
 
         return best_search(tried, self.knows_bt_tag)
 
@@ -112,8 +112,9 @@ class FitRescoring(Job):
 
     @property
     def translates(self) -> list[Translating]:
-        lines = _LINES_FOR_A_SEARCH, _USUAL_SEARCHES
-        alone = Translating(self.student, self.dev, self.decoding, *lines)
+        alone = Translating(
+            self.student, self.dev, self.decoding, _LINES_FOR_A_SEARCH, share=_USUAL_SEARCHES
+        )
         return [Translating(self.out, self.dev, self.decoding), alone]
 
     def summary(self, result: Fitted) -> str:
@@ -145,6 +146,6 @@ def best_search(tried: Callable[[Search], Tried], knows_bt_tag: bool) -> Search:
 def best_weights(
     candidates: Sequence[Judged], references: list[str], language: str, metric: Metric
 ) -> Features:
-    judged = judge(references, language, metric)
-    trials = {x: judged([ranked(line, x)[0].text for line in candidates]) for x in _WEIGHTS}
+    scored = _scorer(references, language, metric)
+    trials = {x: scored([ranked(line, x)[0].text for line in candidates]) for x in _WEIGHTS}
     return reduce(lambda best, x: x if trials[x].beats(trials[best]) else best, trials)
