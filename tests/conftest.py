@@ -28,6 +28,11 @@ for address in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI"):  # never a develo
 torch.set_num_threads(1)  # each worker has one core
 
 
+def pytest_make_parametrize_id(val, argname):
+    """An archive holds the time that it was made, and the workers must agree on each name."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     """The longest file goes first, or one worker would wait minutes for the other at the end."""
