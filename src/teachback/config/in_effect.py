@@ -32,13 +32,15 @@ def _inherited(config: Config) -> Config:
     }
     changes["control"]["training"] = config.control_training
     changes["control"]["model"] = config.bilingual_model(config.control)
+    changes["distillation"]["training"] = config.distilled_training
     changes["student"]["model"] = config.bilingual_model(config.student)
     changes["combination"]["model"] = config.combiner_model
     weights = config.teacher_bt1.task_weights.over(config.multilingual.task_weights)
     changes["teacher_bt1"]["task_weights"] = weights
     for key in ("back_translation", "distillation"):
         decoding = getattr(config, key).decoding(config.decoding)
-        changes[key] = {"beam_size": decoding.beam_size, "precision": decoding.precision}
+        own = changes.setdefault(key, {})
+        own |= {"beam_size": decoding.beam_size, "precision": decoding.precision}
     changes["back_translation"]["rounds"] = config.bt_rounds
     steps = {key: getattr(config, key).model_copy(update=own) for key, own in changes.items()}
     return config.model_copy(update=steps)
@@ -52,11 +54,13 @@ def _unused(config: Config) -> Iterator[str]:
     yield from (f"multilingual.{task}" for task in _absent_tasks(config.objectives))
     is_used = {
         "multilingual.helper_weight": bool(config.data.helpers),
-        "student.kd_ratios": config.distillation.enabled,
+        "student.kd_ratios": config.distillation.for_first_student,
+        "distillation.kd_ratio": config.distillation.from_rescoring,
+        "distillation.training": config.distillation.from_rescoring,
         "student.bt_share": config.back_translation.enabled,
         "student.vocabulary": config.student.init == TEACHER,
         "selection.teacher": config.multilingual.enabled,
-        "selection.combination_margin": config.combination.enabled,
+        "selection.combination_margin": config.combination.enabled or config.rescoring.enabled,
         "teacher_bt1": config.bt_rounds > 1,
         "curve": config.curve.enabled,
     }

@@ -103,6 +103,7 @@ class Noise(Settings):
 
 class Decoding(Settings):
     beam_size: Count = 5
+    distilled_beam_size: Count | None = added(None)  # for a student that learnt from its rescoring
     length_penalty: NonNegative = 1.0
     patience: Annotated[int, Field(ge=1, le=10)] = added(1)  # beams of finished translations
     repetition_penalty: Annotated[float, Field(ge=1)] = added(1.0)
@@ -110,7 +111,9 @@ class Decoding(Settings):
     precision: DecodingPrecision = "float32"
 
     def with_beam(self, size: int | None) -> Self:
-        return self.model_copy(update={"beam_size": size or self.beam_size})
+        """For every kind of model."""
+        own = {"beam_size": size, "distilled_beam_size": None}
+        return self.model_copy(update=own) if size else self
 
 
 class Runtime(Settings):

@@ -128,6 +128,10 @@ class Config(Settings):
         return step.training.over(self.training)
 
     @property
+    def distilled_training(self) -> Training:
+        return self.distillation.training.over(self.training_of(self.student))
+
+    @property
     def control_training(self) -> Training:
         """The baseline's, for as many updates and tokens as the longest chain to `final`."""
         own = self.control.training.over(self.training_of(self.baseline))
@@ -137,6 +141,7 @@ class Config(Settings):
             for key, step in self.trained_steps.items()
             for _ in range(times.get(key, 1))
         ]
+        chain += [self.distilled_training] if self.distillation.from_rescoring else []
         tokens = sum(each.updates * each.batch_tokens for each in chain)
         updates = max(sum(each.updates for each in chain), math.ceil(tokens / own.batch_tokens))
         return self.control.training.over(own.model_copy(update={"updates": updates}))
@@ -175,6 +180,9 @@ class Config(Settings):
         if not step.enabled or self.multilingual.enabled:
             return step.enabled
         return step.teacher is not None and direction in self.directions_of(step.teacher)
+
+    def has_text_to_distil(self, direction: Direction) -> bool:
+        return self.distillation.text != "monolingual" or direction.source in self.data.monolingual
 
     def directions_of(self, outside_system: str) -> list[Direction]:
         if pretrained := self.pretrained.get(outside_system):

@@ -29,12 +29,13 @@ from teachback.config.models import (
 
 Metric = Literal["bleu", "chrf", "chrfpp", "bleu_chrf"]
 FinalCandidate = Literal[
-    "baseline", "control", "student", "teacher", "rescoring", "combination",
+    "baseline", "control", "student", "teacher", "rescoring", "distilled", "combination",
     "teacher-bt0", "teacher-bt1", "teacher-bt2", "teacher-bt3", "teacher-bt4",
     "teacher-bt5", "teacher-bt6", "teacher-bt7", "teacher-bt8", "teacher-bt9",
 ]  # fmt: skip
 SCRATCH = "scratch"
 TEACHER = "teacher"  # in a setting, the last one
+RESCORING, DISTILLED = "rescoring", "distilled"  # a teacher for distillation, and what it teaches
 FIRST_TEACHER = "teacher-bt0"  # when others follow it; its scores are in its objective's row
 _Share = Annotated[float, Field(gt=0, lt=1)]
 
@@ -82,8 +83,8 @@ class SyntheticText(Settings):
     precision: DecodingPrecision | None = None
 
     def decoding(self, shared: Decoding) -> Decoding:
-        own = {"beam_size": self.beam_size, "precision": self.precision}
-        return shared.model_copy(update={key: own[key] for key in own if own[key]})
+        precision = self.precision or shared.precision
+        return shared.with_beam(self.beam_size).model_copy(update={"precision": precision})
 
 
 class BackTranslation(SyntheticText):
@@ -93,8 +94,18 @@ class BackTranslation(SyntheticText):
     max_lines_for_teachers: Count | None = added(None)  # in each round but the last
 
 
-class Distillation(SyntheticText):
+class Distillation(SyntheticText, TrainedStep):
     text: Literal["bitext", "monolingual", "both"] = "bitext"
+    # This and `training` are for a student that goes on to learn from its own rescoring.
+    kd_ratio: NonNegative = added(1.0)
+
+    @property
+    def from_rescoring(self) -> bool:
+        return self.enabled and self.teacher == RESCORING
+
+    @property
+    def for_first_student(self) -> bool:
+        return self.enabled and self.teacher != RESCORING
 
 
 class TeacherBt1(TrainedStep):

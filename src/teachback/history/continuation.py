@@ -29,7 +29,7 @@ Overrides = dict[str, Any]  # of params.yaml, by dotted keys
 # Of the parent's peak. Its own ended near 0, and a short run must be able to settle again.
 _RATE_SHARE = 1 / 3
 # Over all the bitext, so that the old text is not forgotten.
-_EPOCHS = {"baseline": 2, "multilingual": 1, "teacher_bt1": 1, "student": 3, "combination": 1}
+_EPOCHS = {"baseline": 2, "student": 3}  # any other step has one
 _SHORTEST_EPOCH = 50  # in updates, or a small corpus would get too few to learn a new word
 _WARMUP_SHARE, _VALIDATIONS = 0.1, 5
 
@@ -92,10 +92,11 @@ def budget(config: Config, graph: Graph, scale: float = 1) -> Overrides:
         for direction, pair in config.data.directions.items()
     }
     one_direction = max(tokens[each] for each in config.data.primary_directions)
-    for key, step in config.trained_steps.items():
+    distilled = {"distillation": config.distillation} if config.distillation.from_rescoring else {}
+    for key, step in (config.trained_steps | distilled).items():
         epoch = sum(tokens.values()) if key in ("multilingual", "teacher_bt1") else one_direction
         epoch = max(_SHORTEST_EPOCH, epoch / config.training_of(step).batch_tokens)
-        updates = max(_VALIDATIONS, int(float(f"{scale * _EPOCHS[key] * epoch:.2g}")))
+        updates = max(_VALIDATIONS, int(float(f"{scale * _EPOCHS.get(key, 1) * epoch:.2g}")))
         settings[f"{key}.training"] = {
             "updates": updates,
             "warmup_updates": round(_WARMUP_SHARE * updates),

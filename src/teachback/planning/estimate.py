@@ -97,7 +97,9 @@ class _Costs:
 
     def _decoding(self, system: Path, amount: Amount, decoding: Decoding) -> float:
         job = self._graph.producer(system).job
-        seconds = sum(self._decoding(member, amount, decoding) for member in job.members)
+        seconds = job.effort * sum(
+            self._decoding(member, amount, decoding) for member in job.members
+        )
         if model := job.learns:
             rate = self._speeds.seconds_a_token(model.architecture, self._pieces(model), decoding)
             return seconds + amount.tokens * rate

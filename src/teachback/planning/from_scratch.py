@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from teachback.config.models import Training
-from teachback.config.steps import TrainedStep
+from teachback.config.steps import RESCORING, TrainedStep
 from teachback.planning.rule import Rule, widened
 from teachback.planning.sizes import (
     Params,
@@ -28,6 +28,12 @@ _DAE_BESIDE_BT = 0.25  # of its weight at the start
 _READINGS_OF_A_BT_PAIR = 2  # translating a line costs about half as much as training on it
 _MOST_STUDENT_EPOCHS = 12  # the first teacher makes better use of any more time
 _STUDENT_DECODER_LAYERS = 3
+_DISTILLING_SHARE = (
+    0.05  # of the budget, for training; the rescoring's decoding takes as much again
+)
+_RESCORING_TO_TRAINING = 5  # in time, for a token
+_FEWEST_DISTILLING_UPDATES = 150
+_KD_TO_BITEXT = 2  # in examples
 _MONOLINGUAL_IN_VOCABULARY = 0.1  # how much it counts towards the size
 
 
@@ -48,6 +54,7 @@ class FromScratch(Rule):
             **self._first_teacher(first, dropouts, bt_share),
             **self._back_translation(later, dropouts, bt_share),
             **self._students(student, bt_share, epochs),
+            **self._distillation(tokens, student),
         }
 
     def switched_off(self, tokens: float) -> Iterator[str]:
@@ -67,11 +74,11 @@ class FromScratch(Rule):
                 "no DAE: there is less monolingual text than bitext, so it would only take "
                 "updates from translation"
             )
-        if not self._distils:
-            yield (
-                "no distillation: each student starts as a copy of its teacher, and gains more "
-                "from training on for that time"
+        if not self._has_deeper_teacher and not self._distilling_tokens(tokens):
+            why = (
+                "these hours are too few" if self._bt_share(tokens) else "there is only the bitext"
             )
+            yield f"no distillation: {why}, so a student gains more from training on"
 
     def text_in_use(self, tokens: float) -> float:
         return self.text.all_bitext + (self.text.monolingual if self._bt_share(tokens) else 0)
@@ -110,8 +117,14 @@ class FromScratch(Rule):
         return min(1, self._ratio / _ENOUGH_FOR_FULL_DAE) * bt_share / _MOST_BT_SHARE
 
     @property
-    def _distils(self) -> bool:
+    def _has_deeper_teacher(self) -> bool:
         return self.teacher.decoder_layers > _STUDENT_DECODER_LAYERS
+
+    def _distilling_tokens(self, tokens: float) -> float:
+        """For each direction. With nothing but the bitext, it made a student worse."""
+        own = _DISTILLING_SHARE * tokens / self.text.directions
+        is_enough = own >= _FEWEST_DISTILLING_UPDATES * self.profile.training.batch_tokens
+        return own if is_enough and self._bt_share(tokens) else 0
 
     def _helpers(self, tokens: float) -> Params:
         """In a short training, they would take the updates that the primary pairs need."""
@@ -164,7 +177,28 @@ class FromScratch(Rule):
             "student.model": differences(model, self.profile.baseline.model),
             "student.bt_share": bt_share or None,
             "student.training": training | dropouts | {"weight_decay": decay},
-            "distillation": {"enabled": self._distils, "max_lines": self.lines_for(tokens)},
+        }
+
+    def _distillation(self, tokens: float, students: float) -> Params:
+        """A copy of the teacher has nothing to learn from it, but has from their rescoring."""
+        if self._has_deeper_teacher or not (own := self._distilling_tokens(tokens)):
+            lines = self.lines_for(students)
+            return {"distillation": {"enabled": self._has_deeper_teacher, "max_lines": lines}}
+        data, bitext = self.profile.data, self.text.one_side
+        is_monolingual = all(each.source in data.monolingual for each in data.primary_directions)
+        available = self.text.monolingual / self.text.directions if is_monolingual else bitext
+        decoded = min(own / _RESCORING_TO_TRAINING, available)
+        student = self._widened(self.profile.student)
+        return {
+            "distillation": {
+                "enabled": True,
+                "teacher": RESCORING,
+                "text": "monolingual" if is_monolingual else "bitext",
+                "max_lines": self.lines_for(decoded),
+                "kd_ratio": float(f"{_KD_TO_BITEXT * bitext / decoded:.2g}"),
+                "training": self.training(self.profile.student, own)
+                | {"learning_rate": student.learning_rate / 2},
+            }
         }
 
     def _teaching(self, step: TrainedStep, tokens: float, dropouts: Params, share: float) -> Params:

@@ -174,6 +174,11 @@ class Job(Settings):
         """Earlier systems that decode whenever the system that it writes does."""
         return []
 
+    @property
+    def effort(self) -> float:
+        """What those members then do, as a multiple of their usual search."""
+        return 1
+
     def summary(self, result: Any) -> str | None:
         """A few words for the model card."""
         return None

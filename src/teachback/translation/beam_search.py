@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 _LENGTH_STEP = 16
 _SMALLEST_BATCH = 64  # tokens
+# A larger batch's logits get fresh pages from the system each time, which doubles the time.
+_SCORED_AT_ONCE_ON_A_CPU = 64  # tokens
 
 
 class BeamSearch:
@@ -37,6 +39,7 @@ class BeamSearch:
         self._batch_tokens = runtime.decode_batch_tokens
         gpus = decoding_gpus(runtime)
         device = "cuda" if gpus else "cpu"
+        self._most_scored = runtime.decode_batch_tokens if gpus else _SCORED_AT_ONCE_ON_A_CPU
         # On a GPU, CTranslate2 takes quadratic time over the pieces to suppress in a batch.
         self.suppresses_only_on_retry = bool(gpus)
         if gpus:
@@ -98,7 +101,7 @@ class BeamSearch:
             lambda batch_tokens: self._translator.score_batch(
                 list(sources),
                 [[*start, *target] for target in targets],
-                max_batch_size=batch_tokens,
+                max_batch_size=min(batch_tokens, self._most_scored),
                 batch_type="tokens",
                 max_input_length=self._positions,
             )

@@ -69,6 +69,10 @@ class ModelManifest(_InOurLayout):
     source_tags: list[str] = added([])  # those of the imported model that it continues
     objective: str = "mt"
     takes_terms: bool = added(False)  # it has learnt to use those that it is offered
+    is_distilled: bool = added(False)  # from a rescoring, so that it needs less search
+
+    def own_decoding(self, shared: Decoding) -> Decoding:
+        return shared.with_beam(shared.distilled_beam_size if self.is_distilled else None)
 
     def prompt(self, direction: Direction) -> Prompt:
         source, target = map(language_piece, direction.languages)

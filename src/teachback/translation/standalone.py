@@ -15,6 +15,7 @@ from teachback.translation.manifest import (
     CombinationManifest,
     ImportedManifest,
     LlmManifest,
+    ModelManifest,
     PretrainedManifest,
     Prompt,
     RescoringManifest,
@@ -43,6 +44,8 @@ def write_standalone(
         raise UserError("this system came from outside; use the files that it came from")
     if isinstance(manifest, RescoringManifest):
         raise UserError("only teachback can rescore; add --system student for the model alone")
+    if isinstance(manifest, ModelManifest):
+        decoding = manifest.own_decoding(decoding)
     out.mkdir(exist_ok=True)
     form.write(system, direction, decoding, out)
     shutil.copyfile(system / VOCABULARY, out / SENTENCEPIECE)

@@ -185,7 +185,7 @@ class _Model(_SubwordTranslator[ModelManifest]):
     def __init__(
         self, folder: Path, manifest: ModelManifest, decoding: Decoding, runtime: Runtime
     ) -> None:
-        super().__init__(folder, manifest, decoding, runtime)
+        super().__init__(folder, manifest, manifest.own_decoding(decoding), runtime)
         self.takes_terms = manifest.takes_terms and not self._vocabulary.cannot_spell("{|}")
 
     def _request(self, sentences: list[str], direction: Direction) -> _Request:

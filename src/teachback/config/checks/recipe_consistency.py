@@ -67,6 +67,8 @@ def _engine(config: Config) -> Iterator[str]:
     models = {"baseline": config.baseline.model, "student": config.bilingual_model(config.student)}
     if config.combination.enabled:
         models["combination"] = config.combiner_model
+    if config.distillation.from_rescoring:
+        trainings.append(config.distilled_training)
     if config.control.enabled:
         trainings.append(config.control_training)
         models["control"] = config.bilingual_model(config.control)
@@ -150,7 +152,10 @@ def _outside_teachers(config: Config) -> Iterator[str]:
         needed = [each.reverse if key == "back_translation" else each for each in primary]
         if not step.enabled:
             continue
-        if not step.teacher:
+        if key == "distillation" and config.distillation.from_rescoring:
+            if not config.rescoring.enabled:
+                yield f"{key}.teacher: `rescoring` is off; set it to null, or `enabled: false`"
+        elif not step.teacher:
             if not config.multilingual.enabled:
                 yield f"{key}: without `multilingual` it needs a `teacher`, or `enabled: false`"
         elif step.teacher not in config.imported.keys() | config.pretrained.keys():
@@ -165,11 +170,9 @@ def _students(config: Config) -> Iterator[str]:
         has_bt = has_text and config.has_teacher(config.back_translation, direction.reverse)
         has_kd = (
             all(config.student.kd_ratios)
+            and config.distillation.for_first_student
             and config.has_teacher(config.distillation, direction)
-            and (
-                config.distillation.text != "monolingual"
-                or direction.source in config.data.monolingual
-            )
+            and config.has_text_to_distil(direction)
         )
         if not (has_bt or has_kd):
             yield f"student.use_bitext: {direction} has no KD and no BT either; set it to true"
@@ -187,6 +190,8 @@ def _choices(config: Config) -> Iterator[str]:
         "student": True,
         **dict.fromkeys(config.teachers, True),
         "rescoring": config.rescoring.enabled,
+        "distilled": config.distillation.from_rescoring
+        and all(map(config.has_text_to_distil, primary)),
         "combination": all(config.has_teacher(config.combination, each) for each in primary),
     }
     if config.pinned_final and not is_trained.get(config.pinned_final):

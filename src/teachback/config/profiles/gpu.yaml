@@ -15,5 +15,6 @@ distillation.max_lines: null
 student.kd_ratios: [0, 1, 3]
 student.training: {updates: 3000, learning_rate: 0.003, warmup_updates: 100, validate_every: 250}
 combination.training: {updates: 1500, learning_rate: 0.002, warmup_updates: 100}
+decoding.precision: float32
 cluster.pods: {default.memory: 8Gi, training.gpus: 1, decoding.gpus: 1}
 runtime: {parallel_stages: 1, decode_batch_tokens: 8192}

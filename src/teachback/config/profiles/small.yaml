@@ -102,7 +102,9 @@ teacher_bt1:
 
 distillation:
   enabled: true
-  max_lines: 8000         # of the bitext, for KD and for the combiner
+  teacher: null           # the recipe's own; `rescoring` teaches a second, faster student
+  text: bitext            # or monolingual, or both
+  max_lines: 8000         # for KD and for the combiner
 
 student:
   init: teacher           # or baseline, or scratch
@@ -126,11 +128,14 @@ combination:
 selection:
   metric: bleu_chrf       # their mean: bleu alone is unsteady, and chrf rewards padding
   teacher: null           # pin an objective; null picks on dev
-  final: null             # pin baseline, student, teacher, rescoring or combination
+  final: null             # pin baseline, student, teacher, rescoring, distilled or combination
+  combination_margin: 0.3  # what rescoring or a combiner must win by, since both are slow
 
 decoding:
   beam_size: 5
+  distilled_beam_size: 2  # for the student that learns from the rescoring
   length_penalty: 1.5     # small models write too little
+  precision: int8         # on a CPU it scores as float32 does, in two thirds of the time
 
 # Runs, scores and models go to mlflow.db in this folder, or to MLFLOW_TRACKING_URI.
 tracking:

@@ -49,6 +49,7 @@ _MEANINGS = {
     r"teacher-bt\d+": "The teacher before it, trained further on back-translated monolingual text.",
     "student": "A small model for one direction, trained also on the teacher's translations.",
     "rescoring": "The student, whose best few translations the teacher puts in order again.",
+    "distilled": "The student, trained further on the rescoring's translations. It is much faster.",
     "combination": "A model that reads the teacher's and the student's output, and writes its own.",
     "final": "The system that ships: the best on dev, unless params.yaml names one.",
 }

@@ -76,8 +76,8 @@ def _shortened(config: Config) -> Config:
     steps: dict[str, Any] = {}
     for key, step in config:
         if isinstance(step, TrainedStep):
-            steps[key] = _with(step, training=_with(step.training, **_TRAINING))
-        elif isinstance(step, SyntheticText):
+            steps[key] = step = _with(step, training=_with(step.training, **_TRAINING))
+        if isinstance(step, SyntheticText):
             steps[key] = _with(step, max_lines=_LINES_TO_DECODE, shards=1)
     # So short a training writes nothing that is fit to learn from.
     steps["student"] = _with(steps["student"], use_bitext=True)

@@ -8,7 +8,7 @@ from typing import Any
 from teachback.config.languages import Direction
 from teachback.config.models import Objective
 from teachback.config.schema import Config
-from teachback.config.steps import TEACHER, SyntheticText
+from teachback.config.steps import RESCORING, TEACHER, SyntheticText
 from teachback.pipeline import layout
 from teachback.pipeline.graph import FINAL, Graph, System, final_stage
 from teachback.pipeline.recipe.data_steps import PreparedData
@@ -68,12 +68,16 @@ class DecodeSteps:
                 )
         return made
 
-    def distil(self, direction: Direction, teacher: Path | None) -> Distilled:
+    def teacher_for_kd(self, direction: Direction, own: Path | None) -> Path | None:
         settings = self.config.distillation
-        if not settings.enabled:
+        if not settings.for_first_student:
+            return None
+        return self._teacher("distillation", settings.teacher, direction, own)
+
+    def distil(self, direction: Direction, system: Path | None) -> Distilled:
+        if not system:
             return Distilled([])
-        if not (system := self._teacher("distillation", settings.teacher, direction, teacher)):
-            return Distilled([])
+        settings = self.config.distillation
         kd = None
         if settings.text != "monolingual":
             kd = self._translate_bitext("kd", system, direction)
@@ -145,12 +149,14 @@ class DecodeSteps:
         held_out = self.data.held_out_of(direction)
         has_used_dev = "rescoring" in candidates or "combination" in candidates
         dev = held_out.kept_out_dev if has_used_dev else held_out.dev
+        margin = self.config.selection.combination_margin
         final = self._select(
             final_stage(direction),
             {pinned: candidates[pinned]} if pinned else candidates,
             {direction: dev},
             layout.MODELS / FINAL / str(direction),
-            margins={"combination": self.config.selection.combination_margin},
+            margins={"combination": margin}
+            | ({RESCORING: margin} if RESCORING in candidates else {}),
         )
         return self.graph.add_system(FINAL, [direction], final)
 

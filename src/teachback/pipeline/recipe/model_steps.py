@@ -9,7 +9,7 @@ from teachback.config.languages import Direction
 from teachback.config.models import Architecture, Objective, TaskWeights, Training
 from teachback.config.outside import LAST_CHAMPION, REGISTRY, for_direction
 from teachback.config.schema import Config
-from teachback.config.steps import SCRATCH, TEACHER, teacher_name
+from teachback.config.steps import DISTILLED, SCRATCH, TEACHER, teacher_name
 from teachback.pipeline import layout
 from teachback.pipeline.graph import Graph, System
 from teachback.pipeline.recipe.data_steps import PreparedData
@@ -86,18 +86,10 @@ class ModelSteps:
         settings, sweep = self.config.student, {}
         own = {"baseline": baseline, TEACHER: teacher}
         start = self._start(f"student-{direction}", settings.init, direction, own)
-        vocabulary = self._vocabulary(direction, settings.init)
         for ratio in sorted(settings.kd_ratios) if kd else [0.0]:
             name = f"kd{ratio}".removesuffix(".0").replace(".", "_")  # DVC splits keys at dots
             job = TrainStudent(
-                **self._bilingual(direction, self.config.bilingual_model(settings), vocabulary),
-                bitext=self.data.bitext_of(direction) if settings.use_bitext else None,
-                kd=kd if ratio else [],
-                kd_ratio=ratio,
-                bt=bt,
-                bt_round=self.config.bt_rounds,
-                bt_tag=self.config.back_translation.tag,
-                bt_share=settings.bt_share,
+                **self._student(direction, kd, ratio, bt),
                 start_from=start,
                 takes_parents_shape=settings.init == LAST_CHAMPION,
                 takes_new_vocabulary=settings.init == TEACHER and settings.vocabulary == "pair",
@@ -105,6 +97,20 @@ class ModelSteps:
             )
             sweep[name] = self.graph.add(f"student-{direction}-{name}", job).out
         return sweep
+
+    def distilled(self, direction: Direction, student: Path, kd: Shards, bt: Shards) -> Path | None:
+        """The student, trained on with the translations of its own rescoring."""
+        if not kd:
+            return None
+        job = TrainStudent(
+            **self._student(direction, kd, self.config.distillation.kd_ratio, bt),
+            start_from=student,
+            takes_parents_shape=True,
+            is_distilled=True,
+            **self._training(self.config.distilled_training, DISTILLED, str(direction)),
+        )
+        model = self.graph.add(f"{DISTILLED}-{direction}", job).out
+        return self.graph.add_system(DISTILLED, [direction], model)
 
     def combiner(
         self, direction: Direction, teacher: Path | None, first: Hypotheses, second: Hypotheses
@@ -131,6 +137,22 @@ class ModelSteps:
             **self._training(self.config.training_of(settings), "combination", str(direction)),
         )
         return self.graph.add_system("combination", [direction], self.graph.add(stage, job).out)
+
+    def _student(
+        self, direction: Direction, kd: Shards, ratio: float, bt: Shards
+    ) -> dict[str, Any]:
+        settings = self.config.student
+        vocabulary = self._vocabulary(direction, settings.init)
+        return {
+            **self._bilingual(direction, self.config.bilingual_model(settings), vocabulary),
+            "bitext": self.data.bitext_of(direction) if settings.use_bitext else None,
+            "kd": kd if ratio else [],
+            "kd_ratio": ratio,
+            "bt": bt,
+            "bt_round": self.config.bt_rounds,
+            "bt_tag": self.config.back_translation.tag,
+            "bt_share": settings.bt_share,
+        }
 
     def _on_bitext(
         self, system: str, direction: Direction, model: Architecture, training: Training

@@ -36,18 +36,23 @@ def build_graph(config: Config) -> Graph:
         bt = decode.back_translate(teacher, number + 1)
 
     for direction in directions:
-        kd = decode.distil(direction, teacher)
+        kd = decode.distil(direction, decode.teacher_for_kd(direction, teacher))
         bt2 = bt.get(direction, [])
         sweep = train.students(direction, baseline[direction], teacher, kd.shards, bt2)
         student = decode.select_student(direction, sweep)
 
         rescoring = decode.rescoring(direction, teacher, student, bt2)
+        distilled = None
+        if config.distillation.from_rescoring:
+            kd = decode.distil(direction, rescoring)
+            distilled = train.distilled(direction, student, kd.shards, bt2)
         hypotheses = decode.hypotheses(direction, teacher, kd.of_bitext, student)
         combination = train.combiner(direction, teacher, *hypotheses) if hypotheses else None
 
         cheapest_first = {
             "baseline": baseline[direction],
             "control": control[direction],
+            "distilled": distilled,
             "student": student,
             **dict(zip(config.teachers, teachers, strict=False)),
             "rescoring": rescoring,

@@ -199,13 +199,15 @@ def _previous_steps(config: Config) -> dict[str, str]:
     """What each step of the recipe sets out to improve on."""
     plainest = "mt" if "mt" in config.objectives else "baseline"
     own_teacher = config.last_teacher if config.objectives else "baseline"
+    named = config.distillation.teacher if config.distillation.for_first_student else None
     return {
         "baseline": "copy",
         "control": "baseline",
         **{name: "baseline" if name == "mt" else plainest for name in config.objectives},
         **{teacher_name(number): teacher_name(number - 1) for number in range(2, config.bt_rounds)},
-        "student": config.distillation.teacher or own_teacher,
+        "student": named or own_teacher,
         "rescoring": "student",
+        "distilled": "student",
         "combination": "student",
         "final": "combination" if config.combination.enabled else "student",
     }

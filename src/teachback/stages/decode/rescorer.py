@@ -111,6 +111,11 @@ class FitRescoring(Job):
         return [self.teacher, self.student]
 
     @property
+    def effort(self) -> float:
+        """The student's beam holds every candidate, and the teacher reads each of them twice."""
+        return self.candidates / self.decoding.beam_size
+
+    @property
     def translates(self) -> list[Translating]:
         alone = Translating(
             self.student, self.dev, self.decoding, _LINES_FOR_A_SEARCH, share=_USUAL_SEARCHES

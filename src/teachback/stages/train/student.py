@@ -13,6 +13,7 @@ from teachback.stages.record import Record, results
 from teachback.stages.train.training_job import TRAINING_CHANGE, Trained, TrainingJob
 from teachback.training.data.corpora import TrainingData
 from teachback.training.data.mixture import Mixture, Part, with_share
+from teachback.translation.manifest import ModelManifest
 
 
 class TrainStudent(TrainingJob):
@@ -27,6 +28,7 @@ class TrainStudent(TrainingJob):
     bt_tag: bool
     bt_share: float | None = added(None)
     dev: Input[Path]
+    is_distilled: bool = added(False)
 
     @property
     def directions(self) -> list[Direction]:
@@ -36,6 +38,9 @@ class TrainStudent(TrainingJob):
         data = self.data(context)
         dev = data.dev("dev", self.dev, self.direction, self.prompt(self.direction))
         return self.fit(data, self.mixture(data), [dev], self.manifest(), context)
+
+    def manifest(self) -> ModelManifest:
+        return super().manifest().model_copy(update={"is_distilled": self.is_distilled})
 
     @property
     def synthetic_streams(self) -> dict[str, str]:
