@@ -75,7 +75,7 @@ def test_the_baseline_and_the_vocabulary_follow_the_bitext(fitted):
         (0, "mt", None, "no back-translation or DAE"),
         (200, "mt", None, "no back-translation or DAE"),
         (1500, "mt", 0.33, "no DAE: there is less monolingual text than bitext"),
-        (9000, "mt-dae", 0.5, "no distillation"),
+        (3000, "mt-dae", 0.5, "no distillation: these hours are too few"),
     ],
 )
 def test_monolingual_text_is_used_as_far_as_there_is_enough_and_init_says_why_not(
@@ -85,6 +85,22 @@ def test_monolingual_text_is_used_as_far_as_there_is_enough_and_init_says_why_no
     assert config.objectives == [objective]
     assert (config.teacher_bt1.bt_share if config.bt_rounds else None) == bt_share
     assert reason in capsys.readouterr().err
+
+
+def test_the_rescoring_is_distilled_given_monolingual_text_and_time(fitted, capsys):
+    config, graph, _, seconds = fitted(3000, 30_000, "--hours", 2)
+    assert "no distillation" not in capsys.readouterr().err
+    assert (
+        graph.stages["kd-monolingual-en-yo"].job.system == graph.stages["rescoring-en-yo"].job.out
+    )
+    kd = config.distillation.kd_ratio * config.distillation.max_lines
+    assert kd / 3000 == pytest.approx(2, rel=0.1)
+    own = sum(seconds[name] for name in seconds if name.startswith(("kd-", "distilled-")))
+    assert own < 0.15 * sum(seconds.values())
+
+    for monolingual, hours, why in ((30_000, 0.25, "these hours"), (0, 2, "there is only the")):
+        assert not fitted(3000, monolingual, "--hours", hours)[0].distillation.enabled
+        assert f"no distillation: {why}" in capsys.readouterr().err
 
 
 def test_a_short_run_gives_the_students_the_updates_of_little_back_translation(fitted, capsys):

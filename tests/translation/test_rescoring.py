@@ -103,6 +103,18 @@ def test_dev_chooses_weights_that_find_the_best_candidates():
     assert [ranked(line, weights)[0].text for line in judged] == references
 
 
+def test_one_lucky_line_does_not_move_the_weights():
+    references = toy.lines("ha", 1000, seed=1)
+    right = [[(Hypothesis(x, 0), Features(-1, -1, -1, 0))] for x in references]
+    lucky = [
+        (Hypothesis("x", 0), Features(-1, -1, -2, 0)),
+        (Hypothesis(references[0], 0), Features(-2, -2, -0.5, 0)),
+    ]
+    usual = best_weights(right, references, "ha", "chrf")
+    assert best_weights([lucky, *right[1:]], references, "ha", "chrf") == usual
+    assert best_weights([lucky, *right[1:10]], references[:10], "ha", "chrf") != usual
+
+
 def test_padding_that_only_chrf_rewards_is_not_chosen():
     references = [f"one two three four five six seventy{x}" for x in range(100)]
     plain, padded = "one two three four five six", "one two three four five six , seventy , ,"

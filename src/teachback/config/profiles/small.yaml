@@ -135,7 +135,7 @@ decoding:
   beam_size: 5
   distilled_beam_size: 2  # for the student that learns from the rescoring
   length_penalty: 1.5     # small models write too little
-  precision: int8         # on a CPU it scores as float32 does, in two thirds of the time
+  precision: int8         # two thirds of the time of float32, which may score 0.2 more
 
 # Runs, scores and models go to mlflow.db in this folder, or to MLFLOW_TRACKING_URI.
 tracking:

@@ -27,7 +27,7 @@ from teachback.translation.manifest import MEMBERS, Features, RescoringManifest,
 from teachback.translation.translator import Judged, LoneStudent, Rescorer, ranked
 
 _FEWEST_LINES = 100
-_USUAL_WEIGHTS = Features(student=0.5, teacher=0.5, reverse=0.5, length=0.25)  # for fewer lines
+_USUAL_WEIGHTS = Features(student=0.5, teacher=0.5, reverse=0.5, length=0.25)
 # With a few hundred lines, a coarse grid does better on new text than a regression.
 _WEIGHTS = [
     Features(1 - teacher, teacher, reverse, length)
@@ -153,4 +153,5 @@ def best_weights(
 ) -> Features:
     scored = _scorer(references, language, metric)
     trials = {x: scored([ranked(line, x)[0].text for line in candidates]) for x in _WEIGHTS}
-    return reduce(lambda best, x: x if trials[x].beats(trials[best]) else best, trials)
+    best = reduce(lambda best, x: x if trials[x].beats(trials[best]) else best, trials)
+    return best if trials[best].beats(trials[_USUAL_WEIGHTS], by=_LEAST_GAIN) else _USUAL_WEIGHTS

@@ -55,10 +55,13 @@ class Select(Job):
     out: Output[SystemPath]
 
     def run(self, context: Context) -> Selected:
-        scores = {}
+        scores, dev = {}, {direction: self._dev(direction) for direction in self.dev}
         with context.events.progress(len(self.candidates), "systems") as advance:
             for name, system in self.candidates.items():
-                scores[name] = self._score(system, context)
+                translate = load_translator(system, self.decoding, context.runtime).translate
+                scores[name] = {
+                    str(x): measure(translate(sources, x)) for x, (sources, measure) in dev.items()
+                }
                 advance(1)
         means = {name: fmean(by_direction.values()) for name, by_direction in scores.items()}
         winner = max(means, key=lambda name: means[name] - self.margins.get(name, 0))
@@ -88,14 +91,10 @@ class Select(Job):
         text = "all of dev" if is_whole else "the tables' part of dev"
         return f"chose {result.winner} ({self.metric} on {text}: {standings}{''.join(margins)})"
 
-    def _score(self, system: Path, context: Context) -> dict[str, float]:
-        translator = load_translator(system, self.decoding, context.runtime)
-        scores = {}
-        for direction, folder in self.dev.items():
-            sources, references = (list(read_column(folder, each)) for each in direction.languages)
-            measure = Measure(self.metric, [references], direction.target)
-            scores[str(direction)] = measure(translator.translate(sources, direction))
-        return scores
+    def _dev(self, direction: Direction) -> tuple[list[str], Measure]:
+        folder = self.dev[direction]
+        sources, references = (list(read_column(folder, each)) for each in direction.languages)
+        return sources, Measure(self.metric, [references], direction.target)
 
 
 def read_winner(record: Path) -> str:
