@@ -137,15 +137,17 @@ def test_helpers_weigh_less_the_further_the_hours_are_from_what_the_text_needs(t
         for language in pair.split("-"):
             (folder / f"train.{language}").write_text(f"{'a' * 120}\n" * 5000)
 
-    def weight(hours, *flags):
+    def teacher(hours, *flags):
         workspace = tmp_path / f"work-{hours}-{len(flags)}"
         corpus = ["--corpus", str(tmp_path / "corpus")]
         assert main(["init", str(workspace), *corpus, "--hours", str(hours), *flags]) == 0
-        return load_config(workspace / "params.yaml").multilingual.helper_weight
+        return load_config(workspace / "params.yaml").multilingual
 
-    short, longer, ample = (weight(hours, "--helpers", "en-de") for hours in (0.25, 0.5, 4))
-    assert 0 < short < longer < ample == 1
-    assert weight(0.25) == 1
+    short, longer, ample = (teacher(hours, "--helpers", "en-de") for hours in (0.25, 0.5, 4))
+    assert 0 < short.helper_weight < longer.helper_weight < ample.helper_weight == 1
+    without = teacher(0.25)
+    assert without.helper_weight == 1
+    assert short.training.weight_decay > 1.4 * without.training.weight_decay
 
 
 def test_without_hours_it_takes_what_the_text_needs_up_to_two(fitted):

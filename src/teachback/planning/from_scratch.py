@@ -28,9 +28,7 @@ _DAE_BESIDE_BT = 0.25  # of its weight at the start
 _READINGS_OF_A_BT_PAIR = 2  # translating a line costs about half as much as training on it
 _MOST_STUDENT_EPOCHS = 12  # the first teacher makes better use of any more time
 _STUDENT_DECODER_LAYERS = 3
-_DISTILLING_SHARE = (
-    0.05  # of the budget, for training; the rescoring's decoding takes as much again
-)
+_DISTILLING_SHARE = 0.05  # of the budget; the rescoring's decoding takes as much again
 _RESCORING_TO_TRAINING = 5  # in time, for a token
 _FEWEST_DISTILLING_UPDATES = 150
 _KD_TO_BITEXT = 2  # in examples
@@ -44,16 +42,16 @@ class FromScratch(Rule):
         share = (tokens * (1 - _FIRST_TEACHER_SHARE) - later) / self.text.directions
         student = min(share, _MOST_STUDENT_EPOCHS * self._student_epoch(bt_share))
         first = tokens - later - student * self.text.directions
-        text = self.text_in_use(tokens)
+        text, bitext = self.text_in_use(tokens), self._bitext_in_use(tokens)
         epochs = (first + later) / max(text, 1)
         dropouts = dropouts_for(self.teacher, epochs, text)
         return {
             **self.baseline(tokens),
             "training.loanwords": loanwords_for(self.text),
             **self._helpers(tokens),
-            **self._first_teacher(first, dropouts, bt_share),
-            **self._back_translation(later, dropouts, bt_share),
-            **self._students(student, bt_share, epochs),
+            **self._first_teacher(first, dropouts, bt_share, bitext),
+            **self._back_translation(later, dropouts, bt_share, bitext),
+            **self._students(student, bt_share, epochs, bitext),
             **self._distillation(tokens, student),
         }
 
@@ -81,7 +79,8 @@ class FromScratch(Rule):
             yield f"no distillation: {why}, so a student gains more from training on"
 
     def text_in_use(self, tokens: float) -> float:
-        return self.text.all_bitext + (self.text.monolingual if self._bt_share(tokens) else 0)
+        monolingual = self.text.monolingual if self._bt_share(tokens) else 0
+        return self._bitext_in_use(tokens) + monolingual
 
     def larger(self) -> list[Rule]:
         return [replace(self, teacher=each) for each in models_from(self.teacher)[1:]]
@@ -126,13 +125,24 @@ class FromScratch(Rule):
         is_enough = own >= _FEWEST_DISTILLING_UPDATES * self.profile.training.batch_tokens
         return own if is_enough and self._bt_share(tokens) else 0
 
-    def _helpers(self, tokens: float) -> Params:
+    def _helper_weight(self, tokens: float) -> float:
         """In a short training, they would take the updates that the primary pairs need."""
-        if self.text.all_bitext == self.text.primary_bitext or tokens >= self.enough_tokens:
-            return {}
-        return {"multilingual.helper_weight": float(f"{tokens / self.enough_tokens:.1g}")}
+        if self.text.all_bitext == self.text.primary_bitext:
+            return 1
+        return min(1, float(f"{tokens / self.enough_tokens:.1g}"))
 
-    def _first_teacher(self, tokens: float, dropouts: Params, bt_share: float) -> Params:
+    def _helpers(self, tokens: float) -> Params:
+        weight = self._helper_weight(tokens)
+        return {"multilingual.helper_weight": weight} if weight < 1 else {}
+
+    def _bitext_in_use(self, tokens: float) -> float:
+        """Helpers that are seldom sampled do little to stop a teacher memorising the rest."""
+        primary = self.text.primary_bitext
+        return primary + self._helper_weight(tokens) * (self.text.all_bitext - primary)
+
+    def _first_teacher(
+        self, tokens: float, dropouts: Params, bt_share: float, bitext: float
+    ) -> Params:
         monolingual = self.text.monolingual if bt_share else 0
         text = self.text.all_bitext + _MONOLINGUAL_IN_VOCABULARY * monolingual
         dae = self._dae_weight(bt_share)
@@ -145,11 +155,13 @@ class FromScratch(Rule):
             "vocabulary.multilingual_text": "both" if bt_share else "bitext",
             "multilingual": tasks | {"model": shape_of(self.teacher)},
             "multilingual.training": self._teaching(
-                self.profile.multilingual, tokens, dropouts, share=1 / (1 + fmean(ramp))
+                self.profile.multilingual, tokens, dropouts, epoch=bitext * (1 + fmean(ramp))
             ),
         }
 
-    def _back_translation(self, tokens: float, dropouts: Params, share: float) -> Params:
+    def _back_translation(
+        self, tokens: float, dropouts: Params, share: float, bitext: float
+    ) -> Params:
         if not share:
             return {"back_translation.enabled": False}
         read = tokens * share / self.text.directions  # and as much by each student
@@ -160,18 +172,18 @@ class FromScratch(Rule):
             "teacher_bt1.bt_share": share,
             "teacher_bt1.task_weights.dae": dae,
             "teacher_bt1.training": self._teaching(
-                self.profile.teacher_bt1, tokens, dropouts, genuine
+                self.profile.teacher_bt1, tokens, dropouts, epoch=bitext / genuine
             ),
         }
 
-    def _students(self, tokens: float, bt_share: float, epochs: float) -> Params:
+    def _students(self, tokens: float, bt_share: float, epochs: float, bitext: float) -> Params:
         """Each continues the last teacher on one direction, after that teacher's `epochs`."""
         layers = min(self.teacher.decoder_layers, _STUDENT_DECODER_LAYERS)
         model = self.teacher.model_copy(update={"decoder_layers": layers})
-        bitext = max(self.text.one_side, 1)
-        dropouts = dropouts_for(model, epochs + tokens * (1 - bt_share) / bitext, bitext)
+        own = max(self.text.one_side, 1)
+        dropouts = dropouts_for(model, epochs + tokens * (1 - bt_share) / own, own)
         # Weight decay fitted to its own short epoch would make it forget the teacher.
-        decay = self._weight_decay(self.profile.teacher_bt1, 1 - bt_share)
+        decay = self._weight_decay(self.profile.teacher_bt1, epoch=bitext / (1 - bt_share))
         training = self._step(self.profile.student, tokens)
         return {
             "student.model": differences(model, self.profile.baseline.model),
@@ -201,15 +213,14 @@ class FromScratch(Rule):
             }
         }
 
-    def _teaching(self, step: TrainedStep, tokens: float, dropouts: Params, share: float) -> Params:
-        decay = self._weight_decay(step, share)
+    def _teaching(self, step: TrainedStep, tokens: float, dropouts: Params, epoch: float) -> Params:
+        decay = self._weight_decay(step, epoch)
         return self._step(step, tokens) | dropouts | {"weight_decay": decay}
 
-    def _weight_decay(self, step: TrainedStep, share: float) -> float:
-        """For a teacher, that share of whose examples are from the bitext."""
+    def _weight_decay(self, step: TrainedStep, epoch: float) -> float:
+        """For a teacher that reads the bitext once in `epoch` tokens of all its tasks."""
         training = self._widened(step)
-        epoch = self.text.all_bitext / share / training.batch_tokens
-        return weight_decay_for(training.learning_rate, epoch)
+        return weight_decay_for(training.learning_rate, epoch / training.batch_tokens)
 
     def _step(self, step: TrainedStep, tokens: float) -> Params:
         return self.training(step, tokens) | {"learning_rate": self._widened(step).learning_rate}
