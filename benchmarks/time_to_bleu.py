@@ -46,7 +46,7 @@ PUBLISHED_TRAINING = Training(
 FEWEST_UPDATES, GROWTH = 300, 1.5  # of our budgets, each of which is a training of its own
 
 
-class Outcome(NamedTuple):
+class Reached(NamedTuple):
     updates: int
     seconds: float
     bleu: float  # on dev
@@ -54,17 +54,17 @@ class Outcome(NamedTuple):
 
 def trained(
     task: Task, model: Architecture, training: Training, engine: str, runtime: Runtime
-) -> Outcome:
+) -> Reached:
     with TemporaryDirectory() as work:
         job, started = task.job(model, training, Path(work, "system"), engine), time.perf_counter()
         updates = job.run(new_context(Path(work), runtime)).updates
         seconds = time.perf_counter() - started
         sources, references = (list(read_column(task.dev, x)) for x in task.direction.languages)
         lines = load_system(job.out, Decoding(), runtime).translate(sources, task.direction)
-    return Outcome(updates, seconds, score(lines, references, task.direction.target)["bleu"])
+    return Reached(updates, seconds, score(lines, references, task.direction.target)["bleu"])
 
 
-def by_fairseq(corpus: Path, minutes: float, runtime: Runtime, work: Path) -> Outcome:
+def by_fairseq(corpus: Path, minutes: float, runtime: Runtime, work: Path) -> Reached:
     stock = installation.command
 
     def command(tool: str, arguments: Sequence[str]) -> list[str]:
@@ -78,13 +78,13 @@ def by_fairseq(corpus: Path, minutes: float, runtime: Runtime, work: Path) -> Ou
         return trained(task, PUBLISHED_MODEL, PUBLISHED_TRAINING, "fairseq", runtime)
 
 
-def by_teachback(corpus: Path, theirs: Outcome, runtime: Runtime, work: Path) -> list[Outcome]:
+def by_teachback(corpus: Path, theirs: Reached, runtime: Runtime, work: Path) -> list[Reached]:
     """The baseline that `init` writes, with ever more updates, until it is as good or as slow."""
     init = ["init", work / "ours", "--corpus", corpus, "--directions", PAIR]
     subprocess.run([sys.executable, "-m", "teachback", *init], check=True, capture_output=True)
     config = load_config(work / "ours" / PARAMS)
     task = Task.prepare(corpus, PAIR, config.vocabulary.pair_size, work)
-    usual, outcomes = config.training_of(config.baseline), list[Outcome]()
+    usual, outcomes = config.training_of(config.baseline), list[Reached]()
     while not any(x.bleu >= theirs.bleu or x.seconds > theirs.seconds for x in outcomes):
         budget = budget_of(usual.model_dump(), FEWEST_UPDATES * GROWTH ** len(outcomes))
         training = usual.model_copy(update=budget)

@@ -103,6 +103,18 @@ def test_the_rescoring_is_distilled_given_monolingual_text_and_time(fitted, caps
         assert f"no distillation: {why}" in capsys.readouterr().err
 
 
+def test_a_bitext_that_is_distilled_is_counted_in_lines_of_its_own_length(tmp_path, machine):
+    (bitext := tmp_path / "short.tsv").write_text(f"{'a' * 40}\t{'b' * 40}\n" * 20_000)
+    (text := tmp_path / "long.txt").write_text(f"{'c' * 200}\n" * 30_000)
+    given = ["--bitext", str(bitext), "--monolingual", f"yo={text}", "--directions", "en-yo"]
+    assert main(["init", str(tmp_path / "work"), "--pairs", "en-yo", *given, "--hours", "1"]) == 0
+
+    step = (config := load_config(tmp_path / "work/params.yaml")).distillation
+    assert step.text == "bitext"
+    assert step.kd_ratio * step.max_lines / 20_000 == pytest.approx(2, rel=0.1)
+    assert config.distilled_training.validate_every == step.training.updates
+
+
 def test_a_short_run_gives_the_students_the_updates_of_little_back_translation(fitted, capsys):
     config, *_ = fitted(20_000, 15_000, "--hours", 0.5)
     assert not config.bt_rounds

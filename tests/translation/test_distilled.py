@@ -9,10 +9,12 @@ from support.models import EN_HA
 from support.workspaces import graph_of, minimal_params
 from teachback.config.models import Decoding, Runtime
 from teachback.errors import UserError
+from teachback.translation.manifest import Search, read_manifest
 from teachback.translation.standalone import CTRANSLATE2_FORMAT, write_standalone
 from teachback.translation.translator import load_system
 
 ON = {"rescoring.enabled": True, "distillation.teacher": "rescoring"}
+SEARCH = Search(patience=3, repetition_penalty=1.2, bt_tag=True)
 NARROW = Decoding(beam_size=5, distilled_beam_size=2)
 
 
@@ -22,10 +24,13 @@ def graph_with(changes):
 
 @pytest.fixture
 def distilled(trained, context, tmp_path):
-    job = graph_with({"distillation.training.updates": 2}).stages["distilled-en-ha"].job
-    here = {"out": tmp_path / "distilled", "out_checkpoints": None}
+    stages = graph_with({"distillation.training.updates": 2}).stages
+    rescoring = tmp_path / "rescoring"
+    here = {"start_from": rescoring, "out": tmp_path / "distilled", "out_checkpoints": None}
     with chdir(trained):
-        job.model_copy(update=here).run(context)
+        stages["rescoring-en-ha"].job.model_copy(update={"out": rescoring}).run(context)
+        read_manifest(rescoring).model_copy(update={"search": SEARCH}).write(rescoring)
+        stages["distilled-en-ha"].job.model_copy(update=here).run(context)
     return tmp_path / "distilled"
 
 
@@ -36,7 +41,7 @@ def test_the_rescoring_teaches_its_own_student_who_has_had_no_kd_before():
 
     assert [name for name in job if name.startswith("student-en-ha")] == ["student-en-ha-kd0"]
     assert {each.system for each in kd} == {job["rescoring-en-ha"].out}
-    assert job["distilled-en-ha"].start_from == job["rescoring-en-ha"].student
+    assert job["distilled-en-ha"].start_from == job["rescoring-en-ha"].out
     assert job["distilled-en-ha"].kd == [each.out for each in kd]
     assert job["distilled-en-ha"].kd_ratio == 3
     assert job["final-en-ha"].candidates["distilled"] == job["distilled-en-ha"].out
@@ -47,6 +52,20 @@ def test_it_trains_as_the_student_does_but_for_what_distillation_says():
     graph = graph_with(changes | {"distillation.training.updates": 7})
     training = graph.stages["distilled-en-ha"].job.training
     assert (training.updates, training.dropout) == (7, 0.25)
+
+
+@pytest.mark.parametrize(("own", "expected"), [({}, 700), ({"validate_every": 70}, 70)])
+def test_no_early_checkpoint_can_win_unless_it_is_asked_to_validate(own, expected):
+    changes = {
+        "student.training.validate_every": 10,
+        "distillation.training": {"updates": 700} | own,
+    }
+    assert graph_with(changes).stages["distilled-en-ha"].job.training.validate_every == expected
+
+
+def test_it_keeps_the_search_that_dev_chose_for_the_rescoring(distilled):
+    own = read_manifest(distilled).own_decoding(NARROW)
+    assert (own.beam_size, own.patience, own.repetition_penalty) == (2, 3, 1.2)
 
 
 def test_a_combiner_still_reads_the_teachers_own_translations():

@@ -129,7 +129,10 @@ class Config(Settings):
 
     @property
     def distilled_training(self) -> Training:
-        return self.distillation.training.over(self.training_of(self.student))
+        """Dev loss rises as it learns, so earlier checkpoints would win if it validated."""
+        own = self.distillation.training
+        training = own.over(self.training_of(self.student))
+        return own.over(training.model_copy(update={"validate_every": training.updates}))
 
     @property
     def control_training(self) -> Training:

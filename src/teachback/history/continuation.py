@@ -100,7 +100,7 @@ def budget(config: Config, graph: Graph, scale: float = 1) -> Overrides:
         settings[f"{key}.training"] = {
             "updates": updates,
             "warmup_updates": round(_WARMUP_SHARE * updates),
-            "validate_every": updates // _VALIDATIONS,
+            "validate_every": updates if key in distilled else updates // _VALIDATIONS,
         }
     return settings
 

@@ -44,6 +44,7 @@ class Text:
     all_bitext: float
     monolingual: float  # in the languages of the primary pairs
     line: float  # the mean length of a monolingual line
+    bitext_line: float  # that of one side of the largest pair
     directions: int  # the primary ones
     dev_length: float  # of a dev line, as a multiple of a training line's
     dev: DevWords

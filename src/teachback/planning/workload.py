@@ -20,29 +20,31 @@ def measure_text(config: Config, workspace: Path) -> Text:
     """For `init`, so before any file has been copied into the workspace."""
 
     def amount(sources: Sequence[Source], languages: tuple[str, ...]) -> Amount:
-        files = (x for each in sources if not each.cldr for x in each.files_for(languages).values())
+        files = (x for each in sources if not each.cldr for x in each.files_for(languages).items())
+        columns = {(workspace / file.path).resolve(): len(own) for own, file in files}
+        found = (amount_in([x for x in columns if columns[x] == n], n) for n in {*columns.values()})
         generated = sum(each.lines or 0 for each in sources) * len(languages)
-        found = amount_in({(workspace / file.path).resolve() for file in files})
-        return found + phrases(generated)
+        return sum(found, phrases(generated))
 
     data = config.data
-    bitext = {pair: amount(each.train, pair.languages).tokens for pair, each in data.pairs.items()}
+    bitext = {pair: amount(each.train, pair.languages) for pair, each in data.pairs.items()}
     primary, languages = set(data.primary_directions.values()), data.primary_languages
     texts = (amount(x, (name,)) for name, x in data.monolingual.items() if name in languages)
     monolingual = sum(texts, Amount())
     with_dev = {x: own for x, own in data.pairs.items() if x in primary and own.dev}
     lengths = [
-        amount(own.dev or [], x.languages).line / amount(own.train, x.languages).line
-        for x, own in with_dev.items()
+        amount(own.dev or [], x.languages).line / bitext[x].line for x, own in with_dev.items()
     ]
+    largest = max((bitext[pair] for pair in primary), key=lambda each: each.tokens)
     return Text(
         dev=dev_words(config, workspace),
         dev_length=fmean(lengths or [1]),
-        largest_pair=max(bitext[pair] for pair in primary),
-        primary_bitext=sum(bitext[pair] for pair in primary),
-        all_bitext=sum(bitext.values()),
+        largest_pair=largest.tokens,
+        primary_bitext=sum(bitext[pair].tokens for pair in primary),
+        all_bitext=sum(each.tokens for each in bitext.values()),
         monolingual=monolingual.tokens,
         line=monolingual.line,
+        bitext_line=largest.line,
         directions=len(data.primary_directions),
     )
 

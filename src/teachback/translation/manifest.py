@@ -43,6 +43,18 @@ class Prompt(Settings):
     target: list[str] = Field(default_factory=list)  # pieces that start every translation
 
 
+class Search(Settings):
+    """How a student finds its candidates. Each value that is set overrides `decoding`'s."""
+
+    patience: int | None = None
+    length_penalty: float | None = None
+    repetition_penalty: float | None = None
+    bt_tag: bool = False  # it then writes as the monolingual text does
+
+    def applied_to(self, decoding: Decoding) -> Decoding:
+        return decoding.model_copy(update=self.model_dump(exclude={"bt_tag"}, exclude_none=True))
+
+
 class _Manifest(Settings):
     format: int = FORMAT
     directions: list[Direction]
@@ -69,10 +81,12 @@ class ModelManifest(_InOurLayout):
     source_tags: list[str] = added([])  # those of the imported model that it continues
     objective: str = "mt"
     takes_terms: bool = added(False)  # it has learnt to use those that it is offered
-    is_distilled: bool = added(False)  # from a rescoring, so that it needs less search
+    distilled_search: Search | None = added(None)  # that of the rescoring which it learnt from
 
     def own_decoding(self, shared: Decoding) -> Decoding:
-        return shared.with_beam(shared.distilled_beam_size if self.is_distilled else None)
+        if not self.distilled_search:
+            return shared
+        return self.distilled_search.applied_to(shared).with_beam(shared.distilled_beam_size)
 
     def prompt(self, direction: Direction) -> Prompt:
         source, target = map(language_piece, direction.languages)
@@ -120,18 +134,6 @@ class Features(NamedTuple):
     teacher: float
     reverse: float  # the teacher's, of the source given the candidate
     length: float  # the logarithm of its characters
-
-
-class Search(Settings):
-    """How a student finds its candidates. Each value that is set overrides `decoding`'s."""
-
-    patience: int | None = None
-    length_penalty: float | None = None
-    repetition_penalty: float | None = None
-    bt_tag: bool = False  # it then writes as the monolingual text does
-
-    def applied_to(self, decoding: Decoding) -> Decoding:
-        return decoding.model_copy(update=self.model_dump(exclude={"bt_tag"}, exclude_none=True))
 
 
 class RescoringManifest(_Manifest):

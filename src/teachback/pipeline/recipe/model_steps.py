@@ -98,13 +98,15 @@ class ModelSteps:
             sweep[name] = self.graph.add(f"student-{direction}-{name}", job).out
         return sweep
 
-    def distilled(self, direction: Direction, student: Path, kd: Shards, bt: Shards) -> Path | None:
-        """The student, trained on with the translations of its own rescoring."""
+    def distilled(
+        self, direction: Direction, rescoring: Path | None, kd: Shards, bt: Shards
+    ) -> Path | None:
+        """The rescoring's student, trained on with its translations."""
         if not kd:
             return None
         job = TrainStudent(
             **self._student(direction, kd, self.config.distillation.kd_ratio, bt),
-            start_from=student,
+            start_from=rescoring,
             takes_parents_shape=True,
             is_distilled=True,
             **self._training(self.config.distilled_training, DISTILLED, str(direction)),

@@ -45,7 +45,7 @@ def build_graph(config: Config) -> Graph:
         distilled = None
         if config.distillation.from_rescoring:
             kd = decode.distil(direction, rescoring)
-            distilled = train.distilled(direction, student, kd.shards, bt2)
+            distilled = train.distilled(direction, rescoring, kd.shards, bt2)
         hypotheses = decode.hypotheses(direction, teacher, kd.of_bitext, student)
         combination = train.combiner(direction, teacher, *hypotheses) if hypotheses else None
 

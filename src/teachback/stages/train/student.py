@@ -13,7 +13,7 @@ from teachback.stages.record import Record, results
 from teachback.stages.train.training_job import TRAINING_CHANGE, Trained, TrainingJob
 from teachback.training.data.corpora import TrainingData
 from teachback.training.data.mixture import Mixture, Part, with_share
-from teachback.translation.manifest import ModelManifest
+from teachback.translation.manifest import ModelManifest, RescoringManifest, read_manifest
 
 
 class TrainStudent(TrainingJob):
@@ -28,7 +28,7 @@ class TrainStudent(TrainingJob):
     bt_tag: bool
     bt_share: float | None = added(None)
     dev: Input[Path]
-    is_distilled: bool = added(False)
+    is_distilled: bool = added(False)  # it starts from a rescoring, whose search it keeps
 
     @property
     def directions(self) -> list[Direction]:
@@ -40,7 +40,12 @@ class TrainStudent(TrainingJob):
         return self.fit(data, self.mixture(data), [dev], self.manifest(), context)
 
     def manifest(self) -> ModelManifest:
-        return super().manifest().model_copy(update={"is_distilled": self.is_distilled})
+        if not (self.is_distilled and self.start_from):
+            return super().manifest()
+        rescoring = read_manifest(self.start_from)
+        assert isinstance(rescoring, RescoringManifest)
+        search = rescoring.search.model_copy(update={"bt_tag": False})  # KD teaches that style
+        return super().manifest().model_copy(update={"distilled_search": search})
 
     @property
     def synthetic_streams(self) -> dict[str, str]:
