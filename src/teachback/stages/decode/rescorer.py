@@ -62,7 +62,7 @@ class Fitted(Result, frozen=True):
 
 
 class FitRescoring(Job):
-    kind = Kind("rescoring", Role.DECODING, version=4, change="its weights may not pad")
+    kind = Kind("rescoring", Role.DECODING, version=5, change="it keeps the usual weights")
 
     direction: Direction
     teacher: Input[SystemPath]
