@@ -68,7 +68,8 @@ def by_fairseq(corpus: Path, minutes: float, runtime: Runtime, work: Path) -> Re
     stock = installation.command
 
     def command(tool: str, arguments: Sequence[str]) -> list[str]:
-        arguments = [*arguments, f"--stop-time-hours={minutes / 60}"]
+        # The engine needs a line of the log for whichever update is the last.
+        arguments = [*arguments, f"--stop-time-hours={minutes / 60}", "--log-interval=1"]
         if runtime.mixed_precision:
             return [sys.executable, "-P", fairseq_on_bfloat16.__file__, *arguments, "--bf16"]
         return stock(tool, arguments)

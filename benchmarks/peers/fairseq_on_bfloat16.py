@@ -10,6 +10,7 @@ from importlib import import_module
 if __name__ == "__main__":
     import_module("teachback.fairseq.launcher")  # which makes fairseq importable
     warnings.simplefilter("ignore")
+    train = import_module("fairseq_cli.train")  # first, or its log does not go to standard output
     options = import_module("fairseq.options")
     parse = options.parse_args_and_arch
 
@@ -19,4 +20,4 @@ if __name__ == "__main__":
         return parsed
 
     options.parse_args_and_arch = parse_without_tpu
-    import_module("fairseq_cli.train").cli_main()
+    train.cli_main()
