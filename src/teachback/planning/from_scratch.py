@@ -13,7 +13,6 @@ from teachback.planning.sizes import (
     dropouts_for,
     loanwords_for,
     models_from,
-    rounded,
     shape_of,
     vocabulary_size,
     weight_decay_for,
@@ -201,18 +200,15 @@ class FromScratch(Rule):
         is_monolingual = all(each.source in data.monolingual for each in data.primary_directions)
         available = self.text.monolingual / self.text.directions if is_monolingual else bitext
         decoded = min(own / _RESCORING_TO_TRAINING, available)
-        line = self.text.line if is_monolingual else self.text.bitext_line
-        student, training = (
-            self._widened(self.profile.student),
-            self.training(self.profile.student, own),
-        )
-        training.pop("validate_every", None)
+        student = self._widened(self.profile.student)
+        training = self.training(self.profile.student, own)
+        training.pop("validate_every", None)  # it then validates only after its last update
         return {
             "distillation": {
                 "enabled": True,
                 "teacher": RESCORING,
                 "text": "monolingual" if is_monolingual else "bitext",
-                "max_lines": rounded(decoded / line, up=True),
+                "max_lines": self.lines_for(decoded, is_monolingual),
                 "kd_ratio": float(f"{_KD_TO_BITEXT * bitext / decoded:.2g}"),
                 "training": training | {"learning_rate": student.learning_rate / 2},
             }

@@ -74,8 +74,9 @@ class Rule(ABC):
         training = self.profile.training_of(step)
         return budget_of(training.model_dump(), tokens / training.batch_tokens)
 
-    def lines_for(self, tokens: float) -> int:
-        return rounded(tokens / self.text.line, up=True)
+    def lines_for(self, tokens: float, is_monolingual: bool = True) -> int:
+        line = self.text.line if is_monolingual else self.text.bitext_line
+        return rounded(tokens / line, up=True)
 
 
 def on_bitext(training: Training, updates: float, model: Architecture, text: Text) -> Params:
